@@ -1,0 +1,72 @@
+package dev.deadheat.binary;
+
+import dev.deadheat.model.Frame;
+import dev.deadheat.model.Site;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Names sites and symbols as a person knows them from the source. */
+public final class Symbolizer implements AutoCloseable {
+  /** What gcc adds to keep statics apart: {@code count.0}, {@code table.lto_priv.1}. */
+  private static final Pattern STATIC_SUFFIX = Pattern.compile("(?<=.)(\\.lto_priv|\\.\\d+)+$");
+
+  private final Modules modules;
+  private final Map<String, Addr2Line> debugInfo = new HashMap<>();
+  private final Map<Site, List<Frame>> frames = new HashMap<>();
+  private final Map<String, String> demangled = new HashMap<>();
+  private final LineTool demangler = new LineTool("c++filt");
+
+  public Symbolizer(Modules modules) {
+    this.modules = modules;
+  }
+
+  /** The frames at a site, innermost inlined one first; never empty. */
+  public synchronized List<Frame> frames(Site site) {
+    return frames.computeIfAbsent(site, this::lookUp);
+  }
+
+  /** The source name of a symbol. */
+  public synchronized String demangle(String symbol) {
+    String name = STATIC_SUFFIX.matcher(symbol).replaceFirst("");
+    if (!name.startsWith("_Z") || name.chars().anyMatch(Character::isISOControl)) {
+      return name;
+    }
+    return demangled.computeIfAbsent(
+        name, _ -> demangler.ask(name, _ -> true).stream().findFirst().orElse(name));
+  }
+
+  private List<Frame> lookUp(Site site) {
+    List<Frame> found =
+        modules.of(site.module()).isPresent()
+            ? debugInfo.computeIfAbsent(site.module(), Addr2Line::new).frames(site.offset())
+            : List.of();
+    // Without debug information addr2line names the nearest symbol, even one that ends earlier.
+    if (found.stream().allMatch(frame -> frame.file() == null)) {
+      return List.of(new Frame(symbolName(site), null, 0));
+    }
+    return found.stream()
+        .map(
+            frame ->
+                frame.function().equals(Addr2Line.UNKNOWN)
+                    ? new Frame(symbolName(site), frame.file(), frame.line())
+                    : frame)
+        .toList();
+  }
+
+  private String symbolName(Site site) {
+    String fileName = site.module().substring(site.module().lastIndexOf('/') + 1);
+    return modules
+        .of(site.module())
+        .flatMap(file -> file.functionAt(site.offset()))
+        .map(symbol -> demangle(symbol.name()))
+        .orElseGet(() -> fileName + "+0x" + Long.toHexString(site.offset()));
+  }
+
+  @Override
+  public synchronized void close() {
+    debugInfo.values().forEach(Addr2Line::close);
+    demangler.close();
+  }
+}
