@@ -20,6 +20,7 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <classes.folder>unchecked-classes</classes.folder>
     <errorprone>-Xplugin:ErrorProne</errorprone>
     <nullaway>-Xep:NullAway:ERROR -Xep:RequireExplicitNullMarking:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</nullaway>
   </properties>
@@ -95,6 +96,8 @@
 
   <build>
     <finalName>deadheat</finalName>
+    <!-- Apart, or classes from a quick build would count as up to date and escape the linters. -->
+    <outputDirectory>${project.build.directory}/${classes.folder}</outputDirectory>
     <plugins>
       <!-- Lets Maven itself run on an older JDK. -->
       <plugin>
@@ -218,6 +221,9 @@
           <name>!quick</name>
         </property>
       </activation>
+      <properties>
+        <classes.folder>classes</classes.folder>
+      </properties>
       <build>
         <plugins>
           <plugin>

@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# Works out what a gcc or clang command line asks for. It changes no argument.
+
+stops_after='link' # or preprocess, compile
+has_source=false # something to compile, or to precompile
+has_link_input=false
+relocatable=false
+may_be_library=false
+instrumented=true
+static_option=
+foreign_option=
+conflicting_sanitizer=
+
+language=none
+option_awaiting_value=
+response_depth=0
+
+# Compilers stop a response file that includes itself; we only have to get that far.
+readonly DEEPEST_RESPONSE_FILE=8
+
+read_arguments() {
+  local argument
+  for argument; do
+    if [[ $argument == @* && -f ${argument#@} ]]; then
+      read_response_file "${argument#@}"
+    elif [[ $option_awaiting_value ]]; then
+      read_value "$option_awaiting_value" "$argument"
+      option_awaiting_value=
+    elif [[ $argument == -?* ]]; then
+      read_option "$argument"
+    else
+      read_input "$argument"
+    fi
+  done
+}
+
+read_response_file() {
+  ((response_depth < DEEPEST_RESPONSE_FILE)) || return 0
+  local words
+  # xargs splits and unquotes words as the compilers do.
+  mapfile -d '' words < <(tr '\r' ' ' <"$1" | xargs -r printf '%s\0' 2>/dev/null)
+  response_depth=$((response_depth + 1))
+  read_arguments "${words[@]}"
+  response_depth=$((response_depth - 1))
+}
+
+read_option() {
+  case $1 in
+    -E | -M | -MM | --preprocess) stops_after=preprocess ;;
+    -c | -S | -fsyntax-only | --compile | --assemble | --precompile | --analyze)
+      [[ $stops_after == preprocess ]] || stops_after=compile
+      ;;
+    -o | -x | -[ABDILTUelzu] | -M[FJQT] | -X* | -mllvm | -target | -include | -include-pch | \
+      -imacros | -isystem | -iquote | -idirafter | -iprefix | -iwithprefix | -iwithprefixbefore | \
+      -isysroot | -aux-info | -dumpbase | -dumpbase-ext | -dumpdir | -specs | -wrapper | \
+      --param | --sysroot | --output | --language | --serialize-diagnostics)
+      option_awaiting_value=$1
+      ;;
+    -x*) language=${1#-x} ;;
+    -r) relocatable=true ;;
+    -Wl,*)
+      has_link_input=true
+      [[ ! $1, =~ ,(-r|-i|--relocatable), ]] || relocatable=true
+      ;;
+    -l*) has_link_input=true ;;
+    -shared | --shared | -fpic | -fPIC) may_be_library=true ;;
+    -static | --static | -static-pie) static_option=$1 ;;
+    -m16 | -m32 | -mx32) foreign_option=$1 ;;
+    -m64) foreign_option= ;;
+    -fsanitize=*) enable_sanitizers "${1#*=}" ;;
+    -fno-sanitize=*) disable_sanitizers "${1#*=}" ;;
+  esac
+}
+
+read_value() {
+  case $1 in
+    -x | --language) language=$2 ;;
+    -l) has_link_input=true ;;
+    -Xlinker) read_option "-Wl,$2" ;;
+  esac
+}
+
+read_input() {
+  has_source=true
+  # A header is precompiled and not linked, even without -c.
+  case $language:$1 in
+    *-header:* | none:*.h | none:*.hh | none:*.hpp | none:*.hxx | none:*.H) ;;
+    *) has_link_input=true ;;
+  esac
+}
+
+enable_sanitizers() {
+  if [[ ,$1, =~ ,((kernel-)?(hw)?address|(kernel-)?memory|leak|dataflow|safe-stack|fuzzer), ]]; then
+    conflicting_sanitizer=${BASH_REMATCH[1]}
+  fi
+  [[ ,$1, != *,thread,* ]] || instrumented=true
+}
+
+disable_sanitizers() {
+  [[ ,$1, != *,all,* && ,$1, != *,"$conflicting_sanitizer",* ]] || conflicting_sanitizer=
+  [[ ,$1, != *,all,* && ,$1, != *,thread,* ]] || instrumented=false
+}
+
+is_query() { ! $has_source && ! $has_link_input; }
+is_preprocessing() { [[ $stops_after == preprocess ]]; }
+is_linking() { [[ $stops_after == link ]] && $has_link_input; }
+needs_probe() { is_linking && ! $relocatable; }
+is_instrumented() { $instrumented; }
+may_be_library() { $may_be_library; }
+
+# Prints why the command cannot work with the probe, if it cannot.
+objection() {
+  if [[ $foreign_option ]]; then
+    echo "$foreign_option is not supported: the probe is x86-64 only. Build without it."
+  elif [[ $conflicting_sanitizer ]]; then
+    echo "-fsanitize=$conflicting_sanitizer cannot be combined with Deadheat's hooks." \
+      "Build without it."
+  elif [[ $static_option ]] && needs_probe; then
+    echo "$static_option is not supported: the probe is a shared library that stands in front" \
+      "of libc. Link without it; static archives of your own are fine."
+  else
+    return 1
+  fi
+}

@@ -1,0 +1,113 @@
+# shellcheck shell=bash
+# Runs the real compiler with ThreadSanitizer's hooks, and links the probe in place of its runtime.
+: "${home:?}"
+source "$home/scripts/lib/checkout.sh"
+source "$home/compiler/arguments.sh"
+
+# The probe sees these only while they are calls. Plain -fno-builtin would also break code that
+# counts on folding, such as strlen("text") in a constant.
+readonly KEPT_CALLS=(
+  memcpy memmove memset memcmp mempcpy memccpy memchr bcmp bcopy bzero
+  strcpy strncpy stpcpy stpncpy strcat strncat strcmp strncmp strcasecmp strncasecmp strdup strndup
+  sprintf snprintf malloc calloc realloc aligned_alloc posix_memalign free
+)
+
+refuse() {
+  printf '%s: %s\n' "$wrapper" "$*" >&2
+  exit 2
+}
+
+# Sets `compiler` to the words of the real command.
+find_compiler() {
+  local variable=$1 named=${!1:-$2}
+  if command -v -- "$named" >/dev/null; then compiler=("$named"); else read -ra compiler <<<"$named"; fi
+  command -v -- "${compiler[0]:-}" >/dev/null ||
+    refuse "cannot find the compiler '$named'. Install it, or name another in $variable."
+  [[ ! ${DEADHEAT_WRAPPING:-} ]] ||
+    refuse "'$named' leads back to this wrapper. Name the real compiler in $variable."
+}
+
+# Sets `family` and `version`. Names tell nothing: cc may be either.
+identify_compiler() {
+  local banner
+  banner=$(LC_ALL=C "${compiler[@]}" --version </dev/null) || exit 2
+  if [[ $banner =~ clang\ version\ ([0-9]+) ]]; then
+    family=clang
+  elif [[ $banner =~ \)\ ([0-9]+)\..*Free\ Software\ Foundation ]]; then
+    family=gcc
+  else
+    refuse "'${compiler[*]}' is neither gcc nor clang. Name one of those in $1."
+  fi
+  version=${BASH_REMATCH[1]}
+}
+
+add_hook_flags() {
+  flags+=("${KEPT_CALLS[@]/#/-fno-builtin-}")
+  # The probe takes a call's return address as its site.
+  flags+=(-fno-optimize-sibling-calls)
+  # Fortified copies are inlined. -Wp comes after every -D, the user's -Wp,-D included.
+  flags+=('-Wp,-U_FORTIFY_SOURCE')
+  if [[ $family == gcc ]]; then add_gcc_flags; else add_clang_flags; fi
+}
+
+add_gcc_flags() {
+  if is_linking; then flags+=("-specs=$home/compiler/hooks.specs"); else flags+=(-fsanitize=thread); fi
+  # The warning is that TSan's runtime ignores fences.
+  ((version < 11)) || flags+=(-Wno-tsan)
+  ((version < 10)) || flags+=(-fno-allocation-dce)
+  # -E also serves for text that is not C, where declarations would do harm.
+  is_preprocessing || flags+=(-include "$home/compiler/keep_calls.h")
+  # Saves a jump at each hook, but ends lazy binding, which a plug-in may count on.
+  may_be_library || flags+=(-fno-plt)
+}
+
+add_clang_flags() {
+  if is_linking; then flags+=(-Xclang -fsanitize=thread); else flags+=(-fsanitize=thread); fi
+  flags+=(-mllvm -tsan-instrument-read-before-write)
+  # Vectors wider than 16 bytes get no hook.
+  flags+=(-fno-vectorize -fno-slp-vectorize)
+  # addr2line loses inlined callers in clang's DWARF 5. This does not turn on -g.
+  flags+=(-fdebug-default-version=4)
+}
+
+# Which of our flags clang uses depends on the inputs, and -Werror must not mind the rest.
+excuse_unused_flags() {
+  if ((version >= 14)); then
+    flags=(--start-no-unused-arguments "${flags[@]}" --end-no-unused-arguments)
+  else
+    flags+=(-Qunused-arguments)
+  fi
+}
+
+# wrap_compiler NAME VARIABLE DEFAULT ARGUMENT...
+wrap_compiler() {
+  local wrapper=$1 variable=$2 compiler family version reason flags=() probe=()
+  find_compiler "$variable" "$3"
+  shift 3
+  export DEADHEAT_WRAPPING=1
+
+  read_arguments "$@"
+  if is_query; then
+    exec "${compiler[@]}" "$@"
+  fi
+  if reason=$(objection); then
+    refuse "$reason"
+  fi
+  identify_compiler "$variable"
+
+  # A driver that links must not know of the sanitizer, or it adds TSan's runtime. The flags above
+  # then go past it, straight to the compiler proper.
+  if is_linking; then flags+=(-fno-sanitize=thread); fi
+  if is_instrumented; then add_hook_flags; fi
+  if [[ $family == clang ]]; then excuse_unused_flags; fi
+
+  if needs_probe; then
+    ensure_probe
+    # First on the line, so that the loader finds its malloc and pthread_create before any other.
+    probe=(
+      '-Wl,--push-state,--no-as-needed' -Xlinker "$home/target/probe/libdeadheat.so"
+      '-Wl,--pop-state' -Xlinker -rpath -Xlinker "$home/target/probe"
+    )
+  fi
+  exec "${compiler[@]}" "${probe[@]}" "$@" "${flags[@]}"
+}
