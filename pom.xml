@@ -199,9 +199,10 @@
         <version>3.6.1</version>
         <configuration>
           <forkCount>2</forkCount>
-          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED</argLine>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
           <systemPropertyVariables>
             <deadheat.home>${project.basedir}</deadheat.home>
+            <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
           </systemPropertyVariables>
           <environmentVariables>
             <!-- Some tests use file names with accents. -->

@@ -7,6 +7,8 @@ has_link_input=false
 relocatable=false
 may_be_library=false
 instrumented=true
+wants_debug_info=false
+chose_dwarf_version=false
 static_option=
 foreign_option=
 conflicting_sanitizer=
@@ -57,6 +59,9 @@ read_option() {
       option_awaiting_value=$1
       ;;
     -x*) language=${1#-x} ;;
+    -g0 | -ggdb0) wants_debug_info=false ;;
+    -g | -g[1-3] | -ggdb | -ggdb[1-3] | -gdwarf) wants_debug_info=true ;;
+    -gdwarf-[2-9]) chose_dwarf_version=true ;;
     -r) relocatable=true ;;
     -Wl,*)
       has_link_input=true
@@ -106,6 +111,7 @@ is_preprocessing() { [[ $stops_after == preprocess ]]; }
 is_linking() { [[ $stops_after == link ]] && $has_link_input; }
 needs_probe() { is_linking && ! $relocatable; }
 is_instrumented() { $instrumented; }
+wants_default_dwarf() { $wants_debug_info && ! $chose_dwarf_version; }
 may_be_library() { $may_be_library; }
 
 # Prints why the command cannot work with the probe, if it cannot.

@@ -57,6 +57,8 @@ add_gcc_flags() {
   ((version < 10)) || flags+=(-fno-allocation-dce)
   # -E also serves for text that is not C, where declarations would do harm.
   is_preprocessing || flags+=(-include "$home/compiler/keep_calls.h")
+  # In gcc's DWARF 5, addr2line 2.40 takes the first header with code for the source file.
+  if wants_default_dwarf; then flags+=(-gdwarf-4); fi
   # Saves a jump at each hook, but ends lazy binding, which a plug-in may count on.
   may_be_library || flags+=(-fno-plt)
 }

@@ -6,8 +6,10 @@ import com.github.icedland.iced.x86.MemorySize;
 import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.info.UsedMemory;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** A call to the probe, and where its arguments point. Each object answers one question. */
 final class HookCall {
@@ -75,13 +77,14 @@ final class HookCall {
   /** For a call like {@code memcpy}: the stack bytes that it fills, if it copies to the stack. */
   Taint copiedToStack() {
     long length = plausibleLength(machine.register(Register.RDX));
+    Set<Taint.StackByte> filled = new HashSet<>();
     for (int base : List.of(Register.RSP, Register.RBP)) {
       long offset = machine.register(Register.RDI) - machine.register(base);
       if (offset > -FRAME_SIZE && offset < FRAME_SIZE) {
-        return Taint.ofStack(base, offset, length);
+        filled.addAll(Taint.stackBytes(base, offset, length));
       }
     }
-    return Taint.NONE;
+    return new Taint(Set.of(), 0, filled);
   }
 
   private static long plausibleLength(long value) {

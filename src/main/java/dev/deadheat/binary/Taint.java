@@ -26,10 +26,6 @@ record Taint(Set<Integer> registers, int flags, Set<StackByte> stack) {
     return new Taint(registers, 0, Set.of());
   }
 
-  static Taint ofStack(int base, long offset, long length) {
-    return new Taint(Set.of(), 0, Set.copyOf(stackBytes(base, offset, length)));
-  }
-
   boolean isEmpty() {
     return equals(NONE);
   }
@@ -118,7 +114,7 @@ record Taint(Set<Integer> registers, int flags, Set<StackByte> stack) {
         : List.of();
   }
 
-  private static List<StackByte> stackBytes(int base, long offset, long length) {
+  static List<StackByte> stackBytes(int base, long offset, long length) {
     List<StackByte> bytes = new ArrayList<>();
     for (long index = 0; index < length; index++) {
       bytes.add(new StackByte(base, offset + index));
