@@ -1,0 +1,76 @@
+// The hooks that -fsanitize=thread puts before plain accesses and around functions.
+#include "core/access.h"
+#include "core/contexts.h"
+#include "core/modules.h"
+#include "core/turn.h"
+
+static __thread uint64_t steps_at_range_write;
+
+// Every instrumented file calls this when it is loaded.
+EXPORT void __tsan_init(void) {
+    struct thread *thread = probe_enter();
+    if (!thread) return;
+    if (modules_refresh()) sites_resolve();
+    probe_leave(thread);
+}
+
+EXPORT void __tsan_func_entry(void *caller) {
+    struct thread *thread = self;
+    if (thread) frame_push(thread, (uintptr_t)caller, (uintptr_t)__builtin_dwarf_cfa());
+}
+
+EXPORT void __tsan_func_exit(void) {
+    struct thread *thread = self;
+    if (thread) frame_pop(thread, (uintptr_t)__builtin_dwarf_cfa());
+}
+
+#define WORD_HOOK(name, size, kind)                                                                \
+    EXPORT void __tsan_##name##size(void *address) {                                               \
+        access_word((uintptr_t)address, size, kind, CALLER);                                       \
+    }
+#define RANGE_HOOK(name, size, kind)                                                               \
+    EXPORT void __tsan_##name##size(void *address) { access_range(address, size, kind, CALLER); }
+
+#define ALIGNED_HOOKS(name, kind)                                                                  \
+    WORD_HOOK(name, 1, kind)                                                                       \
+    WORD_HOOK(name, 2, kind)                                                                       \
+    WORD_HOOK(name, 4, kind)                                                                       \
+    WORD_HOOK(name, 8, kind)                                                                       \
+    RANGE_HOOK(name, 16, kind)
+#define UNALIGNED_HOOKS(name, kind)                                                                \
+    RANGE_HOOK(name, 2, kind)                                                                      \
+    RANGE_HOOK(name, 4, kind)                                                                      \
+    RANGE_HOOK(name, 8, kind)                                                                      \
+    RANGE_HOOK(name, 16, kind)
+
+ALIGNED_HOOKS(read, STEP_READ)
+ALIGNED_HOOKS(write, STEP_WRITE)
+ALIGNED_HOOKS(volatile_read, STEP_READ)
+ALIGNED_HOOKS(volatile_write, STEP_WRITE)
+UNALIGNED_HOOKS(unaligned_read, STEP_READ)
+UNALIGNED_HOOKS(unaligned_write, STEP_WRITE)
+UNALIGNED_HOOKS(unaligned_volatile_read, STEP_READ)
+UNALIGNED_HOOKS(unaligned_volatile_write, STEP_WRITE)
+
+// To copy a struct, gcc announces the write, then the read, and then does both.
+EXPORT void __tsan_write_range(void *address, size_t size) {
+    access_range(address, size, STEP_WRITE, CALLER);
+    if (self) steps_at_range_write = self->steps;
+}
+
+EXPORT void __tsan_read_range(void *address, size_t size) {
+    if (self && self->steps == steps_at_range_write) {
+        access_copy_source(address, size, CALLER);
+    } else {
+        access_range(address, size, STEP_READ, CALLER);
+    }
+}
+
+EXPORT void __tsan_vptr_read(void **pointer) {
+    access_word((uintptr_t)pointer, sizeof *pointer, STEP_READ, CALLER);
+}
+
+// A destructor stores the table that is there already, which no reader can notice.
+EXPORT void __tsan_vptr_update(void **pointer, void *table) {
+    if (*pointer != table) access_word((uintptr_t)pointer, sizeof *pointer, STEP_WRITE, CALLER);
+}

@@ -1,0 +1,83 @@
+#include "core/access.h"
+
+#include "core/failure.h"
+#include "core/record.h"
+#include "core/scheduler.h"
+#include "core/turn.h"
+
+void access_guard(struct thread *thread) {
+    const struct step *step = &thread->step;
+    enum failure_kind fault = heap_check(step->address, step->size);
+    if (UNLIKELY(fault) && !(step->watch_flags & WATCH_TOLERATE))
+        failure_report_heap(thread, fault);
+}
+
+void access_stand(struct thread *thread, struct step step) {
+    bool is_read = step.kind == STEP_READ || step.kind == STEP_ATOMIC_READ;
+    step.ignored = is_read ? thread->ignoring_reads : thread->ignoring_writes;
+    thread->step = step;
+    scheduler_step(thread);
+    scheduler_step_done(thread);
+}
+
+static void plain_access(struct step step) {
+    struct thread *thread = probe_enter();
+    if (!thread) {
+        // Hooks that run inside the probe are no steps of the program.
+        self->steps--;
+        return;
+    }
+    access_stand(thread, step);
+    access_guard(thread);
+    if (channel->plan.recording) record_access(thread);
+    probe_leave(thread);
+}
+
+void access_slowly(uintptr_t address, size_t size, enum event_kind kind, uintptr_t pc) {
+    plain_access((struct step){.pc = pc, .address = address, .size = size, .kind = kind});
+}
+
+static void range(struct step step) {
+    struct thread *thread = self;
+    if (!thread || thread->inside || !step.size) return;
+    thread->trail += step.address;
+    if (step.kind == STEP_WRITE) thread->last_write = step.address;
+    if (++thread->steps >= thread->limit || site_may_be_watched(step.pc) ||
+        heap_check(step.address, step.size))
+        plain_access(step);
+}
+
+void access_range(const volatile void *address, size_t size, enum event_kind kind, uintptr_t pc) {
+    range((struct step){.pc = pc, .address = (uintptr_t)address, .size = size, .kind = kind});
+}
+
+void access_copy_source(const void *address, size_t size, uintptr_t pc) {
+    range((struct step){.pc = pc,
+                        .address = (uintptr_t)address,
+                        .size = size,
+                        .kind = STEP_READ,
+                        .completes_copy = true});
+}
+
+struct thread *access_begin_atomic(const volatile void *address, size_t size, enum event_kind kind,
+                                   const void *expected, uintptr_t pc) {
+    if (!self || self->inside) return NULL;
+    self->steps++;
+    self->trail += (uintptr_t)address;
+    struct thread *thread = probe_enter();
+    access_stand(thread, (struct step){.pc = pc,
+                                       .address = (uintptr_t)address,
+                                       .size = size,
+                                       .kind = kind,
+                                       .expected = expected});
+    access_guard(thread);
+    return thread;
+}
+
+void access_end_atomic(struct thread *thread, bool wrote, bool changed, uint64_t value) {
+    if (!thread) return;
+    thread->step.kind = wrote ? STEP_ATOMIC_WRITE : STEP_ATOMIC_READ;
+    if (changed) thread->last_write = thread->step.address;
+    record_step(thread, value);
+    probe_leave(thread);
+}

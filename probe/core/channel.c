@@ -1,0 +1,36 @@
+#include "core/channel.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+struct channel *channel;
+bool controlled;
+
+static uint64_t known_tail;
+
+void channel_emit(struct event event) {
+    uint64_t head = channel->ring_head;
+    while (head - known_tail >= RING_EVENTS) {
+        known_tail = LOAD(channel->ring_tail);
+        if (head - known_tail >= RING_EVENTS) sys_sleep(200 * MICROSECOND);
+    }
+    channel->ring[head % RING_EVENTS] = event;
+    STORE(channel->ring_head, head + 1);
+}
+
+void channel_end_run(void) {
+    for (;;) SYS(SYS_kill, SYS(SYS_getpid), SIGKILL);
+}
+
+void channel_refuse(enum limit_kind limit) {
+    channel->tally.limit = limit;
+    channel_end_run();
+}
+
+void *reserve(uintptr_t wanted_address, size_t length) {
+    long address = SYS(SYS_mmap, wanted_address, length, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (address < 0 || (wanted_address && (uintptr_t)address != wanted_address))
+        channel_refuse(LIMIT_ADDRESS_SPACE);
+    return (void *)address;
+}

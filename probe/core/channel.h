@@ -1,0 +1,19 @@
+// The probe's end of the shared memory: the plan comes in, and events go out through a ring.
+#pragma once
+
+#include "core/protocol.h"
+#include "core/sys.h"
+
+extern struct channel *channel;
+
+// True in a run. False in a program started on its own, in the fork server and in forked children.
+extern bool controlled;
+
+// Only the thread that has the turn may call this. Waits while the ring is full.
+void channel_emit(struct event event);
+
+_Noreturn void channel_end_run(void);
+_Noreturn void channel_refuse(enum limit_kind limit);
+
+// Zeroed address space that costs memory only where it is touched.
+void *reserve(uintptr_t wanted_address, size_t length);

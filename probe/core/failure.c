@@ -1,0 +1,96 @@
+#include "core/failure.h"
+
+#include "core/contexts.h"
+#include "core/heap.h"
+#include "core/memory.h"
+#include "core/record.h"
+
+enum direction { DIRECTION_UNKNOWN, DIRECTION_READ, DIRECTION_WRITE };
+enum { PAGE_FAULT_TRAP = 14, PAGE_FAULT_WAS_WRITE = 2 };
+
+static bool is_reporting;
+
+// A second failure, such as a fault in unwinding a smashed stack, ends the run with what is known.
+static void begin(void) {
+    if (__atomic_exchange_n(&is_reporting, true, __ATOMIC_SEQ_CST)) channel_end_run();
+}
+
+// The number of the thread that has the mutex which this one waits for, plus 1; or 0.
+static uint64_t owner_awaited_by(const struct thread *waiter) {
+    if (waiter->state != THREAD_BLOCKED || !waiter->wait.mutex) return 0;
+    EACH_LIVE(thread)
+        if (thread->tid == waiter->wait.mutex->__data.__owner) return thread->index +
+        1;
+    return 0;
+}
+
+static void report_standing(struct thread *thread) {
+    bool is_at_step = thread->standing || thread->state == THREAD_BLOCKED;
+    if (!is_at_step) thread->step = (struct step){.kind = STEP_YIELD};
+    uint32_t context = context_of_step(thread);
+    if (!is_at_step && thread == self) context = context_unwound();
+    if (!context && thread->depth) context = context_at(thread, 0);
+    struct event step = step_event(thread, context);
+    channel_emit((struct event){.kind = EVENT_STANDING,
+                                .size = thread->state != THREAD_READY,
+                                .value = owner_awaited_by(thread)});
+    channel_emit(step);
+}
+
+_Noreturn static void finish(const struct thread *culprit) {
+    EACH_LIVE(thread) if (thread != culprit) report_standing(thread);
+    channel_end_run();
+}
+
+void failure_report_heap(struct thread *thread, enum failure_kind kind) {
+    begin();
+    const struct step *step = &thread->step;
+    uintptr_t bad = heap_first_bad_byte(step->address, step->size);
+    bool is_read = step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
+    record_step(thread, UNKNOWN_VALUE);
+    uint32_t context = context_publish(context_of_step(thread));
+    memory_describe(bad ? bad : step->address);
+    channel_emit((struct event){.kind = EVENT_FAILURE,
+                                .size = kind,
+                                .thread = thread->index,
+                                .address = step->address,
+                                .nth = is_read ? DIRECTION_READ : DIRECTION_WRITE,
+                                .context = context});
+    finish(thread);
+}
+
+void failure_report_signal(struct thread *thread, const siginfo_t *signal,
+                           const ucontext_t *machine) {
+    begin();
+    const greg_t *registers = machine->uc_mcontext.gregs;
+    struct event event = {.kind = EVENT_FAILURE,
+                          .size = FAILURE_SIGNAL,
+                          .thread = thread->index,
+                          .value = signal->si_signo};
+    if (signal->si_code > 0 && registers[REG_TRAPNO] == PAGE_FAULT_TRAP) {
+        event.address = (uintptr_t)signal->si_addr;
+        event.nth = registers[REG_ERR] & PAGE_FAULT_WAS_WRITE ? DIRECTION_WRITE : DIRECTION_READ;
+    }
+    // After a call through a bad pointer, only the return address says where the thread was.
+    bool jumped_wild = event.nth && event.address == (uintptr_t)registers[REG_RIP];
+    uintptr_t pc = jumped_wild ? *(uintptr_t *)registers[REG_RSP] : registers[REG_RIP] + 1UL;
+    event.context = context_publish(context_at(thread, pc));
+    channel_emit(event);
+    if (!jumped_wild) {
+        event.context = context_publish(context_unwound());
+        channel_emit(event);
+    }
+    finish(thread);
+}
+
+_Noreturn static void report_stuck(const struct thread *reporter, enum failure_kind kind) {
+    begin();
+    channel_emit((struct event){.kind = EVENT_FAILURE, .size = kind, .thread = reporter->index});
+    finish(NULL);
+}
+
+void failure_report_deadlock(struct thread *reporter) { report_stuck(reporter, FAILURE_DEADLOCK); }
+
+void failure_report_verdict(struct thread *reporter) {
+    report_stuck(reporter, (enum failure_kind)channel->tally.verdict);
+}

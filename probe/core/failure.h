@@ -1,0 +1,12 @@
+// Ends a run that has failed, after telling Deadheat what happened and where each thread stood.
+#pragma once
+
+#include "core/thread.h"
+
+_Noreturn void failure_report_heap(struct thread *thread, enum failure_kind kind);
+_Noreturn void failure_report_signal(struct thread *thread, const siginfo_t *signal,
+                                     const ucontext_t *machine);
+_Noreturn void failure_report_deadlock(struct thread *reporter);
+
+// The fork server has found a deadlock, or the run's time is up.
+_Noreturn void failure_report_verdict(struct thread *reporter);

@@ -1,0 +1,49 @@
+// The heap guard: an allocator with red zones around its blocks and a quarantine for freed ones.
+// Its addresses are fixed, so they repeat from run to run.
+#pragma once
+
+#include "core/channel.h"
+
+#define HEAP_START 0x200000000000ULL
+#define HEAP_SIZE (1ULL << 38)
+#define SHADOW_START (HEAP_START + HEAP_SIZE)
+
+struct block {
+    uintptr_t start;
+    struct block *next;
+    uint64_t size : 46, is_freed : 1, is_recycled : 1, size_class : 8;
+    uint32_t allocation, release; // contexts
+    uint32_t allocator, releaser; // threads
+};
+
+// False until the run begins: until then the C library's allocator serves.
+extern bool heap_is_open;
+
+// Held across fork, so that the child's copy is whole.
+extern bool heap_latch;
+
+void heap_prepare(void);
+
+// Null if there is no room.
+struct block *heap_allocate(size_t size, size_t alignment);
+void heap_release(struct block *block);
+
+// The block that holds the address or, in a red zone, the nearest one; null if none.
+struct block *heap_block_near(uintptr_t address);
+
+// The first byte of the range that may not be touched, or 0.
+uintptr_t heap_first_bad_byte(uintptr_t address, size_t size);
+enum failure_kind heap_check(uintptr_t address, size_t size);
+
+ALWAYS_INLINE bool heap_contains(uintptr_t address) { return address - HEAP_START < HEAP_SIZE; }
+
+// One byte for each word: 0 if all of it may be touched, 1 to 7 for that many bytes, else negative.
+ALWAYS_INLINE int8_t *shadow_of(uintptr_t address) {
+    return (int8_t *)(SHADOW_START + ((address - HEAP_START) >> 3));
+}
+
+ALWAYS_INLINE bool heap_may_object(uintptr_t address, size_t size) {
+    if (!heap_contains(address)) return false;
+    int8_t shadow = *shadow_of(address);
+    return UNLIKELY(shadow) && (int)((address & 7) + size) > shadow;
+}

@@ -1,0 +1,118 @@
+#include "core/idle.h"
+
+#include "core/away.h"
+#include "core/clock.h"
+#include "core/descriptors.h"
+#include "core/failure.h"
+#include "core/points.h"
+#include "core/scheduler.h"
+#include "core/spin.h"
+#include "core/timers.h"
+
+#include <sys/wait.h>
+
+// Real time that a run's holds may spend in waiting for the outside: a server that sits in accept
+// would otherwise make every hold that cannot be met cost the whole patience.
+#define OUTSIDE_PATIENCE (25 * MILLISECOND)
+#define SHORTEST_SLEEP (50 * MICROSECOND)
+#define LONGEST_SLEEP (2 * MILLISECOND)
+
+// Spinners wait ever faster: each round lasts this long, plus an eighth of their wait so far.
+#define SPIN_ROUND_TIME (100 * MICROSECOND)
+
+bool has_real_time_actors;
+
+static uint64_t held_for_outside, slept_in_round, round_seen, round_began;
+
+static bool has_children(void) {
+    siginfo_t child;
+    return SYS(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL, NULL) == 0;
+}
+
+bool idle_depends_on_outside(void) {
+    if (has_real_time_actors) return true;
+    EACH_LIVE(thread) if (thread->state == THREAD_BLOCKED && thread->wait.outside) return true;
+    return away_may_return() || has_children() || threads_unknown();
+}
+
+uint64_t idle_sleep(uint64_t length) {
+    if (channel->tally.verdict) failure_report_verdict(self);
+    uint64_t start = sys_clock(CLOCK_MONOTONIC);
+    descriptors_sleep(length);
+    return sys_clock(CLOCK_MONOTONIC) - start;
+}
+
+static uint64_t next_deadline(void) {
+    uint64_t deadline = timers_deadline;
+    EACH_LIVE(thread) {
+        if (thread->state == THREAD_BLOCKED) deadline = MIN(deadline, thread->wait.deadline);
+    }
+    return deadline;
+}
+
+// A signal or a descriptor can end such a wait, so it is never part of a deadlock.
+static bool someone_awaits_event(void) {
+    EACH_LIVE(thread) {
+        if (thread->state == THREAD_BLOCKED && (!thread->wait.object || wait_is_over(thread)))
+            return true;
+    }
+    return false;
+}
+
+static uint64_t patience_left(void) {
+    return channel->plan.patience - MIN(channel->plan.patience, channel->tally.stalled);
+}
+
+static void pass_time(uint64_t length, bool is_stall) {
+    clock_advance(length);
+    if (is_stall) channel->tally.stalled += length;
+}
+
+static void wait_in_real_time(uint64_t until_deadline, bool has_holds) {
+    uint64_t length = MIN(SHORTEST_SLEEP + slept_in_round / 8, LONGEST_SLEEP);
+    uint64_t slept = idle_sleep(MIN(length, until_deadline));
+    slept_in_round += slept;
+    if (has_holds) held_for_outside += slept;
+    // Stopping at the deadline keeps a late wake-up on a busy machine from passing two of them.
+    pass_time(MIN(slept, until_deadline), has_holds);
+}
+
+// A loop that only reads may be real work, so time that is hurried on beside it counts as a stall.
+static void hurry_spinners(uint64_t until_deadline) {
+    uint64_t length = SPIN_ROUND_TIME + (clock_now() - round_began) / 8;
+    pass_time(MIN(MIN(length, until_deadline), patience_left()), true);
+}
+
+struct thread *idle(const struct thread *last) {
+    if (channel->tally.verdict) failure_report_verdict(self);
+    if (descriptors_wake_ready()) return NULL;
+    struct thread *spinner = spin_unconfirmed();
+    if (spinner) return spinner;
+    if (round_seen != spin_round()) {
+        round_seen = spin_round();
+        round_began = clock_now();
+        slept_in_round = 0;
+    }
+
+    spinner = spin_next_after(last);
+    uint64_t deadline = next_deadline();
+    uint64_t until_deadline = deadline == NEVER ? NEVER : deadline - MIN(deadline, clock_now());
+    bool has_holds = points_hold_any(), is_outside = idle_depends_on_outside();
+    bool worth_waiting = until_deadline <= patience_left();
+    if (is_outside) worth_waiting = patience_left() > 0 && held_for_outside < OUTSIDE_PATIENCE;
+
+    if (has_holds && !worth_waiting) {
+        points_release_one();
+        return NULL;
+    }
+    if (is_outside || (!spinner && deadline == NEVER && someone_awaits_event())) {
+        wait_in_real_time(until_deadline, has_holds);
+    } else if (spinner) {
+        if (deadline != NEVER) hurry_spinners(until_deadline);
+    } else if (deadline != NEVER) {
+        pass_time(until_deadline, has_holds);
+    } else {
+        failure_report_deadlock(self);
+    }
+    return spinner;
+}

@@ -1,0 +1,17 @@
+// What happens when no thread can run.
+#pragma once
+
+#include "core/thread.h"
+
+// Set once the program has made something, such as a POSIX timer, that acts in real time.
+extern bool has_real_time_actors;
+
+// Moves the clock, ends a hold, waits for the outside or reports a deadlock. Returns a spinning
+// thread that should go on spinning, or null if the scheduler should look again.
+struct thread *idle(const struct thread *last);
+
+// Whether something that the probe does not control may yet wake a thread.
+bool idle_depends_on_outside(void);
+
+// Sleeps for real, at most this long. Returns how long it took.
+uint64_t idle_sleep(uint64_t length);

@@ -1,0 +1,93 @@
+#include "core/meeting.h"
+
+#include "core/contexts.h"
+#include "core/heap.h"
+#include "core/memory.h"
+#include "core/record.h"
+
+enum { MAX_EXCUSED = 1024, REMEMBERED_MEETINGS = 512 };
+
+// A bit for each 64-byte line that a parked thread is about to touch spares most steps the search.
+static uint64_t standing_lines;
+static struct step excused[MAX_EXCUSED];
+static uint32_t excused_count;
+static uint64_t reported[REMEMBERED_MEETINGS];
+
+static uint64_t lines_of(const struct step *step) {
+    if (step->size > 64) return UINT64_MAX;
+    return 1ULL << (step->address >> 6) % 64 | 1ULL << ((step->address + step->size - 1) >> 6) % 64;
+}
+
+static bool stands_before_access(const struct thread *thread) {
+    return thread->standing && step_is_access(&thread->step);
+}
+
+void meeting_stand(struct thread *thread) {
+    thread->standing = true;
+    if (step_is_access(&thread->step)) standing_lines |= lines_of(&thread->step);
+}
+
+void meeting_leave(struct thread *thread) {
+    thread->standing = false;
+    standing_lines = 0;
+    EACH_LIVE(other) if (stands_before_access(other)) standing_lines |= lines_of(&other->step);
+}
+
+void meeting_excuse(uintptr_t address, size_t size) {
+    excused[excused_count++ % MAX_EXCUSED] = (struct step){.address = address, .size = size};
+}
+
+// A compare-and-swap that would fail is a read.
+static enum event_kind true_kind(const struct step *step) {
+    for (size_t i = 0; step->expected && i < step->size; i++)
+        if (((const char *)step->expected)[i] != ((const char *)step->address)[i])
+            return STEP_ATOMIC_READ;
+    return step->kind;
+}
+
+static bool is_atomic(enum event_kind kind) {
+    return kind == STEP_ATOMIC_READ || kind == STEP_ATOMIC_WRITE;
+}
+
+static bool is_read(enum event_kind kind) { return kind == STEP_READ || kind == STEP_ATOMIC_READ; }
+
+static bool is_race(const struct step *a, const struct step *b) {
+    if (!steps_overlap(a, b) || a->ignored || b->ignored) return false;
+    if (is_atomic(a->kind) && is_atomic(b->kind)) return false;
+    if (is_read(true_kind(a)) && is_read(true_kind(b))) return false;
+    for (uint32_t i = 0; i < MIN(excused_count, MAX_EXCUSED); i++)
+        if (steps_overlap(&excused[i], a) && steps_overlap(&excused[i], b)) return false;
+    return heap_check(MAX(a->address, b->address), 1) == FAILURE_NONE;
+}
+
+static bool is_news(uintptr_t a, uintptr_t b) {
+    uint64_t key = scramble(MIN(a, b)) + MAX(a, b), *slot = &reported[key % REMEMBERED_MEETINGS];
+    if (*slot == key) return false;
+    *slot = key;
+    return true;
+}
+
+static struct event side_of(struct thread *thread) {
+    struct event side = step_event(thread, context_of_step(thread));
+    side.kind = true_kind(&thread->step);
+    return side;
+}
+
+static void report(struct thread *waiting, struct thread *arriving) {
+    struct event first = side_of(waiting), second = side_of(arriving);
+    memory_describe(MAX(waiting->step.address, arriving->step.address));
+    channel_emit(
+        (struct event){.kind = EVENT_MEETING,
+                       .value = (uint64_t)waiting->locks_held << 32 | arriving->locks_held});
+    channel_emit(first);
+    channel_emit(second);
+}
+
+void meeting_look(struct thread *thread) {
+    if (LIKELY(!(standing_lines & lines_of(&thread->step)))) return;
+    EACH_LIVE(other) {
+        if (other != thread && stands_before_access(other) &&
+            is_race(&other->step, &thread->step) && is_news(other->step.pc, thread->step.pc))
+            report(other, thread);
+    }
+}

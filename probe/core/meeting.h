@@ -1,0 +1,14 @@
+// The proof of a race: two threads stand before conflicting accesses at once.
+#pragma once
+
+#include "core/thread.h"
+
+// Brackets the time in which a thread may be parked before its step.
+void meeting_stand(struct thread *thread);
+void meeting_leave(struct thread *thread);
+
+// Reports each parked thread whose access races with the running thread's.
+void meeting_look(struct thread *thread);
+
+// The program has annotated races on these bytes as benign.
+void meeting_excuse(uintptr_t address, size_t size);

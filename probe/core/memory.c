@@ -1,0 +1,54 @@
+#include "core/memory.h"
+
+#include "core/contexts.h"
+#include "core/heap.h"
+#include "core/modules.h"
+
+typedef uint16_t __attribute__((aligned(1), may_alias)) loose16;
+typedef uint32_t __attribute__((aligned(1), may_alias)) loose32;
+typedef uint64_t __attribute__((aligned(1), may_alias)) loose64;
+
+uint64_t memory_peek(const struct thread *thread, const struct step *step) {
+    uintptr_t address = step->address;
+    if (!heap_contains(address) && !on_stack_of(thread, address) && !is_permanent(address))
+        return UNKNOWN_VALUE;
+    if (step->size >= 8) return *(const loose64 *)address;
+    if (step->size >= 4) return *(const loose32 *)address;
+    if (step->size >= 2) return *(const loose16 *)address;
+    return *(const uint8_t *)address;
+}
+
+bool memory_may_be_shared(uintptr_t address) {
+    EACH_LIVE(thread) if (on_stack_of(thread, address)) return false;
+    return !heap_contains(address) && !site_of(address + 1);
+}
+
+static void describe_block(const struct block *block, uintptr_t address) {
+    uint32_t allocation = context_publish(block->allocation);
+    uint32_t release = block->is_freed ? context_publish(block->release) : 0;
+    channel_emit((struct event){.kind = EVENT_MEMORY,
+                                .size = MEMORY_HEAP,
+                                .address = address - block->start,
+                                .value = block->size,
+                                .context = allocation,
+                                .thread = block->allocator});
+    if (block->is_freed)
+        channel_emit(
+            (struct event){.kind = EVENT_FREED, .context = release, .thread = block->releaser});
+}
+
+void memory_describe(uintptr_t address) {
+    const struct block *block = heap_block_near(address);
+    if (block) {
+        describe_block(block, address);
+        return;
+    }
+    struct event event = {.kind = EVENT_MEMORY, .address = site_of(address + 1)};
+    event.size = event.address ? MEMORY_GLOBAL : MEMORY_OTHER;
+    EACH_LIVE(thread) {
+        if (event.size != MEMORY_OTHER || !on_stack_of(thread, address)) continue;
+        event.size = MEMORY_STACK;
+        event.thread = thread->index;
+    }
+    channel_emit(event);
+}

@@ -1,0 +1,14 @@
+// What lies at an address.
+#pragma once
+
+#include "core/thread.h"
+
+// Up to 8 bytes that the step touches, or UNKNOWN_VALUE where reading might fault.
+#define UNKNOWN_VALUE 0xDEAD0000DEAD0000ULL
+uint64_t memory_peek(const struct thread *thread, const struct step *step);
+
+// False where no other process can have the address mapped.
+bool memory_may_be_shared(uintptr_t address);
+
+// Emits the global, heap block or stack that the address belongs to.
+void memory_describe(uintptr_t address);

@@ -1,0 +1,20 @@
+// Translates between addresses in this run and sites, which mean the same in every run.
+#pragma once
+
+#include "core/channel.h"
+
+// Reads the loader's list again. Returns whether it has changed.
+bool modules_refresh(void);
+
+// The site inside the instruction that ends at this return address.
+uint64_t site_of(uintptr_t pc);
+
+// The reverse; 0 while the module is not loaded.
+uintptr_t pc_of(uint64_t site);
+
+bool is_instrumented(uintptr_t pc);
+bool is_c_library(uintptr_t pc);
+bool is_probe(uintptr_t pc);
+
+// Whether the address lies in a module that was loaded at the start, and so cannot be unmapped.
+bool is_permanent(uintptr_t address);

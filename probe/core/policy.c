@@ -1,0 +1,128 @@
+// Calm: no preemption, and threads take turns in order of creation.
+// Priority: PCT (Burckhardt et al., 2010). The highest priority runs, and at depth - 1 random
+//   switch points the running thread drops below all others.
+// Partial order: POS (Yuan et al., 2018). Each step draws a priority, and draws again when a step
+//   that conflicts with it is taken.
+// Walk: after SURW (Zhao et al., 2025). The next thread to pass a focus site is drawn in proportion
+//   to its remaining passes, so all orders on that variable are equally likely.
+//
+// Preemption happens only inside the plan's window of switch points, which keeps long runs quick.
+#include "core/policy.h"
+
+enum { MAX_DEPTH = 16 };
+
+#define HIGH_PRIORITY (1ULL << 63)
+
+static const struct plan *plan;
+static uint64_t random_state, slice_state, lowest_priority = HIGH_PRIORITY;
+static uint64_t change_points[MAX_DEPTH];
+
+// The walk's next thread, by name, because it may not exist yet.
+static uint64_t intended;
+static uint64_t passes_left[MAX_WEIGHTS], total_passes_left;
+
+static uint64_t draw_priority(void) { return next_random(&random_state) | HIGH_PRIORITY; }
+
+static void draw_intended(void) {
+    intended = 0;
+    if (!total_passes_left) return;
+    uint64_t lot = next_random(&random_state) % total_passes_left;
+    size_t winner = 0;
+    while (lot >= passes_left[winner]) lot -= passes_left[winner++];
+    intended = channel->weights[winner].thread;
+}
+
+void policy_start(void) {
+    plan = &channel->plan;
+    random_state = scramble(plan->seed);
+    slice_state = scramble(~plan->seed);
+    for (uint64_t i = 1; i < MIN(plan->depth, MAX_DEPTH) && plan->window_length; i++)
+        change_points[i] =
+            plan->window_start + 1 + next_random(&random_state) % plan->window_length;
+    for (size_t i = 0; i < plan->weight_count; i++)
+        total_passes_left += passes_left[i] = channel->weights[i].weight;
+    draw_intended();
+}
+
+void policy_welcome(struct thread *thread) { thread->priority = draw_priority(); }
+
+// Slices vary, so that they do not always end at the same place in a loop.
+uint64_t policy_slice(void) {
+    return plan->slice + next_random(&slice_state) % (plan->slice / 4 + 1);
+}
+
+static bool in_window(void) {
+    return channel->tally.choices - plan->window_start <= plan->window_length;
+}
+
+static bool is_change_point(void) {
+    for (uint64_t i = 1; i < MIN(plan->depth, MAX_DEPTH); i++)
+        if (change_points[i] == channel->tally.choices) return true;
+    return false;
+}
+
+bool policy_wants_choice(struct thread *thread, bool others_changed) {
+    if (plan->policy == POLICY_CALM || !in_window()) return false;
+    if (plan->policy != POLICY_PRIORITY) {
+        thread->priority = draw_priority();
+        return true;
+    }
+    if (!is_change_point()) return others_changed;
+    thread->priority = --lowest_priority;
+    return true;
+}
+
+static struct thread *next_in_line(struct thread **able, uint32_t count, const struct thread *last,
+                                   bool last_yields) {
+    for (uint32_t i = 0; i < count; i++)
+        if (able[i]->index >= last->index + last_yields) return able[i];
+    return able[0];
+}
+
+static bool at_focus(const struct thread *thread) {
+    return thread->standing && (thread->step.watch_flags & WATCH_FOCUS);
+}
+
+static struct thread *highest(struct thread **able, uint32_t count, bool only_intended) {
+    struct thread *best = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        if (only_intended && at_focus(able[i]) && able[i]->name != intended) continue;
+        if (!best || able[i]->priority > best->priority) best = able[i];
+    }
+    return best;
+}
+
+static void count_pass(const struct thread *thread) {
+    for (size_t i = 0; i < plan->weight_count; i++) {
+        if (channel->weights[i].thread != thread->name || !passes_left[i]) continue;
+        passes_left[i]--;
+        total_passes_left--;
+    }
+    draw_intended();
+}
+
+static bool is_reading(const struct step *step) {
+    return step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
+}
+
+static void redraw_rivals(struct thread **able, uint32_t count, const struct thread *chosen) {
+    for (uint32_t i = 0; i < count; i++) {
+        const struct step *step = &able[i]->step;
+        if (able[i] != chosen && step->address && steps_overlap(step, &chosen->step) &&
+            !(is_reading(step) && is_reading(&chosen->step)))
+            able[i]->priority = draw_priority();
+    }
+}
+
+struct thread *policy_pick(struct thread **able, uint32_t count, struct thread *last,
+                           bool last_yields) {
+    if (plan->policy == POLICY_CALM) return next_in_line(able, count, last, last_yields);
+    if (last_yields && last->state == THREAD_READY) last->priority = --lowest_priority;
+    if (plan->policy == POLICY_PRIORITY) return highest(able, count, false);
+
+    struct thread *chosen = highest(able, count, intended && in_window() && !last_yields);
+    if (!chosen) chosen = highest(able, count, false);
+    if (at_focus(chosen)) count_pass(chosen);
+    redraw_rivals(able, count, chosen);
+    return chosen;
+}

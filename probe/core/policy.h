@@ -1,0 +1,17 @@
+// The free choices: which of the threads that can run does.
+#pragma once
+
+#include "core/thread.h"
+
+void policy_start(void);
+void policy_welcome(struct thread *thread);
+
+// How long the next thread may run before the others have a go.
+uint64_t policy_slice(void);
+
+// At a switch point: whether the running thread might lose the turn.
+bool policy_wants_choice(struct thread *thread, bool others_changed);
+
+// `last` ran until now; if it yields, any other is preferred.
+struct thread *policy_pick(struct thread **able, uint32_t count, struct thread *last,
+                           bool last_yields);

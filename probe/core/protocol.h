@@ -1,0 +1,151 @@
+// The memory that the probe shares with Deadheat. Channel.java and EventDecoder.java mirror it.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    PROTOCOL_VERSION = 1,
+    MAX_MODULES = 1024,
+    MAX_WATCHED = 1 << 17,
+    MAX_POINTS = 2048,
+    MAX_POINT_CALLERS = 10,
+    MAX_WEIGHTS = 1024,
+    MAX_SWITCHES = 1 << 20,
+    MAX_LIVE_THREADS = 4096,
+    RING_EVENTS = 1 << 17,
+};
+
+// A site is a module's number, counted from 1, above its 48-bit offset.
+#define SITE_MODULE_SHIFT 48
+#define SITE_EXIT (0xFFFFULL << SITE_MODULE_SHIFT)
+
+// A thread's name is its creator's name times this, plus its rank among the creator's children.
+#define THREAD_NAME_FACTOR 0x9E3779B97F4A7C15ULL
+#define MAIN_THREAD_NAME 1ULL
+
+enum event_kind {
+    // Steps: address, size, context, nth and value describe one operation of one thread.
+    STEP_READ,
+    STEP_WRITE,
+    STEP_ATOMIC_READ,
+    STEP_ATOMIC_WRITE,
+    STEP_FREE,
+    STEP_LOCK,
+    STEP_READ_LOCK,
+    STEP_UNLOCK,
+    STEP_SYNC,   // on a condition, semaphore, barrier or futex
+    STEP_IO,     // on a stream or a descriptor
+    STEP_CREATE, // address: the new thread's handle; value: its number
+    STEP_JOIN,   // address: the handle of the thread that ended
+    STEP_YIELD,  // a sleep, a yield, or a thread's start or end
+    STEP_EXIT,
+
+    EVENT_CONTEXT = 32, // context: its number; address: site; value: the caller's context
+    EVENT_THREAD,       // value: creator; nth: rank; address: start routine; context: creation
+    EVENT_FRESH,        // address and value (length): memory that starts a new life
+    EVENT_SWITCH,       // address: steps; value: clock; context: next thread; size: cause
+    EVENT_MEMORY,       // what the next meeting or failure touched; size: memory_kind
+    EVENT_FREED,        // who freed that memory
+    EVENT_MEETING,      // the next two steps stood before each other; value: locks held, 32:32
+    EVENT_FAILURE,      // size: failure_kind; value: signal; nth: 1 read, 2 write; address
+    EVENT_STANDING,     // the next step is where a thread stood; size: blocked; value: lock owner
+};
+
+enum memory_kind { MEMORY_OTHER, MEMORY_GLOBAL, MEMORY_HEAP, MEMORY_STACK };
+
+enum failure_kind {
+    FAILURE_NONE,
+    FAILURE_SIGNAL,
+    FAILURE_USE_AFTER_FREE,
+    FAILURE_DOUBLE_FREE,
+    FAILURE_HEAP_OVERFLOW,
+    FAILURE_DEADLOCK,
+    FAILURE_TIMEOUT,
+};
+
+// The probe's own limits. Reaching one ends the run, and is never the program's failure.
+enum limit_kind { LIMIT_NONE, LIMIT_THREADS, LIMIT_MODULES, LIMIT_ADDRESS_SPACE };
+
+struct event {
+    uint64_t address, value;
+    uint32_t size, context, nth;
+    uint32_t kind : 8, thread : 24;
+};
+
+enum policy_kind { POLICY_CALM, POLICY_PRIORITY, POLICY_PARTIAL_ORDER, POLICY_WALK };
+enum recording { RECORD_NOTHING, RECORD_DISTINCT, RECORD_EVERY_STEP };
+enum watch_flag { WATCH_SWITCH = 1, WATCH_FOCUS = 2, WATCH_TOLERATE = 4 };
+enum point_flag { POINT_EVERY = 1, POINT_MEET = 2, POINT_AT_ONCE = 4, POINT_LAST = 8 };
+enum switch_cause { SWITCH_PREEMPTED, SWITCH_WAITED, SWITCH_AWAY };
+
+struct plan {
+    uint64_t seed, policy, depth, window_start, window_length, slice;
+    uint64_t patience, hold_work;
+    uint64_t recording, record_limit; // distinct: events a site; every step: first step recorded
+    uint64_t realtime_origin, monotonic_origin, entropy, processors;
+    uint64_t watched_count, point_count, weight_count, switch_count;
+};
+
+struct watched {
+    uint64_t site, flags;
+};
+
+struct point {
+    uint64_t site, thread, nth, chain, flags, caller_count;
+    uint64_t callers[MAX_POINT_CALLERS];
+};
+
+struct weight {
+    uint64_t thread, weight;
+};
+
+struct saved_switch {
+    uint64_t steps, clock;
+    uint32_t next, cause;
+};
+
+// Kept current while the run goes on, because a run can die at any instruction.
+struct tally {
+    uint64_t status, verdict, limit;
+    uint64_t steps, choices, clock, stalled;
+    uint64_t broken_holds, diverged_at, useful_switches, sampled;
+};
+
+// How the fork server sees that the running thread sleeps in the kernel.
+struct watch {
+    uint64_t gate; // odd while the running thread is in the program's code; never repeats
+    uint64_t poked_gate, running_tid, seats_used, outside_time, alarm_deadline, alarm_interval;
+};
+
+enum seat_order { SEAT_RUN = 1, SEAT_TAKE_OVER = 2, SEAT_UNWIND = 4 };
+
+struct seat {
+    uint32_t orders, parked;
+};
+
+struct module_entry {
+    uint64_t instrumented;
+    char path[4088];
+};
+
+struct channel {
+    uint64_t version, server_pid, module_count;
+    _Alignas(64) struct plan plan;
+    _Alignas(256) struct tally tally;
+    _Alignas(128) struct watch watch;
+    _Alignas(64) uint64_t ring_head;
+    _Alignas(64) uint64_t ring_tail;
+    _Alignas(1024) struct seat seats[MAX_LIVE_THREADS];
+    _Alignas(4096) struct module_entry modules[MAX_MODULES];
+    struct watched watched[MAX_WATCHED];
+    struct point points[MAX_POINTS];
+    struct weight weights[MAX_WEIGHTS];
+    struct saved_switch switches[MAX_SWITCHES];
+    struct event ring[RING_EVENTS];
+};
+
+_Static_assert(offsetof(struct channel, tally) == 256, "see Channel.java");
+_Static_assert(offsetof(struct channel, ring_head) == 448, "see Channel.java");
+_Static_assert(offsetof(struct channel, modules) == 36864, "see Channel.java");
+_Static_assert(sizeof(struct event) == 32 && sizeof(struct point) == 128, "see Channel.java");

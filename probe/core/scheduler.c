@@ -1,0 +1,279 @@
+// One thread runs at a time. It may lose the turn at a switch point (an atomic, a call that the
+// probe interposes, or an access at a watched site), when it waits, or when its slice ends.
+//
+// Who runs next is decided, in this order, by a saved schedule (script.c), by the plan's points
+// (points.c) and by the plan's policy (policy.c). When nobody can run, idle.c moves the clock,
+// ends a hold or reports a deadlock.
+//
+// Invariants, on which replay rests:
+// - A thread's step count depends on the program alone: every hook counts one, watched or not.
+// - The clock moves only with steps, or at a switch that is saved with the new time.
+// - A wait has timed out only if nobody woke it before the thread ran again, so it does not matter
+//   when the scheduler noticed the deadline.
+#include "core/scheduler.h"
+
+#include "core/away.h"
+#include "core/clock.h"
+#include "core/descriptors.h"
+#include "core/failure.h"
+#include "core/idle.h"
+#include "core/meeting.h"
+#include "core/points.h"
+#include "core/policy.h"
+#include "core/record.h"
+#include "core/script.h"
+#include "core/sites.h"
+#include "core/spin.h"
+#include "core/timers.h"
+#include "core/turn.h"
+
+#include <limits.h>
+
+enum {
+    // The last steps of a slice take the slow path, which is enough to see a short spin loop.
+    INSPECTED_STEPS = 96,
+    // A few milliseconds: the fork server must see the gate move while a thread computes.
+    MOST_STEPS_UNSEEN = 1 << 20,
+};
+
+__thread bool handler_forbids_restart;
+
+static struct thread *running, *favourite;
+static uint64_t slice_end, tickets;
+static bool has_changed;
+
+void scheduler_start(struct thread *main_thread) {
+    running = main_thread;
+    slice_end = policy_slice();
+}
+
+void scheduler_notice_change(void) { has_changed = true; }
+
+static bool can_run(struct thread *thread) {
+    if (thread->state == THREAD_BLOCKED) return wait_is_over(thread);
+    return thread->state == THREAD_READY && !points_hold(thread) && !spin_is_resting(thread);
+}
+
+static struct thread *choose(struct thread *last, bool last_yields) {
+    static struct thread *able[MAX_LIVE_THREADS];
+    for (;;) {
+        if (clock_now() >= timers_deadline) timers_fire();
+        away_settle();
+        if (descriptors_touched || last_yields) descriptors_wake_ready();
+        points_charge_work();
+        uint32_t count = 0;
+        struct thread *urgent = NULL;
+        EACH_LIVE(thread) {
+            if (!can_run(thread)) continue;
+            able[count++] = thread;
+            if (thread == favourite || (!urgent && points_are_urgent(thread))) urgent = thread;
+        }
+        if (count > 0) return urgent ? urgent : policy_pick(able, count, last, last_yields);
+        struct thread *spinner = idle(last);
+        if (spinner) return spinner;
+    }
+}
+
+// Decides who runs after `last`, and saves the switch.
+static struct thread *decide(struct thread *last, enum switch_cause cause, bool last_yields) {
+    uint64_t time = clock_now();
+    struct thread *next = script_is_playing() ? script_next(last, cause) : NULL;
+    if (!next) next = choose(last, last_yields);
+    favourite = NULL;
+    has_changed = false;
+    if (next != last || last_yields) slice_end = deadline_after(policy_slice());
+    if (next != last || cause != SWITCH_PREEMPTED || clock_now() != time)
+        script_save(last, next, cause);
+    return running = next;
+}
+
+static void pass_turn(struct thread *thread, enum switch_cause cause, bool yields) {
+    struct thread *next = decide(thread, cause, yields);
+    if (next == thread) return;
+    turn_give(next);
+    turn_await(thread);
+}
+
+static void stand_aside(struct thread *thread, bool yields) {
+    meeting_stand(thread);
+    pass_turn(thread, SWITCH_PREEMPTED, yields);
+    meeting_leave(thread);
+}
+
+static void consider_switch(struct thread *thread, bool is_switch_point) {
+    bool slice_ending = clock_now() + INSPECTED_STEPS >= slice_end;
+    if (UNLIKELY(thread->step.completes_copy) && !thread->point_count) return;
+    if ((is_switch_point || slice_ending) && spin_observe(thread)) {
+        stand_aside(thread, true);
+    } else if (clock_now() >= slice_end) {
+        spin_note_progress();
+        stand_aside(thread, true);
+    } else if ((is_switch_point && policy_wants_choice(thread, has_changed)) || favourite ||
+               thread->point_count) {
+        spin_note_progress();
+        stand_aside(thread, false);
+    }
+}
+
+void scheduler_step(struct thread *thread) {
+    struct step *step = &thread->step;
+    if (UNLIKELY(channel->tally.verdict)) failure_report_verdict(thread);
+    if (UNLIKELY(clock_now() >= timers_deadline)) timers_fire();
+    const struct site *site = site_find(step->pc);
+    step->watch_flags = site ? site->flags : 0;
+    bool is_switch_point = step->kind > STEP_WRITE || (step->watch_flags & WATCH_SWITCH);
+    channel->tally.choices += is_switch_point;
+    if (channel->plan.recording) record_arrival(thread);
+    if (step_is_access(step)) meeting_look(thread);
+    if (site && site->first_point) points_arrive(thread, site);
+    if (UNLIKELY(script_is_playing())) {
+        while (script_switches_now(thread)) stand_aside(thread, false);
+    } else if (live_count > 1 || thread->point_count || clock_now() >= slice_end) {
+        consider_switch(thread, is_switch_point);
+    }
+}
+
+void scheduler_step_done(struct thread *thread) {
+    if (UNLIKELY(thread->point_count)) {
+        struct thread *follower = points_pass(thread);
+        if (follower) {
+            favourite = follower;
+            follower->step.follows_at_once = true;
+        }
+        has_changed = true;
+    }
+}
+
+void scheduler_operation(struct thread *thread, enum event_kind kind, const volatile void *object,
+                         uintptr_t pc) {
+    thread->step = (struct step){.pc = pc, .address = (uintptr_t)object, .size = 1, .kind = kind};
+    thread->steps++;
+    thread->trail += (uintptr_t)object;
+    turn_count_steps(thread);
+    clock_advance(OPERATION_TIME);
+    scheduler_step(thread);
+}
+
+void scheduler_instant(struct thread *thread, enum event_kind kind, const volatile void *object,
+                       uintptr_t pc) {
+    scheduler_operation(thread, kind, object, pc);
+    scheduler_step_done(thread);
+    record_step(thread, 0);
+}
+
+void scheduler_yield(struct thread *thread, uintptr_t pc) {
+    slice_end = clock_now();
+    scheduler_instant(thread, STEP_YIELD, NULL, pc);
+}
+
+static bool takes_cancellation(struct thread *thread) {
+    if (!thread->cancel_pending) return false;
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    pthread_setcancelstate(state, NULL);
+    if (state == PTHREAD_CANCEL_ENABLE) thread->cancel_pending = false;
+    return state == PTHREAD_CANCEL_ENABLE;
+}
+
+// Returns whether a signal handler ran that ends a wait of this kind.
+static bool run_deferred(struct thread *thread, unsigned flags) {
+    bool has_signal = thread->deferred_count > 0;
+    struct step step = thread->step;
+    handler_forbids_restart = false;
+    probe_leave(thread);
+    probe_enter();
+    thread->step = step;
+    if (flags & WAIT_RESTARTABLE) return handler_forbids_restart;
+    return has_signal && (flags & WAIT_INTERRUPTIBLE);
+}
+
+static enum wait_result block(struct thread *thread, uint64_t ticket, unsigned flags) {
+    for (;;) {
+        if (thread->has_deferred && run_deferred(thread, flags)) return WAIT_INTERRUPTED;
+        // A handler that waited for something itself has used up this wait.
+        if (thread->wait.woken || thread->wait.ticket != ticket) return WAIT_WOKEN;
+        if ((flags & WAIT_CANCELLABLE) && takes_cancellation(thread)) return WAIT_CANCELLED;
+        thread->state = THREAD_BLOCKED;
+        spin_note_progress();
+        pass_turn(thread, SWITCH_WAITED, true);
+        thread->state = THREAD_READY;
+        if (thread->wait.woken) return WAIT_WOKEN;
+        if (thread->wait.deadline <= clock_now()) return WAIT_TIMED_OUT;
+    }
+}
+
+enum wait_result scheduler_wait(struct thread *thread, struct wait wait, unsigned flags) {
+    wait.ticket = ++tickets;
+    wait.starving |= thread->step.follows_at_once;
+    thread->wait = wait;
+    spin_reset(thread);
+    enum wait_result result = block(thread, wait.ticket, flags);
+    thread->wait.object = NULL;
+    return result;
+}
+
+static bool waits_on(const struct thread *thread, const volatile void *object) {
+    return thread->wait.object == object && !thread->wait.woken;
+}
+
+static void wake(struct thread *thread) {
+    thread->wait.woken = has_changed = true;
+    // Otherwise a thread that takes a lock in a loop could keep it from a waiter for ever.
+    if (thread->wait.starving) favourite = thread;
+}
+
+int scheduler_wake(const volatile void *object, int most) {
+    int woken = 0;
+    while (woken < most) {
+        struct thread *longest = NULL;
+        EACH_LIVE(thread) {
+            if (!waits_on(thread, object)) continue;
+            if (most == INT_MAX) {
+                wake(thread);
+                woken++;
+            } else if (!longest || thread->wait.ticket < longest->wait.ticket) {
+                longest = thread;
+            }
+        }
+        if (!longest) break;
+        wake(longest);
+        woken++;
+    }
+    return woken;
+}
+
+uint64_t scheduler_step_limit(const struct thread *thread) {
+    if (channel->plan.recording || favourite) return 0;
+    bool is_playing = script_is_playing();
+    uint64_t attention = timers_deadline, now = clock_now();
+    if (!is_playing) attention = MIN(attention, slice_end - MIN(slice_end, INSPECTED_STEPS));
+    uint64_t limit = thread->steps + MIN(attention - MIN(attention, now), MOST_STEPS_UNSEEN);
+    return is_playing ? MIN(limit, script_step_limit()) : limit;
+}
+
+void scheduler_take_over(void) {
+    struct thread *sleeper = running;
+    STORE(sleeper->limit, 0);
+    sleeper->state = THREAD_AWAY;
+    away_count++;
+    // The sleeper may be waking now and counting one more step, which belongs to its return.
+    uint64_t steps = sleeper->steps - (LOAD(sleeper->inside) ? 1 : 0);
+    sleeper->steps_at_switch = MAX(steps, sleeper->steps_counted);
+    spin_note_progress();
+    turn_give(decide(sleeper, SWITCH_AWAY, true));
+}
+
+void scheduler_end_thread(struct thread *thread) {
+    scheduler_instant(thread, STEP_YIELD, NULL, 0);
+    thread_retire(thread);
+    scheduler_wake((const void *)thread->handle, INT_MAX);
+    spin_note_progress();
+    struct thread *next = live_count > 0 ? decide(thread, SWITCH_WAITED, true) : NULL;
+    stack_t none = {.ss_flags = SS_DISABLE};
+    SYS(SYS_sigaltstack, &none, NULL);
+    self = NULL;
+    thread_release(thread);
+    // After the last thread, exit handlers run with nobody to share the turn with.
+    if (!next) controlled = false;
+    if (next) turn_give(next);
+}

@@ -1,0 +1,54 @@
+// The scheduler: it decides which thread has the turn. All calls need the turn.
+#pragma once
+
+#include "core/thread.h"
+
+enum wait_result { WAIT_WOKEN, WAIT_TIMED_OUT, WAIT_INTERRUPTED, WAIT_CANCELLED };
+
+enum wait_flag {
+    WAIT_CANCELLABLE = 1,
+    WAIT_INTERRUPTIBLE = 2, // any signal handler ends the wait
+    WAIT_RESTARTABLE = 4,   // a handler without SA_RESTART ends it
+};
+
+// Set by the signal handlers' common entry when it runs one that lacks SA_RESTART.
+extern __thread bool handler_forbids_restart;
+
+void scheduler_start(struct thread *main_thread);
+
+// Stands before thread->step, and returns when the thread may perform it. The step has been
+// counted already. The caller performs it and then calls scheduler_step_done.
+void scheduler_step(struct thread *thread);
+void scheduler_step_done(struct thread *thread);
+
+// Counts and stands before a step that is no memory access.
+void scheduler_operation(struct thread *thread, enum event_kind kind, const volatile void *object,
+                         uintptr_t pc);
+
+// The same, for an operation that cannot block: it is also done and recorded.
+void scheduler_instant(struct thread *thread, enum event_kind kind, const volatile void *object,
+                       uintptr_t pc);
+
+// An instant step at which any other thread is preferred.
+void scheduler_yield(struct thread *thread, uintptr_t pc);
+
+enum wait_result scheduler_wait(struct thread *thread, struct wait wait, unsigned flags);
+
+// Wakes the longest waiters on the object. Returns how many there were.
+int scheduler_wake(const volatile void *object, int most);
+
+// The set of threads that can run has grown.
+void scheduler_notice_change(void);
+
+// The step at which the thread's hooks must next call the scheduler.
+uint64_t scheduler_step_limit(const struct thread *thread);
+
+// Called by a parked thread that has taken the turn from a sleeping one.
+void scheduler_take_over(void);
+
+void scheduler_end_thread(struct thread *thread);
+
+static inline bool wait_is_over(const struct thread *thread) {
+    return thread->wait.woken || thread->wait.deadline <= channel->tally.clock ||
+           LOAD(thread->has_deferred);
+}

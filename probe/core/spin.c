@@ -1,0 +1,90 @@
+#include "core/spin.h"
+
+#include "core/memory.h"
+#include "core/points.h"
+
+enum {
+    LAPS_TO_SUSPECT = 3,
+    LAPS_A_LONG_GO = 128,
+    // Switch points on one lap, beyond which another step is taken as the loop's mark.
+    MAX_STRAYS = 24,
+};
+
+static uint64_t round_number = 1;
+
+void spin_note_progress(void) { round_number++; }
+
+uint64_t spin_round(void) { return round_number; }
+
+void spin_reset(struct thread *thread) { thread->spin.laps = thread->spin.round = 0; }
+
+bool spin_is_spinning(const struct thread *thread) { return thread->spin.laps >= LAPS_TO_SUSPECT; }
+
+bool spin_is_resting(const struct thread *thread) { return thread->spin.round == round_number; }
+
+// A lap is the same as the one before if it touched the same addresses (their sum is the trail),
+// found the same value at the mark, and changed nothing outside its own stack.
+static bool repeats_lap(struct thread *thread, uint64_t value) {
+    struct spin *spin = &thread->spin;
+    uint64_t lap_trail = thread->trail - spin->trail;
+    bool wrote = thread->last_write && !on_stack_of(thread, thread->last_write);
+    bool same = !wrote && value == spin->value && lap_trail == spin->lap_trail;
+    spin->lap_trail = lap_trail;
+    return same;
+}
+
+bool spin_observe(struct thread *thread) {
+    struct spin *spin = &thread->spin;
+    const struct step *step = &thread->step;
+    bool at_mark = step->pc == spin->pc && step->address == spin->address;
+    if (!at_mark && spin->pc && ++spin->strays <= MAX_STRAYS) return false;
+    uint64_t value = step_is_access(step) ? memory_peek(thread, step) : 0;
+    if (at_mark && repeats_lap(thread, value)) {
+        spin->laps++;
+    } else {
+        spin_reset(thread);
+    }
+    spin->pc = step->pc;
+    spin->address = step->address;
+    spin->value = value;
+    spin->trail = thread->trail;
+    spin->strays = 0;
+    thread->last_write = 0;
+
+    if (spin->laps < LAPS_TO_SUSPECT) return false;
+    if (spin->laps == LAPS_TO_SUSPECT) {
+        spin->laps_allowed = 0;
+        spin_note_progress();
+    }
+    if (spin->laps < spin->laps_allowed) return false;
+    spin->round = round_number;
+    return true;
+}
+
+static bool may_have_long_go(struct thread *thread) {
+    return thread->state == THREAD_READY && spin_is_resting(thread) && !points_hold(thread);
+}
+
+static struct thread *grant_long_go(struct thread *thread) {
+    thread->spin.laps_allowed = thread->spin.laps + LAPS_A_LONG_GO;
+    thread->spin.confirmed_round = round_number;
+    return thread;
+}
+
+struct thread *spin_unconfirmed(void) {
+    EACH_LIVE(thread) {
+        if (may_have_long_go(thread) && thread->spin.confirmed_round != round_number)
+            return grant_long_go(thread);
+    }
+    return NULL;
+}
+
+struct thread *spin_next_after(const struct thread *last) {
+    struct thread *first = NULL;
+    EACH_LIVE(thread) {
+        if (!may_have_long_go(thread)) continue;
+        if (thread->index > last->index) return grant_long_go(thread);
+        if (!first) first = thread;
+    }
+    return first ? grant_long_go(first) : NULL;
+}

@@ -1,0 +1,23 @@
+// Recognises a thread that goes round a loop and finds nothing changed. It rests until some other
+// thread has made progress.
+#pragma once
+
+#include "core/thread.h"
+
+// Looks at the thread's step. Returns whether the thread should now rest.
+bool spin_observe(struct thread *thread);
+void spin_reset(struct thread *thread);
+
+bool spin_is_spinning(const struct thread *thread);
+bool spin_is_resting(const struct thread *thread);
+
+// Starts a new round, in which every spinner may look again.
+void spin_note_progress(void);
+uint64_t spin_round(void);
+
+// A resting thread that has not yet had a long go in this round: its loop may be a short one that
+// ends by itself.
+struct thread *spin_unconfirmed(void);
+
+// The next resting thread in order of creation.
+struct thread *spin_next_after(const struct thread *last);

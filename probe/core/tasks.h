@@ -1,0 +1,21 @@
+// What the kernel says of a task, through /proc. A process of 0 means the caller's own.
+#pragma once
+
+#include "core/sys.h"
+
+#include <sys/types.h>
+
+// The state letter of proc_pid_stat(5), or 0 if it cannot be read.
+char task_state(pid_t process, pid_t task);
+
+// Whether the task waits, with no timeout, on a futex that no other process can wake.
+bool task_waits_forever(pid_t process, pid_t task);
+
+// Whether that holds for every task of another process at one instant.
+bool all_tasks_wait_forever(pid_t process);
+
+// Of one of the caller's own threads.
+uint64_t task_cpu_time(pid_t task);
+
+// Reads a file of /proc/PROCESS/task/TASK as a string. Returns its length, or 0.
+size_t task_read(pid_t process, pid_t task, const char *name, char *text, size_t capacity);

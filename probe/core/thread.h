@@ -1,0 +1,121 @@
+// What the probe knows of each thread.
+#pragma once
+
+#include "core/channel.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+
+enum { MAX_FRAMES = 8192, MAX_DEFERRED_SIGNALS = 4, MAX_POINTS_AT_ONCE = 32 };
+
+enum thread_state {
+    THREAD_READY,   // running, or able to run unless a point holds it
+    THREAD_BLOCKED, // on something that the probe models
+    THREAD_AWAY,    // in the kernel, or back from it and queued
+};
+
+// The operation that a thread is about to perform.
+struct step {
+    uintptr_t pc, address;
+    size_t size;
+    enum event_kind kind;
+    uint32_t nth;
+    uint8_t watch_flags;
+    bool ignored;         // by an annotation
+    bool completes_copy;  // the read half of a copy whose write was the step before
+    bool follows_at_once; // if it has to wait, it goes first when woken
+    const void *expected; // of a compare-and-swap, which only reads unless memory holds this
+};
+
+struct wait {
+    const volatile void *object;
+    const pthread_mutex_t *mutex; // if the object is one
+    uint64_t deadline, ticket;
+    struct pollfd *descriptors;
+    size_t descriptor_count;
+    bool woken;
+    bool outside;  // something beyond this process may end the wait
+    bool starving; // has been woken before, and found the object taken again
+};
+
+struct spin {
+    uintptr_t pc, address;
+    uint64_t value, trail, lap_trail, round, confirmed_round;
+    uint32_t laps, laps_allowed, strays;
+};
+
+struct frame {
+    uintptr_t caller, stack;
+    uint32_t context;
+};
+
+struct thread {
+    // Every hook touches these. A hook takes its slow path once steps reaches limit.
+    uint64_t steps, limit;
+    uintptr_t trail, last_write;
+    uint32_t depth;
+
+    bool inside; // in the probe's own code, where hooks do nothing
+    bool standing, queued, busy;
+    bool has_deferred, cancel_deferred, cancel_pending;
+    enum thread_state state;
+    uint32_t index, seat, children, exit_rounds;
+    uint32_t locks_held, ignoring_reads, ignoring_writes;
+    pid_t tid;
+    uint64_t name, gate, steps_counted, steps_at_switch, epoch, priority;
+    pthread_t handle;
+    void *(*routine)(void *);
+    void *argument;
+    size_t stack_size;
+    uintptr_t stack_low, stack_high;
+    uint32_t unwound_context;
+
+    struct step step;
+    struct wait wait;
+    struct spin spin;
+    struct event unfinished_write;
+    uint32_t point_count;
+    uint16_t points[MAX_POINTS_AT_ONCE];
+    uint32_t deferred_count;
+    siginfo_t deferred[MAX_DEFERRED_SIGNALS];
+    struct frame frames[MAX_FRAMES];
+    char signal_stack[64 * 1024];
+};
+
+// Null in a thread that is not under control.
+extern __thread struct thread *self;
+
+// Threads that have not ended, in order of creation. Only the thread with the turn may use it.
+extern struct thread *live[MAX_LIVE_THREADS];
+extern uint32_t live_count;
+
+#define EACH_LIVE(name)                                                                            \
+    for (struct thread **each_ = live, *(name); each_ < live + live_count && ((name) = *each_);    \
+         each_++)
+
+void threads_prepare(void);
+struct thread *thread_allocate(void);
+void thread_release(struct thread *thread);
+
+// Makes the calling thread the one that the record stands for.
+void thread_bind(struct thread *thread, size_t stack_size);
+
+// Adds a thread to the live ones. The creator is null for main, and for threads that the C library
+// starts for itself.
+void thread_announce(struct thread *thread, struct thread *creator);
+void thread_retire(struct thread *thread);
+struct thread *thread_with_handle(pthread_t handle);
+
+// Whether the process has threads that the probe has not met.
+bool threads_unknown(void);
+
+static inline bool step_is_access(const struct step *step) { return step->kind <= STEP_FREE; }
+
+static inline bool steps_overlap(const struct step *a, const struct step *b) {
+    return a->address < b->address + b->size && b->address < a->address + a->size;
+}
+
+static inline bool on_stack_of(const struct thread *thread, uintptr_t address) {
+    return address >= thread->stack_low && address < thread->stack_high;
+}

@@ -1,0 +1,9 @@
+// Condition variables. A real one is used only where another process may share it.
+#pragma once
+
+#include "core/thread.h"
+
+// A null time means no limit.
+int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
+                       const struct timespec *time, uintptr_t pc);
+int wake_condition(pthread_cond_t *condition, int most, uintptr_t pc);

@@ -1,0 +1,119 @@
+#include "libc/monitor.h"
+
+#include "core/away.h"
+#include "core/tasks.h"
+#include "core/timers.h"
+
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+// A program that has slept in the kernel once is likely to do so again soon.
+#define SHORTEST_TICK (50 * MICROSECOND)
+#define LONGEST_TICK MILLISECOND
+// Deadheat checks its limits and Ctrl-C whenever it hears from the server.
+#define LONGEST_SILENCE (20 * MILLISECOND)
+#define SIGNAL_AFTER_VERDICT (50 * MILLISECOND)
+#define KILL_AFTER_VERDICT (500 * MILLISECOND)
+
+struct monitor {
+    pid_t run;
+    uint64_t gate, gate_since, last_look, last_message, verdict_at;
+    bool has_signalled;
+};
+
+static uint64_t tick = LONGEST_TICK;
+
+void monitor_send(int link_socket, enum message message) {
+    char byte = (char)message;
+    SYS(SYS_sendto, link_socket, &byte, 1, MSG_NOSIGNAL, NULL, 0);
+}
+
+static bool poke_parked_thread(uint64_t gate) {
+    for (uint64_t i = 0; i < MIN(channel->watch.seats_used, MAX_LIVE_THREADS); i++) {
+        struct seat *seat = &channel->seats[i];
+        if (!LOAD(seat->parked)) continue;
+        STORE(channel->watch.poked_gate, gate);
+        __atomic_fetch_or(&seat->orders, SEAT_TAKE_OVER, __ATOMIC_SEQ_CST);
+        SYS(SYS_futex, &seat->orders, FUTEX_WAKE, 1);
+        return true;
+    }
+    return false;
+}
+
+static void give_verdict(struct monitor *monitor, enum failure_kind verdict, uint64_t now) {
+    if (monitor->verdict_at) return;
+    STORE(channel->tally.verdict, verdict);
+    monitor->verdict_at = now;
+}
+
+// No thread is in the probe to keep the clock, so the server does.
+static void keep_time(struct monitor *monitor, uint64_t now) {
+    uint64_t outside = __atomic_add_fetch(&channel->watch.outside_time, now - monitor->last_look,
+                                          __ATOMIC_RELAXED);
+    if (alarm_claim(channel->tally.clock + outside)) {
+        SYS(SYS_kill, monitor->run, SIGALRM);
+    } else if (!channel->watch.alarm_deadline && all_tasks_wait_forever(monitor->run)) {
+        give_verdict(monitor, FAILURE_DEADLOCK, now);
+    }
+}
+
+static void look(struct monitor *monitor, uint64_t now) {
+    uint64_t gate = LOAD(channel->watch.gate);
+    tick = MIN(tick + tick / 4, LONGEST_TICK);
+    if (gate != monitor->gate) {
+        monitor->gate = gate;
+        monitor->gate_since = now;
+    } else if (gate & 1) {
+        bool is_asleep = task_state(monitor->run, (pid_t)channel->watch.running_tid) == 'S';
+        if (!is_asleep && now - monitor->gate_since < BUSY_AFTER) return;
+        if (poke_parked_thread(gate)) {
+            tick = SHORTEST_TICK;
+        } else {
+            keep_time(monitor, now);
+        }
+    }
+}
+
+static void enforce_verdict(struct monitor *monitor, uint64_t now) {
+    if (now - monitor->verdict_at >= KILL_AFTER_VERDICT) SYS(SYS_kill, monitor->run, SIGKILL);
+    bool is_due = now - monitor->verdict_at >= SIGNAL_AFTER_VERDICT ||
+                  channel->tally.verdict == FAILURE_DEADLOCK;
+    if (!is_due || monitor->has_signalled) return;
+    monitor->has_signalled = true;
+    SYS(SYS_tgkill, monitor->run, channel->watch.running_tid, VERDICT_SIGNAL);
+}
+
+static bool has_ended(pid_t run, int child_events, int *status) {
+    struct signalfd_siginfo event;
+    SYS(SYS_read, child_events, &event, sizeof event);
+    return waitpid(run, status, WNOHANG) == run;
+}
+
+static void hear_deadheat(struct monitor *monitor, struct pollfd *link, uint64_t now) {
+    char message;
+    if (SYS(SYS_read, link->fd, &message, 1) == 1)
+        return give_verdict(monitor, FAILURE_TIMEOUT, now);
+    link->fd = -1;
+    SYS(SYS_kill, monitor->run, SIGKILL);
+}
+
+int monitor_run(pid_t run, int link_socket, int child_events) {
+    uint64_t now = sys_clock(CLOCK_MONOTONIC);
+    struct monitor monitor = {.run = run, .last_look = now, .last_message = now};
+    struct pollfd sources[] = {{link_socket, POLLIN, 0}, {child_events, POLLIN, 0}};
+    for (int status;; monitor.last_look = now) {
+        struct timespec timeout = to_timespec(tick);
+        SYS(SYS_ppoll, sources, 2, &timeout, NULL, 0);
+        if (sources[1].revents && has_ended(run, child_events, &status)) return status;
+        now = sys_clock(CLOCK_MONOTONIC);
+        if (sources[0].revents) hear_deadheat(&monitor, &sources[0], now);
+        look(&monitor, now);
+        if (monitor.verdict_at) enforce_verdict(&monitor, now);
+        if (LOAD(channel->ring_head) - LOAD(channel->ring_tail) > RING_EVENTS / 8 ||
+            now - monitor.last_message > LONGEST_SILENCE) {
+            monitor_send(link_socket, MESSAGE_DRAIN);
+            monitor.last_message = now;
+        }
+    }
+}

@@ -1,0 +1,14 @@
+// The fork server's watch over a run. It is a process, so the program sees no extra thread.
+#pragma once
+
+#include "libc/server.h"
+
+#include <sys/types.h>
+
+// Asks the running thread for the report that tally.verdict names.
+#define VERDICT_SIGNAL SIGXCPU
+
+// Returns the run's wait status.
+int monitor_run(pid_t run, int link_socket, int child_events);
+
+void monitor_send(int link_socket, enum message message);

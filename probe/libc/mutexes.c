@@ -1,0 +1,91 @@
+#include "libc/mutexes.h"
+
+#include "core/record.h"
+#include "libc/real.h"
+#include "libc/waiting.h"
+
+#include <limits.h>
+
+// Bits of __kind, from glibc's pthreadP.h.
+enum { KIND_MASK = 3, KIND_ROBUST = 16, KIND_SHARED = 128 };
+
+int lock_finish(struct thread *thread, int error) {
+    if (!error || error == EOWNERDEAD) {
+        thread->locks_held++;
+        record_step(thread, 0);
+    }
+    scheduler_step_done(thread);
+    return error;
+}
+
+void lock_released(struct thread *thread, const volatile void *lock) {
+    thread->locks_held -= thread->locks_held > 0;
+    scheduler_wake(lock, INT_MAX);
+}
+
+int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadline) {
+    int error = REAL(pthread_mutex_trylock)(mutex);
+    for (bool starving = false; error == EBUSY; starving = true) {
+        int kind = mutex->__data.__kind;
+        if ((kind & KIND_MASK) == PTHREAD_MUTEX_ERRORCHECK && mutex->__data.__owner == thread->tid)
+            return lock_finish(thread, EDEADLK);
+        struct wait wait = {.object = mutex,
+                            .mutex = mutex,
+                            .deadline = deadline,
+                            .outside = kind & (KIND_ROBUST | KIND_SHARED),
+                            .starving = starving};
+        if (wait_to_retry(thread, wait, 0) == WAIT_TIMED_OUT) return lock_finish(thread, ETIMEDOUT);
+        access_guard(thread);
+        error = REAL(pthread_mutex_trylock)(mutex);
+    }
+    return lock_finish(thread, error);
+}
+
+int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time, uintptr_t pc) {
+    struct thread *thread = enter_for(STEP_LOCK, mutex, pc);
+    if (!thread)
+        return time ? REAL(pthread_mutex_clocklock)(mutex, clock, time)
+                    : REAL(pthread_mutex_lock)(mutex);
+    int error = mutex_acquire(thread, mutex, time ? deadline_at(clock, time) : NEVER);
+    probe_leave(thread);
+    return error;
+}
+
+int try_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
+    struct thread *thread = enter_for(STEP_LOCK, mutex, pc);
+    int error = REAL(pthread_mutex_trylock)(mutex);
+    if (!thread) return error;
+    lock_finish(thread, error);
+    probe_leave(thread);
+    return error;
+}
+
+int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
+    struct thread *thread = enter_for(STEP_UNLOCK, mutex, pc);
+    int error = REAL(pthread_mutex_unlock)(mutex);
+    if (!thread) return error;
+    if (!error) {
+        record_step(thread, 0);
+        lock_released(thread, mutex);
+    }
+    scheduler_step_done(thread);
+    probe_leave(thread);
+    return error;
+}
+
+EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {
+    return lock_mutex(mutex, CLOCK_REALTIME, NULL, CALLER);
+}
+
+EXPORT int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *time) {
+    return lock_mutex(mutex, CLOCK_REALTIME, time, CALLER);
+}
+
+EXPORT int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
+                                   const struct timespec *time) {
+    return lock_mutex(mutex, clock, time, CALLER);
+}
+
+EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex) { return try_mutex(mutex, CALLER); }
+
+EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex) { return unlock_mutex(mutex, CALLER); }

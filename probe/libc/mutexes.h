@@ -1,0 +1,18 @@
+// Mutexes. The real ones keep the state, and only the waiting is modelled.
+#pragma once
+
+#include "core/thread.h"
+
+// A null time means no limit.
+int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time, uintptr_t pc);
+int try_mutex(pthread_mutex_t *mutex, uintptr_t pc);
+int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc);
+
+// For a thread that is inside the probe. It stands before its step of kind STEP_LOCK.
+int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadline);
+
+// Ends a lock step of any kind, given what the real call returned.
+int lock_finish(struct thread *thread, int error);
+
+// Wakes those that wait for a lock which the thread has just released.
+void lock_released(struct thread *thread, const volatile void *lock);

@@ -1,0 +1,105 @@
+#include "libc/process.h"
+
+#include "core/heap.h"
+#include "core/scheduler.h"
+#include "core/turn.h"
+#include "libc/real.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+enum { MOST_ENTROPY_A_CALL = 256 };
+
+int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void), void *dso);
+
+static cpu_set_t allowed_processors;
+static uint64_t entropy_drawn;
+
+static void leave_control(void) {
+    if (!controlled) return;
+    controlled = heap_latch = false;
+    self = NULL;
+    SYS(SYS_sched_setaffinity, 0, sizeof allowed_processors, &allowed_processors);
+}
+
+static void watch_forks(void) {
+    static bool is_watching;
+    if (!is_watching) REAL(__register_atfork)(NULL, NULL, leave_control, NULL);
+    is_watching = true;
+}
+
+// A child runs its handlers in order of registration, and none may find itself under control.
+EXPORT int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void),
+                             void *dso) {
+    watch_forks();
+    return REAL(__register_atfork)(before, parent, child, dso);
+}
+
+// A child of the real vfork would share the probe's state with its parent.
+EXPORT pid_t vfork(void) { return fork(); }
+
+void process_prepare(void) {
+    watch_forks();
+    SYS(SYS_sched_getaffinity, 0, sizeof allowed_processors, &allowed_processors);
+}
+
+void process_pin(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    SYS(SYS_sched_setaffinity, 0, sizeof one, &one);
+}
+
+// Every module with hooks needs the probe, so this comes after their destructors.
+__attribute__((destructor)) static void before_exit(void) {
+    struct thread *thread = probe_enter();
+    if (!thread) return;
+    scheduler_instant(thread, STEP_EXIT, NULL, SITE_EXIT);
+    probe_leave(thread);
+}
+
+EXPORT void _exit(int status) {
+    before_exit();
+    for (;;) SYS(SYS_exit_group, status);
+}
+
+static int show_processors(int error, size_t size, cpu_set_t *set) {
+    if (error || !controlled) return error;
+    bool is_as_allowed = (uint64_t)CPU_COUNT(&allowed_processors) == channel->plan.processors;
+    fill_bytes(set, 0, size);
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (is_as_allowed ? CPU_ISSET(cpu, &allowed_processors) : cpu < channel->plan.processors)
+            CPU_SET_S(cpu, size, set);
+    return 0;
+}
+
+EXPORT int sched_getaffinity(pid_t task, size_t size, cpu_set_t *set) {
+    return show_processors(REAL(sched_getaffinity)(task, size, set), size, set);
+}
+
+EXPORT int pthread_getaffinity_np(pthread_t handle, size_t size, cpu_set_t *set) {
+    return show_processors(REAL(pthread_getaffinity_np)(handle, size, set), size, set);
+}
+
+EXPORT int get_nprocs(void) {
+    return controlled ? (int)channel->plan.processors : REAL(get_nprocs)();
+}
+
+EXPORT long sysconf(int name) {
+    return name == _SC_NPROCESSORS_ONLN ? get_nprocs() : REAL(sysconf)(name);
+}
+
+EXPORT ssize_t getrandom(void *buffer, size_t length, unsigned flags) {
+    if (!controlled) return REAL(getrandom)(buffer, length, flags);
+    for (size_t i = 0; i < length; i++)
+        ((uint8_t *)buffer)[i] = scramble(scramble(channel->plan.entropy) + ++entropy_drawn);
+    return (ssize_t)length;
+}
+
+EXPORT int getentropy(void *buffer, size_t length) {
+    if (!controlled || length > MOST_ENTROPY_A_CALL) return REAL(getentropy)(buffer, length);
+    return getrandom(buffer, length, 0) < 0 ? -1 : 0;
+}

@@ -1,0 +1,93 @@
+#include "libc/server.h"
+
+#include "core/tasks.h"
+#include "libc/monitor.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int link_socket;
+
+static struct channel *map_channel(const char *folder) {
+    char path[256];
+    snprintf(path, sizeof path, "%s/channel", folder);
+    int file = open(path, O_RDWR | O_CLOEXEC);
+    void *memory = mmap(NULL, sizeof *channel, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+bool server_connect(const char *folder) {
+    struct channel *mapped = map_channel(folder);
+    uint64_t nobody = 0;
+    if (!mapped || !__atomic_compare_exchange_n(&mapped->server_pid, &nobody, getpid(), false,
+                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        return false;
+    channel = mapped;
+    channel->version = PROTOCOL_VERSION;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
+    link_socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connect(link_socket, (struct sockaddr *)&address, sizeof address) < 0) _exit(EXIT_FAILURE);
+    return true;
+}
+
+// The server is a subreaper, so whatever a run leaves behind becomes its child.
+static void end_strays(void) {
+    while (waitpid(-1, NULL, WNOHANG | __WALL) >= 0) {
+        char children[4096], *rest = children;
+        if (!task_read(0, getpid(), "children", children, sizeof children)) return;
+        for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest == ' ';) {
+            SYS(SYS_kill, child, SIGKILL);
+            waitpid(child, NULL, __WALL);
+        }
+    }
+}
+
+static void become_run(int child_events, const sigset_t *program_mask) {
+    close(link_socket);
+    close(child_events);
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigprocmask(SIG_SETMASK, program_mask, NULL);
+}
+
+// Leaves the terminal's session, so that Ctrl-C reaches Deadheat and is no failure of a run.
+static int become_server(sigset_t *program_mask) {
+    setsid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    sigset_t child_signal;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child_signal, program_mask);
+    return signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+void server_serve(void) {
+    sigset_t program_mask;
+    int child_events = become_server(&program_mask), status = 0;
+    monitor_send(link_socket, MESSAGE_HELLO);
+    for (char message; SYS(SYS_read, link_socket, &message, 1) == 1;) {
+        if (message != MESSAGE_RUN) continue;
+        lseek(STDIN_FILENO, 0, SEEK_SET);
+        pid_t run = _Fork();
+        if (run == 0) return become_run(child_events, &program_mask);
+        if (run < 0) break;
+        channel->tally.status = status = monitor_run(run, link_socket, child_events);
+        SYS(SYS_kill, -run, SIGKILL);
+        end_strays();
+        monitor_send(link_socket, MESSAGE_ENDED);
+    }
+    _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}

@@ -1,0 +1,9 @@
+// For the C11 thread functions, which the C library does not route through the POSIX ones.
+#pragma once
+
+#include <pthread.h>
+#include <stdint.h>
+
+int create_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
+                  void *argument, uintptr_t pc);
+int join_thread(pthread_t handle, void **result, uintptr_t pc);

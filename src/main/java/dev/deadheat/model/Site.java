@@ -1,0 +1,29 @@
+package dev.deadheat.model;
+
+import java.util.Comparator;
+
+/**
+ * A place in a program that means the same in every run.
+ *
+ * @param module the absolute path of the ELF file
+ * @param offset the address in that file, as addr2line takes it
+ */
+public record Site(String module, long offset) implements Comparable<Site> {
+  /** The end of the process, after its exit handlers. */
+  public static final Site EXIT = new Site("[exit]", 0);
+
+  /** Code that belongs to no file. */
+  public static final Site UNKNOWN = new Site("[unknown]", 0);
+
+  private static final Comparator<Site> ORDER =
+      Comparator.comparing(Site::module).thenComparingLong(Site::offset);
+
+  public boolean isInFile() {
+    return !module.startsWith("[");
+  }
+
+  @Override
+  public int compareTo(Site other) {
+    return ORDER.compare(this, other);
+  }
+}
