@@ -19,8 +19,7 @@ static void begin(void) {
 static uint64_t owner_awaited_by(const struct thread *waiter) {
     if (waiter->state != THREAD_BLOCKED || !waiter->wait.mutex) return 0;
     EACH_LIVE(thread)
-        if (thread->tid == waiter->wait.mutex->__data.__owner) return thread->index +
-        1;
+    if (thread->tid == waiter->wait.mutex->__data.__owner) return thread->index + 1;
     return 0;
 }
 

@@ -52,6 +52,9 @@ enum event_kind {
     EVENT_STANDING,     // the next step is where a thread stood; size: blocked; value: lock owner
 };
 
+// The value of a step of kind STEP_SYNC.
+enum sync_role { SYNC_OTHER, SYNC_WAITS, SYNC_WAKES };
+
 enum memory_kind { MEMORY_OTHER, MEMORY_GLOBAL, MEMORY_HEAP, MEMORY_STACK };
 
 enum failure_kind {

@@ -23,7 +23,7 @@ int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, clocki
     bool is_shared = condition->__data.__wrefs & CONDITION_SHARED;
     struct thread *thread = is_shared ? NULL : enter_for(STEP_SYNC, condition, pc);
     if (!thread) return wait_for_real(condition, mutex, clock, time);
-    record_step(thread, 0);
+    record_step(thread, SYNC_WAITS);
     scheduler_step_done(thread);
     enum wait_result result = WAIT_WOKEN;
     int error = REAL(pthread_mutex_unlock)(mutex);
@@ -47,7 +47,7 @@ int wake_condition(pthread_cond_t *condition, int most, uintptr_t pc) {
         most == 1 ? REAL(pthread_cond_signal)(condition) : REAL(pthread_cond_broadcast)(condition);
     if (!thread) return error;
     scheduler_wake(condition, most);
-    record_step(thread, 0);
+    record_step(thread, SYNC_WAKES);
     scheduler_step_done(thread);
     probe_leave(thread);
     return error;

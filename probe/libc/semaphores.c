@@ -17,8 +17,8 @@ struct barrier {
     int is_shared;
 };
 
-static void finish(struct thread *thread, enum wait_result result) {
-    record_step(thread, 0);
+static void finish(struct thread *thread, enum sync_role role, enum wait_result result) {
+    record_step(thread, role);
     scheduler_step_done(thread);
     leave_after(thread, result);
 }
@@ -31,7 +31,7 @@ static int take(struct thread *thread, sem_t *semaphore, uint64_t deadline) {
     enum wait_result result = WAIT_WOKEN;
     for (; result == WAIT_WOKEN && REAL(sem_trywait)(semaphore) < 0; wait.starving = true)
         result = wait_to_retry(thread, wait, flags);
-    finish(thread, result);
+    finish(thread, SYNC_WAITS, result);
     return result == WAIT_WOKEN ? 0 : fail_with(result == WAIT_TIMED_OUT ? ETIMEDOUT : EINTR);
 }
 
@@ -58,7 +58,7 @@ EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespe
 
 EXPORT int sem_trywait(sem_t *semaphore) {
     struct thread *thread = enter_for(STEP_SYNC, semaphore, CALLER);
-    if (thread) finish(thread, WAIT_WOKEN);
+    if (thread) finish(thread, SYNC_OTHER, WAIT_WOKEN);
     return REAL(sem_trywait)(semaphore);
 }
 
@@ -67,7 +67,7 @@ EXPORT int sem_post(sem_t *semaphore) {
     if (!thread) return REAL(sem_post)(semaphore);
     int error = REAL(sem_post)(semaphore) < 0 ? errno : 0;
     scheduler_wake(semaphore, INT_MAX);
-    finish(thread, WAIT_WOKEN);
+    finish(thread, SYNC_WAKES, WAIT_WOKEN);
     return error ? fail_with(error) : 0;
 }
 

@@ -1,6 +1,53 @@
 package dev.deadheat.model;
 
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One line of a stack. Without debug information there is no file, and the line is 0. */
-public record Frame(String function, @Nullable String file, int line) {}
+public record Frame(String function, @Nullable String file, int line) {
+  private static final Pattern SYSTEM_HEADER =
+      Pattern.compile("^/usr/(include|lib|bin)/|/include/c\\+\\+/");
+
+  public boolean isOwnSource() {
+    return file != null && !SYSTEM_HEADER.matcher(file).find();
+  }
+
+  /** Such as {@code log.c:10}; empty without a file. */
+  public String position() {
+    return file == null ? "" : file.substring(file.lastIndexOf('/') + 1) + ":" + line;
+  }
+
+  /** The function without its parameters and template arguments. */
+  public String shortName() {
+    StringBuilder name = new StringBuilder();
+    String plain = function.replace("(anonymous namespace)::", "");
+    int depth = 0;
+    for (int i = 0; i < plain.length(); i++) {
+      if (depth == 0
+          && plain.startsWith("operator", i)
+          && isSymbol(plain, i + "operator".length())) {
+        int parameters = plain.indexOf('(', i + "operator(".length());
+        return lastWord(name) + plain.substring(i, parameters < 0 ? plain.length() : parameters);
+      }
+      char next = plain.charAt(i);
+      if (next == '(' || next == '<') {
+        depth++;
+      } else if (next == ')' || next == '>') {
+        depth--;
+      } else if (depth == 0) {
+        name.append(next);
+      }
+    }
+    String word = lastWord(name);
+    return word.isEmpty() ? function : word;
+  }
+
+  private static boolean isSymbol(String text, int index) {
+    return index < text.length() && !Character.isJavaIdentifierPart(text.charAt(index));
+  }
+
+  private static String lastWord(StringBuilder name) {
+    String text = name.toString().replace(" const", "").replace(" &", "").strip();
+    return text.substring(text.lastIndexOf(' ') + 1);
+  }
+}

@@ -1,0 +1,154 @@
+package dev.deadheat.analysis;
+
+import dev.deadheat.model.Context;
+import dev.deadheat.model.Plan;
+import dev.deadheat.model.Step;
+import dev.deadheat.model.StepKind;
+import dev.deadheat.model.TraceSink;
+import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Follows the steps of one run, and adds what they show to the catalog. */
+public final class TraceAnalysis implements TraceSink {
+  /** Vector clocks grow with the square of this. Later threads are left to the random policies. */
+  private static final int MOST_THREADS = 4096;
+
+  private final Catalog catalog;
+  private final Plan plan;
+  private final PairFinder pairs;
+  private final AccessHistory history = new AccessHistory();
+  private final LockOrder lockOrder = new LockOrder();
+  private final List<ThreadState> threads = new ArrayList<>();
+  private final Long2ObjectMap<ThreadState> unjoined = new Long2ObjectOpenHashMap<>();
+  private final Long2ObjectMap<VectorClock> objectClocks = new Long2ObjectOpenHashMap<>();
+  private final Long2ObjectMap<Step> lastArrivals = new Long2ObjectOpenHashMap<>();
+  private final Map<Integer, Step> interrupted = new HashMap<>();
+  private final BiConsumer<Access, Access> rivals = this::consider;
+  private @Nullable Step previous;
+  private long time;
+  private boolean leftThreadsRunning;
+
+  TraceAnalysis(Catalog catalog, Plan plan) {
+    this.catalog = catalog;
+    this.plan = plan;
+    this.pairs = new PairFinder(catalog, plan);
+  }
+
+  @Override
+  public void step(Step step) {
+    int number = step.thread().number();
+    if (number >= MOST_THREADS) {
+      return;
+    }
+    time++;
+    noteSwitch(step);
+    if (step.canBeHeld()) {
+      lastArrivals.put((long) step.context().siteId() << Integer.SIZE | number, step);
+    }
+    ThreadState thread = thread(number);
+    switch (step.kind()) {
+      case READ, WRITE, FREE -> history.add(thread.access(step), rivals);
+      case ATOMIC_READ, ATOMIC_WRITE, SYNC -> {
+        history.add(thread.access(step), rivals);
+        exchange(thread, step);
+      }
+      case LOCK, READ_LOCK -> {
+        Access acquisition = thread.access(step);
+        history.add(acquisition, rivals);
+        lockOrder.add(acquisition);
+        thread.acquire(step, time);
+        thread.receive(clockOf(step));
+      }
+      case UNLOCK -> {
+        thread.release(step.address());
+        thread.publish(clockOf(step));
+      }
+      case IO -> exchange(thread, step);
+      case CREATE -> {
+        if (step.value() > 0 && step.value() < MOST_THREADS) {
+          ThreadState child = thread((int) step.value());
+          child.follow(thread);
+          unjoined.put(step.address(), child);
+        }
+      }
+      case JOIN -> {
+        ThreadState ended = unjoined.remove(step.address());
+        if (ended != null) {
+          thread.follow(ended);
+        }
+      }
+      case EXIT -> leftThreadsRunning = !unjoined.isEmpty();
+      case YIELD -> {}
+    }
+  }
+
+  @Override
+  public void fresh(long address, long length) {
+    history.forget(address, length);
+  }
+
+  public long stepCount() {
+    return time;
+  }
+
+  public Discoveries finish() {
+    lastArrivals.values().stream()
+        .sorted(Comparator.comparingInt(step -> step.thread().number()))
+        .forEach(catalog::addArrivals);
+    List<LockCycle> cycles = new ArrayList<>();
+    for (List<Step> cycle : lockOrder.cycles()) {
+      if (catalog.addCycle(cycle)) {
+        cycles.add(new LockCycle(cycle, plan));
+      }
+    }
+    return new Discoveries(pairs.candidates(), cycles, leftThreadsRunning);
+  }
+
+  private void consider(Access earlier, Access later) {
+    pairs.consider(earlier, later, threads.get(later.thread()));
+  }
+
+  private void exchange(ThreadState thread, Step step) {
+    VectorClock clock = clockOf(step);
+    thread.receive(clock);
+    if (!step.kind().isRead()) {
+      thread.publish(clock);
+    }
+  }
+
+  private VectorClock clockOf(Step step) {
+    return objectClocks.computeIfAbsent(step.address(), _ -> new VectorClock());
+  }
+
+  private ThreadState thread(int number) {
+    while (threads.size() <= number) {
+      threads.add(new ThreadState(threads.size()));
+    }
+    return threads.get(number);
+  }
+
+  /** A thread that goes on in the call where it was preempted was inside it all the while. */
+  private void noteSwitch(Step step) {
+    Step other = previous;
+    previous = step;
+    if (other == null || other.thread().number() == step.thread().number()) {
+      return;
+    }
+    interrupted.put(other.thread().number(), other);
+    Step before = interrupted.get(step.thread().number());
+    Context call = step.context().caller();
+    if (before != null
+        && before.context().caller().id() == call.id()
+        && before.kind() != StepKind.SYNC
+        && step.kind().isAccess()) {
+      catalog.addCallPair(call, other.context().caller());
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package dev.deadheat.campaign;
+
+import dev.deadheat.model.HuntResult;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Says when a search has gone on long enough. */
+final class Budget {
+  /**
+   * With no budget given, a hunt ends after this many runs with no news and nothing left to try.
+   */
+  private static final long QUIET_RUNS = 300;
+
+  private static final Duration QUIET_TIME = Duration.ofSeconds(20);
+
+  /** Whoever asks to reproduce knows of a failure, so it is worth looking longer. */
+  private static final int PERSISTENCE = 5;
+
+  private final Settings settings;
+  private final long start = System.nanoTime();
+  private long newsAtRun;
+  private Duration newsAtTime = Duration.ZERO;
+
+  Budget(Settings settings) {
+    this.settings = settings;
+  }
+
+  Duration elapsed() {
+    return Duration.ofNanos(System.nanoTime() - start);
+  }
+
+  void noteNews(long runs) {
+    newsAtRun = runs;
+    newsAtTime = elapsed();
+  }
+
+  /** The limit, or the time that is left if that is less. */
+  Duration within(Duration limit) {
+    Duration time = settings.time();
+    return time == null || elapsed().plus(limit).compareTo(time) <= 0
+        ? limit
+        : time.minus(elapsed());
+  }
+
+  boolean isQuiet(long runs, int candidatesLeft, int factor) {
+    return (runs - newsAtRun >= QUIET_RUNS * factor && candidatesLeft == 0)
+        || elapsed().minus(newsAtTime).compareTo(QUIET_TIME.multipliedBy(factor)) >= 0;
+  }
+
+  Optional<HuntResult.Stop> stop(long runs, int candidatesLeft) {
+    Long mostRuns = settings.runs();
+    Duration time = settings.time();
+    if (mostRuns == null && time == null) {
+      boolean isQuiet =
+          isQuiet(runs, candidatesLeft, settings.stopsAtFirstFailure() ? PERSISTENCE : 1);
+      return isQuiet ? Optional.of(HuntResult.Stop.NOTHING_NEW) : Optional.empty();
+    }
+    boolean isSpent =
+        (mostRuns != null && runs >= mostRuns) || (time != null && elapsed().compareTo(time) >= 0);
+    return isSpent ? Optional.of(HuntResult.Stop.BUDGET_SPENT) : Optional.empty();
+  }
+}

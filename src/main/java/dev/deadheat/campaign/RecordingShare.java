@@ -1,0 +1,40 @@
+package dev.deadheat.campaign;
+
+import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Recording;
+
+/**
+ * Keeps recording to a small share of a hunt. Costs are estimated from counts, in nanoseconds, and
+ * not measured, so that a seed repeats a hunt.
+ */
+final class RecordingShare {
+  private static final long RUN_COST = 500_000;
+  private static final long STEP_COST = 2;
+  private static final long CHOICE_COST = 40;
+  private static final long RECORDED_STEP_COST = 25;
+  private static final long EVENT_COST = 200;
+
+  /** Enough to record the first runs of all but long programs, in which deep pairs show. */
+  private static final long ALLOWANCE = 200_000_000;
+
+  private static final int SHARE_DIVISOR = 8;
+  private static final long MOST_STEPS_A_SITE = 1 << 17;
+
+  private long balance = ALLOWANCE;
+  private long lastCost;
+  private long stepsASite = 2048;
+
+  Recording next(boolean isNeeded) {
+    return isNeeded || balance >= lastCost ? Recording.distinct(stepsASite) : Recording.NOTHING;
+  }
+
+  void charge(Outcome.Tally tally, Recording recording, long events) {
+    balance +=
+        (RUN_COST + tally.steps() * STEP_COST + tally.choices() * CHOICE_COST) / SHARE_DIVISOR;
+    if (!recording.equals(Recording.NOTHING)) {
+      lastCost = tally.steps() * RECORDED_STEP_COST + events * EVENT_COST;
+      balance -= lastCost;
+      stepsASite = tally.isSampled() ? Math.min(2 * stepsASite, MOST_STEPS_A_SITE) : stepsASite;
+    }
+  }
+}

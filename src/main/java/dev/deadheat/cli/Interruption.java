@@ -1,0 +1,32 @@
+package dev.deadheat.cli;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** Lets a command finish its report after Ctrl-C or SIGTERM, and then ends with its status. */
+final class Interruption {
+  private static final CompletableFuture<Integer> STATUS = new CompletableFuture<>();
+  private static volatile boolean hasHappened;
+
+  private Interruption() {}
+
+  static void install() {
+    Runtime.getRuntime().addShutdownHook(new Thread(Interruption::awaitReport));
+  }
+
+  static boolean hasHappened() {
+    return hasHappened;
+  }
+
+  static void finish(int status) {
+    STATUS.complete(status);
+  }
+
+  private static void awaitReport() {
+    if (!STATUS.isDone()) {
+      hasHappened = true;
+      Runtime.getRuntime()
+          .halt(STATUS.completeOnTimeout(Main.OWN_FAULT, 1, TimeUnit.MINUTES).join());
+    }
+  }
+}

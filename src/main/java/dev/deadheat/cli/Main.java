@@ -1,0 +1,81 @@
+package dev.deadheat.cli;
+
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.report.Text;
+import java.time.Duration;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+
+/** The entry point. */
+@Command(
+    name = "deadheat",
+    description = "Finds data races, proves them, turns them into failures and replays those.",
+    subcommands = {HuntCommand.class, ReproduceCommand.class, ReplayCommand.class},
+    mixinStandardHelpOptions = true,
+    scope = CommandLine.ScopeType.INHERIT,
+    versionProvider = Main.Version.class,
+    exitCodeListHeading = "%nExit status:%n",
+    exitCodeList = {
+      "0:nothing found",
+      "66:a finding",
+      "2:wrong usage or input",
+      "1:Deadheat itself failed"
+    })
+public final class Main {
+  static final int NOTHING_FOUND = 0;
+  static final int OWN_FAULT = 1;
+  static final int BAD_INPUT = 2;
+  static final int FOUND = 66;
+
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"deadheat " + Main.class.getPackage().getImplementationVersion()};
+    }
+  }
+
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    int status = OWN_FAULT;
+    Interruption.install();
+    try {
+      CommandLine commandLine =
+          new CommandLine(new Main())
+              .setExpandAtFiles(false)
+              .setCaseInsensitiveEnumValuesAllowed(true)
+              .registerConverter(Duration.class, new DurationConverter())
+              .setParameterExceptionHandler(Main::wrongUsage)
+              .setExecutionExceptionHandler(Main::failed);
+      // All that follows the program's name is the program's.
+      commandLine
+          .getSubcommands()
+          .forEach((name, command) -> command.setStopAtPositional(!name.equals("replay")));
+      status = commandLine.execute(arguments);
+    } finally {
+      System.out.flush();
+      Interruption.finish(status);
+    }
+    System.exit(status);
+  }
+
+  private static int wrongUsage(ParameterException error, String[] arguments) {
+    String command = error.getCommandLine().getCommandSpec().qualifiedName();
+    return refuse(error.getMessage() + "\nSee " + command + " --help.");
+  }
+
+  private static int failed(Exception error, CommandLine command, CommandLine.ParseResult parsed) {
+    if (error instanceof BadInputException) {
+      return refuse(String.valueOf(error.getMessage()));
+    }
+    System.err.println("deadheat: an internal error; please report it with these lines.");
+    error.printStackTrace(System.err);
+    return OWN_FAULT;
+  }
+
+  private static int refuse(String message) {
+    System.err.println("deadheat: " + Text.plainLines(message));
+    return BAD_INPUT;
+  }
+}

@@ -1,0 +1,155 @@
+package dev.deadheat.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.campaign.Campaign;
+import dev.deadheat.campaign.Settings;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.World;
+import dev.deadheat.report.ProgressLine;
+import dev.deadheat.report.TerminalReport;
+import dev.deadheat.search.Search;
+import dev.deadheat.store.OutFolder;
+import dev.deadheat.target.Target;
+import dev.deadheat.target.process.ProcessTarget;
+import dev.deadheat.target.process.Program;
+import dev.deadheat.target.process.Scratch;
+import dev.deadheat.target.process.SourceBuild;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** What hunt and reproduce share. */
+@Command(sortOptions = false, showEndOfOptionsDelimiterInUsageHelp = true)
+abstract class SearchCommand implements Callable<Integer> {
+  /** Any value will do, as long as it is the same in every hunt: a day's uptime. */
+  private static final long MONOTONIC_ORIGIN = Duration.ofDays(1).toNanos();
+
+  private final boolean stopsAtFirstFailure;
+
+  @Option(
+      names = "--out",
+      paramLabel = "DIR",
+      description = "For the report and the schedules (default: deadheat-out).")
+  Path out = Path.of("deadheat-out");
+
+  @Option(names = "--runs", paramLabel = "N", description = "Search for this many runs.")
+  @Nullable Long runs;
+
+  @Option(
+      names = "--time",
+      paramLabel = "TIME",
+      description =
+          "Search for this long, such as 60s. With no budget, the search ends when nothing new"
+              + " turns up.")
+  @Nullable Duration time;
+
+  @Option(names = "--seed", paramLabel = "N", description = "For the random choices (default: 1).")
+  long seed = 1;
+
+  @Option(
+      names = "--strategy",
+      paramLabel = "NAME",
+      description = "mix (the default), pairs, sample or pct.")
+  Search.Name strategy = Search.Name.MIX;
+
+  @Option(
+      names = "--reset",
+      paramLabel = "CMD",
+      description = "A shell command to run before each run.")
+  @Nullable String reset;
+
+  @Option(
+      names = "--patience",
+      paramLabel = "TIME",
+      description = "How much of the program's time may pass while threads are held (default: 5s).")
+  Duration patience = Duration.ofSeconds(5);
+
+  @Option(
+      names = "--run-limit",
+      paramLabel = "TIME",
+      description = "Stop a run after this long (default: fitted to the first run).")
+  @Nullable Duration runLimit;
+
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "PROGRAM [ARG...]",
+      hideParamSyntax = true,
+      description =
+          "A program built with deadheat-cc or deadheat-c++, a script that starts one, or one C or"
+              + " C++ file.")
+  List<String> words = new ArrayList<>();
+
+  SearchCommand(boolean stopsAtFirstFailure) {
+    this.stopsAtFirstFailure = stopsAtFirstFailure;
+  }
+
+  @Override
+  public Integer call() {
+    Settings settings = settings();
+    Path directory = Path.of("").toAbsolutePath();
+    Path file = Program.locate(words.getFirst(), directory);
+    List<String> command = new ArrayList<>(words);
+    command.set(0, file.toString());
+    if (!SourceBuild.isSource(file)) {
+      Program.hasProbe(command);
+    }
+    OutFolder folder = OutFolder.open(out);
+    Path input;
+    try (Scratch scratch = Scratch.onDisk()) {
+      StandardInput standardInput = new StandardInput(scratch.path().resolve("stdin"));
+      if (SourceBuild.isSource(file)) {
+        command.set(0, folder.keep(SourceBuild.build(file, scratch.path())).toString());
+      }
+      input = standardInput.await().map(folder::keep).orElse(null);
+    }
+    return search(new Launch(command, directory, input, reset), settings, folder);
+  }
+
+  private Settings settings() {
+    if ((runs != null && runs < 1)
+        || (time != null && time.isZero())
+        || (runLimit != null && runLimit.isZero())) {
+      throw new BadInputException("--runs, --time and --run-limit must be more than 0.");
+    }
+    return new Settings(stopsAtFirstFailure, strategy, seed, runs, time, patience, runLimit);
+  }
+
+  private int search(Launch launch, Settings settings, OutFolder folder) {
+    long now = TimeUnit.SECONDS.toNanos(Instant.now().getEpochSecond());
+    // A pool that is sized by the processors must have more than one thread.
+    World world =
+        new World(
+            now, MONOTONIC_ORIGIN, seed, Math.max(2, Runtime.getRuntime().availableProcessors()));
+    OutputStream nowhere = OutputStream.nullOutputStream();
+    HuntResult result;
+    Map<String, Path> schedules;
+    try (Target target =
+            new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
+        ProgressLine progress = new ProgressLine(System.err, Terminals.isTerminal(2))) {
+      result = new Campaign(target, settings, Interruption::hasHappened, progress).run();
+      schedules = folder.save(result, launch, world, target.modules());
+    }
+    TerminalReport report =
+        new TerminalReport(System.getProperty("deadheat.command", "deadheat"), launch.directory());
+    System.out.print(
+        report.render(
+            result, id -> folder.shown(requireNonNull(schedules.get(id))), folder.report()));
+    if (!result.findings().isEmpty()) {
+      return Main.FOUND;
+    }
+    return result.stop() == HuntResult.Stop.LEFTOVER_STATE ? Main.BAD_INPUT : Main.NOTHING_FOUND;
+  }
+}

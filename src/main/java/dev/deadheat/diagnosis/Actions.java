@@ -1,0 +1,78 @@
+package dev.deadheat.diagnosis;
+
+import dev.deadheat.model.Failure;
+import dev.deadheat.model.RunThread;
+import dev.deadheat.model.Step;
+import dev.deadheat.model.StepKind;
+
+/** Steps in words. */
+final class Actions {
+  private static final long LARGEST_DECIMAL = 1L << 20;
+
+  private Actions() {}
+
+  static String verb(Step step) {
+    return switch (step.kind()) {
+      case READ -> "reads";
+      case WRITE -> "writes";
+      case ATOMIC_READ -> "atomically reads";
+      case ATOMIC_WRITE -> "atomically writes";
+      case FREE -> "frees a block";
+      case LOCK -> "takes a lock";
+      case READ_LOCK -> "takes a read lock";
+      case UNLOCK -> "releases a lock";
+      case SYNC ->
+          step.value() == Step.WAITS
+              ? "waits"
+              : step.value() == Step.WAKES ? "signals" : "synchronises";
+      case IO -> "does input or output";
+      case CREATE -> "creates a thread";
+      case JOIN -> "joins a thread";
+      case YIELD -> "pauses";
+      case EXIT -> "ends the process";
+    };
+  }
+
+  /** With the value, where there is one. */
+  static String done(Step step, boolean isPointer) {
+    if (!hasValue(step)) {
+      return verb(step);
+    }
+    long value = step.size() == Integer.BYTES ? (int) step.value() : step.value();
+    if (value == 0 && isPointer && step.size() == Long.BYTES) {
+      return verb(step) + " NULL";
+    }
+    return verb(step) + " " + (holdsPointer(step) ? "0x" + Long.toHexString(value) : value);
+  }
+
+  static boolean holdsPointer(Step step) {
+    return hasValue(step) && step.size() == Long.BYTES && step.value() > LARGEST_DECIMAL;
+  }
+
+  private static boolean hasValue(Step step) {
+    return step.kind().isAccess()
+        && step.kind() != StepKind.FREE
+        && step.size() <= Long.BYTES
+        && step.value() != Step.UNKNOWN_VALUE;
+  }
+
+  static String stuck(Failure.Standing standing) {
+    Step step = standing.step();
+    if (!standing.isBlocked()) {
+      return "is running";
+    }
+    RunThread owner = standing.lockOwner();
+    if (owner != null) {
+      return owner.number() == step.thread().number()
+          ? "waits for its own lock"
+          : "waits for thread " + owner.number() + "'s lock";
+    }
+    return switch (step.kind()) {
+      case LOCK, READ_LOCK -> "waits for a lock";
+      case JOIN -> "waits for a thread to end";
+      case SYNC -> "waits to be woken";
+      case IO -> "waits for input";
+      default -> "sleeps";
+    };
+  }
+}

@@ -1,0 +1,180 @@
+package dev.deadheat.diagnosis;
+
+import dev.deadheat.analysis.Catalog;
+import dev.deadheat.model.Chain;
+import dev.deadheat.model.Failure;
+import dev.deadheat.model.Point;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.Step;
+import dev.deadheat.model.StepKind;
+import dev.deadheat.model.ThreadName;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Reads from a failing run every order between threads that might be the cause. */
+final class EdgeFinder {
+  private static final int LONGEST_ACCESS_BY_WORDS = 256;
+  private static final int MOST_READERS = 8;
+  private static final int MOST_LONG_ACCESSES = 64;
+  private static final int MOST_RIVAL_THREADS = 4;
+  private static final int STEPS_WITH_RIVALS = 256;
+
+  /** The last write of a word, or use of an object, and the reads since. */
+  private static final class Word {
+    @Nullable Step writer;
+    final Map<Integer, Step> readers = new LinkedHashMap<>();
+  }
+
+  private record Arrival(ThreadName thread, Site site) {}
+
+  private final Catalog catalog;
+  private final Map<Chain, Edge> edges = new LinkedHashMap<>();
+  private final TreeMap<Long, Word> words = new TreeMap<>();
+  private final Deque<Step> longAccesses = new ArrayDeque<>();
+  private final Map<Arrival, Integer> arrivals = new HashMap<>();
+  private final Map<Integer, Step> lastSteps = new HashMap<>();
+
+  private EdgeFinder(Catalog catalog) {
+    this.catalog = catalog;
+  }
+
+  /** In order of time. */
+  static List<Edge> find(List<Step> trace, @Nullable Failure failure, Catalog catalog) {
+    EdgeFinder finder = new EdgeFinder(catalog);
+    List<Step> steps = trace.stream().filter(Step::canBeHeld).toList();
+    for (int time = 0; time < steps.size(); time++) {
+      Step step = steps.get(time);
+      finder.addConflicts(step, Edge.Kind.CONFLICT, time);
+      finder.remember(step);
+      if (time >= steps.size() - STEPS_WITH_RIVALS) {
+        finder.addRivals(step, time);
+      }
+    }
+    if (failure != null && !steps.isEmpty()) {
+      finder.addStanding(failure, steps.getLast(), steps.size());
+    }
+    return finder.edges.values().stream().sorted(Comparator.comparingInt(Edge::time)).toList();
+  }
+
+  private void addConflicts(Step step, Edge.Kind kind, int time) {
+    if (!isOrdered(step)) {
+      return;
+    }
+    List<Step> earlier = new ArrayList<>(longAccesses);
+    for (Word word : wordsOf(step).values()) {
+      if (word.writer != null) {
+        earlier.add(word.writer);
+      }
+      earlier.addAll(word.readers.values());
+    }
+    for (Step other : earlier) {
+      if (other.thread().number() != step.thread().number()
+          && other.overlaps(step)
+          && !(isShared(other) && isShared(step))) {
+        add(Point.at(other), Point.at(step), kind, time);
+      }
+    }
+  }
+
+  private Map<Long, Word> wordsOf(Step step) {
+    return words.subMap(keyOf(step.address()), true, lastKeyOf(step), true);
+  }
+
+  /** Four bytes, so that neighbouring ints do not hide each other's history. */
+  private static long keyOf(long address) {
+    return address >>> 2;
+  }
+
+  private static long lastKeyOf(Step step) {
+    return keyOf(step.address()) + keyOf((step.address() & 3) + step.size() - 1);
+  }
+
+  private void remember(Step step) {
+    arrivals.put(new Arrival(step.thread().name(), step.site()), step.nth());
+    lastSteps.put(step.thread().number(), step);
+    if (!isOrdered(step)) {
+      return;
+    }
+    if (step.size() > LONGEST_ACCESS_BY_WORDS) {
+      longAccesses.addLast(step);
+      if (longAccesses.size() > MOST_LONG_ACCESSES) {
+        longAccesses.removeFirst();
+      }
+      return;
+    }
+    for (long key = keyOf(step.address()); key <= lastKeyOf(step); key++) {
+      Word word = words.computeIfAbsent(key, _ -> new Word());
+      if (!isShared(step)) {
+        word.writer = step;
+        word.readers.clear();
+      } else if (word.readers.size() < MOST_READERS
+          || word.readers.containsKey(step.thread().number())) {
+        word.readers.put(step.thread().number(), step);
+      }
+    }
+  }
+
+  /** What did not happen matters too: a write that would have mended the value, say. */
+  private void addRivals(Step step, int time) {
+    for (Site rival : catalog.rivalsOf(step.site())) {
+      List<ThreadName> threads =
+          catalog.arrivalsAt(rival).keySet().stream()
+              .filter(thread -> !thread.equals(step.thread().name()))
+              .toList();
+      if (threads.size() > 1
+          && threads.stream()
+              .noneMatch(thread -> arrivals.containsKey(new Arrival(thread, rival)))) {
+        add(Point.at(step), Point.anyThreadAt(rival).with(Point.Flag.EVERY), Edge.Kind.RIVAL, time);
+        continue;
+      }
+      for (ThreadName thread : threads.subList(0, Math.min(threads.size(), MOST_RIVAL_THREADS))) {
+        int next = arrivals.getOrDefault(new Arrival(thread, rival), 0) + 1;
+        if (next <= catalog.arrivalsAt(rival).getOrDefault(thread, 0L)) {
+          Point point = new Point(rival, List.of(), thread, next, Set.of());
+          add(Point.at(step), point, Edge.Kind.RIVAL, time);
+        }
+      }
+    }
+  }
+
+  private void addStanding(Failure failure, Step lastStep, int end) {
+    for (Failure.Standing standing : failure.others()) {
+      Step step = standing.step();
+      Step taken = lastSteps.get(step.thread().number());
+      // A wait on a condition is recorded when it begins.
+      if (!step.canBeHeld() || (taken != null && Point.at(taken).equals(Point.at(step)))) {
+        continue;
+      }
+      addConflicts(step, failure.isStuck() ? Edge.Kind.CONFLICT : Edge.Kind.PENDING_CONFLICT, end);
+      if (!standing.isBlocked() && step.thread().number() != lastStep.thread().number()) {
+        add(Point.at(lastStep), Point.at(step), Edge.Kind.FRONTIER, end);
+      }
+    }
+  }
+
+  private void add(Point before, Point after, Edge.Kind kind, int time) {
+    Edge edge = new Edge(Chain.of(before, after), kind, time);
+    edges.merge(edge.chain(), edge, (old, _) -> old.kind().compareTo(kind) >= 0 ? old : edge);
+  }
+
+  private static boolean isOrdered(Step step) {
+    return step.size() > 0
+        && (step.kind().isAccess()
+            || step.kind().isAcquisition()
+            || step.kind() == StepKind.SYNC
+            || step.kind() == StepKind.IO);
+  }
+
+  private static boolean isShared(Step step) {
+    return step.kind().isRead() || step.kind() == StepKind.READ_LOCK;
+  }
+}

@@ -1,0 +1,156 @@
+package dev.deadheat.diagnosis;
+
+import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.Actor;
+import dev.deadheat.model.Context;
+import dev.deadheat.model.Frame;
+import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Meeting;
+import dev.deadheat.model.Memory;
+import dev.deadheat.model.Race;
+import dev.deadheat.model.RunThread;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.Step;
+import dev.deadheat.model.StepKind;
+import dev.deadheat.model.ThreadName;
+import dev.deadheat.model.Variable;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Turns sites, threads and memory into the names that a reader knows from the source. */
+final class Namer {
+  private static final int MOST_FRAMES = 64;
+
+  private final Modules modules;
+  private final Symbolizer symbolizer;
+  private final Set<String> instrumented;
+
+  Namer(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
+    this.modules = modules;
+    this.symbolizer = symbolizer;
+    this.instrumented = Symptoms.instrumented(loaded);
+  }
+
+  Activity activity(Step step, String action) {
+    return activity(step.thread(), step.context(), action);
+  }
+
+  Activity activity(RunThread thread, Context context, String action) {
+    List<Site> sites = context.sites();
+    return new Activity(
+        actor(thread, stack(sites, Integer.MAX_VALUE)), action, stack(sites, MOST_FRAMES));
+  }
+
+  Activity activity(RunThread thread, Site site, String action) {
+    return new Activity(actor(thread, List.of()), action, stack(List.of(site), MOST_FRAMES));
+  }
+
+  /** The frames of a library at either end are cut to the one that the program called. */
+  private List<Frame> stack(List<Site> all, int most) {
+    List<Site> sites = all.stream().filter(site -> !site.equals(Site.UNKNOWN)).toList();
+    int from = 0;
+    int to = sites.size();
+    if (sites.stream().anyMatch(this::isOwn)) {
+      while (!isOwn(sites.get(from)) && !isOwn(sites.get(from + 1))) {
+        from++;
+      }
+      while (!isOwn(sites.get(to - 1))) {
+        to--;
+      }
+    }
+    return sites.subList(from, to).stream()
+        .flatMap(site -> frames(site).stream())
+        .limit(most)
+        .toList();
+  }
+
+  private List<Frame> frames(Site site) {
+    return site.equals(Site.EXIT) ? List.of(new Frame("exit", null, 0)) : symbolizer.frames(site);
+  }
+
+  private boolean isOwn(Site site) {
+    return instrumented.contains(site.module());
+  }
+
+  /** A C++ thread begins in its library, so its outermost frame of own source names it. */
+  private Actor actor(RunThread thread, List<Frame> stack) {
+    String routine;
+    if (thread.name().equals(ThreadName.MAIN)) {
+      routine = "main";
+    } else if (isOwn(thread.routine())) {
+      routine = symbolizer.frames(thread.routine()).getLast().shortName();
+    } else {
+      routine =
+          stack.reversed().stream()
+              .filter(Frame::isOwnSource)
+              .findFirst()
+              .map(Frame::shortName)
+              .orElse("");
+    }
+    return new Actor(
+        thread.number(), thread.name(), routine, stack(thread.creation().sites(), MOST_FRAMES));
+  }
+
+  Race race(Meeting meeting) {
+    return new Race(
+        side(meeting.waiting(), meeting.locksOfWaiting()),
+        side(meeting.arriving(), meeting.locksOfArriving()),
+        variable(meeting.memory()));
+  }
+
+  private Race.Side side(Step step, int locksHeld) {
+    String action =
+        step.kind() == StepKind.FREE
+            ? "frees the block"
+            : Actions.verb(step) + " " + bytes(step.size());
+    return new Race.Side(step.site(), !step.kind().isRead(), locksHeld, activity(step, action));
+  }
+
+  Variable variable(Memory memory) {
+    return switch (memory) {
+      case Memory.Global(Site site) -> global(site);
+      case Memory.Heap heap -> heap(heap);
+      case Memory.Stack(RunThread owner) ->
+          new Variable("the stack of thread " + owner.number(), null, List.of());
+      case Memory.Other _ ->
+          new Variable("memory that is no global, heap block or stack", null, List.of());
+    };
+  }
+
+  private Variable global(Site site) {
+    Optional<ElfFile.Symbol> found =
+        modules.of(site.module()).flatMap(file -> file.dataAt(site.offset()));
+    if (found.isEmpty()) {
+      String place = Path.of(site.module()).getFileName() + "+0x" + Long.toHexString(site.offset());
+      return new Variable("the global at " + place, place, List.of());
+    }
+    String name = symbolizer.demangle(found.get().name());
+    long offset = site.offset() - found.get().address();
+    String part = offset == 0 ? "" : "byte " + offset + " of ";
+    return new Variable(
+        "%s`%s` (global, %s)".formatted(part, name, bytes(found.get().size())), name, List.of());
+  }
+
+  private Variable heap(Memory.Heap heap) {
+    List<Activity> history = new ArrayList<>();
+    history.add(
+        activity(heap.allocation().thread(), heap.allocation().context(), "allocated the block"));
+    Memory.Action release = heap.release();
+    if (release != null) {
+      history.add(activity(release.thread(), release.context(), "freed the block"));
+    }
+    String description =
+        "byte %d of a heap block of %s".formatted(heap.offset(), bytes(heap.size()));
+    return new Variable(description, null, history);
+  }
+
+  private static String bytes(long count) {
+    return count + (count == 1 ? " byte" : " bytes");
+  }
+}

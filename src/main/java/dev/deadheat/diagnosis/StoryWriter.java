@@ -1,0 +1,134 @@
+package dev.deadheat.diagnosis;
+
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.Actor;
+import dev.deadheat.model.Context;
+import dev.deadheat.model.Failure;
+import dev.deadheat.model.Point;
+import dev.deadheat.model.RunThread;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.Step;
+import dev.deadheat.model.Story;
+import dev.deadheat.model.ThreadName;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a diagnosis's order as the steps of its failing run. */
+final class StoryWriter {
+  private final Namer namer;
+  private final Diagnosis diagnosis;
+  private final @Nullable Failure failure;
+  private final List<Activity> rows = new ArrayList<>();
+  private final Map<Point, Integer> rowNumbers = new HashMap<>();
+  private final Set<Point> untold = new LinkedHashSet<>();
+
+  private StoryWriter(Namer namer, Diagnosis diagnosis) {
+    this.namer = namer;
+    this.diagnosis = diagnosis;
+    this.failure = diagnosis.run().outcome().failure();
+    diagnosis.order().forEach(chain -> untold.addAll(chain.points()));
+  }
+
+  static Story write(Namer namer, Diagnosis diagnosis) {
+    if (diagnosis.order().isEmpty() || diagnosis.trace().isEmpty()) {
+      return new Story(List.of(), diagnosis.rate(), null);
+    }
+    StoryWriter writer = new StoryWriter(namer, diagnosis);
+    writer.tellSteps();
+    writer.tellStanding(true);
+    writer.tellFailure();
+    writer.tellStanding(false);
+    writer.tellUnreached();
+    return new Story(List.copyOf(writer.rows), diagnosis.rate(), writer.swap());
+  }
+
+  private void tellSteps() {
+    List<Step> steps = new ArrayList<>();
+    for (Step step : diagnosis.trace()) {
+      if (claim(step, steps.size() + 1)) {
+        steps.add(step);
+      }
+    }
+    for (Step step : steps) {
+      boolean isPointer =
+          Summaries.isNullFault(failure)
+              || steps.stream()
+                  .anyMatch(other -> other.overlaps(step) && Actions.holdsPointer(other));
+      rows.add(namer.activity(step, Actions.done(step, isPointer)));
+    }
+  }
+
+  /** Gives the row to the points that the step is at. Returns whether there were any. */
+  private boolean claim(Step step, int row) {
+    List<Point> matched = untold.stream().filter(point -> point.admits(step)).toList();
+    matched.forEach(point -> rowNumbers.put(point, row));
+    matched.forEach(untold::remove);
+    return !matched.isEmpty();
+  }
+
+  private void tellStanding(boolean blocked) {
+    for (Failure.Standing standing :
+        failure == null ? List.<Failure.Standing>of() : failure.others()) {
+      if (standing.isBlocked() == blocked && claim(standing.step(), rows.size() + 1)) {
+        rows.add(
+            namer.activity(
+                standing.step(), blocked ? Actions.stuck(standing) : "has yet to do this"));
+      }
+    }
+  }
+
+  private void tellFailure() {
+    if (failure == null || failure.isStuck()) {
+      return;
+    }
+    FailingRun run = diagnosis.run();
+    boolean isSignal = failure.kind() == Failure.Kind.SIGNAL;
+    Activity ending =
+        namer.activity(
+            failure.culprit(), isSignal ? Summaries.ofSymptom(run.symptom()) : Summaries.what(run));
+    Activity last = rows.isEmpty() ? null : rows.getLast();
+    if (last != null
+        && last.actor().number() == ending.actor().number()
+        && last.place().equals(ending.place())) {
+      String action = isSignal ? last.action() + ", then " + ending.action() : ending.action();
+      rows.set(rows.size() - 1, new Activity(last.actor(), action, last.stack()));
+    } else {
+      rows.add(ending);
+    }
+  }
+
+  private void tellUnreached() {
+    Map<ThreadName, RunThread> threads = new HashMap<>();
+    diagnosis.trace().forEach(step -> threads.putIfAbsent(step.thread().name(), step.thread()));
+    if (failure != null) {
+      failure
+          .others()
+          .forEach(
+              other -> threads.putIfAbsent(other.step().thread().name(), other.step().thread()));
+    }
+    RunThread anyOther =
+        new RunThread(Actor.ANY_OTHER, new ThreadName(""), Site.UNKNOWN, Context.NONE);
+    for (Point point : untold) {
+      RunThread thread =
+          point.thread() == null ? anyOther : threads.getOrDefault(point.thread(), anyOther);
+      rows.add(namer.activity(thread, point.site(), "has yet to do this"));
+      rowNumbers.put(point, rows.size());
+    }
+  }
+
+  private Story.@Nullable Swap swap() {
+    Diagnosis.Swapped swapped = diagnosis.swapped();
+    if (swapped == null) {
+      return null;
+    }
+    return new Story.Swap(
+        rowNumbers.getOrDefault(swapped.chain().first(), 0),
+        rowNumbers.getOrDefault(swapped.chain().last(), 0),
+        swapped.rate());
+  }
+}

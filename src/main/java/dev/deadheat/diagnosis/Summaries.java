@@ -1,0 +1,55 @@
+package dev.deadheat.diagnosis;
+
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.Failure;
+import dev.deadheat.model.Frame;
+import dev.deadheat.model.Signals;
+import dev.deadheat.model.Symptom;
+import org.jspecify.annotations.Nullable;
+
+/** Failures in one line. */
+final class Summaries {
+  private static final long NULL_PAGE = 4096;
+
+  private Summaries() {}
+
+  static String ofSymptom(Symptom symptom) {
+    return switch (symptom.effect()) {
+      case CRASH, ABORT -> Signals.name((int) symptom.detail());
+      case EXIT_STATUS -> "exit status " + symptom.detail();
+      default -> symptom.effect().label();
+    };
+  }
+
+  static boolean isNullFault(@Nullable Failure failure) {
+    return failure != null
+        && failure.kind() == Failure.Kind.SIGNAL
+        && failure.culprit().kind().isAccess()
+        && Long.compareUnsigned(failure.culprit().address(), NULL_PAGE) < 0;
+  }
+
+  /** What the failing thread did, or what the run came to. */
+  static String what(FailingRun run) {
+    Failure failure = run.outcome().failure();
+    String access = failure != null && failure.culprit().kind().isRead() ? "read" : "write";
+    String signal = Signals.name((int) run.symptom().detail());
+    return switch (run.symptom().effect()) {
+      case CRASH -> isNullFault(failure) ? "null pointer " + access : signal;
+      case ABORT ->
+          run.outcome().output().errorTail().contains("Assertion") ? "failed assertion" : signal;
+      case USE_AFTER_FREE -> access + " of freed memory";
+      case DOUBLE_FREE -> "second free of a block";
+      case HEAP_OVERFLOW -> access + " outside a block";
+      case DEADLOCK -> "every thread is blocked";
+      case HANG -> "the program does not end";
+      case EXIT_STATUS -> "the program ends with status " + run.symptom().detail();
+      case OUTPUT_DIFFERS -> "the output changes";
+      case NONE_SEEN -> "data race";
+    };
+  }
+
+  static String place(Activity activity) {
+    Frame frame = activity.place();
+    return frame.shortName() + (frame.file() == null ? "" : " (" + frame.position() + ")");
+  }
+}

@@ -1,0 +1,98 @@
+package dev.deadheat.diagnosis;
+
+import dev.deadheat.model.Effect;
+import dev.deadheat.model.Failure;
+import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Meeting;
+import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Signals;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.SitePair;
+import dev.deadheat.model.Step;
+import dev.deadheat.model.StepKind;
+import dev.deadheat.model.Symptom;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Reads what went wrong, if anything, from an outcome. */
+public final class Symptoms {
+  private final Supplier<List<LoadedModule>> modules;
+
+  public Symptoms(Supplier<List<LoadedModule>> modules) {
+    this.modules = modules;
+  }
+
+  /** An exit status or an output is wrong only beside another, so they give none here. */
+  public Optional<Symptom> of(Outcome outcome) {
+    return switch (outcome.ending()) {
+      case EXITED, ABANDONED -> Optional.empty();
+      case TIMED_OUT -> Optional.of(new Symptom(Effect.HANG, Set.of(), 0));
+      case KILLED -> {
+        Failure failure = outcome.failure();
+        yield Optional.of(failure == null ? bySignal(outcome.status(), Set.of()) : of(failure));
+      }
+    };
+  }
+
+  public boolean shows(Outcome outcome, Symptom symptom) {
+    boolean exited = outcome.ending() == Outcome.Ending.EXITED;
+    return switch (symptom.effect()) {
+      case EXIT_STATUS -> exited && outcome.status() == symptom.detail();
+      case OUTPUT_DIFFERS ->
+          exited && outcome.output().digest().orElse(symptom.detail()) != symptom.detail();
+      case NONE_SEEN ->
+          outcome.meetings().stream()
+              .anyMatch(meeting -> ofRace(meeting).sites().equals(symptom.sites()));
+      default -> of(outcome).filter(symptom::resembles).isPresent();
+    };
+  }
+
+  static Symptom ofRace(Meeting meeting) {
+    SitePair sites = meeting.sites();
+    return new Symptom(Effect.NONE_SEEN, Set.copyOf(List.of(sites.low(), sites.high())), 0);
+  }
+
+  private Symptom of(Failure failure) {
+    Set<Site> place = ownSites(Stream.of(failure.culprit()));
+    return switch (failure.kind()) {
+      case SIGNAL -> bySignal(failure.signal(), place);
+      case USE_AFTER_FREE -> new Symptom(Effect.USE_AFTER_FREE, place, 0);
+      case DOUBLE_FREE -> new Symptom(Effect.DOUBLE_FREE, place, 0);
+      case HEAP_OVERFLOW -> new Symptom(Effect.HEAP_OVERFLOW, place, 0);
+      case TIMEOUT -> new Symptom(Effect.HANG, Set.of(), 0);
+      case DEADLOCK -> {
+        // Whoever joins a stuck thread is stuck too, which tells nothing about the cause.
+        Stream<Step> blocked = failure.others().stream().map(Failure.Standing::step);
+        yield new Symptom(
+            Effect.DEADLOCK, ownSites(blocked.filter(step -> step.kind() != StepKind.JOIN)), 0);
+      }
+    };
+  }
+
+  private static Symptom bySignal(int signal, Set<Site> place) {
+    return new Symptom(signal == Signals.ABORT ? Effect.ABORT : Effect.CRASH, place, signal);
+  }
+
+  /** The innermost site of each step that lies in instrumented code. */
+  private Set<Site> ownSites(Stream<Step> steps) {
+    Set<String> own = instrumented(modules.get());
+    return steps
+        .flatMap(
+            step ->
+                step.context().sites().stream()
+                    .filter(site -> own.contains(site.module()))
+                    .limit(1))
+        .collect(Collectors.toUnmodifiableSet());
+  }
+
+  static Set<String> instrumented(List<LoadedModule> modules) {
+    return modules.stream()
+        .filter(LoadedModule::isInstrumented)
+        .map(LoadedModule::path)
+        .collect(Collectors.toSet());
+  }
+}

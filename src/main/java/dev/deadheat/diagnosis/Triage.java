@@ -1,0 +1,224 @@
+package dev.deadheat.diagnosis;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.analysis.Catalog;
+import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.model.Chain;
+import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Effect;
+import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Plan;
+import dev.deadheat.model.Policy;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.SitePair;
+import dev.deadheat.model.Symptom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Looks at each run of the search, and has each new way of failing explained. */
+public final class Triage {
+  /** One symptom can have several causes. Beyond this many, further races are only listed. */
+  private static final int MOST_CAUSES_A_SYMPTOM = 3;
+
+  private static final int RUNS_THAT_SHOW_LEFTOVERS = 3;
+  private static final int MOST_HANGS_DOUBTED = 3;
+  private static final Duration SHORTEST_HANG = Duration.ofSeconds(10);
+  private static final Duration SHORTEST_TRIAL_OF_A_HANG = Duration.ofMillis(150);
+
+  private record Sighting(Plan plan, Outcome outcome, long run) {}
+
+  private final Laboratory lab;
+  private final OutputCheck outputCheck;
+  private final List<Case> cases = new ArrayList<>();
+  private final Map<SitePair, Symptom> implicated = new LinkedHashMap<>();
+  private final Set<List<Object>> examinedRaces = new HashSet<>();
+  private @Nullable Outcome baseOutcome;
+  private @Nullable Sighting ordinary;
+  private @Nullable Sighting unjudgedTimeout;
+  private @Nullable Symptom leftover;
+  private int hangsDoubted;
+
+  public Triage(Bench bench, Catalog catalog, Plan base, long seed) {
+    lab =
+        new Laboratory(
+            bench, new Symptoms(bench::modules), catalog, base, new SplittableRandom(~seed));
+    outputCheck = new OutputCheck(lab);
+  }
+
+  /** Returns whether it added a failure. It may make many runs. */
+  public boolean examine(Plan plan, Outcome outcome) {
+    int known = failureCount();
+    Sighting sighting = new Sighting(plan, outcome, lab.bench().runs());
+    if (plan.equals(lab.base())) {
+      baseOutcome = outcome;
+    }
+    if (outcome.ending() == Outcome.Ending.EXITED) {
+      examineEnd(sighting);
+    } else if (outcome.ending() == Outcome.Ending.TIMED_OUT && ordinary == null) {
+      unjudgedTimeout = unjudgedTimeout == null ? sighting : unjudgedTimeout;
+    } else {
+      lab.symptoms().of(outcome).ifPresent(symptom -> investigate(sighting, symptom));
+    }
+    return failureCount() > known;
+  }
+
+  private void examineEnd(Sighting sighting) {
+    Sighting usual = ordinary;
+    int status = sighting.outcome().status();
+    if (usual == null) {
+      ordinary = sighting;
+      if (unjudgedTimeout != null) {
+        investigate(unjudgedTimeout, new Symptom(Effect.HANG, Set.of(), 0));
+      }
+    } else if (status != usual.outcome().status()) {
+      // Where some order ends with 0, it is the first run that failed.
+      Sighting failing = status == 0 ? usual : sighting;
+      ordinary = status == 0 ? sighting : usual;
+      investigate(failing, new Symptom(Effect.EXIT_STATUS, Set.of(), failing.outcome().status()));
+      return;
+    }
+    outputCheck
+        .examine(sighting.plan(), sighting.outcome())
+        .ifPresent(
+            found ->
+                cases.add(new Case(found.diagnosis(), sighting.run(), null, found.expected())));
+  }
+
+  private void investigate(Sighting sighting, Symptom symptom) {
+    FailingRun run =
+        new FailingRun(sighting.plan(), lab.bench().conditions(), sighting.outcome(), symptom);
+    if (!isWorthExplaining(run)) {
+      return;
+    }
+    try {
+      if (isLeftover(symptom)) {
+        leftover = symptom;
+        return;
+      }
+      Optional<FailingRun> confirmed =
+          symptom.effect() == Effect.HANG ? confirmHang(run) : Optional.of(run);
+      confirmed.ifPresent(real -> explain(real, sighting.run()));
+    } catch (Bench.Interrupted stop) {
+      // Only what needed no further run to be sure of is kept.
+      if (symptom.effect() != Effect.HANG && run.outcome().tally().stalled().isZero()) {
+        cases.add(new Case(Diagnosis.unshrunk(run), sighting.run(), null, null));
+      }
+      throw stop;
+    }
+  }
+
+  private boolean isWorthExplaining(FailingRun run) {
+    Symptom symptom = run.symptom();
+    List<Case> alike = cases.stream().filter(known -> known.symptom().resembles(symptom)).toList();
+    List<Case> failures = alike.stream().filter(known -> !known.isTimingAssumption()).toList();
+    boolean isStalled = !run.outcome().tally().stalled().isZero();
+    List<SitePair> newRaces =
+        run.racesOrdered().stream()
+            .map(Chain::sites)
+            .filter(race -> examinedRaces.add(List.of(race, symptom)))
+            .filter(
+                race ->
+                    failures.stream().noneMatch(known -> known.diagnosis().races().contains(race)))
+            .toList();
+    if (alike.isEmpty() || (failures.isEmpty() && !isStalled)) {
+      return true;
+    }
+    if (failures.stream().anyMatch(known -> known.diagnosis().needsNoOrder())) {
+      return false;
+    }
+    int most = symptom.effect() == Effect.HANG ? 1 : MOST_CAUSES_A_SYMPTOM;
+    if (failures.size() >= most) {
+      newRaces.forEach(race -> implicated.putIfAbsent(race, failures.getFirst().symptom()));
+    }
+    return failures.size() < most && !newRaces.isEmpty();
+  }
+
+  /** The first run's plan is deterministic: if it now fails every time, the world has changed. */
+  private boolean isLeftover(Symptom symptom) {
+    if (baseOutcome == null || lab.symptoms().shows(baseOutcome, symptom)) {
+      return false;
+    }
+    return IntStream.range(0, RUNS_THAT_SHOW_LEFTOVERS)
+        .allMatch(_ -> lab.repeat(lab.base(), lab.bench().conditions(), symptom).isPresent());
+  }
+
+  /** Gives the run with a limit that is short enough to shrink it by. */
+  private Optional<FailingRun> confirmHang(FailingRun run) {
+    if (ordinary == null || hangsDoubted >= MOST_HANGS_DOUBTED) {
+      return Optional.empty();
+    }
+    Duration usual = ordinary.outcome().tally().elapsed();
+    Duration limit = longer(SHORTEST_HANG, usual.multipliedBy(30));
+    Optional<FailingRun> again =
+        lab.repeat(run.plan(), run.conditions().withTimeLimit(limit), run.symptom());
+    hangsDoubted += again.isEmpty() ? 1 : 0;
+    Conditions brief =
+        run.conditions().withTimeLimit(longer(SHORTEST_TRIAL_OF_A_HANG, usual.multipliedBy(10)));
+    return again.map(hung -> new FailingRun(hung.plan(), brief, hung.outcome(), hung.symptom()));
+  }
+
+  private static Duration longer(Duration a, Duration b) {
+    return a.compareTo(b) >= 0 ? a : b;
+  }
+
+  private void explain(FailingRun found, long foundAtRun) {
+    StallCheck.Verdict verdict = StallCheck.judge(lab, found);
+    FailingRun run = verdict.run();
+    boolean isKnown = cases.stream().anyMatch(known -> known.symptom().resembles(run.symptom()));
+    if (verdict.stall() == null) {
+      Supplier<Policy> fresh = lab.freshPolicies(ordinaryOr(run), lab.catalog().sharedSites());
+      Diagnosis diagnosis = new Explainer(lab, run, lab.base().policy(), fresh).explain();
+      cases.add(new Case(diagnosis, foundAtRun, null, null));
+    } else if (!isKnown) {
+      cases.add(new Case(Diagnosis.unshrunk(run), foundAtRun, verdict.stall(), null));
+    }
+  }
+
+  private Outcome ordinaryOr(FailingRun run) {
+    return ordinary != null && run.symptom().effect() == Effect.HANG
+        ? ordinary.outcome()
+        : run.outcome();
+  }
+
+  /** Timing assumptions do not count. */
+  public int failureCount() {
+    return (int) cases.stream().filter(known -> !known.isTimingAssumption()).count();
+  }
+
+  public boolean hasFailureThatNeedsAnOrder() {
+    return cases.stream()
+        .anyMatch(known -> !known.isTimingAssumption() && !known.diagnosis().needsNoOrder());
+  }
+
+  /** The sites of heap faults that come in every run. Letting them pass shows what lies behind. */
+  public Set<Site> constantHeapFaults() {
+    return cases.stream()
+        .filter(known -> known.diagnosis().needsNoOrder() && known.symptom().effect().isHeapFault())
+        .map(known -> requireNonNull(known.diagnosis().run().outcome().failure()).culprit().site())
+        .collect(Collectors.toUnmodifiableSet());
+  }
+
+  /** The way in which the program fails on what earlier runs left behind, if it does. */
+  public Optional<String> leftover() {
+    return Optional.ofNullable(leftover).map(Summaries::ofSymptom);
+  }
+
+  /** Gives every failure and proved race its names, and merges those that have one cause. */
+  public Findings findings(Modules modules, Symbolizer symbolizer) {
+    Namer namer = new Namer(modules, symbolizer, lab.bench().modules());
+    return new Findings(cases, lab.bench().proofs(), implicated, namer);
+  }
+}

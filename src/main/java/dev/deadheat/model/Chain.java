@@ -1,0 +1,36 @@
+package dev.deadheat.model;
+
+import java.util.List;
+
+/** Points in the order in which they must be passed. Chains do not wait for each other. */
+public record Chain(List<Point> points) {
+  public static Chain of(Point... points) {
+    return new Chain(List.of(points));
+  }
+
+  /** Both threads come to stand at their points; the leader steps, and then the follower. */
+  public static Chain meeting(Point leader, Point follower) {
+    return of(leader.with(Point.Flag.MEET), follower.with(Point.Flag.AT_ONCE));
+  }
+
+  public Point first() {
+    return points.getFirst();
+  }
+
+  public Point last() {
+    return points.getLast();
+  }
+
+  public SitePair sites() {
+    return SitePair.of(first().site(), last().site());
+  }
+
+  /** The same two points in the other order. */
+  public Chain swapped() {
+    Point leader = last().withoutFlags();
+    Point follower = first().withoutFlags();
+    return first().flags().contains(Point.Flag.MEET)
+        ? meeting(leader, follower)
+        : of(leader, follower);
+  }
+}

@@ -1,0 +1,29 @@
+package dev.deadheat.model;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A run that the probe ended.
+ *
+ * @param culprit the failing step; of kind YIELD if it was no access
+ * @param others where each other thread stood; for a deadlock or a timeout, all threads
+ */
+public record Failure(Kind kind, int signal, Step culprit, Memory memory, List<Standing> others) {
+  /** The order is that of the probe's {@code failure_kind}, from 1. */
+  public enum Kind {
+    SIGNAL,
+    USE_AFTER_FREE,
+    DOUBLE_FREE,
+    HEAP_OVERFLOW,
+    DEADLOCK,
+    TIMEOUT
+  }
+
+  /** The step that a thread was about to take or was blocked in, and who had its mutex. */
+  public record Standing(Step step, boolean isBlocked, @Nullable RunThread lockOwner) {}
+
+  public boolean isStuck() {
+    return kind == Kind.DEADLOCK || kind == Kind.TIMEOUT;
+  }
+}

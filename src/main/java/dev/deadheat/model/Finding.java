@@ -1,0 +1,43 @@
+package dev.deadheat.model;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A failure with its cause, or a proved race that did no visible harm.
+ *
+ * @param summary what happened and where, in one line
+ * @param races those that the failure needs come first
+ * @param harm null for a race with no effect
+ */
+public record Finding(
+    String id,
+    long foundAtRun,
+    String summary,
+    List<Race> races,
+    @Nullable Harm harm,
+    Replay replay) {
+  /**
+   * A failure in detail.
+   *
+   * @param threads the failing thread; for a deadlock or a hang, all of them
+   * @param variable the heap block, for a heap fault
+   * @param stall for a timing assumption, the smallest stall that causes it
+   * @param alsoSeenAs summaries of other failures with the same cause
+   */
+  public record Harm(
+      Story story,
+      List<Activity> threads,
+      @Nullable Variable variable,
+      List<Excerpt> excerpts,
+      @Nullable Duration stall,
+      List<String> alsoSeenAs) {}
+
+  /** Something that the program printed. */
+  public record Excerpt(String title, String text) {}
+
+  public Effect effect() {
+    return replay.symptom().effect();
+  }
+}

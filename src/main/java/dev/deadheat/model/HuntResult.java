@@ -1,0 +1,40 @@
+package dev.deadheat.model;
+
+import java.time.Duration;
+import java.util.List;
+
+/** All that a search has to say. */
+public record HuntResult(
+    Stop stop,
+    List<Finding> findings,
+    List<Finding> timingAssumptions,
+    Funnel funnel,
+    Coverage coverage,
+    List<String> notes) {
+  /** Why the search ended. */
+  public enum Stop {
+    BUDGET_SPENT,
+    NOTHING_NEW,
+    FAILURE_FOUND,
+    SINGLE_THREADED,
+    LEFTOVER_STATE,
+    INTERRUPTED
+  }
+
+  /**
+   * How far the search got.
+   *
+   * @param runs every execution, recording and shrinking included
+   * @param completeRuns those that reached the program's end
+   * @param unseenModules loaded libraries whose accesses have no hooks
+   */
+  public record Coverage(
+      long runs,
+      long completeRuns,
+      Duration elapsed,
+      int mostThreads,
+      int candidatesTried,
+      int candidatesLeft,
+      int racesProved,
+      List<String> unseenModules) {}
+}

@@ -1,0 +1,17 @@
+package dev.deadheat.model;
+
+import org.jspecify.annotations.Nullable;
+
+/** What an address belongs to. */
+public sealed interface Memory {
+  record Global(Site site) implements Memory {}
+
+  record Heap(long offset, long size, Action allocation, @Nullable Action release)
+      implements Memory {}
+
+  record Stack(RunThread owner) implements Memory {}
+
+  record Other() implements Memory {}
+
+  record Action(RunThread thread, Context context) {}
+}

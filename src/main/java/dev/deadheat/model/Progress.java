@@ -1,0 +1,4 @@
+package dev.deadheat.model;
+
+/** A search as it stands. */
+public record Progress(long runs, int candidates, int races, int failures, boolean isExplaining) {}

@@ -1,0 +1,22 @@
+package dev.deadheat.model;
+
+import java.util.List;
+
+/** Linux's signal numbers on x86-64. */
+public final class Signals {
+  public static final int ABORT = 6;
+
+  private static final List<String> NAMES =
+      List.of(
+          ("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT"
+                  + " STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS")
+              .split(" ", -1));
+
+  private Signals() {}
+
+  public static String name(int number) {
+    return number >= 1 && number <= NAMES.size()
+        ? "SIG" + NAMES.get(number - 1)
+        : "signal " + number;
+  }
+}

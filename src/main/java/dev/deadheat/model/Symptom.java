@@ -1,0 +1,19 @@
+package dev.deadheat.model;
+
+import java.util.Collections;
+import java.util.Set;
+
+/**
+ * Tells one way of going wrong from another.
+ *
+ * @param sites where it shows: the failing call or access, the blocked calls, or a race's two sides
+ * @param detail the signal, the exit status, or the digest of the output that was expected
+ */
+public record Symptom(Effect effect, Set<Site> sites, long detail) {
+  /** Bystanders of a deadlock may be blocked elsewhere from run to run, so one site is enough. */
+  public boolean resembles(Symptom other) {
+    return effect == other.effect
+        && detail == other.detail
+        && (sites.equals(other.sites) || !Collections.disjoint(sites, other.sites));
+  }
+}

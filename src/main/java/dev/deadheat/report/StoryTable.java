@@ -1,0 +1,97 @@
+package dev.deadheat.report;
+
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.Actor;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Lays out an order with a column for each thread. Time runs down. */
+final class StoryTable {
+  private static final int MARGIN = 6;
+  private static final int LONGEST_NAME = 28;
+  private static final int MOST_ROWS = 40;
+
+  private StoryTable() {}
+
+  static List<String> lines(List<Activity> all) {
+    List<Activity> steps = all.subList(0, Math.min(all.size(), MOST_ROWS));
+    Map<Integer, List<Activity>> lanes =
+        steps.stream()
+            .collect(
+                Collectors.groupingBy(
+                    step -> step.actor().number(), LinkedHashMap::new, Collectors.toList()));
+    List<String> headings =
+        lanes.values().stream().map(lane -> label(lane.getFirst().actor())).toList();
+    List<Integer> numbers = List.copyOf(lanes.keySet());
+    List<String> cells =
+        steps.stream()
+            .map(step -> cell(step, lanes.getOrDefault(step.actor().number(), steps)))
+            .toList();
+
+    // Rows never share a line, so columns may overlap as long as their headings do not.
+    int laneWidth = Math.max(widest(cells), widest(headings)) + 2;
+    for (int i = 0; i < steps.size(); i++) {
+      int lane = numbers.indexOf(steps.get(i).actor().number());
+      int width = Math.max(cells.get(i).length(), headings.get(lane).length());
+      laneWidth = lane == 0 ? laneWidth : Math.min(laneWidth, (Text.WIDTH - MARGIN - width) / lane);
+    }
+    boolean hasColumns = laneWidth >= widest(headings) + 2;
+    List<String> lines = new ArrayList<>();
+    if (hasColumns) {
+      int width = laneWidth;
+      lines.add(
+          (" ".repeat(MARGIN)
+                  + headings.stream()
+                      .map(heading -> Text.padded(heading, width))
+                      .collect(Collectors.joining()))
+              .stripTrailing());
+    }
+    for (int i = 0; i < steps.size(); i++) {
+      Activity step = steps.get(i);
+      String row =
+          hasColumns
+              ? " ".repeat(laneWidth * numbers.indexOf(step.actor().number())) + cells.get(i)
+              : Text.padded(thread(step.actor()), 12) + cell(step, steps);
+      lines.add("%3d   %s".formatted(i + 1, row));
+    }
+    if (all.size() > steps.size()) {
+      lines.add(
+          " ".repeat(MARGIN)
+              + "and "
+              + Text.counted(all.size() - steps.size(), "more step")
+              + " in report.json");
+    }
+    return lines;
+  }
+
+  static String label(Actor actor) {
+    return thread(actor)
+        + (actor.routine().isEmpty()
+            ? ""
+            : " (" + Text.shortened(actor.routine(), LONGEST_NAME) + ")");
+  }
+
+  private static String thread(Actor actor) {
+    return actor.number() == Actor.ANY_OTHER ? "any other" : "thread " + actor.number();
+  }
+
+  private static String cell(Activity step, List<Activity> alignedWith) {
+    int nameWidth = widest(alignedWith.stream().map(StoryTable::name).toList());
+    int positionWidth =
+        widest(alignedWith.stream().map(other -> other.place().position()).toList());
+    return Text.padded(name(step), nameWidth + 2)
+        + Text.padded(step.place().position(), positionWidth + 2)
+        + step.action();
+  }
+
+  private static String name(Activity step) {
+    return Text.shortened(step.place().shortName(), LONGEST_NAME);
+  }
+
+  private static int widest(List<String> texts) {
+    return texts.stream().mapToInt(String::length).max().orElse(0);
+  }
+}

@@ -1,0 +1,66 @@
+package dev.deadheat.search;
+
+import dev.deadheat.model.Plan;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shares runs among strategies: by fixed shares at first, and then by what each has lately found.
+ */
+final class Mix implements Strategy {
+  /** How much of a strategy's credit for news is left after each of its runs. */
+  private static final double MEMORY = 0.95;
+
+  private static final class Member {
+    final Strategy strategy;
+    double credit;
+    double owed;
+
+    Member(Strategy strategy, double credit) {
+      this.strategy = strategy;
+      this.credit = credit;
+    }
+
+    /** Never less than 1, so that no strategy starves. */
+    double share() {
+      return 1 + Math.min(credit, 4);
+    }
+  }
+
+  private final List<Member> members = new ArrayList<>();
+  private @Nullable Member proposer;
+
+  /** The head start is in news, as if the strategy had just found that much. */
+  Mix add(Strategy strategy, double headStart) {
+    members.add(new Member(strategy, headStart));
+    return this;
+  }
+
+  @Override
+  public Optional<Plan> propose() {
+    double total = members.stream().mapToDouble(Member::share).sum();
+    members.forEach(member -> member.owed += member.share() / total);
+    for (Member member :
+        members.stream().sorted(Comparator.comparingDouble(each -> -each.owed)).toList()) {
+      Optional<Plan> plan = member.strategy.propose();
+      member.owed = plan.isPresent() ? Math.max(member.owed - 1, -1) : 0;
+      if (plan.isPresent()) {
+        proposer = member;
+        return plan;
+      }
+    }
+    return Optional.empty();
+  }
+
+  @Override
+  public void learn(Observation observation) {
+    if (proposer != null) {
+      proposer.credit = proposer.credit * MEMORY + (observation.hasNews() ? 1 : 0);
+      proposer = null;
+    }
+    members.forEach(member -> member.strategy.learn(observation));
+  }
+}

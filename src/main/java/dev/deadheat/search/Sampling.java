@@ -1,0 +1,95 @@
+package dev.deadheat.search;
+
+import dev.deadheat.analysis.Catalog;
+import dev.deadheat.analysis.Policies;
+import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Plan;
+import dev.deadheat.model.Policy;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.ThreadName;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Seeded random policies, with the sites of all root pairs as switch points. */
+final class Sampling implements Strategy {
+  private static final int PCT_DEPTH = 3;
+  private static final int MOST_FOCUS_SITES = 64;
+
+  private final Catalog catalog;
+  private final SplittableRandom random;
+  private final List<Policy.Kind> rotation;
+  private final List<Site> contestedSites = new ArrayList<>();
+  private int proposed;
+  private long choices;
+
+  private Sampling(Catalog catalog, SplittableRandom random, List<Policy.Kind> rotation) {
+    this.catalog = catalog;
+    this.random = random;
+    this.rotation = rotation;
+  }
+
+  static Sampling mixed(Catalog catalog, SplittableRandom random) {
+    return new Sampling(
+        catalog,
+        random,
+        List.of(Policy.Kind.PARTIAL_ORDER, Policy.Kind.WALK, Policy.Kind.PRIORITY));
+  }
+
+  static Sampling pctAlone(Catalog catalog, SplittableRandom random) {
+    return new Sampling(catalog, random, List.of(Policy.Kind.PRIORITY));
+  }
+
+  @Override
+  public Optional<Plan> propose() {
+    Policy.Kind kind = rotation.get(proposed++ % rotation.size());
+    long seed = random.nextLong();
+    Set<Site> watched = catalog.sharedSites();
+    Policy policy;
+    if (kind == Policy.Kind.PRIORITY) {
+      int depth = rotation.size() == 1 ? PCT_DEPTH : random.nextInt(1, PCT_DEPTH + 2);
+      policy = Policies.pct(seed, depth, choices, watched);
+    } else if (kind == Policy.Kind.WALK && !contestedSites.isEmpty()) {
+      policy = Policies.walk(seed, choices, watched, walkOnOneVariable());
+    } else {
+      policy = Policies.partialOrder(seed, choices, watched);
+    }
+    return Optional.of(Plan.of(policy));
+  }
+
+  /** A site, its rivals and theirs stand in for a variable, whose address differs between runs. */
+  private Policy.Walk walkOnOneVariable() {
+    Site chosen = contestedSites.get(random.nextInt(contestedSites.size()));
+    Set<Site> focus =
+        catalog.rivalsOf(chosen).stream()
+            .flatMap(rival -> Stream.concat(Stream.of(rival), catalog.rivalsOf(rival).stream()))
+            .distinct()
+            .limit(MOST_FOCUS_SITES)
+            .collect(Collectors.toCollection(LinkedHashSet::new));
+    Map<ThreadName, Long> weights = new LinkedHashMap<>();
+    for (Site site : focus) {
+      catalog.arrivalsAt(site).forEach((thread, count) -> weights.merge(thread, count, Long::sum));
+    }
+    return new Policy.Walk(focus, weights);
+  }
+
+  @Override
+  public void learn(Observation observation) {
+    observation
+        .discoveries()
+        .candidates()
+        .forEach(found -> contestedSites.add(found.first().site()));
+    boolean isTypical = !observation.plan().policy().watched().isEmpty();
+    long seen = observation.outcome().tally().choices();
+    if (observation.outcome().ending() == Outcome.Ending.EXITED) {
+      choices = isTypical ? (choices + seen + 1) / 2 : Math.max(choices, seen);
+    }
+  }
+}

@@ -1,0 +1,170 @@
+package dev.deadheat.store;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.Actor;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.Frame;
+import dev.deadheat.model.Funnel;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.Race;
+import dev.deadheat.model.Story;
+import dev.deadheat.model.Variable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** report.json. docs/formats.md describes it. */
+final class ReportFile {
+  private static final int FORMAT = 1;
+
+  private ReportFile() {}
+
+  /** Whether Deadheat wrote the file, and so may replace it. */
+  static boolean isReport(Path file) {
+    try {
+      JsonNode root = Json.read(file);
+      return root.path("format").isInt()
+          && root.path("stats").has("runs")
+          && root.path("findings").isArray();
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
+  /** {@code schedules} holds each finding's, by id and relative to the report. */
+  static byte[] encode(
+      HuntResult result, List<String> command, long seed, Map<String, Path> schedules)
+      throws IOException {
+    ObjectNode root = Json.object().put("format", FORMAT);
+    command.forEach(root.putArray("command")::add);
+    root.put("seed", seed)
+        .put("stop", result.stop().name().toLowerCase(Locale.ROOT).replace('_', '-'));
+    putStats(root.putObject("stats"), result.funnel(), result.coverage());
+    result.coverage().unseenModules().forEach(root.putArray("unseenModules")::add);
+    result.notes().forEach(root.putArray("notes")::add);
+    putFindings(root.putArray("findings"), result.findings(), schedules);
+    putFindings(root.putArray("timingAssumptions"), result.timingAssumptions(), schedules);
+    return Json.bytes(root);
+  }
+
+  private static void putStats(ObjectNode stats, Funnel funnel, HuntResult.Coverage coverage) {
+    stats
+        .put("runs", coverage.runs())
+        .put("completeRuns", coverage.completeRuns())
+        .put("milliseconds", coverage.elapsed().toMillis())
+        .put("threads", coverage.mostThreads())
+        .put("accessPairs", funnel.accessPairs())
+        .put("afterLockset", funnel.afterLockset())
+        .put("rootPairs", funnel.rootPairs())
+        .put("checkPairs", funnel.checkPairs())
+        .put("deepPairs", funnel.deepPairs())
+        .put("callPairs", funnel.callPairs())
+        .put("candidatesTried", coverage.candidatesTried())
+        .put("candidatesLeft", coverage.candidatesLeft())
+        .put("racesProved", coverage.racesProved());
+  }
+
+  private static void putFindings(
+      ArrayNode array, List<Finding> findings, Map<String, Path> schedules) {
+    for (Finding finding : findings) {
+      ObjectNode node =
+          array
+              .addObject()
+              .put("id", finding.id())
+              .put("effect", finding.effect().label())
+              .put("summary", finding.summary())
+              .put("foundAtRun", finding.foundAtRun())
+              .put("schedule", String.valueOf(schedules.get(finding.id())));
+      ArrayNode races = node.putArray("races");
+      finding.races().forEach(race -> putRace(races.addObject(), race));
+      Finding.Harm harm = finding.harm();
+      if (harm != null) {
+        putHarm(node, harm);
+      }
+    }
+  }
+
+  private static void putRace(ObjectNode node, Race race) {
+    ArrayNode accesses = node.putArray("accesses");
+    for (Race.Side side : race.sides()) {
+      ObjectNode access =
+          accesses
+              .addObject()
+              .put("write", side.isWrite())
+              .put("module", side.site().module())
+              .put("offset", Json.hex(side.site().offset()))
+              .put("locksHeld", side.locksHeld());
+      putActivity(access, side.activity());
+    }
+    putVariable(node.putObject("memory"), race.variable());
+  }
+
+  private static void putHarm(ObjectNode node, Finding.Harm harm) {
+    Story story = harm.story();
+    ObjectNode order = node.putObject("order");
+    putActivities(order.putArray("steps"), story.steps());
+    putRate(order, story.rate());
+    Story.Swap swap = story.swap();
+    if (swap != null) {
+      putRate(
+          order.putObject("swapped").put("step", swap.step()).put("afterStep", swap.afterStep()),
+          swap.rate());
+    }
+    node.put("needsNoOrder", story.needsNoOrder());
+    putActivities(node.putArray("threads"), harm.threads());
+    Variable variable = harm.variable();
+    if (variable != null) {
+      putVariable(node.putObject("memory"), variable);
+    }
+    Duration stall = harm.stall();
+    if (stall != null) {
+      node.put("stallNanoseconds", stall.toNanos());
+    }
+    ArrayNode output = node.putArray("output");
+    harm.excerpts()
+        .forEach(
+            excerpt ->
+                output.addObject().put("title", excerpt.title()).put("text", excerpt.text()));
+    harm.alsoSeenAs().forEach(node.putArray("alsoSeenAs")::add);
+  }
+
+  private static void putRate(ObjectNode node, Story.Rate rate) {
+    node.put("failures", rate.failures()).put("runs", rate.runs());
+  }
+
+  private static void putVariable(ObjectNode node, Variable variable) {
+    node.put("description", variable.description()).put("global", variable.global());
+    putActivities(node.putArray("history"), variable.history());
+  }
+
+  private static void putActivities(ArrayNode array, List<Activity> activities) {
+    activities.forEach(activity -> putActivity(array.addObject(), activity));
+  }
+
+  private static void putActivity(ObjectNode node, Activity activity) {
+    Actor actor = activity.actor();
+    ObjectNode thread =
+        node.putObject("thread")
+            .put("number", actor.number())
+            .put("name", actor.name().path())
+            .put("routine", actor.routine());
+    putStack(thread.putArray("createdAt"), actor.createdAt());
+    putStack(node.put("action", activity.action()).putArray("stack"), activity.stack());
+  }
+
+  private static void putStack(ArrayNode array, List<Frame> stack) {
+    for (Frame frame : stack) {
+      array
+          .addObject()
+          .put("function", frame.function())
+          .put("file", frame.file())
+          .put("line", frame.line());
+    }
+  }
+}

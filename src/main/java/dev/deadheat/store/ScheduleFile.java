@@ -1,0 +1,222 @@
+package dev.deadheat.store;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Chain;
+import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Effect;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.Point;
+import dev.deadheat.model.Recording;
+import dev.deadheat.model.Replay;
+import dev.deadheat.model.Schedule;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.Switch;
+import dev.deadheat.model.Symptom;
+import dev.deadheat.model.ThreadName;
+import dev.deadheat.model.World;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** schedule.json. docs/formats.md describes it. */
+public final class ScheduleFile {
+  private static final int FORMAT = 1;
+
+  /** A million switches, the most that a run saves, take a fifth of this. */
+  private static final long MOST_BYTES = 256L << 20;
+
+  private static final Pattern THREAD_NAME = Pattern.compile("main(\\.\\d{1,9})*+");
+
+  private ScheduleFile() {}
+
+  /** {@code folder} is where it will lie; the input is named relative to that. */
+  static byte[] encode(Schedule schedule, Path folder) throws IOException {
+    ObjectNode root = Json.object().put("format", FORMAT).put("summary", schedule.summary());
+    Launch launch = schedule.launch();
+    launch.command().forEach(root.putArray("command")::add);
+    Path input = launch.input();
+    root.put("directory", launch.directory().toString())
+        .put("input", input == null ? null : folder.relativize(input).toString())
+        .put("reset", launch.reset());
+    ArrayNode modules = root.putArray("modules");
+    schedule
+        .fingerprints()
+        .forEach((path, print) -> modules.addObject().put("path", path).put("fingerprint", print));
+    World world = schedule.world();
+    root.putObject("world")
+        .put("realtimeOrigin", Json.hex(world.realtimeOrigin()))
+        .put("monotonicOrigin", Json.hex(world.monotonicOrigin()))
+        .put("entropy", Json.hex(world.entropy()))
+        .put("processors", world.processors());
+    Replay replay = schedule.replay();
+    Symptom symptom = replay.symptom();
+    ObjectNode expected =
+        root.putObject("symptom")
+            .put("effect", symptom.effect().label())
+            .put("detail", Json.hex(symptom.detail()));
+    putSites(expected.putArray("sites"), new TreeSet<>(symptom.sites()));
+    putSites(root.putArray("tolerated"), new TreeSet<>(replay.conditions().tolerated()));
+
+    root.put("timeLimitSeconds", replay.conditions().timeLimit().toSeconds() + 1);
+    ArrayNode order = root.putArray("order");
+    for (Chain chain : replay.order()) {
+      ArrayNode points = order.addObject().putArray("points");
+      chain.points().forEach(point -> putPoint(points.addObject(), point));
+    }
+    ArrayNode switches = root.putArray("switches");
+    replay
+        .script()
+        .forEach(
+            next ->
+                switches.add(
+                    next.steps() + " " + next.clock() + " " + next.next() + " " + next.cause()));
+    return Json.bytes(root);
+  }
+
+  private static void putSites(ArrayNode array, Collection<Site> sites) {
+    sites.forEach(site -> putSite(array.addObject(), site));
+  }
+
+  private static void putSite(ObjectNode node, Site site) {
+    node.put("module", site.module()).put("offset", Json.hex(site.offset()));
+  }
+
+  private static void putPoint(ObjectNode node, Point point) {
+    putSite(node, point.site());
+    ThreadName thread = point.thread();
+    node.put("thread", thread == null ? null : thread.path()).put("nth", point.nth());
+    putSites(node.putArray("callers"), point.callers());
+    point.flags().stream().sorted().map(Point.Flag::name).forEach(node.putArray("flags")::add);
+  }
+
+  /**
+   * Reads a schedule.
+   *
+   * @throws BadInputException if the file is no whole schedule
+   */
+  public static Schedule read(Path file) {
+    String remedy = " Name a schedule.json that hunt or reproduce wrote.";
+    if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
+      throw new BadInputException("cannot read the schedule " + file + "." + remedy);
+    }
+    try {
+      if (Files.size(file) > MOST_BYTES) {
+        throw new IllegalArgumentException("it is larger than 256 MB");
+      }
+      JsonNode root = Json.read(file);
+      if (Json.number(root, "format") > FORMAT) {
+        throw new BadInputException(
+            file + " was written by a later Deadheat. Upgrade to replay it.");
+      }
+      return decode(root, requireNonNull(file.toRealPath().getParent()));
+    } catch (JacksonException e) {
+      String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
+      throw new BadInputException(
+          file + " is damaged: it is not valid JSON" + where + "." + remedy, e);
+    } catch (IllegalArgumentException | IOException e) {
+      throw new BadInputException(
+          file + " is damaged or is no schedule: " + e.getMessage() + "." + remedy, e);
+    }
+  }
+
+  private static Schedule decode(JsonNode root, Path folder) {
+    List<String> command = Json.list(root, "command", JsonNode::asText);
+    Map<String, String> fingerprints = new LinkedHashMap<>();
+    for (JsonNode module : Json.list(root, "modules", node -> node)) {
+      fingerprints.put(Json.text(module, "path"), Json.text(module, "fingerprint"));
+    }
+    if (command.isEmpty() || fingerprints.isEmpty()) {
+      throw new IllegalArgumentException("it names no program");
+    }
+    String input = Json.optionalText(root, "input");
+    Launch launch =
+        new Launch(
+            command,
+            Path.of(Json.text(root, "directory")),
+            input == null ? null : folder.resolve(input).normalize(),
+            Json.optionalText(root, "reset"));
+    JsonNode world = root.path("world");
+    Conditions conditions =
+        new Conditions(
+            Duration.ofSeconds(
+                Math.clamp(Json.number(root, "timeLimitSeconds"), 1, Integer.MAX_VALUE)),
+            Duration.ZERO,
+            0,
+            Set.copyOf(Json.list(root, "tolerated", ScheduleFile::site)),
+            Recording.NOTHING);
+    Replay replay =
+        new Replay(
+            symptom(root.path("symptom")),
+            Json.list(
+                root, "order", chain -> new Chain(Json.list(chain, "points", ScheduleFile::point))),
+            Json.list(root, "switches", ScheduleFile::savedSwitch),
+            conditions);
+    return new Schedule(
+        Json.text(root, "summary"),
+        launch,
+        new World(
+            Json.hexNumber(world, "realtimeOrigin"),
+            Json.hexNumber(world, "monotonicOrigin"),
+            Json.hexNumber(world, "entropy"),
+            Math.clamp(Json.number(world, "processors"), 1, 1024)),
+        fingerprints,
+        replay);
+  }
+
+  private static Symptom symptom(JsonNode node) {
+    String label = Json.text(node, "effect");
+    Effect effect =
+        Stream.of(Effect.values())
+            .filter(each -> each.label().equals(label))
+            .findFirst()
+            .orElseThrow(() -> new IllegalArgumentException("\"" + label + "\" is no effect"));
+    return new Symptom(
+        effect,
+        Set.copyOf(Json.list(node, "sites", ScheduleFile::site)),
+        Json.hexNumber(node, "detail"));
+  }
+
+  private static Site site(JsonNode node) {
+    return new Site(Json.text(node, "module"), Json.hexNumber(node, "offset"));
+  }
+
+  private static Point point(JsonNode node) {
+    String thread = Json.optionalText(node, "thread");
+    if (thread != null && !THREAD_NAME.matcher(thread).matches()) {
+      throw new IllegalArgumentException("\"" + thread + "\" is no thread's name");
+    }
+    return new Point(
+        site(node),
+        Json.list(node, "callers", ScheduleFile::site),
+        thread == null ? null : new ThreadName(thread),
+        Math.clamp(Json.number(node, "nth"), 0, Integer.MAX_VALUE),
+        Set.copyOf(Json.list(node, "flags", flag -> Point.Flag.valueOf(flag.asText()))));
+  }
+
+  private static Switch savedSwitch(JsonNode node) {
+    if (!node.asText().matches("\\d{1,18} \\d{1,19} \\d{1,8} [0-2]")) {
+      throw new IllegalArgumentException("the switch " + node + " is not four numbers");
+    }
+    String[] fields = node.asText().split(" ", -1);
+    return new Switch(
+        Long.parseLong(fields[0]),
+        Long.parseLong(fields[1]),
+        Integer.parseInt(fields[2]),
+        Integer.parseInt(fields[3]));
+  }
+}
