@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 // Far above the rank of any thread that main creates.
-enum { FIRST_ADOPTED_RANK = 1000000, MAX_THREADS_A_RUN = (1 << 24) - 1, RECENTLY_ENDED = 8 };
+enum { FIRST_ADOPTED_RANK = 1000000, MAX_THREADS_A_RUN = (1 << 24) - 1, RECENTLY_ENDED = 64 };
 
 __thread struct thread *self;
 struct thread *live[MAX_LIVE_THREADS];
@@ -75,6 +75,7 @@ void thread_retire(struct thread *thread) {
     for (uint32_t i = 0; i < live_count; i++)
         if (live[i] != thread) live[kept++] = live[i];
     live_count = kept;
+ thread->retired = true;
     if (thread->index == 0) {
         main_ended = true;
     } else {
@@ -90,8 +91,9 @@ struct thread *thread_with_handle(pthread_t handle) {
 static bool more_tasks_than_threads(void) {
     struct stat tasks = {0};
     if (SYS(SYS_stat, "/proc/self/task", &tasks) < 0) return false;
-    // The folder has two links and one for each task. An ended main stays as a zombie.
-    return tasks.st_nlink - 2 > live_count + main_ended;
+    // The folder has two links and one for each task. An ended main stays as a zombie, and a
+    // thread that ends still chooses its successor.
+    return tasks.st_nlink - 2 > live_count + main_ended + (self->retired && self->index > 0);
 }
 
 bool threads_unknown(void) {
@@ -99,7 +101,8 @@ bool threads_unknown(void) {
     long process = SYS(SYS_getpid);
     uint64_t give_up = sys_clock(CLOCK_MONOTONIC) + 100 * MILLISECOND;
     for (int i = 0; i < RECENTLY_ENDED; i++) {
-        while (ended_tids[i] && SYS(SYS_tgkill, process, ended_tids[i], 0) == 0 &&
+ if (ended_tids[i] == self->tid) continue;
+ while (ended_tids[i] && SYS(SYS_tgkill, process, ended_tids[i], 0) == 0 &&
                sys_clock(CLOCK_MONOTONIC) < give_up)
             SYS(SYS_sched_yield);
         ended_tids[i] = 0;

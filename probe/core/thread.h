@@ -57,7 +57,7 @@ struct thread {
     uint32_t depth;
 
     bool inside; // in the probe's own code, where hooks do nothing
-    bool standing, queued, busy;
+    bool standing, queued, busy, retired;
     bool has_deferred, cancel_deferred, cancel_pending;
     enum thread_state state;
     uint32_t index, seat, children, exit_rounds;
