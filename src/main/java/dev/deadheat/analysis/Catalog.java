@@ -21,11 +21,17 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** All pairs of conflicting sites that runs have shown, and how far each got in the funnel. */
 public final class Catalog {
   /** Tries for each kind of candidate at two sites, which differ in context or stored value. */
   private static final int MOST_VARIANTS = 6;
+
+  private static final int MOST_PAIRS = 500_000;
+
+  /** Keeps the candidates in proportion to the sites, where many sites share one variable. */
+  private static final int MOST_RIVALS = 32;
 
   /** One pair of sites. */
   static final class Entry {
@@ -104,9 +110,14 @@ public final class Catalog {
     return analysedRuns == 1;
   }
 
-  Entry entry(Step a, Step b) {
-    return entries.computeIfAbsent(
-        unordered(a.context().siteId(), b.context().siteId()), _ -> new Entry());
+  /** Null for a new pair once the catalog is full. */
+  @Nullable Entry entry(Step a, Step b) {
+    long key = unordered(a.context().siteId(), b.context().siteId());
+    return entries.size() < MOST_PAIRS ? entries.computeIfAbsent(key, _ -> new Entry()) : entries.get(key);
+  }
+
+  boolean areBothCrowded(Site a, Site b) {
+    return rivalsOf(a).size() >= MOST_RIVALS && rivalsOf(b).size() >= MOST_RIVALS && !rivalsOf(a).contains(b);
   }
 
   void countAccessPair(Entry entry, boolean passedLockset) {

@@ -35,6 +35,9 @@ final class PairFinder {
       return;
     }
     Catalog.Entry entry = catalog.entry(a, b);
+    if (entry == null) {
+      return;
+    }
     HeldLock common = HeldLock.shared(earlier.held(), later.held());
     if (a.kind().isAccess() && b.kind().isAccess()) {
       catalog.countAccessPair(entry, common == null);
@@ -54,7 +57,7 @@ final class PairFinder {
     }
     long key = flavour(a, firstStep, kind) + flavour(b, secondStep, kind);
     int variant = entry.addVariant(kind, key);
-    if (variant < 0) {
+    if (variant < 0 || catalog.areBothCrowded(firstStep.site(), secondStep.site())) {
       return;
     }
     catalog.addRivals(firstStep.site(), secondStep.site());

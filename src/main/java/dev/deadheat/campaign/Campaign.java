@@ -91,10 +91,7 @@ public final class Campaign {
   }
 
   private HuntResult.Stop loop() {
-    Outcome first = tryPlan(base);
-    if (first.tally().threads() == 1 && !first.ending().equals(Outcome.Ending.TIMED_OUT)) {
-      return HuntResult.Stop.SINGLE_THREADED;
-    }
+    tryPlan(base);
     Optional<HuntResult.Stop> stop;
     while ((stop = reasonToStop()).isEmpty()) {
       Set<Site> tolerated = triage.constantHeapFaults();
@@ -120,6 +117,9 @@ public final class Campaign {
     }
     if (triage.leftover().isPresent()) {
       return Optional.of(HuntResult.Stop.LEFTOVER_STATE);
+    }
+    if (bench.mostThreads() == 1 && triage.constantHeapFaults().equals(bench.conditions().tolerated())) {
+      return Optional.of(HuntResult.Stop.SINGLE_THREADED);
     }
     // A failure that comes in every run is seldom the rare one that the user is after.
     if (settings.stopsAtFirstFailure()

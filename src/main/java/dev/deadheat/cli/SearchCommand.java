@@ -1,7 +1,6 @@
 package dev.deadheat.cli;
 
 import static java.util.Objects.requireNonNull;
-
 import dev.deadheat.campaign.Campaign;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
@@ -30,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine;
 
 /** What hunt and reproduce share. */
 @Command(sortOptions = false, showEndOfOptionsDelimiterInUsageHelp = true)
@@ -38,6 +38,8 @@ abstract class SearchCommand implements Callable<Integer> {
   private static final long MONOTONIC_ORIGIN = Duration.ofDays(1).toNanos();
 
   private final boolean stopsAtFirstFailure;
+
+ @CommandLine.Spec CommandLine.Model.@Nullable CommandSpec spec;
 
   @Option(
       names = "--out",
@@ -100,7 +102,8 @@ abstract class SearchCommand implements Callable<Integer> {
   public Integer call() {
     Settings settings = settings();
     Path directory = Path.of("").toAbsolutePath();
-    Path file = Program.locate(words.getFirst(), directory);
+    warnOfLateOptions();
+ Path file = Program.locate(words.getFirst(), directory);
     List<String> command = new ArrayList<>(words);
     command.set(0, file.toString());
     if (!SourceBuild.isSource(file)) {
@@ -116,6 +119,17 @@ abstract class SearchCommand implements Callable<Integer> {
       input = standardInput.await().map(folder::keep).orElse(null);
     }
     return search(new Launch(command, directory, input, reset), settings, folder);
+  }
+
+  private void warnOfLateOptions() {
+    CommandLine.Model.CommandSpec command = requireNonNull(spec);
+    if (command.commandLine().getParseResult().originalArgs().contains("--")) {
+      return;
+    }
+    words.stream()
+        .filter(word -> word.startsWith("--") && command.optionsMap().containsKey(word))
+        .findFirst()
+        .ifPresent(option -> System.err.println("deadheat: " + option + " goes to the program. Put Deadheat's options before the program's name."));
   }
 
   private Settings settings() {

@@ -31,6 +31,9 @@ final class EdgeFinder {
   /** The last write of a word, or use of an object, and the reads since. */
   private static final class Word {
     @Nullable Step writer;
+
+    /** For each thread that has been here, the first write by another since; null if none yet. */
+    final Map<Integer, @Nullable Step> intruders = new HashMap<>();
     final Map<Integer, Step> readers = new LinkedHashMap<>();
   }
 
@@ -75,6 +78,11 @@ final class EdgeFinder {
         earlier.add(word.writer);
       }
       earlier.addAll(word.readers.values());
+      // With this the threads that wrote in between need not be part of the story.
+      Step intruder = word.intruders.get(step.thread().number());
+      if (intruder != null && step.kind().isAccess()) {
+        earlier.add(intruder);
+      }
     }
     for (Step other : earlier) {
       if (other.thread().number() != step.thread().number()
@@ -116,9 +124,13 @@ final class EdgeFinder {
       if (!isShared(step)) {
         word.writer = step;
         word.readers.clear();
+ word.intruders.replaceAll((_, first) -> first == null ? step : first);
       } else if (word.readers.size() < MOST_READERS
           || word.readers.containsKey(step.thread().number())) {
         word.readers.put(step.thread().number(), step);
+      }
+      if (word.intruders.size() < MOST_READERS || word.intruders.containsKey(step.thread().number())) {
+        word.intruders.put(step.thread().number(), null);
       }
     }
   }

@@ -37,6 +37,7 @@ import java.util.zip.CRC32C;
 /** Makes one finding of each cause. */
 public final class Findings {
   private static final int ID_LENGTH = 6;
+ private static final int MOST_RACES_LISTED = 50;
 
   private final Map<SitePair, Proof> proofs;
   private final Namer namer;
@@ -141,8 +142,7 @@ public final class Findings {
                             .anyMatch(known -> known.symptom().equals(implicated.get(race))))
             .toList();
     further.forEach(unexplained::remove);
-    return Stream.concat(needed.stream(), further.stream())
-        .map(race -> namer.race(meeting(race)))
+    return Stream.concat(needed.stream(), further.stream()).limit(MOST_RACES_LISTED).map(race -> namer.race(meeting(race)))
         .toList();
   }
 
@@ -253,7 +253,10 @@ public final class Findings {
     Map<String, List<Race>> byName = new LinkedHashMap<>();
     for (SitePair sites : unexplained) {
       Race race = namer.race(meeting(sites));
-      byName.computeIfAbsent(nameOf(race), _ -> new ArrayList<>()).add(race);
+      List<Race> races = byName.computeIfAbsent(nameOf(race), _ -> new ArrayList<>());
+      if (races.size() < MOST_RACES_LISTED) {
+        races.add(race);
+      }
     }
     byName.forEach(
         (name, races) -> {

@@ -71,7 +71,11 @@ final class Namer {
   }
 
   private List<Frame> frames(Site site) {
-    return site.equals(Site.EXIT) ? List.of(new Frame("exit", null, 0)) : symbolizer.frames(site);
+    if (site.equals(Site.EXIT)) {
+      return List.of(new Frame("exit", null, 0));
+    }
+    List<Frame> frames = symbolizer.frames(site);
+    return isOwn(site) ? frames : List.of(frames.getLast().prebuilt());
   }
 
   private boolean isOwn(Site site) {
@@ -119,7 +123,7 @@ final class Namer {
       case Memory.Stack(RunThread owner) ->
           new Variable("the stack of thread " + owner.number(), null, List.of());
       case Memory.Other _ ->
-          new Variable("memory that is no global, heap block or stack", null, List.of());
+          new Variable("mapped or thread-local memory", null, List.of());
     };
   }
 

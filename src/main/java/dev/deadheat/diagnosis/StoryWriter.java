@@ -3,11 +3,13 @@ package dev.deadheat.diagnosis;
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Actor;
 import dev.deadheat.model.Context;
+import dev.deadheat.model.Effect;
 import dev.deadheat.model.Failure;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.RunThread;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.Step;
+import dev.deadheat.model.StepKind;
 import dev.deadheat.model.Story;
 import dev.deadheat.model.ThreadName;
 import java.util.ArrayList;
@@ -20,7 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells a diagnosis's order as the steps of its failing run. */
 final class StoryWriter {
-  private final Namer namer;
+  private static final int MOST_ROWS_WITH_BYSTANDERS = 12;
+
+ private final Namer namer;
   private final Diagnosis diagnosis;
   private final @Nullable Failure failure;
   private final List<Activity> rows = new ArrayList<>();
@@ -74,12 +78,21 @@ final class StoryWriter {
   private void tellStanding(boolean blocked) {
     for (Failure.Standing standing :
         failure == null ? List.<Failure.Standing>of() : failure.others()) {
-      if (standing.isBlocked() == blocked && claim(standing.step(), rows.size() + 1)) {
+      Step step = standing.step();
+      if (standing.isBlocked() != blocked || isHeldWithAllOthers(step)) {
+        continue;
+      }
+      boolean isInDeadlock = diagnosis.run().symptom().effect() == Effect.DEADLOCK && step.kind() != StepKind.JOIN && rows.size() < MOST_ROWS_WITH_BYSTANDERS;
+      if (claim(step, rows.size() + 1) || isInDeadlock) {
         rows.add(
             namer.activity(
                 standing.step(), blocked ? Actions.stuck(standing) : "has yet to do this"));
       }
     }
+  }
+
+  private boolean isHeldWithAllOthers(Step step) {
+    return untold.stream().anyMatch(point -> point.thread() == null && point.admits(step));
   }
 
   private void tellFailure() {

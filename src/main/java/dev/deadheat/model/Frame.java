@@ -3,13 +3,25 @@ package dev.deadheat.model;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One line of a stack. Without debug information there is no file, and the line is 0. */
-public record Frame(String function, @Nullable String file, int line) {
+/**
+ * One line of a stack. Without debug information there is no file, and the line is 0.
+ *
+ * @param isPrebuilt whether its module was built without the wrappers
+ */
+public record Frame(String function, @Nullable String file, int line, boolean isPrebuilt) {
   private static final Pattern SYSTEM_HEADER =
       Pattern.compile("^/usr/(include|lib|bin)/|/include/c\\+\\+/");
 
+  public Frame(String function, @Nullable String file, int line) {
+    this(function, file, line, false);
+  }
+
+  public Frame prebuilt() {
+    return new Frame(function, file, line, true);
+  }
+
   public boolean isOwnSource() {
-    return file != null && !SYSTEM_HEADER.matcher(file).find();
+    return !isPrebuilt && file != null && !SYSTEM_HEADER.matcher(file).find();
   }
 
   /** Such as {@code log.c:10}; empty without a file. */

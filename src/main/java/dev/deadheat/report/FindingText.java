@@ -41,12 +41,12 @@ final class FindingText {
     String title =
         (isTiming ? "timing assumption" : finding.effect().label()) + ": " + finding.summary();
     String id = " [" + finding.id() + "]";
-    text.lines.add(Text.padded(title, Text.WIDTH - id.length()) + id);
+    text.lines.addAll(Text.wrapped(title, Text.WIDTH - id.length()));
+    text.lines.set(0, Text.padded(text.lines.getFirst(), Text.WIDTH - id.length()) + id);
     if (harm == null) {
       text.paragraph(
-          "on "
-              + race(finding.races().getFirst())
-              + ". Both threads stood before it at once; no run showed harm.");
+          "on " + race(finding.races().getFirst()));
+ text.paragraph("Both threads stood before their accesses at once. No run showed harm.");
     } else {
       text.story(finding, harm);
     }

@@ -8,8 +8,10 @@ import dev.deadheat.model.Site;
 import dev.deadheat.model.Step;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
@@ -18,9 +20,16 @@ import java.util.Set;
 final class BothOrders implements Strategy {
   private record Order(Site leader, Site follower) {}
 
+  private static final int LONG_QUEUE = 8;
+
+  /** A thousand sites on one variable make half a million races, which say no more than a few. */
+  private static final int MOST_RACES_A_SITE = 4;
+
   private final Strategy search;
+  private final Map<Site, Integer> racesAt = new HashMap<>();
   private final Queue<Plan> pending = new ArrayDeque<>();
   private final Set<Order> done = new HashSet<>();
+ private long proposed;
 
   BothOrders(Strategy search) {
     this.search = search;
@@ -28,7 +37,9 @@ final class BothOrders implements Strategy {
 
   @Override
   public Optional<Plan> propose() {
-    return pending.isEmpty() ? search.propose() : Optional.of(pending.remove());
+    // A flood of races must not starve the search for failures.
+    boolean yields = pending.isEmpty() || (pending.size() > LONG_QUEUE && ++proposed % 2 == 0);
+    return (yields ? search.propose() : Optional.<Plan>empty()).or(() -> Optional.ofNullable(pending.poll()));
   }
 
   @Override
@@ -36,6 +47,9 @@ final class BothOrders implements Strategy {
     search.learn(observation);
     Plan plan = observation.plan();
     for (Meeting meeting : observation.newRaces()) {
+ if (Math.min(racesAt.merge(meeting.waiting().site(), 1, Integer::sum), racesAt.merge(meeting.arriving().site(), 1, Integer::sum)) > MOST_RACES_A_SITE) {
+   continue;
+ }
       int planned = plan.chains().stream().map(Chain::sites).toList().indexOf(meeting.sites());
       if (planned >= 0) {
         List<Chain> chains = new ArrayList<>(plan.chains());
