@@ -17,7 +17,8 @@ all:
 
 lint:
 	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
-	clang-tidy --quiet $(SOURCES) -- $(LANGUAGE)
+	@# One file a process: the analyser of clang 14 carries state from one file into the next.
+	printf '%s\n' $(SOURCES) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE)
 
 format:
 	clang-format -i $(SOURCES) $(HEADERS)

@@ -33,7 +33,9 @@ static void plain_access(struct step step) {
     probe_leave(thread);
 }
 
-void access_slowly(uintptr_t address, size_t size, enum event_kind kind, uintptr_t pc) {
+// Kept out of line, so that the hooks need no stack frame.
+__attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, enum event_kind kind,
+                                             uintptr_t pc) {
     plain_access((struct step){.pc = pc, .address = address, .size = size, .kind = kind});
 }
 

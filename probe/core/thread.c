@@ -75,7 +75,7 @@ void thread_retire(struct thread *thread) {
     for (uint32_t i = 0; i < live_count; i++)
         if (live[i] != thread) live[kept++] = live[i];
     live_count = kept;
- thread->retired = true;
+    thread->retired = true;
     if (thread->index == 0) {
         main_ended = true;
     } else {
@@ -101,8 +101,8 @@ bool threads_unknown(void) {
     long process = SYS(SYS_getpid);
     uint64_t give_up = sys_clock(CLOCK_MONOTONIC) + 100 * MILLISECOND;
     for (int i = 0; i < RECENTLY_ENDED; i++) {
- if (ended_tids[i] == self->tid) continue;
- while (ended_tids[i] && SYS(SYS_tgkill, process, ended_tids[i], 0) == 0 &&
+        if (ended_tids[i] == self->tid) continue;
+        while (ended_tids[i] && SYS(SYS_tgkill, process, ended_tids[i], 0) == 0 &&
                sys_clock(CLOCK_MONOTONIC) < give_up)
             SYS(SYS_sched_yield);
         ended_tids[i] = 0;

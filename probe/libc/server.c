@@ -78,7 +78,7 @@ void server_serve(void) {
     sigset_t program_mask;
     int child_events = become_server(&program_mask), status = 0;
     monitor_send(link_socket, MESSAGE_HELLO);
-    for (char message; SYS(SYS_read, link_socket, &message, 1) == 1;) {
+    for (char message = 0; SYS(SYS_read, link_socket, &message, 1) == 1;) {
         if (message != MESSAGE_RUN) continue;
         lseek(STDIN_FILENO, 0, SEEK_SET);
         pid_t run = _Fork();

@@ -1,5 +1,6 @@
 // Three threads log through spdlog's asynchronous queue; every line must arrive.
 // expect: no-failure
+// flags: -lfmt
 #include <cassert>
 #include <spdlog/async.h>
 #include <spdlog/sinks/ostream_sink.h>

@@ -113,11 +113,15 @@ public final class Catalog {
   /** Null for a new pair once the catalog is full. */
   @Nullable Entry entry(Step a, Step b) {
     long key = unordered(a.context().siteId(), b.context().siteId());
-    return entries.size() < MOST_PAIRS ? entries.computeIfAbsent(key, _ -> new Entry()) : entries.get(key);
+    return entries.size() < MOST_PAIRS
+        ? entries.computeIfAbsent(key, _ -> new Entry())
+        : entries.get(key);
   }
 
   boolean areBothCrowded(Site a, Site b) {
-    return rivalsOf(a).size() >= MOST_RIVALS && rivalsOf(b).size() >= MOST_RIVALS && !rivalsOf(a).contains(b);
+    return rivalsOf(a).size() >= MOST_RIVALS
+        && rivalsOf(b).size() >= MOST_RIVALS
+        && !rivalsOf(a).contains(b);
   }
 
   void countAccessPair(Entry entry, boolean passedLockset) {

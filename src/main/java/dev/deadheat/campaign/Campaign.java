@@ -92,8 +92,11 @@ public final class Campaign {
 
   private HuntResult.Stop loop() {
     tryPlan(base);
-    Optional<HuntResult.Stop> stop;
-    while ((stop = reasonToStop()).isEmpty()) {
+    while (true) {
+      Optional<HuntResult.Stop> stop = reasonToStop();
+      if (stop.isPresent()) {
+        return stop.get();
+      }
       Set<Site> tolerated = triage.constantHeapFaults();
       if (tolerated.equals(bench.conditions().tolerated())) {
         tryPlan(
@@ -107,7 +110,6 @@ public final class Campaign {
         tryPlan(base);
       }
     }
-    return stop.get();
   }
 
   private Optional<HuntResult.Stop> reasonToStop() {
@@ -118,7 +120,8 @@ public final class Campaign {
     if (triage.leftover().isPresent()) {
       return Optional.of(HuntResult.Stop.LEFTOVER_STATE);
     }
-    if (bench.mostThreads() == 1 && triage.constantHeapFaults().equals(bench.conditions().tolerated())) {
+    if (bench.mostThreads() == 1
+        && triage.constantHeapFaults().equals(bench.conditions().tolerated())) {
       return Optional.of(HuntResult.Stop.SINGLE_THREADED);
     }
     // A failure that comes in every run is seldom the rare one that the user is after.

@@ -64,6 +64,7 @@ final class ReplayCommand implements Callable<Integer> {
     Schedule saved = ScheduleFile.read(file);
     Replayer.Result result;
     Echo echo = new Echo();
+    OutputStream errors = System.err;
     try (Scratch scratch = Scratch.onDisk()) {
       Launch launch = launch(saved.launch(), scratch.path());
       Replayer replayer =
@@ -74,7 +75,7 @@ final class ReplayCommand implements Callable<Integer> {
         replayer.checkModule(Path.of(launch.command().getFirst()));
       }
       try (Target target =
-          new ProcessTarget(launch, saved.world(), echo, System.err, Interruption::hasHappened)) {
+          new ProcessTarget(launch, saved.world(), echo, errors, Interruption::hasHappened)) {
         result = replayer.replay(target, times, Interruption::hasHappened);
       }
     }

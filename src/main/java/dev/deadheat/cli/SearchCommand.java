@@ -1,6 +1,7 @@
 package dev.deadheat.cli;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.deadheat.campaign.Campaign;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
@@ -26,10 +27,10 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine;
 
 /** What hunt and reproduce share. */
 @Command(sortOptions = false, showEndOfOptionsDelimiterInUsageHelp = true)
@@ -39,7 +40,7 @@ abstract class SearchCommand implements Callable<Integer> {
 
   private final boolean stopsAtFirstFailure;
 
- @CommandLine.Spec CommandLine.Model.@Nullable CommandSpec spec;
+  @CommandLine.Spec CommandLine.Model.@Nullable CommandSpec spec;
 
   @Option(
       names = "--out",
@@ -103,7 +104,7 @@ abstract class SearchCommand implements Callable<Integer> {
     Settings settings = settings();
     Path directory = Path.of("").toAbsolutePath();
     warnOfLateOptions();
- Path file = Program.locate(words.getFirst(), directory);
+    Path file = Program.locate(words.getFirst(), directory);
     List<String> command = new ArrayList<>(words);
     command.set(0, file.toString());
     if (!SourceBuild.isSource(file)) {
@@ -129,7 +130,13 @@ abstract class SearchCommand implements Callable<Integer> {
     words.stream()
         .filter(word -> word.startsWith("--") && command.optionsMap().containsKey(word))
         .findFirst()
-        .ifPresent(option -> System.err.println("deadheat: " + option + " goes to the program. Put Deadheat's options before the program's name."));
+        .ifPresent(
+            option ->
+                System.err.println(
+                    "deadheat: "
+                        + option
+                        + " goes to the program. Put Deadheat's options before the program's"
+                        + " name."));
   }
 
   private Settings settings() {
@@ -152,7 +159,7 @@ abstract class SearchCommand implements Callable<Integer> {
     Map<String, Path> schedules;
     try (Target target =
             new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
-        ProgressLine progress = new ProgressLine(System.err, Terminals.isTerminal(2))) {
+        ProgressLine progress = new ProgressLine(Terminals.isTerminal(2))) {
       result = new Campaign(target, settings, Interruption::hasHappened, progress).run();
       schedules = folder.save(result, launch, world, target.modules());
     }

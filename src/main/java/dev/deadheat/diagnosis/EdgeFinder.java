@@ -34,6 +34,7 @@ final class EdgeFinder {
 
     /** For each thread that has been here, the first write by another since; null if none yet. */
     final Map<Integer, @Nullable Step> intruders = new HashMap<>();
+
     final Map<Integer, Step> readers = new LinkedHashMap<>();
   }
 
@@ -124,12 +125,13 @@ final class EdgeFinder {
       if (!isShared(step)) {
         word.writer = step;
         word.readers.clear();
- word.intruders.replaceAll((_, first) -> first == null ? step : first);
+        word.intruders.replaceAll((_, first) -> first == null ? step : first);
       } else if (word.readers.size() < MOST_READERS
           || word.readers.containsKey(step.thread().number())) {
         word.readers.put(step.thread().number(), step);
       }
-      if (word.intruders.size() < MOST_READERS || word.intruders.containsKey(step.thread().number())) {
+      if (word.intruders.size() < MOST_READERS
+          || word.intruders.containsKey(step.thread().number())) {
         word.intruders.put(step.thread().number(), null);
       }
     }

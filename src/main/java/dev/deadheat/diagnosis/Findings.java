@@ -37,7 +37,7 @@ import java.util.zip.CRC32C;
 /** Makes one finding of each cause. */
 public final class Findings {
   private static final int ID_LENGTH = 6;
- private static final int MOST_RACES_LISTED = 50;
+  private static final int MOST_RACES_LISTED = 50;
 
   private final Map<SitePair, Proof> proofs;
   private final Namer namer;
@@ -142,7 +142,9 @@ public final class Findings {
                             .anyMatch(known -> known.symptom().equals(implicated.get(race))))
             .toList();
     further.forEach(unexplained::remove);
-    return Stream.concat(needed.stream(), further.stream()).limit(MOST_RACES_LISTED).map(race -> namer.race(meeting(race)))
+    return Stream.concat(needed.stream(), further.stream())
+        .limit(MOST_RACES_LISTED)
+        .map(race -> namer.race(meeting(race)))
         .toList();
   }
 

@@ -122,8 +122,7 @@ final class Namer {
       case Memory.Heap heap -> heap(heap);
       case Memory.Stack(RunThread owner) ->
           new Variable("the stack of thread " + owner.number(), null, List.of());
-      case Memory.Other _ ->
-          new Variable("mapped or thread-local memory", null, List.of());
+      case Memory.Other _ -> new Variable("mapped or thread-local memory", null, List.of());
     };
   }
 

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class StoryWriter {
   private static final int MOST_ROWS_WITH_BYSTANDERS = 12;
 
- private final Namer namer;
+  private final Namer namer;
   private final Diagnosis diagnosis;
   private final @Nullable Failure failure;
   private final List<Activity> rows = new ArrayList<>();
@@ -82,7 +82,10 @@ final class StoryWriter {
       if (standing.isBlocked() != blocked || isHeldWithAllOthers(step)) {
         continue;
       }
-      boolean isInDeadlock = diagnosis.run().symptom().effect() == Effect.DEADLOCK && step.kind() != StepKind.JOIN && rows.size() < MOST_ROWS_WITH_BYSTANDERS;
+      boolean isInDeadlock =
+          diagnosis.run().symptom().effect() == Effect.DEADLOCK
+              && step.kind() != StepKind.JOIN
+              && rows.size() < MOST_ROWS_WITH_BYSTANDERS;
       if (claim(step, rows.size() + 1) || isInDeadlock) {
         rows.add(
             namer.activity(

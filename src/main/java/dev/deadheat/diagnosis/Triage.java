@@ -35,7 +35,7 @@ public final class Triage {
 
   private static final int RUNS_THAT_SHOW_LEFTOVERS = 3;
   private static final int MOST_HANGS_DOUBTED = 3;
-  private static final Duration SHORTEST_HANG = Duration.ofSeconds(10);
+
   private static final Duration SHORTEST_TRIAL_OF_A_HANG = Duration.ofMillis(150);
 
   private record Sighting(Plan plan, Outcome outcome, long run) {}
@@ -161,7 +161,7 @@ public final class Triage {
       return Optional.empty();
     }
     Duration usual = ordinary.outcome().tally().elapsed();
-    Duration limit = longer(SHORTEST_HANG, usual.multipliedBy(30));
+    Duration limit = longer(run.conditions().timeLimit().multipliedBy(3), usual.multipliedBy(30));
     Optional<FailingRun> again =
         lab.repeat(run.plan(), run.conditions().withTimeLimit(limit), run.symptom());
     hangsDoubted += again.isEmpty() ? 1 : 0;

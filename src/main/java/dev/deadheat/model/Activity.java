@@ -14,7 +14,7 @@ public record Activity(Actor actor, String action, List<Frame> stack) {
     return stack.stream()
         .filter(Frame::isOwnSource)
         .findFirst()
-.or(() -> stack.stream().filter(frame -> !frame.isPrebuilt()).findFirst())
-.orElse(stack.isEmpty() ? new Frame("?", null, 0) : stack.getFirst());
+        .or(() -> stack.stream().filter(frame -> !frame.isPrebuilt()).findFirst())
+        .orElse(stack.isEmpty() ? new Frame("?", null, 0) : stack.getFirst());
   }
 }

@@ -44,9 +44,8 @@ final class FindingText {
     text.lines.addAll(Text.wrapped(title, Text.WIDTH - id.length()));
     text.lines.set(0, Text.padded(text.lines.getFirst(), Text.WIDTH - id.length()) + id);
     if (harm == null) {
-      text.paragraph(
-          "on " + race(finding.races().getFirst()));
- text.paragraph("Both threads stood before their accesses at once. No run showed harm.");
+      text.paragraph("on " + race(finding.races().getFirst()));
+      text.paragraph("Both threads stood before their accesses at once. No run showed harm.");
     } else {
       text.story(finding, harm);
     }

@@ -10,15 +10,14 @@ public final class ProgressLine implements Consumer<Progress>, AutoCloseable {
   private static final String ERASE = "\r\033[K";
   private static final long REDRAW_MILLISECONDS = 200;
 
-  private final PrintStream terminal;
+  private final PrintStream terminal = System.err;
   private final long start = System.nanoTime();
   private volatile Progress progress = new Progress(0, 0, 0, 0, false);
   private boolean isDrawn;
   private boolean isClosed;
 
   /** It has a thread of its own, so that the clock moves during a long run too. */
-  public ProgressLine(PrintStream terminal, boolean isShown) {
-    this.terminal = terminal;
+  public ProgressLine(boolean isShown) {
     if (isShown) {
       Thread.ofPlatform().daemon().start(this::redrawUntilClosed);
     }

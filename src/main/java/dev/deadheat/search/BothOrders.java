@@ -29,7 +29,7 @@ final class BothOrders implements Strategy {
   private final Map<Site, Integer> racesAt = new HashMap<>();
   private final Queue<Plan> pending = new ArrayDeque<>();
   private final Set<Order> done = new HashSet<>();
- private long proposed;
+  private long proposed;
 
   BothOrders(Strategy search) {
     this.search = search;
@@ -39,7 +39,8 @@ final class BothOrders implements Strategy {
   public Optional<Plan> propose() {
     // A flood of races must not starve the search for failures.
     boolean yields = pending.isEmpty() || (pending.size() > LONG_QUEUE && ++proposed % 2 == 0);
-    return (yields ? search.propose() : Optional.<Plan>empty()).or(() -> Optional.ofNullable(pending.poll()));
+    return (yields ? search.propose() : Optional.<Plan>empty())
+        .or(() -> Optional.ofNullable(pending.poll()));
   }
 
   @Override
@@ -47,9 +48,12 @@ final class BothOrders implements Strategy {
     search.learn(observation);
     Plan plan = observation.plan();
     for (Meeting meeting : observation.newRaces()) {
- if (Math.min(racesAt.merge(meeting.waiting().site(), 1, Integer::sum), racesAt.merge(meeting.arriving().site(), 1, Integer::sum)) > MOST_RACES_A_SITE) {
-   continue;
- }
+      if (Math.min(
+              racesAt.merge(meeting.waiting().site(), 1, Integer::sum),
+              racesAt.merge(meeting.arriving().site(), 1, Integer::sum))
+          > MOST_RACES_A_SITE) {
+        continue;
+      }
       int planned = plan.chains().stream().map(Chain::sites).toList().indexOf(meeting.sites());
       if (planned >= 0) {
         List<Chain> chains = new ArrayList<>(plan.chains());

@@ -72,7 +72,7 @@ public final class ScheduleFile {
     putSites(expected.putArray("sites"), new TreeSet<>(symptom.sites()));
     putSites(root.putArray("tolerated"), new TreeSet<>(replay.conditions().tolerated()));
 
-    root.put("timeLimitSeconds", replay.conditions().timeLimit().toSeconds() + 1);
+    root.put("timeLimitSeconds", replay.conditions().timeLimit().plusMillis(999).toSeconds());
     ArrayNode order = root.putArray("order");
     for (Chain chain : replay.order()) {
       ArrayNode points = order.addObject().putArray("points");

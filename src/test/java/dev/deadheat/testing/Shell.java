@@ -47,6 +47,10 @@ public final class Shell {
     return new Shell(directory, System.getenv(), new byte[0], Duration.ofMinutes(2));
   }
 
+  public Path directory() {
+    return directory;
+  }
+
   public Shell env(String name, String value) {
     Map<String, String> changed = new HashMap<>(environment);
     changed.put(name, value);

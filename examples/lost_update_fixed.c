@@ -1,0 +1,20 @@
+// An atomic increment reads and writes in one step.
+// expect: nothing
+#include <pthread.h>
+#include <stdio.h>
+
+static _Atomic long total;
+
+static void *count(void *unused) {
+    for (int i = 0; i < 1000; i++) total++;
+    return unused;
+}
+
+int main(void) {
+    pthread_t a, b;
+    pthread_create(&a, NULL, count, NULL);
+    pthread_create(&b, NULL, count, NULL);
+    pthread_join(a, NULL);
+    pthread_join(b, NULL);
+    printf("%ld\n", total);
+}

@@ -1,0 +1,60 @@
+package dev.deadheat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Keeps the arrows of docs/architecture.md. */
+class ArchitectureTest {
+  private static final JavaClasses CLASSES =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("dev.deadheat");
+
+  /** A name that ends in two dots includes its sub-packages. */
+  @ParameterizedTest
+  @CsvSource({
+    "model..,",
+    "binary..,",
+    "trace..,",
+    "target.., trace.. binary..",
+    "analysis.., trace.. binary..",
+    "search.., analysis..",
+    "diagnosis.., analysis.. binary.. target",
+    "campaign.., search.. analysis.. diagnosis.. store.. binary.. target",
+    "store..,",
+    "report..,",
+  })
+  void aPackageUsesOnlyTheModelAndThese(String user, String used) {
+    String[] allowed =
+        Stream.of((user + " model.. " + Objects.toString(used, "")).strip().split(" ", -1))
+            .map(name -> "dev.deadheat." + name)
+            .toArray(String[]::new);
+    ArchRuleDefinition.classes()
+        .that()
+        .resideInAPackage("dev.deadheat." + user)
+        .should()
+        .onlyDependOnClassesThat(
+            JavaClass.Predicates.resideInAnyPackage(allowed)
+                .or(JavaClass.Predicates.resideOutsideOfPackage("dev.deadheat..")))
+        .check(CLASSES);
+  }
+
+  @Test
+  void analysisAndSearchStartNoProcess() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .resideInAnyPackage("dev.deadheat.analysis..", "dev.deadheat.search..")
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(ProcessBuilder.class)
+        .check(CLASSES);
+  }
+}

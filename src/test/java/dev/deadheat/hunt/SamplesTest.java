@@ -1,0 +1,38 @@
+package dev.deadheat.hunt;
+
+import dev.deadheat.testing.Sample;
+import dev.deadheat.testing.Shell;
+import dev.deadheat.testing.Toolchain;
+import dev.deadheat.testing.Verdicts;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Programs that fail, that only race, and that are correct, under both compilers. */
+class SamplesTest {
+  @TempDir Path folder;
+
+  /** The compilers take turns, which halves the time. Both see every kind of program. */
+  static Stream<Arguments> samples() throws IOException {
+    List<Sample> all = new ArrayList<>();
+    for (String kind : List.of("fails", "races", "clean")) {
+      all.addAll(Sample.in(Sample.PROGRAMS.resolve(kind)));
+    }
+    return IntStream.range(0, all.size())
+        .mapToObj(i -> Arguments.of(all.get(i), i % 2 == 0 ? Toolchain.GCC : Toolchain.CLANG));
+  }
+
+  @ParameterizedTest
+  @MethodSource("samples")
+  void givesTheResultThatItCarries(Sample sample, Toolchain toolchain) {
+    Shell shell = toolchain.in(folder);
+    Verdicts.check(sample, shell, sample.build(shell));
+  }
+}

@@ -1,0 +1,93 @@
+package dev.deadheat.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Chain;
+import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Effect;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.Point;
+import dev.deadheat.model.Recording;
+import dev.deadheat.model.Replay;
+import dev.deadheat.model.Schedule;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.Switch;
+import dev.deadheat.model.Symptom;
+import dev.deadheat.model.ThreadName;
+import dev.deadheat.model.World;
+import dev.deadheat.testing.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+
+class ScheduleFileTest {
+  /** Written by the first release. It must open for ever. */
+  private static final Path FORMAT_1 =
+      Shell.HOME.resolve("src/test/resources/formats/schedule-1.json");
+
+  @Test
+  void format1OpensWhole() throws IOException {
+    Schedule schedule = ScheduleFile.read(FORMAT_1);
+    assertThat(schedule.replay().symptom().effect()).isEqualTo(Effect.CRASH);
+    assertThat(schedule.replay().order()).hasSize(2);
+    assertThat(schedule.replay().script()).isNotEmpty();
+    assertThat(reread(ScheduleFile.encode(schedule, FORMAT_1.getParent()))).isEqualTo(schedule);
+  }
+
+  @Property(seed = "1", tries = 100)
+  void whatIsWrittenIsRead(
+      @ForAll String name,
+      @ForAll long number,
+      @ForAll Effect effect,
+      @ForAll Set<Point.Flag> flags)
+      throws IOException {
+    Site site = new Site("/" + name, number);
+    Point point = new Point(site, List.of(Site.EXIT), ThreadName.MAIN.child(2), 7, flags);
+    Conditions conditions =
+        new Conditions(Duration.ofSeconds(3), Duration.ZERO, 0, Set.of(site), Recording.NOTHING);
+    Replay replay =
+        new Replay(
+            new Symptom(effect, Set.of(site), number),
+            List.of(Chain.of(point, Point.anyThreadAt(site))),
+            List.of(new Switch(5, number >>> 1, 1, 2)),
+            conditions);
+    Schedule schedule =
+        new Schedule(
+            name,
+            new Launch(List.of("/app", name), Path.of("/"), null, name),
+            new World(number, 1, -number, 2),
+            Map.of(name, "print"),
+            replay);
+    assertThat(reread(ScheduleFile.encode(schedule, Path.of("/")))).isEqualTo(schedule);
+  }
+
+  @Property(seed = "1", tries = 500)
+  void damageGivesAMessageAndNoOtherException(@ForAll long seed) throws IOException {
+    SplittableRandom random = new SplittableRandom(seed);
+    byte[] bytes = Files.readAllBytes(FORMAT_1);
+    bytes[random.nextInt(bytes.length)] = (byte) "\"{}[]-9x,: \0".charAt(random.nextInt(12));
+    try {
+      assertThat(reread(bytes).launch().command()).isNotEmpty();
+    } catch (BadInputException e) {
+      assertThat(e).hasMessageMatching("(?s).*(damaged|later Deadheat).*");
+    }
+  }
+
+  private static Schedule reread(byte[] content) throws IOException {
+    Path file = Files.write(Files.createTempFile("schedule", ".json"), content);
+    try {
+      return ScheduleFile.read(file);
+    } finally {
+      Files.delete(file);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package dev.deadheat.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Checks a program against the result that it carries. */
+public final class Verdicts {
+  private static final int RUNS = 200;
+  private static final int REPLAYS = 10;
+
+  private Verdicts() {}
+
+  public static void check(Sample sample, Shell shell, Path program) {
+    switch (sample.expected().getFirst()) {
+      case "nothing" -> {
+        Hunt hunt = Hunt.run(shell, "hunt", "--runs", RUNS, program).expect(0);
+        assertThat(hunt.stat("completeRuns")).isGreaterThan(RUNS / 2);
+      }
+      case "no-failure" -> {
+        Hunt hunt = Hunt.run(shell, "hunt", "--runs", RUNS, program);
+        assertThat(hunt.effects()).as(hunt.result().out()).isSubsetOf("none-seen");
+        assertThat(hunt.stat("completeRuns")).isEqualTo(hunt.stat("runs"));
+        assertThat(hunt.stat("threads")).isGreaterThan(1);
+      }
+      case "none-seen" -> checkFinding(sample, Hunt.run(shell, "hunt", "--runs", RUNS, program));
+      default -> {
+        JsonNode finding =
+            checkFinding(sample, Hunt.run(shell, "reproduce", "--runs", RUNS, program));
+        assertThat(finding.at("/order/steps")).isNotEmpty();
+        assertThat(finding.at("/order/failures").asInt()).isPositive();
+      }
+    }
+  }
+
+  private static JsonNode checkFinding(Sample sample, Hunt hunt) {
+    JsonNode finding = hunt.expect(66).findings().getFirst();
+    assertThat(finding.required("effect").asText()).as(hunt.result().out()).isIn(sample.expected());
+    List<List<Integer>> races =
+        finding
+            .required("races")
+            .valueStream()
+            .map(
+                race ->
+                    race.required("accesses")
+                        .valueStream()
+                        .map(access -> lineOf(access, sample))
+                        .toList())
+            .toList();
+    if (!sample.racyLines().isEmpty()) {
+      assertThat(races).anyMatch(sample.racyLines()::containsAll);
+    }
+    if (sample.header("races").isPresent()) {
+      assertThat(races).isEmpty();
+    }
+    assertThat(hunt.replay(finding, REPLAYS).expect(66).out())
+        .endsWith("reproduced %d of %d\n".formatted(REPLAYS, REPLAYS));
+    return finding;
+  }
+
+  private static int lineOf(JsonNode access, Sample sample) {
+    return access
+        .required("stack")
+        .valueStream()
+        .filter(frame -> frame.path("file").asText().endsWith("/" + sample))
+        .map(frame -> frame.required("line").asInt())
+        .findFirst()
+        .orElse(0);
+  }
+}
