@@ -106,11 +106,11 @@ static void consider_switch(struct thread *thread, bool is_switch_point) {
     if ((is_switch_point || slice_ending) && spin_observe(thread)) {
         stand_aside(thread, true);
     } else if (clock_now() >= slice_end) {
-        spin_note_progress();
+        if (!spin_is_spinning(thread)) spin_note_progress();
         stand_aside(thread, true);
     } else if ((is_switch_point && policy_wants_choice(thread, has_changed)) || favourite ||
                thread->point_count) {
-        spin_note_progress();
+        if (!spin_is_spinning(thread)) spin_note_progress();
         stand_aside(thread, false);
     }
 }
@@ -162,7 +162,8 @@ void scheduler_instant(struct thread *thread, enum event_kind kind, const volati
 }
 
 void scheduler_yield(struct thread *thread, uintptr_t pc) {
-    slice_end = clock_now();
+    // A spinner gives way when it rests.
+    if (!spin_is_spinning(thread)) slice_end = clock_now();
     scheduler_instant(thread, STEP_YIELD, NULL, pc);
 }
 

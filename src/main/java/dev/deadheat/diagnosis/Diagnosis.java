@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param run the failing run that the schedule saves
  * @param trace that run's last steps
- * @param races the proved races that the order decides
+ * @param races the proved races that the order decides, the last first
  */
 record Diagnosis(
     FailingRun run,

@@ -10,6 +10,7 @@ import dev.deadheat.model.Policy;
 import dev.deadheat.model.SitePair;
 import dev.deadheat.model.Step;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -55,7 +56,7 @@ final class Explainer {
         EdgeFinder.find(first.trace(), first.run().outcome().failure(), lab.catalog());
     Shrinker.Result result = shrinker.shrink(edges).orElseGet(() -> lastResort(edges));
     renewBudget(MOST_TIME.dividedBy(3));
-    List<Chain> order = result.order();
+    List<Chain> order = inOrderOfTime(result.order(), edges);
     Recorded told =
         record(Plan.of(calm).withChains(order))
             .or(() -> Optional.ofNullable(result.witness()).flatMap(this::record))
@@ -63,6 +64,11 @@ final class Explainer {
             .orElse(first);
     List<SitePair> races = racesIn(order, told);
     return new Diagnosis(told.run(), order, told.trace(), result.rate(), swap(order, races), races);
+  }
+
+  private static List<Chain> inOrderOfTime(List<Chain> order, List<Edge> edges) {
+    List<Chain> all = edges.stream().map(Edge::chain).toList();
+    return order.stream().sorted(Comparator.comparingInt(all::indexOf)).toList();
   }
 
   /** No order makes the failure certain, so the one that found it is shrunk and its odds given. */

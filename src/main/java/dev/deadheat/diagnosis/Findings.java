@@ -100,8 +100,8 @@ public final class Findings {
       return a.symptom().resembles(b.symptom())
           || (!sites.isEmpty() && sites.equals(sitesOfOrder(b)));
     }
-    return racesOfA.stream()
-        .anyMatch(one -> racesOfB.stream().anyMatch(other -> areRelated(one, other)));
+    // Earlier races of an order may only steer the run past some other failure.
+    return areRelated(racesOfA.getFirst(), racesOfB.getFirst());
   }
 
   private static Set<Site> sitesOfOrder(Case known) {

@@ -36,7 +36,7 @@ public final class Triage {
   private static final int RUNS_THAT_SHOW_LEFTOVERS = 3;
   private static final int MOST_HANGS_DOUBTED = 3;
 
-  private static final Duration SHORTEST_TRIAL_OF_A_HANG = Duration.ofMillis(150);
+  private static final Duration SHORTEST_TRIAL_OF_A_HANG = Duration.ofMillis(50);
 
   private record Sighting(Plan plan, Outcome outcome, long run) {}
 
@@ -160,7 +160,8 @@ public final class Triage {
     if (ordinary == null || hangsDoubted >= MOST_HANGS_DOUBTED) {
       return Optional.empty();
     }
-    Duration usual = ordinary.outcome().tally().elapsed();
+    // Measured afresh, because the first run was slowed by its recording.
+    Duration usual = lab.bench().run(ordinary.plan()).tally().elapsed();
     Duration limit = longer(run.conditions().timeLimit().multipliedBy(3), usual.multipliedBy(30));
     Optional<FailingRun> again =
         lab.repeat(run.plan(), run.conditions().withTimeLimit(limit), run.symptom());

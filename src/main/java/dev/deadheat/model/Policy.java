@@ -37,6 +37,10 @@ public record Policy(
     return new Policy(kind, seed, depth, window, other, watched, walk);
   }
 
+  public Policy watching(Set<Site> sites) {
+    return new Policy(kind, seed, depth, window, slice, sites, walk);
+  }
+
   public static Policy calm(long seed) {
     return new Policy(Kind.CALM, seed, 0, new Window(0, 0), USUAL_SLICE, Set.of(), Walk.NONE);
   }

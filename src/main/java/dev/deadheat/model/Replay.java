@@ -13,7 +13,11 @@ public record Replay(
     Symptom symptom, List<Chain> order, List<Switch> script, Conditions conditions) {
   /** A hang is played to the start of its endless part, and then left to show that it is one. */
   public Plan plan() {
-    if (symptom.effect() == Effect.HANG || symptom.effect() == Effect.NONE_SEEN) {
+    if (symptom.effect() == Effect.NONE_SEEN) {
+      // The probe looks for a meeting only at sites that it watches.
+      return new Plan(Policy.calm(0).watching(symptom.sites()), List.of(), script);
+    }
+    if (symptom.effect() == Effect.HANG) {
       return Plan.playing(script);
     }
     return Plan.playing(Stream.concat(script.stream(), Stream.of(Switch.NEVER)).toList());
