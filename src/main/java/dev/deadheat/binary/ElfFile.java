@@ -11,7 +11,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import net.fornwall.jelf.ElfException;
 import net.fornwall.jelf.ElfRelocationAddend;
@@ -24,7 +26,19 @@ public final class ElfFile {
   /** A function or variable. The name is still mangled. */
   public record Symbol(String name, long address, long size) {}
 
+  /** A part of the file that the loader maps. Memory beyond {@code fileSize} starts as zeros. */
+  public record Segment(
+      long address, long memorySize, long fileSize, boolean isExecutable, boolean isWritable) {}
+
+  /** A stretch of addresses. */
+  public record Range(long address, long size) {
+    public boolean contains(long other) {
+      return Long.compareUnsigned(other - address, size) < 0;
+    }
+  }
+
   private static final int DYNAMIC_ENTRY_SIZE = 16;
+  private static final int PT_GNU_EH_FRAME = 0x6474e550;
   private static final long DT_NULL = 0;
   private static final long DT_NEEDED = 1;
   private static final long DT_STRTAB = 5;
@@ -37,6 +51,10 @@ public final class ElfFile {
   private final List<ElfSegment> loads;
   private final List<String> needed;
   private final boolean program;
+  private final boolean hasInterpreter;
+  private final long entry;
+  private final @Nullable ElfSegment dynamic;
+  private final @Nullable ElfSegment unwindHeader;
   private @Nullable SymbolIndex functions;
   private @Nullable SymbolIndex variables;
   private @Nullable Long2LongMap importNameOffsets;
@@ -50,14 +68,15 @@ public final class ElfFile {
         || !loads.stream().allMatch(load -> bytes.holds(load.p_offset, load.p_filesz))) {
       throw new ElfException("a section or segment lies outside the file");
     }
-    ElfSegment dynamic = elf.firstSegmentByType(ElfSegment.PT_DYNAMIC);
-    needed = dynamicValues(dynamic, DT_NEEDED).stream().map(at -> string(dynamic, at)).toList();
+    entry = elf.e_entry;
+    hasInterpreter = elf.firstSegmentByType(ElfSegment.PT_INTERP) != null;
+    unwindHeader = elf.firstSegmentByType(PT_GNU_EH_FRAME);
+    dynamic = elf.firstSegmentByType(ElfSegment.PT_DYNAMIC);
+    needed = dynamicValues(DT_NEEDED).stream().map(this::dynamicString).toList();
     boolean markedPie =
-        dynamicValues(dynamic, DT_FLAGS_1).stream().anyMatch(flags -> (flags & DF_1_PIE) != 0);
+        dynamicValues(DT_FLAGS_1).stream().anyMatch(flags -> (flags & DF_1_PIE) != 0);
     // Older linkers do not mark a position-independent program; libc has an interpreter, too.
-    boolean unmarkedPie =
-        elf.firstSegmentByType(ElfSegment.PT_INTERP) != null
-            && dynamicValues(dynamic, DT_SONAME).isEmpty();
+    boolean unmarkedPie = hasInterpreter && dynamicValues(DT_SONAME).isEmpty();
     program =
         elf.e_type == net.fornwall.jelf.ElfFile.ET_EXEC
             || (elf.e_type == net.fornwall.jelf.ElfFile.ET_DYN && (markedPie || unmarkedPie));
@@ -110,6 +129,64 @@ public final class ElfFile {
     return needed;
   }
 
+  /** Whether this is a program that starts without the dynamic loader. */
+  public boolean isStatic() {
+    return program && !hasInterpreter;
+  }
+
+  /** Where a program starts; 0 for most libraries. */
+  public long entry() {
+    return entry;
+  }
+
+  /** What the loader maps, in the file's order. */
+  public List<Segment> segments() {
+    return loads.stream()
+        .map(
+            load ->
+                new Segment(
+                    load.p_vaddr,
+                    load.p_memsz,
+                    load.p_filesz,
+                    load.isExecutable(),
+                    load.isWriteable()))
+        .toList();
+  }
+
+  /** Up to {@code length} bytes; fewer, or none, where the segment's content in the file ends. */
+  public byte[] bytesAt(long address, int length) {
+    for (ElfSegment load : loads) {
+      if (covers(load, address)) {
+        return copy(load, address, length);
+      }
+    }
+    return new byte[0];
+  }
+
+  public boolean hasSection(String name) {
+    return section(name).isPresent();
+  }
+
+  /** The first section of this name. One that is not loaded has the address 0. */
+  public Optional<Range> section(String name) {
+    return unlessDamaged(() -> sections.named(name));
+  }
+
+  /** The names of the undefined dynamic symbols, without versions. */
+  public Set<String> importedSymbols() {
+    return unlessDamaged(() -> Optional.of(new DynamicSymbols(this).undefinedNames()))
+        .orElse(Set.of());
+  }
+
+  /**
+   * For each slot that the loader fills with a symbol of this same file, that symbol's address. A
+   * library calls its own exported functions through such slots.
+   */
+  public Map<Long, Long> ownSymbolSlots() {
+    return unlessDamaged(() -> Optional.of(new DynamicSymbols(this).definedSlots()))
+        .orElse(Map.of());
+  }
+
   /** The global or static variable that covers the address. */
   public synchronized Optional<Symbol> dataAt(long address) {
     return unlessDamaged(
@@ -149,11 +226,21 @@ public final class ElfFile {
   byte[] code(long address, int length) {
     for (ElfSegment load : loads) {
       if (load.isExecutable() && covers(load, address)) {
-        long skipped = address - load.p_vaddr;
-        return bytes.copy(load.p_offset + skipped, (int) Math.min(length, load.p_filesz - skipped));
+        return copy(load, address, length);
       }
     }
     return new byte[0];
+  }
+
+  /** Where {@code .eh_frame_hdr} is loaded. */
+  Optional<Long> unwindHeader() {
+    return Optional.ofNullable(unwindHeader).map(segment -> segment.p_vaddr);
+  }
+
+  private byte[] copy(ElfSegment load, long address, int length) {
+    long skipped = address - load.p_vaddr;
+    return bytes.copy(
+        load.p_offset + skipped, Math.clamp(load.p_filesz - skipped, 0, Math.max(0, length)));
   }
 
   boolean isWritable(long address) {
@@ -179,7 +266,7 @@ public final class ElfFile {
   }
 
   /** Reads the segment and not the section, as the loader does: a program needs no sections. */
-  private List<Long> dynamicValues(@Nullable ElfSegment dynamic, long tag) {
+  List<Long> dynamicValues(long tag) {
     List<Long> values = new ArrayList<>();
     for (long at = 0; dynamic != null && at < dynamic.p_filesz; at += DYNAMIC_ENTRY_SIZE) {
       long entryTag = bytes.longAt(dynamic.p_offset + at);
@@ -193,8 +280,8 @@ public final class ElfFile {
     return values;
   }
 
-  private String string(@Nullable ElfSegment dynamic, long index) {
-    for (long table : dynamicValues(dynamic, DT_STRTAB)) {
+  String dynamicString(long index) {
+    for (long table : dynamicValues(DT_STRTAB)) {
       for (ElfSegment load : loads) {
         if (covers(load, table)) {
           return bytes.stringAt(load.p_offset + table - load.p_vaddr + index);

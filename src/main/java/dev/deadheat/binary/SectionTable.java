@@ -2,6 +2,7 @@ package dev.deadheat.binary;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import net.fornwall.jelf.ElfRelocationAddendSection;
 import net.fornwall.jelf.ElfSectionHeader;
 import net.fornwall.jelf.ElfSymbol;
@@ -15,6 +16,7 @@ import net.fornwall.jelf.ElfSymbolTableSection;
 final class SectionTable {
   private static final int HEADER_SIZE = 64;
   private static final int TYPE_OFFSET = 4;
+  private static final int ADDRESS_OFFSET = 16;
   private static final int START_OFFSET = 24;
   private static final int SIZE_OFFSET = 32;
   private static final int ENTRY_SIZE_OFFSET = 56;
@@ -49,6 +51,18 @@ final class SectionTable {
       }
     }
     return true;
+  }
+
+  Optional<ElfFile.Range> named(String name) {
+    int namesIndex = Short.toUnsignedInt(elf.e_shstrndx);
+    for (int index = 1; namesIndex < count && index < count; index++) {
+      long at = field(namesIndex, START_OFFSET) + Integer.toUnsignedLong((int) field(index, 0));
+      if (bytes.holds(at, 1) && bytes.stringAt(at).equals(name)) {
+        return Optional.of(
+            new ElfFile.Range(field(index, ADDRESS_OFFSET), field(index, SIZE_OFFSET)));
+      }
+    }
+    return Optional.empty();
   }
 
   List<ElfSymbolTableSection> symbolTables() {
