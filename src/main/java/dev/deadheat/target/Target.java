@@ -1,0 +1,19 @@
+package dev.deadheat.target;
+
+import dev.deadheat.model.Conditions;
+import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Plan;
+import dev.deadheat.model.TraceSink;
+import java.util.List;
+
+/** A program that can be run under a plan. */
+public interface Target extends AutoCloseable {
+  Outcome run(Plan plan, Conditions conditions, TraceSink sink);
+
+  /** The modules that runs have loaded so far, the program itself first. */
+  List<LoadedModule> modules();
+
+  @Override
+  void close();
+}

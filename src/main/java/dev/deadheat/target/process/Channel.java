@@ -1,0 +1,181 @@
+package dev.deadheat.target.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Site;
+import dev.deadheat.trace.EventDecoder;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The memory that is shared with the probe. It mirrors probe/core/protocol.h. */
+final class Channel {
+  static final long PROTOCOL_VERSION = 1;
+
+  static final int PLAN = 64;
+  static final int WATCHED = 4_231_168;
+  static final int POINTS = 6_328_320;
+  static final int WEIGHTS = 6_590_464;
+  static final int SWITCHES = 6_606_848;
+
+  private static final int VERSION = 0;
+  private static final int SERVER_PID = 8;
+  private static final int MODULE_COUNT = 16;
+  private static final int TALLY = 256;
+  private static final int SEATS_USED = 408;
+  private static final int RING_HEAD = 448;
+  private static final int RING_TAIL = 512;
+  private static final int SEATS = 1024;
+  private static final int MODULES = 36_864;
+  private static final int RING = 31_772_672;
+
+  private static final int MAX_MODULES = 1024;
+  private static final int MAX_LIVE_THREADS = 4096;
+  private static final int MODULE_BYTES = 4096;
+  private static final int RING_EVENTS = 1 << 17;
+  private static final int SITE_MODULE_SHIFT = 48;
+  private static final long SITE_EXIT = 0xFFFFL << SITE_MODULE_SHIFT;
+
+  /** The fields of {@code struct tally}. */
+  enum Count {
+    STATUS(0),
+    VERDICT(1),
+    LIMIT(2),
+    STEPS(3),
+    CHOICES(4),
+    STALLED(6),
+    BROKEN_HOLDS(7),
+    DIVERGED_AT(8),
+    USEFUL_SWITCHES(9),
+    SAMPLED(10);
+
+    private final int index;
+
+    Count(int index) {
+      this.index = index;
+    }
+  }
+
+  private final ByteBuffer memory;
+  private final List<String> modulePaths = new ArrayList<>();
+  private final Map<String, Integer> moduleNumbers = new HashMap<>();
+
+  Channel(Path file) throws IOException {
+    try (RandomAccessFile opened = new RandomAccessFile(file.toFile(), "rw")) {
+      long size = RING + (long) RING_EVENTS * EventDecoder.EVENT_BYTES;
+      memory =
+          opened
+              .getChannel()
+              .map(FileChannel.MapMode.READ_WRITE, 0, size)
+              .order(ByteOrder.LITTLE_ENDIAN);
+    }
+  }
+
+  /** A writer that starts at the offset. */
+  ByteBuffer at(int offset) {
+    return memory.duplicate().order(ByteOrder.LITTLE_ENDIAN).position(offset);
+  }
+
+  long version() {
+    return memory.getLong(VERSION);
+  }
+
+  long count(Count count) {
+    return memory.getLong(TALLY + count.index * Long.BYTES);
+  }
+
+  /** Lets the next probe that starts claim the channel. */
+  void offer() {
+    memory.putLong(SERVER_PID, 0);
+  }
+
+  void clearForRun() {
+    int seats = Math.clamp(memory.getLong(SEATS_USED), 0, MAX_LIVE_THREADS);
+    for (int offset = TALLY; offset < SEATS + seats * Long.BYTES; offset += Long.BYTES) {
+      memory.putLong(offset, 0);
+    }
+  }
+
+  void drain(EventDecoder decoder) {
+    long head = memory.getLong(RING_HEAD);
+    VarHandle.acquireFence();
+    long tail = Math.max(memory.getLong(RING_TAIL), head - RING_EVENTS);
+    for (; tail < head; tail++) {
+      decoder.decode(memory, RING + Math.floorMod(tail, RING_EVENTS) * EventDecoder.EVENT_BYTES);
+    }
+    VarHandle.releaseFence();
+    memory.putLong(RING_TAIL, head);
+  }
+
+  List<LoadedModule> modules() {
+    readNewModules();
+    List<LoadedModule> modules = new ArrayList<>();
+    for (int i = 0; i < modulePaths.size(); i++) {
+      modules.add(
+          new LoadedModule(modulePaths.get(i), memory.getLong(MODULES + i * MODULE_BYTES) != 0));
+    }
+    return modules;
+  }
+
+  Site decode(long site) {
+    if (site == SITE_EXIT) {
+      return Site.EXIT;
+    }
+    int number = (int) (site >>> SITE_MODULE_SHIFT);
+    if (number > modulePaths.size()) {
+      readNewModules();
+    }
+    return number == 0 || number > modulePaths.size()
+        ? Site.UNKNOWN
+        : new Site(modulePaths.get(number - 1), site & ((1L << SITE_MODULE_SHIFT) - 1));
+  }
+
+  /** Only between runs, because it may add a module that no run has loaded yet. */
+  long encode(Site site) {
+    if (!site.isInFile()) {
+      return site.equals(Site.EXIT) ? SITE_EXIT : 0;
+    }
+    if (!moduleNumbers.containsKey(site.module())) {
+      register(site.module());
+    }
+    return (long) moduleNumbers.getOrDefault(site.module(), 0) << SITE_MODULE_SHIFT | site.offset();
+  }
+
+  private void register(String path) {
+    readNewModules();
+    byte[] bytes = path.getBytes(UTF_8);
+    int index = modulePaths.size();
+    if (moduleNumbers.containsKey(path)
+        || index == MAX_MODULES
+        || bytes.length >= MODULE_BYTES - Long.BYTES) {
+      return;
+    }
+    memory.put(MODULES + index * MODULE_BYTES + Long.BYTES, bytes);
+    memory.putLong(MODULE_COUNT, index + 1);
+    readNewModules();
+  }
+
+  private void readNewModules() {
+    int count = Math.clamp(memory.getLong(MODULE_COUNT), 0, MAX_MODULES);
+    VarHandle.acquireFence();
+    while (modulePaths.size() < count) {
+      int start = MODULES + modulePaths.size() * MODULE_BYTES + Long.BYTES;
+      int length = 0;
+      while (length < MODULE_BYTES - Long.BYTES && memory.get(start + length) != 0) {
+        length++;
+      }
+      String path = UTF_8.decode(memory.slice(start, length)).toString();
+      modulePaths.add(path);
+      moduleNumbers.put(path, modulePaths.size());
+    }
+  }
+}

@@ -1,0 +1,129 @@
+package dev.deadheat.target.process;
+
+import dev.deadheat.model.Chain;
+import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Plan;
+import dev.deadheat.model.Point;
+import dev.deadheat.model.Policy;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.Switch;
+import dev.deadheat.model.ThreadName;
+import dev.deadheat.model.World;
+import java.nio.ByteBuffer;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Writes plans into the channel, as {@code struct plan} and the tables that it counts. */
+final class PlanWriter {
+  private static final int MAX_WATCHED = 1 << 17;
+  private static final int MAX_POINTS = 2048;
+  private static final int MAX_WEIGHTS = 1024;
+  private static final int MAX_SWITCHES = 1 << 20;
+  private static final long WATCH_SWITCH = 1;
+  private static final long WATCH_FOCUS = 2;
+  private static final long WATCH_TOLERATE = 4;
+  private static final long THREAD_NAME_FACTOR = 0x9E3779B97F4A7C15L;
+
+  private final Channel channel;
+  private final World world;
+
+  PlanWriter(Channel channel, World world) {
+    this.channel = channel;
+    this.world = world;
+  }
+
+  // The constants of these enums are declared in the probe's order.
+  @SuppressWarnings("EnumOrdinal")
+  void write(Plan plan, Conditions conditions) {
+    Policy policy = plan.policy();
+    channel
+        .at(Channel.PLAN)
+        .putLong(policy.seed())
+        .putLong(policy.kind().ordinal())
+        .putLong(policy.depth())
+        .putLong(policy.window().start())
+        .putLong(policy.window().length())
+        .putLong(policy.slice())
+        .putLong(conditions.patience().toNanos())
+        .putLong(conditions.holdWork())
+        .putLong(conditions.recording().mode().ordinal())
+        .putLong(conditions.recording().limit())
+        .putLong(world.realtimeOrigin())
+        .putLong(world.monotonicOrigin())
+        .putLong(world.entropy())
+        .putLong(world.processors())
+        .putLong(writeWatched(policy, conditions.tolerated()))
+        .putLong(writePoints(plan.chains()))
+        .putLong(writeWeights(policy.walk().weights()))
+        .putLong(writeScript(plan.script()));
+  }
+
+  private int writeWatched(Policy policy, Set<Site> tolerated) {
+    ByteBuffer table = channel.at(Channel.WATCHED);
+    int count = writeSites(table, tolerated, WATCH_TOLERATE, MAX_WATCHED);
+    count +=
+        writeSites(table, policy.walk().focus(), WATCH_SWITCH | WATCH_FOCUS, MAX_WATCHED - count);
+    return count + writeSites(table, policy.watched(), WATCH_SWITCH, MAX_WATCHED - count);
+  }
+
+  private int writeSites(ByteBuffer table, Set<Site> sites, long flags, int room) {
+    int count = 0;
+    for (Iterator<Site> each = sites.iterator(); each.hasNext() && count < room; count++) {
+      table.putLong(channel.encode(each.next())).putLong(flags);
+    }
+    return count;
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  private int writePoints(List<Chain> chains) {
+    ByteBuffer table = channel.at(Channel.POINTS);
+    int count = 0;
+    for (int chain = 0; chain < chains.size(); chain++) {
+      for (Point point : chains.get(chain).points()) {
+        if (++count > MAX_POINTS) {
+          throw new IllegalArgumentException("a plan has more than " + MAX_POINTS + " points");
+        }
+        long flags = 0;
+        for (Point.Flag flag : point.flags()) {
+          flags |= 1L << flag.ordinal();
+        }
+        ThreadName thread = point.thread();
+        List<Site> callers = point.callers();
+        table.putLong(channel.encode(point.site())).putLong(thread == null ? 0 : encode(thread));
+        table.putLong(point.nth()).putLong(chain).putLong(flags).putLong(callers.size());
+        for (int i = 0; i < Point.MAX_CALLERS; i++) {
+          table.putLong(i < callers.size() ? channel.encode(callers.get(i)) : 0);
+        }
+      }
+    }
+    return count;
+  }
+
+  private int writeWeights(Map<ThreadName, Long> weights) {
+    ByteBuffer table = channel.at(Channel.WEIGHTS);
+    weights.entrySet().stream()
+        .limit(MAX_WEIGHTS)
+        .forEach(entry -> table.putLong(encode(entry.getKey())).putLong(entry.getValue()));
+    return Math.min(weights.size(), MAX_WEIGHTS);
+  }
+
+  private int writeScript(List<Switch> script) {
+    ByteBuffer table = channel.at(Channel.SWITCHES);
+    int count = Math.min(script.size(), MAX_SWITCHES);
+    for (Switch next : script.subList(0, count)) {
+      table.putLong(next.steps()).putLong(next.clock()).putInt(next.next()).putInt(next.cause());
+    }
+    return count;
+  }
+
+  private static long encode(ThreadName thread) {
+    long name = 1;
+    String[] ranks = thread.path().split("\\.", -1);
+    for (int i = 1; i < ranks.length; i++) {
+      name = name * THREAD_NAME_FACTOR + Long.parseLong(ranks[i]);
+    }
+    return name;
+  }
+}
