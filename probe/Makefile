@@ -1,7 +1,7 @@
 # Builds the probe: the library that runs inside the program under test.
 OUT ?= ../target/probe
-SOURCES := $(wildcard core/*.c libc/*.c compiled/*.c)
-HEADERS := $(wildcard core/*.h libc/*.h compiled/*.h)
+SOURCES := $(wildcard core/*.c libc/*.c compiled/*.c patched/*.c)
+HEADERS := $(wildcard core/*.h libc/*.h compiled/*.h patched/*.h)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. -mcx16 -Wall -Wextra -Werror
 # The probe defines memcpy and malloc, so the compiler must not turn its code into calls of them.
 CODE := -O2 -g -fPIC -fno-plt -fvisibility=hidden -fno-builtin -ftls-model=initial-exec -flto
@@ -12,7 +12,7 @@ CODE := -O2 -g -fPIC -fno-plt -fvisibility=hidden -fno-builtin -ftls-model=initi
 all:
 	mkdir -p "$(OUT)"
 	gcc $(LANGUAGE) $(CODE) -flto-partition=one -shared -Wl,-soname,libdeadheat.so,-z,now,-z,defs \
-		$(SOURCES) -lgcc_s -o "$(OUT)/libdeadheat.so.new"
+		$(SOURCES) patched/stubs.S -lgcc_s -o "$(OUT)/libdeadheat.so.new"
 	mv "$(OUT)/libdeadheat.so.new" "$(OUT)/libdeadheat.so"
 
 lint:

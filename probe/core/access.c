@@ -7,7 +7,10 @@
 
 void access_guard(struct thread *thread) {
     const struct step *step = &thread->step;
-    enum failure_kind fault = heap_check(step->address, step->size);
+    // Optimised code reads whole words and vectors past the end of what it needs.
+    bool may_overread = step->is_raw && step->kind == STEP_READ && !step->completes_copy;
+    enum failure_kind fault = heap_check(step->address, may_overread ? 1 : step->size);
+    if (may_overread && step->size > 8 && fault == FAILURE_HEAP_OVERFLOW) return;
     if (UNLIKELY(fault) && !(step->watch_flags & WATCH_TOLERATE))
         failure_report_heap(thread, fault);
 }
@@ -20,7 +23,7 @@ void access_stand(struct thread *thread, struct step step) {
     scheduler_step_done(thread);
 }
 
-static void plain_access(struct step step) {
+void access_counted(struct step step) {
     struct thread *thread = probe_enter();
     if (!thread) {
         // Hooks that run inside the probe are no steps of the program.
@@ -36,7 +39,7 @@ static void plain_access(struct step step) {
 // Kept out of line, so that the hooks need no stack frame.
 __attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, enum event_kind kind,
                                              uintptr_t pc) {
-    plain_access((struct step){.pc = pc, .address = address, .size = size, .kind = kind});
+    access_counted((struct step){.pc = pc, .address = address, .size = size, .kind = kind});
 }
 
 static void range(struct step step) {
@@ -46,7 +49,7 @@ static void range(struct step step) {
     if (step.kind == STEP_WRITE) thread->last_write = step.address;
     if (++thread->steps >= thread->limit || site_may_be_watched(step.pc) ||
         heap_check(step.address, step.size))
-        plain_access(step);
+        access_counted(step);
 }
 
 void access_range(const volatile void *address, size_t size, enum event_kind kind, uintptr_t pc) {

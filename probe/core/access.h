@@ -11,6 +11,9 @@ void access_stand(struct thread *thread, struct step step);
 // The same for a step of any kind that uses an object, such as a lock.
 void access_guard(struct thread *thread);
 
+// The whole of a plain access that has been counted.
+void access_counted(struct step step);
+
 void access_slowly(uintptr_t address, size_t size, enum event_kind kind, uintptr_t pc);
 
 // An access of any length. It is one step, whatever its length.

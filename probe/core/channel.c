@@ -28,7 +28,11 @@ void channel_refuse(enum limit_kind limit) {
 }
 
 void *reserve(uintptr_t wanted_address, size_t length) {
-    long address = SYS(SYS_mmap, wanted_address, length, PROT_READ | PROT_WRITE,
+    // Away from the libraries, whose rewritten code must lie near them.
+    static uintptr_t next_free = 0x300000000000;
+    uintptr_t hint = wanted_address ? wanted_address : next_free;
+    if (!wanted_address) next_free += (length + 4095) & -4096UL;
+    long address = SYS(SYS_mmap, hint, length, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (address < 0 || (wanted_address && (uintptr_t)address != wanted_address))
         channel_refuse(LIMIT_ADDRESS_SPACE);

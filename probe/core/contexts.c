@@ -8,6 +8,9 @@
 
 enum { MAX_CONTEXTS = 1 << 22, FIRST_BUCKETS = 256, MAX_UNWOUND = 64, UNWINDS_A_RUN = 48 };
 
+// An old return address can survive in a gap of the probe's own frames.
+enum { PROBE_FRAMES_BYTES = 256 };
+
 struct node {
     uintptr_t pc;
     uint32_t parent, next_in_bucket : 31, published : 1;
@@ -47,6 +50,19 @@ static uint32_t child_of(uint32_t parent, uintptr_t pc) {
     nodes[node_count] = (struct node){.pc = pc, .parent = parent};
     link_node(node_count);
     return node_count++;
+}
+
+void frames_drop_returned(struct thread *thread, uintptr_t stack) {
+    for (uint32_t depth = thread->depth; depth > 0; depth--) {
+        const struct frame *frame = &thread->frames[depth - 1];
+        if (!frame->has_no_exit_hook) return;
+        bool can_look = on_stack_of(thread, frame->stack);
+        if (frame->stack < stack || (can_look && *(uintptr_t *)frame->stack != frame->caller)) {
+            thread->depth = depth - 1;
+        } else if (frame->stack - stack > PROBE_FRAMES_BYTES) {
+            return;
+        }
+    }
 }
 
 uint32_t context_at(struct thread *thread, uintptr_t pc) {

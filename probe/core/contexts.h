@@ -23,12 +23,17 @@ ALWAYS_INLINE void frame_push(struct thread *thread, uintptr_t caller, uintptr_t
     uint32_t depth = thread->depth;
     while (depth > 0 && thread->frames[depth - 1].stack <= stack) depth--;
     if (UNLIKELY(depth == MAX_FRAMES)) return;
-    thread->frames[depth] = (struct frame){caller, stack, 0};
+    thread->frames[depth] = (struct frame){caller, stack, 0, false};
     thread->depth = depth + 1;
 }
 
+// Rewritten functions have no exit hook. One has returned if its return address lies below the
+// stack pointer, or has been overwritten.
+void frames_drop_returned(struct thread *thread, uintptr_t stack);
+
 ALWAYS_INLINE void frame_pop(struct thread *thread, uintptr_t stack) {
     uint32_t depth = thread->depth;
+    while (depth > 0 && UNLIKELY(thread->frames[depth - 1].has_no_exit_hook)) depth--;
     if (UNLIKELY(depth == MAX_FRAMES) && stack < thread->frames[depth - 1].stack) return;
     while (depth > 1 && thread->frames[depth - 2].stack < stack) depth--;
     thread->depth = depth - (depth > 0);

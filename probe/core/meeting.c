@@ -5,12 +5,13 @@
 #include "core/memory.h"
 #include "core/record.h"
 
-enum { MAX_EXCUSED = 1024, REMEMBERED_MEETINGS = 512 };
+enum { MAX_EXCUSED = 1024, REMEMBERED_MEETINGS = 512, LOCKED_ADDRESSES = 1 << 16 };
 
 // A bit for each 64-byte line that a parked thread is about to touch spares most steps the search.
 static uint64_t standing_lines;
 static struct step excused[MAX_EXCUSED];
 static uint32_t excused_count;
+static uintptr_t locked[LOCKED_ADDRESSES];
 static uint64_t reported[REMEMBERED_MEETINGS];
 
 static uint64_t lines_of(const struct step *step) {
@@ -37,24 +38,33 @@ void meeting_excuse(uintptr_t address, size_t size) {
     excused[excused_count++ % MAX_EXCUSED] = (struct step){.address = address, .size = size};
 }
 
-// A compare-and-swap that would fail is a read.
-static enum event_kind true_kind(const struct step *step) {
-    for (size_t i = 0; step->expected && i < step->size; i++)
-        if (((const char *)step->expected)[i] != ((const char *)step->address)[i])
-            return STEP_ATOMIC_READ;
-    return step->kind;
+static uintptr_t *locked_slot(uintptr_t address) {
+    size_t index = scramble(address);
+    uintptr_t *slot = &locked[index % LOCKED_ADDRESSES];
+    for (int tries = 0; tries < 8 && *slot && *slot != address; tries++)
+        slot = &locked[++index % LOCKED_ADDRESSES];
+    return slot;
 }
 
-static bool is_atomic(enum event_kind kind) {
-    return kind == STEP_ATOMIC_READ || kind == STEP_ATOMIC_WRITE;
+void meeting_note_locked(uintptr_t address) { *locked_slot(address) = address; }
+
+bool meeting_is_atomic(const struct step *step) {
+    if (step->kind == STEP_ATOMIC_READ || step->kind == STEP_ATOMIC_WRITE) return true;
+    return step->is_raw && step->size <= 8 && *locked_slot(step->address) == step->address;
+}
+
+// A locked instruction that has yet to run makes its address a synchronisation variable too.
+static bool are_both_atomic(const struct step *a, const struct step *b) {
+    bool may_both_be = (a->is_raw || meeting_is_atomic(a)) && (b->is_raw || meeting_is_atomic(b));
+    return may_both_be && (meeting_is_atomic(a) || meeting_is_atomic(b));
 }
 
 static bool is_read(enum event_kind kind) { return kind == STEP_READ || kind == STEP_ATOMIC_READ; }
 
 static bool is_race(const struct step *a, const struct step *b) {
     if (!steps_overlap(a, b) || a->ignored || b->ignored) return false;
-    if (is_atomic(a->kind) && is_atomic(b->kind)) return false;
-    if (is_read(true_kind(a)) && is_read(true_kind(b))) return false;
+    if (are_both_atomic(a, b)) return false;
+    if (is_read(step_true_kind(a)) && is_read(step_true_kind(b))) return false;
     for (uint32_t i = 0; i < MIN(excused_count, MAX_EXCUSED); i++)
         if (steps_overlap(&excused[i], a) && steps_overlap(&excused[i], b)) return false;
     return heap_check(MAX(a->address, b->address), 1) == FAILURE_NONE;
@@ -69,7 +79,7 @@ static bool is_news(uintptr_t a, uintptr_t b) {
 
 static struct event side_of(struct thread *thread) {
     struct event side = step_event(thread, context_of_step(thread));
-    side.kind = true_kind(&thread->step);
+    side.kind = step_true_kind(&thread->step);
     return side;
 }
 

@@ -12,3 +12,8 @@ void meeting_look(struct thread *thread);
 
 // The program has annotated races on these bytes as benign.
 void meeting_excuse(uintptr_t address, size_t size);
+
+// An address that a locked instruction touches is a synchronisation variable, and so plain moves to
+// it count as atomic.
+void meeting_note_locked(uintptr_t address);
+bool meeting_is_atomic(const struct step *step);

@@ -4,6 +4,8 @@
 #include "core/heap.h"
 #include "core/modules.h"
 
+#include <sys/uio.h>
+
 typedef uint16_t __attribute__((aligned(1), may_alias)) loose16;
 typedef uint32_t __attribute__((aligned(1), may_alias)) loose32;
 typedef uint64_t __attribute__((aligned(1), may_alias)) loose64;
@@ -16,6 +18,27 @@ uint64_t memory_peek(const struct thread *thread, const struct step *step) {
     if (step->size >= 4) return *(const loose32 *)address;
     if (step->size >= 2) return *(const loose16 *)address;
     return *(const uint8_t *)address;
+}
+
+static bool transfer(long call, const struct step *step, uint64_t *value) {
+    struct iovec here = {value, step->size}, there = {(void *)step->address, step->size};
+    return SYS(call, SYS(SYS_gettid), &here, 1, &there, 1, 0) > 0;
+}
+
+bool memory_load(const struct thread *thread, const struct step *step, uint64_t *value) {
+    *value = memory_peek(thread, step);
+    return step->size <= 8 &&
+           (*value != UNKNOWN_VALUE || transfer(SYS_process_vm_readv, step, value));
+}
+
+void memory_put_back(const struct thread *thread, const struct step *step, uint64_t value) {
+    uint64_t now = memory_peek(thread, step);
+    if (now == UNKNOWN_VALUE) {
+        transfer(SYS_process_vm_writev, step, &value);
+    } else if (now != value) {
+        for (size_t i = 0; i < step->size; i++)
+            ((volatile uint8_t *)step->address)[i] = (uint8_t)(value >> 8 * i);
+    }
 }
 
 bool memory_may_be_shared(uintptr_t address) {

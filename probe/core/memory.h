@@ -7,6 +7,10 @@
 #define UNKNOWN_VALUE 0xDEAD0000DEAD0000ULL
 uint64_t memory_peek(const struct thread *thread, const struct step *step);
 
+// For at most 8 bytes, anywhere. Neither faults.
+bool memory_load(const struct thread *thread, const struct step *step, uint64_t *value);
+void memory_put_back(const struct thread *thread, const struct step *step, uint64_t value);
+
 // False where no other process can have the address mapped.
 bool memory_may_be_shared(uintptr_t address);
 

@@ -1,17 +1,13 @@
 #include "core/modules.h"
 
+#include "core/dynamic.h"
+
 #include <gnu/libc-version.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-
-struct module {
-    uintptr_t low, high, base;
-    uint64_t number;
-    bool instrumented;
-};
 
 static struct module loaded[MAX_MODULES];
 static uint32_t loaded_count, permanent_count;
@@ -22,23 +18,14 @@ static bool contains(const struct module *module, uintptr_t address) {
     return address >= module->low && address < module->high;
 }
 
-static const struct module *find(uintptr_t address) {
+const struct module *module_at(uintptr_t address) {
     for (uint32_t i = 0; i < loaded_count; i++)
         if (contains(&loaded[i], address)) return &loaded[i];
     return NULL;
 }
 
-static bool needs_probe(const ElfW(Dyn) * dynamic, uintptr_t base) {
-    uintptr_t strings = 0;
-    for (const ElfW(Dyn) *entry = dynamic; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
-    // The loader relocates this entry unless the dynamic section is read-only.
-    if (strings < base) strings += base;
-    for (const ElfW(Dyn) *entry = dynamic; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED &&
-            strstr((const char *)(strings + entry->d_un.d_val), "libdeadheat.so"))
-            return true;
-    return false;
+struct module *module_by_index(uint32_t index) {
+    return index < loaded_count ? &loaded[index] : NULL;
 }
 
 // Numbers last for a whole hunt, because the table is in the shared memory.
@@ -66,11 +53,12 @@ static struct module describe(const struct dl_phdr_info *info) {
         if (segment->p_type == PT_LOAD) {
             module.low = MIN(module.low, start);
             module.high = MAX(module.high, start + segment->p_memsz);
-        } else if (segment->p_type == PT_DYNAMIC) {
-            module.instrumented = needs_probe((const ElfW(Dyn) *)start, module.base);
         }
     }
+    module.instrumented = dynamic_needs_probe(info);
     module.number = number_of(info->dlpi_name, module.instrumented);
+    module.instrumented |=
+        module.number && channel->modules[module.number - 1].patching == PATCHING_READY;
     return module;
 }
 
@@ -102,7 +90,7 @@ bool modules_refresh(void) {
 
 uint64_t site_of(uintptr_t pc) {
     if (pc == SITE_EXIT) return SITE_EXIT;
-    const struct module *module = find(pc - 1);
+    const struct module *module = module_at(pc - 1);
     if (!module || !module->number) return 0;
     return module->number << SITE_MODULE_SHIFT | (pc - 1 - module->base);
 }
@@ -116,7 +104,7 @@ uintptr_t pc_of(uint64_t site) {
 }
 
 bool is_instrumented(uintptr_t pc) {
-    const struct module *module = find(pc);
+    const struct module *module = module_at(pc);
     return module && module->instrumented;
 }
 
@@ -125,6 +113,6 @@ bool is_c_library(uintptr_t pc) { return contains(&c_library, pc) || contains(&l
 bool is_probe(uintptr_t pc) { return contains(&probe, pc); }
 
 bool is_permanent(uintptr_t address) {
-    const struct module *module = find(address);
+    const struct module *module = module_at(address);
     return module && module < loaded + permanent_count;
 }

@@ -3,6 +3,16 @@
 
 #include "core/channel.h"
 
+struct module {
+    uintptr_t low, high, base;
+    uint64_t number;
+    bool instrumented;
+};
+
+// Null past the last, and where there is none.
+struct module *module_by_index(uint32_t index);
+const struct module *module_at(uintptr_t address);
+
 // Reads the loader's list again. Returns whether it has changed.
 bool modules_refresh(void);
 

@@ -68,7 +68,14 @@ enum failure_kind {
 };
 
 // The probe's own limits. Reaching one ends the run, and is never the program's failure.
-enum limit_kind { LIMIT_NONE, LIMIT_THREADS, LIMIT_MODULES, LIMIT_ADDRESS_SPACE };
+enum limit_kind {
+    LIMIT_NONE,
+    LIMIT_THREADS,
+    LIMIT_MODULES,
+    LIMIT_ADDRESS_SPACE,
+    LIMIT_ROOM_FOR_COPY,
+    LIMIT_REWRITING
+};
 
 struct event {
     uint64_t address, value;
@@ -76,7 +83,7 @@ struct event {
     uint32_t kind : 8, thread : 24;
 };
 
-enum policy_kind { POLICY_CALM, POLICY_PRIORITY, POLICY_PARTIAL_ORDER, POLICY_WALK };
+enum policy_kind { POLICY_CALM, POLICY_PRIORITY, POLICY_PARTIAL_ORDER, POLICY_WALK, POLICY_FREE };
 enum recording { RECORD_NOTHING, RECORD_DISTINCT, RECORD_EVERY_STEP };
 enum watch_flag { WATCH_SWITCH = 1, WATCH_FOCUS = 2, WATCH_TOLERATE = 4 };
 enum point_flag { POINT_EVERY = 1, POINT_MEET = 2, POINT_AT_ONCE = 4, POINT_LAST = 8 };
@@ -127,13 +134,18 @@ struct seat {
     uint32_t orders, parked;
 };
 
+// Deadheat decides on each module; the probe may then find that the image does not fit.
+enum patching { PATCHING_UNDECIDED, PATCHING_NONE, PATCHING_READY, PATCHING_MISFIT };
+
 struct module_entry {
-    uint64_t instrumented;
+    uint32_t instrumented, patching;
     char path[4088];
 };
 
 struct channel {
     uint64_t version, server_pid, module_count;
+    uint64_t takes_any_program; // else one that has no hooks must be able to create threads
+    uint64_t makes_code, has_other_allocator;
     _Alignas(64) struct plan plan;
     _Alignas(256) struct tally tally;
     _Alignas(128) struct watch watch;

@@ -1,6 +1,7 @@
 #include "core/record.h"
 
 #include "core/contexts.h"
+#include "core/meeting.h"
 #include "core/memory.h"
 
 enum {
@@ -124,7 +125,7 @@ static bool is_worth_recording(const struct thread *thread) {
 static struct event access_event(struct thread *thread) {
     struct event event = step_event(thread, context_at(thread, thread->step.pc));
     // An access that an annotation hides still orders things, as an atomic does.
-    if (thread->step.ignored && event.kind <= STEP_WRITE)
+    if (event.kind <= STEP_WRITE && (thread->step.ignored || meeting_is_atomic(&thread->step)))
         event.kind = event.kind == STEP_READ ? STEP_ATOMIC_READ : STEP_ATOMIC_WRITE;
     return event;
 }
@@ -132,7 +133,7 @@ static struct event access_event(struct thread *thread) {
 void record_access(struct thread *thread) {
     if (!is_worth_recording(thread)) return;
     struct event event = access_event(thread);
-    if (thread->step.kind == STEP_WRITE) {
+    if (thread->step.kind == STEP_WRITE || thread->step.kind == STEP_ATOMIC_WRITE) {
         thread->unfinished_write = event;
     } else {
         event.value = memory_peek(thread, &thread->step);

@@ -18,6 +18,7 @@
 #include "core/failure.h"
 #include "core/idle.h"
 #include "core/meeting.h"
+#include "core/memory.h"
 #include "core/points.h"
 #include "core/policy.h"
 #include "core/record.h"
@@ -87,17 +88,24 @@ static struct thread *decide(struct thread *last, enum switch_cause cause, bool 
     return running = next;
 }
 
-static void pass_turn(struct thread *thread, enum switch_cause cause, bool yields) {
+// Returns whether another thread ran.
+static bool pass_turn(struct thread *thread, enum switch_cause cause, bool yields) {
     struct thread *next = decide(thread, cause, yields);
-    if (next == thread) return;
+    if (next == thread) return false;
     turn_give(next);
     turn_await(thread);
+    return true;
 }
 
 static void stand_aside(struct thread *thread, bool yields) {
+    // The instruction has yet to run whole. Putting back what it has read loses the others'
+    // updates.
+    uint64_t read;
+    bool splits = thread->step.completes_update && memory_load(thread, &thread->step, &read);
     meeting_stand(thread);
-    pass_turn(thread, SWITCH_PREEMPTED, yields);
+    bool others_ran = pass_turn(thread, SWITCH_PREEMPTED, yields);
     meeting_leave(thread);
+    if (splits && others_ran) memory_put_back(thread, &thread->step, read);
 }
 
 static void consider_switch(struct thread *thread, bool is_switch_point) {

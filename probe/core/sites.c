@@ -2,7 +2,7 @@
 
 #include "core/modules.h"
 
-uint8_t site_filter[SITE_FILTER_SIZE];
+uint8_t site_filter[SITE_FILTER_SIZE + 1];
 uint16_t next_point_at_site[MAX_POINTS];
 
 static struct site *table;
@@ -25,6 +25,7 @@ static struct site *add(uint64_t site, uint8_t flags) {
     slot->pc = pc;
     slot->flags |= flags;
     site_filter[(pc >> 2) % SITE_FILTER_SIZE] = 1;
+    site_filter[SITE_FILTER_SIZE] = site_filter[0];
     return slot;
 }
 

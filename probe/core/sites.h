@@ -11,7 +11,8 @@ struct site {
     uint8_t flags;
 };
 
-extern uint8_t site_filter[SITE_FILTER_SIZE];
+// One entry more, because a stub reads two at once.
+extern uint8_t site_filter[SITE_FILTER_SIZE + 1];
 extern uint16_t next_point_at_site[MAX_POINTS];
 
 void sites_prepare(void);

@@ -22,10 +22,12 @@ struct step {
     enum event_kind kind;
     uint32_t nth;
     uint8_t watch_flags;
-    bool ignored;         // by an annotation
-    bool completes_copy;  // the read half of a copy whose write was the step before
-    bool follows_at_once; // if it has to wait, it goes first when woken
-    const void *expected; // of a compare-and-swap, which only reads unless memory holds this
+    bool ignored;          // by an annotation
+    bool completes_copy;   // the read half of a copy whose write was the step before
+    bool completes_update; // the write half of an instruction whose read was the step before
+    bool is_raw;           // from machine code, where atomic loads and stores are plain moves
+    bool follows_at_once;  // if it has to wait, it goes first when woken
+    const void *expected;  // of a compare-and-swap, which only reads unless memory holds this
 };
 
 struct wait {
@@ -48,6 +50,7 @@ struct spin {
 struct frame {
     uintptr_t caller, stack;
     uint32_t context;
+    bool has_no_exit_hook; // then its stack is the place of its return address
 };
 
 struct thread {
@@ -114,6 +117,14 @@ static inline bool step_is_access(const struct step *step) { return step->kind <
 
 static inline bool steps_overlap(const struct step *a, const struct step *b) {
     return a->address < b->address + b->size && b->address < a->address + a->size;
+}
+
+// A compare-and-swap that would fail is a read.
+static inline enum event_kind step_true_kind(const struct step *step) {
+    for (size_t i = 0; step->expected && i < step->size; i++)
+        if (((const char *)step->expected)[i] != ((const char *)step->address)[i])
+            return STEP_ATOMIC_READ;
+    return step->kind;
 }
 
 static inline bool on_stack_of(const struct thread *thread, uintptr_t address) {

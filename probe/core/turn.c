@@ -72,6 +72,8 @@ struct thread *probe_enter(void) {
     if (UNLIKELY(channel->watch.outside_time))
         clock_advance(__atomic_exchange_n(&channel->watch.outside_time, 0, __ATOMIC_RELAXED));
     if (thread->unfinished_write.size) record_finish_write(thread);
+    if (thread->depth && thread->frames[thread->depth - 1].has_no_exit_hook)
+        frames_drop_returned(thread, (uintptr_t)__builtin_dwarf_cfa());
     return thread;
 }
 

@@ -10,6 +10,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,17 @@ void __libc_free(void *memory);
 
 static uintptr_t operator_new;
 
-void allocator_prepare(void) { operator_new = (uintptr_t)dlsym(RTLD_NEXT, "_Znwm"); }
+void allocator_prepare(void) {
+    operator_new = (uintptr_t)dlsym(RTLD_NEXT, "_Znwm");
+    // A program at a fixed address that takes malloc's address has only a stub of that name.
+    Dl_info file;
+    const ElfW(Sym) *symbol = NULL;
+    void *first = dlsym(RTLD_DEFAULT, "malloc");
+    dladdr1(first, &file, (void **)&symbol, RTLD_DL_SYMENT);
+    bool is_replaced = !is_probe((uintptr_t)first) && symbol && symbol->st_shndx != SHN_UNDEF;
+    channel->has_other_allocator =
+        is_replaced || !is_c_library((uintptr_t)dlsym(RTLD_NEXT, "malloc"));
+}
 
 // The line that says `new` tells a reader more than the C++ library's call of malloc.
 static uintptr_t caller_past_new(uintptr_t pc, const uintptr_t *stack) {

@@ -1,7 +1,9 @@
 #include "libc/server.h"
 
+#include "core/dynamic.h"
 #include "core/tasks.h"
 #include "libc/monitor.h"
+#include "patched/patches.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -30,8 +32,9 @@ static struct channel *map_channel(const char *folder) {
 bool server_connect(const char *folder) {
     struct channel *mapped = map_channel(folder);
     uint64_t nobody = 0;
-    if (!mapped || !__atomic_compare_exchange_n(&mapped->server_pid, &nobody, getpid(), false,
-                                                __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+    if (!mapped || !(mapped->takes_any_program || dynamic_shows_threads()) ||
+        !__atomic_compare_exchange_n(&mapped->server_pid, &nobody, getpid(), false,
+                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
         return false;
     channel = mapped;
     channel->version = PROTOCOL_VERSION;
@@ -77,9 +80,12 @@ static int become_server(sigset_t *program_mask) {
 void server_serve(void) {
     sigset_t program_mask;
     int child_events = become_server(&program_mask), status = 0;
+    bool is_patched = false;
     monitor_send(link_socket, MESSAGE_HELLO);
     for (char message = 0; SYS(SYS_read, link_socket, &message, 1) == 1;) {
         if (message != MESSAGE_RUN) continue;
+        if (!is_patched) patches_refresh();
+        is_patched = true;
         lseek(STDIN_FILENO, 0, SEEK_SET);
         pid_t run = _Fork();
         if (run == 0) return become_run(child_events, &program_mask);

@@ -12,7 +12,8 @@ enum message {
     MESSAGE_TIME_UP = 'T', // from Deadheat: end the run, and say where its threads are
 };
 
-// Maps the channel in this folder. Returns false if another process has claimed it.
+// Maps the channel in this folder. Returns false if another process has claimed it, or
+// this one is only a tool that a wrapper script uses.
 bool server_connect(const char *folder);
 
 // Returns only in a run. The server ends, with its last run's status, when the socket closes.

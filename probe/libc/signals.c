@@ -1,11 +1,13 @@
 #include "libc/signals.h"
 
 #include "core/away.h"
+#include "core/contexts.h"
 #include "core/failure.h"
 #include "core/scheduler.h"
 #include "core/turn.h"
 #include "libc/monitor.h"
 #include "libc/real.h"
+#include "patched/patches.h"
 
 #include <errno.h>
 
@@ -23,6 +25,10 @@ static bool is_reported(int number) {
 
 static void die(int number, siginfo_t *signal, void *machine) {
     if (controlled && self) {
+        // The unwind tables know only the old code.
+        greg_t *registers = ((ucontext_t *)machine)->uc_mcontext.gregs;
+        registers[REG_RIP] = (greg_t)patches_original_of(registers[REG_RIP]);
+        frames_drop_returned(self, registers[REG_RSP]);
         probe_enter();
         failure_report_signal(self, signal, machine);
     }
@@ -38,13 +44,23 @@ static void defer(struct thread *thread, const siginfo_t *signal) {
     STORE(thread->has_deferred, true);
 }
 
+// Old code that no jump leads out of is filled with traps.
+static bool resumes_in_copy(ucontext_t *machine) {
+    greg_t *next = &machine->uc_mcontext.gregs[REG_RIP];
+    uintptr_t copied = patches_resume_after_trap(*next - 1);
+    if (copied) *next = (greg_t)copied;
+    return copied;
+}
+
 static void on_signal(int number, siginfo_t *signal, void *machine) {
+    if (number == SIGTRAP && signal->si_code == SI_KERNEL && resumes_in_copy(machine)) return;
     struct sigaction action = program_actions[number];
     struct thread *thread = self;
     if (number == VERDICT_SIGNAL && controlled && channel->tally.verdict) {
         if (probe_enter()) failure_report_verdict(thread);
         return;
     }
+    if (action.sa_handler == SIG_IGN) return;
     if (action.sa_handler == SIG_DFL) return die(number, signal, machine);
     if (thread && thread->inside && !(is_fault(number) && signal->si_code > 0))
         return defer(thread, signal);
@@ -57,10 +73,12 @@ static void on_signal(int number, siginfo_t *signal, void *machine) {
 static int install(int number, const struct sigaction *wanted) {
     struct sigaction action = *wanted;
     bool is_default = action.sa_handler == SIG_DFL;
-    if (is_default ? is_reported(number) : action.sa_handler != SIG_IGN) {
+    sigdelset(&action.sa_mask, SIGTRAP);
+    if (number == SIGTRAP || (is_default ? is_reported(number) : action.sa_handler != SIG_IGN)) {
         action.sa_sigaction = on_signal;
         action.sa_flags &= (int)~SA_RESETHAND;
-        action.sa_flags |= SA_SIGINFO | (is_default ? SA_ONSTACK : 0);
+        action.sa_flags |=
+            SA_SIGINFO | (is_default ? SA_ONSTACK : 0) | (number == SIGTRAP ? SA_NODEFER : 0);
     }
     struct sigaction earlier = program_actions[number];
     program_actions[number] = *wanted;
@@ -85,6 +103,22 @@ EXPORT int sigaction(int number, const struct sigaction *wanted, struct sigactio
     if (wanted && install(number, wanted) < 0) return -1;
     if (earlier) *earlier = old;
     return 0;
+}
+
+// A fault that is blocked kills the process at once, with no report and no way back from a trap.
+EXPORT int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *earlier) {
+    if (!is_prepared || !wanted || how == SIG_UNBLOCK)
+        return REAL(pthread_sigmask)(how, wanted, earlier);
+    sigset_t allowed = *wanted;
+    for (int number = 1; number < SIGRTMIN; number++)
+        if (is_fault(number)) sigdelset(&allowed, number);
+    return REAL(pthread_sigmask)(how, &allowed, earlier);
+}
+
+EXPORT int sigprocmask(int how, const sigset_t *wanted, sigset_t *earlier) {
+    int error = pthread_sigmask(how, wanted, earlier);
+    if (error) errno = error;
+    return error ? -1 : 0;
 }
 
 static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags) {

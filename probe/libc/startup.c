@@ -14,10 +14,12 @@
 #include "libc/real.h"
 #include "libc/server.h"
 #include "libc/signals.h"
+#include "patched/patches.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -69,16 +71,27 @@ static void begin_run(size_t stack_size) {
     probe_leave(thread);
 }
 
+// Deadheat put the probe first. Programs that this one starts are left alone.
+static void end_preloading(void) {
+    const char *libraries = getenv("LD_PRELOAD");
+    const char *probe = libraries ? strstr(libraries, "/libdeadheat.so") : NULL;
+    const char *rest = probe ? strchr(probe, ':') : NULL;
+    if (rest) setenv("LD_PRELOAD", rest + 1, true);
+    if (probe && !rest) unsetenv("LD_PRELOAD");
+}
+
 void start_up(void) {
     if (has_started) return;
     bool wanted = is_wanted();
     has_started = true;
     if (!wanted || !server_connect(getenv(CHANNEL_VARIABLE))) return;
+    patches_prepare(getenv(CHANNEL_VARIABLE));
     unsetenv(CHANNEL_VARIABLE);
+    end_preloading();
     prepare_runs();
     size_t stack_size = main_stack_size();
     server_serve();
-    begin_run(stack_size);
+    if (channel->plan.policy != POLICY_FREE) begin_run(stack_size);
 }
 
 // With fixed addresses, a program that orders or hashes pointers replays too.

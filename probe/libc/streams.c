@@ -40,6 +40,22 @@ EXPORT int printf(const char *format, ...) {
     return result;
 }
 
+int __vfprintf_chk(FILE *stream, int level, const char *format, va_list values);
+
+#define CHECKED_PRINT(stream)                                                                      \
+    va_list values;                                                                                \
+    va_start(values, format);                                                                      \
+    before_output(stream, CALLER);                                                                 \
+    int result = __vfprintf_chk(stream, level, format, values);                                    \
+    va_end(values);                                                                                \
+    return result
+
+EXPORT int __printf_chk(int level, const char *format, ...) { CHECKED_PRINT(stdout); }
+
+EXPORT int __fprintf_chk(FILE *stream, int level, const char *format, ...) {
+    CHECKED_PRINT(stream);
+}
+
 EXPORT int puts(const char *text) {
     before_output(stdout, CALLER);
     if (self) access_range(text, REAL(strlen)(text) + 1, STEP_READ, CALLER);

@@ -80,6 +80,16 @@ EXPORT void bzero(void *to, size_t size) { fill(to, 0, size, CALLER); }
 
 EXPORT void explicit_bzero(void *to, size_t size) { fill(to, 0, size, CALLER); }
 
+// Fortified binaries call these. A copy that is too long is left to the C library to refuse.
+#define CHECKED(name, operand, action)                                                             \
+    EXPORT void *name(void *to, operand from, size_t size, size_t room) {                          \
+        return size > room ? REAL(name)(to, from, size, room) : action(to, from, size, CALLER);    \
+    }
+
+CHECKED(__memcpy_chk, const void *, move)
+CHECKED(__memmove_chk, const void *, move)
+CHECKED(__memset_chk, int, fill)
+
 // Newer versions of clang call these in place of the above.
 EXPORT void *__tsan_memcpy(void *to, const void *from, size_t size) {
     return move(to, from, size, CALLER);

@@ -70,6 +70,11 @@ EXPORT ssize_t read(int descriptor, void *buffer, size_t size) {
     return after_input(REAL(read)(descriptor, buffer, size), buffer, size, CALLER);
 }
 
+EXPORT ssize_t __read_chk(int descriptor, void *buffer, size_t size, size_t room) {
+    if (!before_input(descriptor, size > 0, CALLER)) return -1;
+    return after_input(REAL(__read_chk)(descriptor, buffer, size, room), buffer, size, CALLER);
+}
+
 EXPORT ssize_t readv(int descriptor, const struct iovec *parts, int count) {
     return before_input(descriptor, true, CALLER) ? REAL(readv)(descriptor, parts, count) : -1;
 }

@@ -88,7 +88,7 @@ public final class Catalog {
         accessPairs, afterLockset, rootPairs, checkPairs, deepPairs, callPairs.size());
   }
 
-  /** The sites of all root pairs. */
+  /** The sites of all root pairs and conflicting atomics. */
   public Set<Site> sharedSites() {
     if (sharedSitesCopy.size() != sharedSites.size()) {
       sharedSitesCopy = Collections.unmodifiableSet(new LinkedHashSet<>(sharedSites));
@@ -140,7 +140,11 @@ public final class Catalog {
     rootPairs++;
     checkPairs += entry.isCheck ? 1 : 0;
     deepPairs += isFirstRun() ? 0 : 1;
-    sharedSites.add(a.site());
+    addSharedSites(a, b);
+ }
+
+ void addSharedSites(Step a, Step b) {
+ sharedSites.add(a.site());
     sharedSites.add(b.site());
   }
 

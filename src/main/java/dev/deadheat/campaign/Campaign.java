@@ -36,10 +36,6 @@ import java.util.regex.Pattern;
 
 /** One search: proposes a plan, runs it, learns from it, and has failures explained. */
 public final class Campaign {
-  /** These have no state that the program shares, or are the probe's own. */
-  private static final Pattern RUNTIME_LIBRARY =
-      Pattern.compile("/(ld-linux|lib(c|m|dl|rt|pthread|gcc_s|deadheat)[.-])[^/]*$");
-
   private final Settings settings;
   private final BooleanSupplier isInterrupted;
   private final Consumer<Progress> progress;
@@ -54,6 +50,7 @@ public final class Campaign {
   private final Set<SitePair> announcedRaces = new HashSet<>();
   private boolean isExamining;
   private long timedOutRuns;
+ private Optional<String> uncheckedRewriting = Optional.empty();
 
   public Campaign(
       Target target,
@@ -154,8 +151,12 @@ public final class Campaign {
     timedOutRuns += timedOut && !wasCutShort ? 1 : 0;
     List<Meeting> newRaces =
         outcome.meetings().stream().filter(meeting -> announcedRaces.add(meeting.sites())).toList();
+    long runNumber = bench.runs();
+    if (runNumber == 1 && bench.modules().stream().anyMatch(LoadedModule::isPatched)) {
+      uncheckedRewriting = RewriteCheck.run(bench, budget.within(RunLimits.ofPlainRun(bench.conditions())));
+    }
     isExamining = true;
-    boolean isNewFailure = !wasCutShort && triage.examine(plan, outcome);
+    boolean isNewFailure = !wasCutShort && triage.examine(plan, outcome, runNumber);
     isExamining = false;
     Observation observation = new Observation(plan, outcome, discoveries, newRaces, isNewFailure);
     search.strategy().learn(observation);
@@ -176,13 +177,7 @@ public final class Campaign {
   }
 
   private HuntResult.Coverage coverage() {
-    List<String> unseen =
-        bench.modules().stream()
-            .filter(
-                module ->
-                    !module.isInstrumented() && !RUNTIME_LIBRARY.matcher(module.path()).find())
-            .map(LoadedModule::path)
-            .toList();
+List<LoadedModule> loaded = bench.modules().stream().filter(module -> !LoadedModule.isInterposed(module.path())).toList();
     return new HuntResult.Coverage(
         bench.runs(),
         bench.completeRuns(),
@@ -191,11 +186,12 @@ public final class Campaign {
         search.pairs().candidatesTried(),
         search.pairs().candidatesLeft(),
         bench.proofs().size(),
-        unseen);
+        loaded);
   }
 
   private List<String> notes() {
-    List<String> notes = new ArrayList<>();
+    List<String> notes = new ArrayList<>(bench.blindSpots());
+ uncheckedRewriting.ifPresent(notes::add);
     triage
         .leftover()
         .ifPresent(

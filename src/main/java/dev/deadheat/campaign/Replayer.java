@@ -2,6 +2,7 @@ package dev.deadheat.campaign;
 
 import dev.deadheat.diagnosis.Symptoms;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Fingerprints;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Replay;
@@ -9,7 +10,6 @@ import dev.deadheat.model.Schedule;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.Symptom;
 import dev.deadheat.model.TraceSink;
-import dev.deadheat.store.Fingerprints;
 import dev.deadheat.target.Target;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -29,7 +29,12 @@ final class RunLimits {
     return new Conditions(limit, settings.patience(), LEAST_HOLD_WORK, Set.of(), Recording.NOTHING);
   }
 
-  static Conditions after(Outcome first, Settings settings, Set<Site> tolerated) {
+  /** A plain run sits out the sleeps that other runs skip. */
+ static Duration ofPlainRun(Conditions fitted) {
+ return fitted.timeLimit().plusSeconds(3);
+ }
+
+ static Conditions after(Outcome first, Settings settings, Set<Site> tolerated) {
     Outcome.Tally tally = first.tally();
     boolean ended = first.ending() != Outcome.Ending.TIMED_OUT;
     Duration fitted =

@@ -1,11 +1,12 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.RewritingFault;
 import dev.deadheat.report.Text;
 import java.time.Duration;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine;
 
 /** The entry point. */
 @Command(
@@ -69,7 +70,11 @@ public final class Main {
     if (error instanceof BadInputException) {
       return refuse(String.valueOf(error.getMessage()));
     }
-    System.err.println("deadheat: an internal error; please report it with these lines.");
+    if (error instanceof RewritingFault) {
+ System.err.println("deadheat: " + error.getMessage());
+ return OWN_FAULT;
+ }
+ System.err.println("deadheat: an internal error; please report it with these lines.");
     error.printStackTrace(System.err);
     return OWN_FAULT;
   }

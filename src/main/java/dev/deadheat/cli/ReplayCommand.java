@@ -71,7 +71,7 @@ final class ReplayCommand implements Callable<Integer> {
           new Replayer(
               new Schedule(
                   saved.summary(), launch, saved.world(), saved.fingerprints(), saved.replay()));
-      if (Program.hasProbe(launch.command())) {
+      if (Program.kindOf(launch.command(), launch.directory()) != Program.Kind.WRAPPER) {
         replayer.checkModule(Path.of(launch.command().getFirst()));
       }
       try (Target target =
@@ -110,6 +110,6 @@ final class ReplayCommand implements Callable<Integer> {
     }
     Path directory =
         words.isEmpty() && Files.isDirectory(saved.directory()) ? saved.directory() : here;
-    return new Launch(command, directory, input, saved.reset());
+    return new Launch(command, directory, input, saved.reset(), saved.modules(), saved.isPrebuilt());
   }
 }

@@ -68,8 +68,10 @@ abstract class SearchCommand implements Callable<Integer> {
       description = "mix (the default), pairs, sample or pct.")
   Search.Name strategy = Search.Name.MIX;
 
-  @Option(
-      names = "--reset",
+  @Option(names = "--module", paramLabel = "NAME|FILE", description = "Patch only this module of a prebuilt program, or this library of a source build too. May be repeated.")
+  List<String> modules = new ArrayList<>();
+
+  @Option(names = "--reset",
       paramLabel = "CMD",
       description = "A shell command to run before each run.")
   @Nullable String reset;
@@ -91,8 +93,7 @@ abstract class SearchCommand implements Callable<Integer> {
       paramLabel = "PROGRAM [ARG...]",
       hideParamSyntax = true,
       description =
-          "A program built with deadheat-cc or deadheat-c++, a script that starts one, or one C or"
-              + " C++ file.")
+          "A program, built with deadheat-cc or not; a script that starts one; or one C or C++ file.")
   List<String> words = new ArrayList<>();
 
   SearchCommand(boolean stopsAtFirstFailure) {
@@ -108,7 +109,7 @@ abstract class SearchCommand implements Callable<Integer> {
     List<String> command = new ArrayList<>(words);
     command.set(0, file.toString());
     if (!SourceBuild.isSource(file)) {
-      Program.hasProbe(command);
+      Program.kindOf(command, directory);
     }
     OutFolder folder = OutFolder.open(out);
     Path input;
@@ -119,7 +120,7 @@ abstract class SearchCommand implements Callable<Integer> {
       }
       input = standardInput.await().map(folder::keep).orElse(null);
     }
-    return search(new Launch(command, directory, input, reset), settings, folder);
+    return search(new Launch(command, directory, input, reset, moduleNames(directory), false), settings, folder);
   }
 
   private void warnOfLateOptions() {
@@ -137,6 +138,11 @@ abstract class SearchCommand implements Callable<Integer> {
                         + option
                         + " goes to the program. Put Deadheat's options before the program's"
                         + " name."));
+  }
+
+  /** The probe knows a module by its real path. */
+  private List<String> moduleNames(Path directory) {
+    return modules.stream().map(name -> name.contains("/") ? Program.realPath(name, directory) : name).toList();
   }
 
   private Settings settings() {
@@ -157,11 +163,11 @@ abstract class SearchCommand implements Callable<Integer> {
     OutputStream nowhere = OutputStream.nullOutputStream();
     HuntResult result;
     Map<String, Path> schedules;
-    try (Target target =
+    try (ProcessTarget target =
             new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
         ProgressLine progress = new ProgressLine(Terminals.isTerminal(2))) {
       result = new Campaign(target, settings, Interruption::hasHappened, progress).run();
-      schedules = folder.save(result, launch, world, target.modules());
+      schedules = folder.save(result, target.launch(), world, target.modules());
     }
     TerminalReport report =
         new TerminalReport(System.getProperty("deadheat.command", "deadheat"), launch.directory());

@@ -8,6 +8,7 @@ import dev.deadheat.model.Plan;
 import dev.deadheat.model.SitePair;
 import dev.deadheat.model.TraceSink;
 import dev.deadheat.target.Target;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,7 +41,14 @@ public final class Bench {
   }
 
   public Outcome run(Plan plan, Conditions special, TraceSink sink) {
-    Outcome outcome = target.run(plan, special, sink);
+    return count(target.run(plan, special, sink), special);
+  }
+
+  public Outcome runUntouched(Duration limit) {
+    return count(target.runUntouched(limit), conditions);
+  }
+
+  private Outcome count(Outcome outcome, Conditions special) {
     runs++;
     completeRuns += outcome.ending() == Outcome.Ending.EXITED ? 1 : 0;
     mostThreads = Math.max(mostThreads, outcome.tally().threads());
@@ -74,7 +82,11 @@ public final class Bench {
     return target.modules();
   }
 
-  public long runs() {
+  public List<String> blindSpots() {
+ return target.blindSpots();
+ }
+
+ public long runs() {
     return runs;
   }
 

@@ -2,7 +2,6 @@ package dev.deadheat.diagnosis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Failure;
@@ -23,6 +22,7 @@ import dev.deadheat.model.Symptom;
 import dev.deadheat.model.Variable;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
@@ -60,6 +60,7 @@ public final class Findings {
       findings.add(ofFailure(group, racesOf(group, implicated)));
     }
     addHarmlessRaces();
+ findings.sort(Comparator.comparing(Finding::mayBeAtomics));
     for (Case known : cases) {
       if (known.isTimingAssumption()
           && failures.stream().noneMatch(other -> other.symptom().resembles(known.symptom()))) {
@@ -253,12 +254,15 @@ public final class Findings {
 
   private void addHarmlessRaces() {
     Map<String, List<Race>> byName = new LinkedHashMap<>();
+ Map<Memory.Global, Integer> racesOfGlobal = new HashMap<>();
     for (SitePair sites : unexplained) {
+      // Naming is slow, so the races of a global beyond those listed are not even named.
+      if (meeting(sites).memory() instanceof Memory.Global global && racesOfGlobal.merge(global, 1, Integer::sum) > MOST_RACES_LISTED) {
+        continue;
+      }
       Race race = namer.race(meeting(sites));
       List<Race> races = byName.computeIfAbsent(nameOf(race), _ -> new ArrayList<>());
-      if (races.size() < MOST_RACES_LISTED) {
-        races.add(race);
-      }
+      if (races.size() < MOST_RACES_LISTED) { races.add(race); }
     }
     byName.forEach(
         (name, races) -> {

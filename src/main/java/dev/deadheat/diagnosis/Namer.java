@@ -1,6 +1,7 @@
 package dev.deadheat.diagnosis;
 
 import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.Listing;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.model.Activity;
@@ -22,6 +23,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Turns sites, threads and memory into the names that a reader knows from the source. */
 final class Namer {
@@ -29,12 +32,16 @@ final class Namer {
 
   private final Modules modules;
   private final Symbolizer symbolizer;
-  private final Set<String> instrumented;
+  private final Set<String> own;
+ private final Set<String> patched;
+ private final Listing listing;
 
   Namer(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
     this.modules = modules;
     this.symbolizer = symbolizer;
-    this.instrumented = Symptoms.instrumented(loaded);
+    this.own = Symptoms.own(loaded);
+ this.patched = loaded.stream().filter(LoadedModule::isPatched).map(LoadedModule::path).collect(Collectors.toSet());
+ this.listing = new Listing(modules);
   }
 
   Activity activity(Step step, String action) {
@@ -79,7 +86,7 @@ final class Namer {
   }
 
   private boolean isOwn(Site site) {
-    return instrumented.contains(site.module());
+    return own.contains(site.module());
   }
 
   /** A C++ thread begins in its library, so its outermost frame of own source names it. */
@@ -105,7 +112,18 @@ final class Namer {
     return new Race(
         side(meeting.waiting(), meeting.locksOfWaiting()),
         side(meeting.arriving(), meeting.locksOfArriving()),
-        variable(meeting.memory()));
+        variable(meeting.memory()),
+        isFlag(meeting.waiting(), meeting.arriving()) || isFlag(meeting.arriving(), meeting.waiting()));
+  }
+
+  /** One thread tests a word that another sets, both with moves that an atomic would compile to. */
+  private boolean isFlag(Step read, Step write) {
+    return read.kind() == StepKind.READ
+        && write.kind() == StepKind.WRITE
+        && read.address() == write.address()
+        && read.size() == write.size()
+        && Stream.of(read, write).allMatch(step -> patched.contains(step.site().module()) && listing.mayBeAtomic(step.site()))
+        && listing.feedsBranch(read.site());
   }
 
   private Race.Side side(Step step, int locksHeld) {
@@ -113,7 +131,8 @@ final class Namer {
         step.kind() == StepKind.FREE
             ? "frees the block"
             : Actions.verb(step) + " " + bytes(step.size());
-    return new Race.Side(step.site(), !step.kind().isRead(), locksHeld, activity(step, action));
+    List<String> code = patched.contains(step.site().module()) ? listing.around(step.site(), step.kind().isRead()) : List.of();
+ return new Race.Side(step.site(), !step.kind().isRead(), locksHeld, activity(step, action), code);
   }
 
   Variable variable(Memory memory) {

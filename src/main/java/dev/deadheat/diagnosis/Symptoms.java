@@ -77,9 +77,9 @@ public final class Symptoms {
     return new Symptom(signal == Signals.ABORT ? Effect.ABORT : Effect.CRASH, place, signal);
   }
 
-  /** The innermost site of each step that lies in instrumented code. */
+  /** The innermost site of each step that lies in the program's own code. */
   private Set<Site> ownSites(Stream<Step> steps) {
-    Set<String> own = instrumented(modules.get());
+    Set<String> own = own(modules.get());
     return steps
         .flatMap(
             step ->
@@ -89,9 +89,9 @@ public final class Symptoms {
         .collect(Collectors.toUnmodifiableSet());
   }
 
-  static Set<String> instrumented(List<LoadedModule> modules) {
+  static Set<String> own(List<LoadedModule> modules) {
     return modules.stream()
-        .filter(LoadedModule::isInstrumented)
+        .filter(LoadedModule::isOwn)
         .map(LoadedModule::path)
         .collect(Collectors.toSet());
   }

@@ -59,9 +59,9 @@ public final class Triage {
   }
 
   /** Returns whether it added a failure. It may make many runs. */
-  public boolean examine(Plan plan, Outcome outcome) {
+  public boolean examine(Plan plan, Outcome outcome, long runNumber) {
     int known = failureCount();
-    Sighting sighting = new Sighting(plan, outcome, lab.bench().runs());
+    Sighting sighting = new Sighting(plan, outcome, runNumber);
     if (plan.equals(lab.base())) {
       baseOutcome = outcome;
     }

@@ -37,7 +37,11 @@ public record Finding(
   /** Something that the program printed. */
   public record Excerpt(String title, String text) {}
 
-  public Effect effect() {
+  public boolean mayBeAtomics() {
+ return harm == null && races.stream().allMatch(Race::mayBeAtomics);
+ }
+
+ public Effect effect() {
     return replay.symptom().effect();
   }
 }

@@ -26,7 +26,7 @@ public record HuntResult(
    *
    * @param runs every execution, recording and shrinking included
    * @param completeRuns those that reached the program's end
-   * @param unseenModules loaded libraries whose accesses have no hooks
+   * @param modules all that were loaded, but the C library and its like
    */
   public record Coverage(
       long runs,
@@ -36,5 +36,5 @@ public record HuntResult(
       int candidatesTried,
       int candidatesLeft,
       int racesProved,
-      List<String> unseenModules) {}
+      List<LoadedModule> modules) {}
 }

@@ -23,8 +23,9 @@ public record Policy(
     CALM,
     PRIORITY,
     PARTIAL_ORDER,
-    WALK
-  }
+    WALK,
+ /** No scheduler at all: the threads run as they would without Deadheat. */
+ FREE }
 
   public record Window(long start, long length) {}
 
@@ -41,7 +42,11 @@ public record Policy(
     return new Policy(kind, seed, depth, window, slice, sites, walk);
   }
 
-  public static Policy calm(long seed) {
+  public static Policy free() {
+ return new Policy(Kind.FREE, 0, 0, new Window(0, 0), 0, Set.of(), Walk.NONE);
+ }
+
+ public static Policy calm(long seed) {
     return new Policy(Kind.CALM, seed, 0, new Window(0, 0), USUAL_SLICE, Set.of(), Walk.NONE);
   }
 }

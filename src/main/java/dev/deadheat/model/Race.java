@@ -2,9 +2,14 @@ package dev.deadheat.model;
 
 import java.util.List;
 
-/** A proved data race. */
-public record Race(Side first, Side second, Variable variable) {
-  public record Side(Site site, boolean isWrite, int locksHeld, Activity activity) {}
+/**
+ * A proved data race.
+ *
+ * @param mayBeAtomics whether it looks like a flag, in machine code that cannot show atomics
+ */
+public record Race(Side first, Side second, Variable variable, boolean mayBeAtomics) {
+ /** {@code code} lists the instructions around it, where the module was patched. */
+  public record Side(Site site, boolean isWrite, int locksHeld, Activity activity, List<String> code) {}
 
   public SitePair sites() {
     return SitePair.of(first.site(), second.site());

@@ -46,6 +46,9 @@ final class FindingText {
     if (harm == null) {
       text.paragraph("on " + race(finding.races().getFirst()));
       text.paragraph("Both threads stood before their accesses at once. No run showed harm.");
+ if (finding.mayBeAtomics()) {
+ text.paragraph("It looks like a flag, and may be atomic: in machine code an atomic load or store is a plain move.");
+ }
     } else {
       text.story(finding, harm);
     }
@@ -123,13 +126,17 @@ final class FindingText {
       }
     }
     for (Race race : finding.races().subList(0, Math.min(finding.races().size(), MOST_RACES))) {
-      Stream<Activity> history =
-          harm != null && harm.variable() != null
-              ? Stream.of()
-              : race.variable().history().stream();
-      section(
-          "Race on " + race.variable().description() + ":",
-          Stream.concat(race.sides().stream().map(Race.Side::activity), history).toList());
+      lines.add("");
+      lines.add("  Race on " + race.variable().description() + ":");
+      for (Race.Side side : race.sides()) {
+        activity(side.activity());
+        if (side.activity().place().file() == null) {
+          side.code().forEach(line -> lines.add("        " + line));
+        }
+      }
+      if (harm == null || harm.variable() == null) {
+        race.variable().history().forEach(this::activity);
+      }
     }
     more(finding.races().size() - MOST_RACES, "more race");
     List<Actor> created =
@@ -167,12 +174,14 @@ final class FindingText {
     if (title != null) {
       lines.add("  " + title);
     }
-    for (Activity activity : activities) {
+    activities.forEach(this::activity);
+ }
+
+ private void activity(Activity activity) {
       actors.putIfAbsent(activity.actor().number(), activity.actor());
       lines.add("  " + StoryTable.label(activity.actor()) + " " + activity.action());
       stack(activity.stack());
-    }
-  }
+ }
 
   /**
    * Of a run of frames in system headers only the outermost, which the program called, is shown.

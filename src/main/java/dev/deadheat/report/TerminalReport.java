@@ -4,8 +4,10 @@ import dev.deadheat.model.Durations;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Funnel;
 import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.LoadedModule;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -109,12 +111,14 @@ public final class TerminalReport {
           "Candidates: %d tried, %d left."
               .formatted(coverage.candidatesTried(), coverage.candidatesLeft()));
     }
-    if (!coverage.unseenModules().isEmpty()) {
-      lines.add(
-          coverage.unseenModules().stream()
-              .map(path -> path.substring(path.lastIndexOf('/') + 1))
-              .collect(
-                  Collectors.joining(", ", "Accesses not seen, for want of hooks, in: ", ".")));
+    List<String> unseen =
+        coverage.modules().stream()
+            .filter(module -> module.seenShare() < 0.995)
+            .sorted(Comparator.comparingDouble(LoadedModule::seenShare))
+            .map(module -> "%s (%d%%)".formatted(module.fileName(), Math.round(100 - 100 * module.seenShare())))
+            .toList();
+    if (!unseen.isEmpty()) {
+      lines.add("Code whose accesses were not seen: " + String.join(", ", unseen) + ".");
     }
     return lines;
   }

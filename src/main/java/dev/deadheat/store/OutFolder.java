@@ -1,9 +1,9 @@
 package dev.deadheat.store;
 
 import static java.util.Objects.requireNonNull;
-
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Finding;
+import dev.deadheat.model.Fingerprints;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.LoadedModule;
@@ -90,7 +90,8 @@ public final class OutFolder {
       HuntResult result, Launch launch, World world, List<LoadedModule> modules) {
     Map<String, String> fingerprints = new LinkedHashMap<>();
     for (LoadedModule module : modules) {
-      if (module.isInstrumented()) {
+      // The program itself counts even if only its libraries are patched.
+ if (module.isInstrumented() || fingerprints.isEmpty()) {
         fingerprints.put(module.path(), Fingerprints.of(Path.of(module.path())).orElse(""));
       }
     }

@@ -9,6 +9,7 @@ import dev.deadheat.model.Finding;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.Funnel;
 import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Race;
 import dev.deadheat.model.Story;
 import dev.deadheat.model.Variable;
@@ -46,7 +47,10 @@ final class ReportFile {
     root.put("seed", seed)
         .put("stop", result.stop().name().toLowerCase(Locale.ROOT).replace('_', '-'));
     putStats(root.putObject("stats"), result.funnel(), result.coverage());
-    result.coverage().unseenModules().forEach(root.putArray("unseenModules")::add);
+    ArrayNode modules = root.putArray("modules");
+    for (LoadedModule module : result.coverage().modules()) {
+      modules.addObject().put("path", module.path()).put("patched", module.isPatched()).put("seenShare", module.seenShare());
+    }
     result.notes().forEach(root.putArray("notes")::add);
     putFindings(root.putArray("findings"), result.findings(), schedules);
     putFindings(root.putArray("timingAssumptions"), result.timingAssumptions(), schedules);
@@ -101,8 +105,9 @@ final class ReportFile {
               .put("offset", Json.hex(side.site().offset()))
               .put("locksHeld", side.locksHeld());
       putActivity(access, side.activity());
+ side.code().forEach(access.putArray("code")::add);
     }
-    putVariable(node.putObject("memory"), race.variable());
+    putVariable(node.put("mayBeAtomics", race.mayBeAtomics()).putObject("memory"), race.variable());
   }
 
   private static void putHarm(ObjectNode node, Finding.Harm harm) {

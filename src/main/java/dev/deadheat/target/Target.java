@@ -5,14 +5,21 @@ import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.TraceSink;
+import java.time.Duration;
 import java.util.List;
 
 /** A program that can be run under a plan. */
 public interface Target extends AutoCloseable {
   Outcome run(Plan plan, Conditions conditions, TraceSink sink);
 
+  /** Runs the program as it is, with nothing of Deadheat's in it. */
+  Outcome runUntouched(Duration limit);
+
   /** The modules that runs have loaded so far, the program itself first. */
   List<LoadedModule> modules();
+
+  /** Sentences on what this target cannot see in this program. */
+  List<String> blindSpots();
 
   @Override
   void close();

@@ -30,6 +30,9 @@ final class Channel {
   private static final int VERSION = 0;
   private static final int SERVER_PID = 8;
   private static final int MODULE_COUNT = 16;
+  private static final int TAKES_ANY_PROGRAM = 24;
+  private static final int MAKES_CODE = 32;
+  private static final int HAS_OTHER_ALLOCATOR = 40;
   private static final int TALLY = 256;
   private static final int SEATS_USED = 408;
   private static final int RING_HEAD = 448;
@@ -41,7 +44,9 @@ final class Channel {
   private static final int MAX_MODULES = 1024;
   private static final int MAX_LIVE_THREADS = 4096;
   private static final int MODULE_BYTES = 4096;
-  private static final int RING_EVENTS = 1 << 17;
+  private static final int PATCHING_NONE = 1;
+ private static final int PATCHING_READY = 2;
+ private static final int RING_EVENTS = 1 << 17;
   private static final int SITE_MODULE_SHIFT = 48;
   private static final long SITE_EXIT = 0xFFFFL << SITE_MODULE_SHIFT;
 
@@ -93,9 +98,17 @@ final class Channel {
     return memory.getLong(TALLY + count.index * Long.BYTES);
   }
 
-  /** Lets the next probe that starts claim the channel. */
-  void offer() {
-    memory.putLong(SERVER_PID, 0);
+  /** Lets the next probe claim the channel: in any program, or only in one that may use threads. */
+  void offer(boolean toAnyProgram) {
+    memory.putLong(SERVER_PID, 0).putLong(TAKES_ANY_PROGRAM, toAnyProgram ? 1 : 0);
+  }
+
+  boolean makesCode() {
+    return memory.getLong(MAKES_CODE) != 0;
+  }
+
+  boolean hasOtherAllocator() {
+    return memory.getLong(HAS_OTHER_ALLOCATOR) != 0;
   }
 
   void clearForRun() {
@@ -116,14 +129,26 @@ final class Channel {
     memory.putLong(RING_TAIL, head);
   }
 
-  List<LoadedModule> modules() {
+  int moduleCount() {
     readNewModules();
-    List<LoadedModule> modules = new ArrayList<>();
-    for (int i = 0; i < modulePaths.size(); i++) {
-      modules.add(
-          new LoadedModule(modulePaths.get(i), memory.getLong(MODULES + i * MODULE_BYTES) != 0));
-    }
-    return modules;
+    return modulePaths.size();
+  }
+
+  String modulePath(int index) {
+    return modulePaths.get(index);
+  }
+
+  boolean hasOwnHooks(int index) {
+    return memory.getInt(MODULES + index * MODULE_BYTES) != 0;
+  }
+
+  boolean isPatched(int index) {
+    return memory.getInt(MODULES + index * MODULE_BYTES + Integer.BYTES) == PATCHING_READY;
+  }
+
+  void decidePatching(int index, boolean hasImage) {
+    VarHandle.releaseFence();
+    memory.putInt(MODULES + index * MODULE_BYTES + Integer.BYTES, hasImage ? PATCHING_READY : PATCHING_NONE);
   }
 
   Site decode(long site) {

@@ -1,7 +1,5 @@
 package dev.deadheat.target.process;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Failure;
@@ -9,12 +7,12 @@ import dev.deadheat.model.Launch;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
+import dev.deadheat.model.RewritingFault;
 import dev.deadheat.model.TraceSink;
 import dev.deadheat.model.World;
 import dev.deadheat.target.Target;
 import dev.deadheat.trace.Contexts;
 import dev.deadheat.trace.EventDecoder;
-import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -24,14 +22,17 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a program that was built with the probe. One fork server serves all runs, unless a wrapper
- * starts the program: that may prepare files, so it is started afresh for each run.
+ * Runs a program with the probe in it, linked or preloaded. One fork server serves all runs, unless a
+ * wrapper starts the program: that may prepare files, so it is started afresh for each run.
  */
 public final class ProcessTarget implements Target {
   private static final List<String> LIMITS =
@@ -40,66 +41,67 @@ public final class ProcessTarget implements Target {
               + " Deadheat's limit. Run it with fewer.",
           "the program loads more than 1,024 libraries, which is Deadheat's limit. Load fewer.",
           "the heap guard cannot reserve its address space. Lift the limit (ulimit -v unlimited),"
-              + " and see that vm.overcommit_memory is not 2.");
+              + " and see that vm.overcommit_memory is not 2.",
+          "the rewritten code cannot be mapped near its module. Patch fewer modules with --module,"
+              + " and see that the cache folder is not mounted noexec.");
+  private static final Duration SHORTEST_START = Duration.ofSeconds(30);
 
-  private final Launch launch;
   private final BooleanSupplier isStopped;
-  private final boolean isWrapped;
   private final Contexts contexts = new Contexts();
   private final Scratch shared;
-  private final Scratch files;
-  private final Path temporaryFolder;
+  private final Starter starter;
   private final Channel channel;
   private final PlanWriter planWriter;
+  private final Patcher patcher;
   private final ServerSocketChannel listener;
-  private final Capture out;
-  private final Capture err;
+  private Launch launch;
+  private boolean mayBeWrapper;
+  private boolean hasConnected;
   private @Nullable ServerLink server;
 
   /** The program's output is copied to the two streams. A run is abandoned once it is stopped. */
-  public ProcessTarget(
-      Launch launch,
-      World world,
-      OutputStream echoOut,
-      OutputStream echoErr,
-      BooleanSupplier isStopped) {
-    this.launch = launch;
+  public ProcessTarget(Launch launch, World world, OutputStream echoOut, OutputStream echoErr, BooleanSupplier isStopped) {
+    Program.Kind kind = Program.kindOf(launch.command(), launch.directory());
+    this.launch = kind == Program.Kind.PREBUILT ? launch.prebuilt() : launch;
     this.isStopped = isStopped;
-    isWrapped = !Program.hasProbe(launch.command());
-    files = Scratch.onDisk();
-    temporaryFolder = files.path().resolve("tmp");
+    mayBeWrapper = kind == Program.Kind.WRAPPER;
     try {
+      starter = new Starter(echoOut, echoErr);
       shared = Scratch.inMemory();
       channel = new Channel(shared.path().resolve("channel"));
       planWriter = new PlanWriter(channel, world);
+      patcher = new Patcher(channel, shared.path(), starter.scratch(), launch.modules());
       listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
       listener.bind(UnixDomainSocketAddress.of(shared.path().resolve("socket")));
-      out = new Capture(files.path().resolve("stdout"), echoOut);
-      err = new Capture(files.path().resolve("stderr"), echoErr);
+      // LD_PRELOAD cannot name a path with a space or a colon in it.
+      Files.createSymbolicLink(shared.path().resolve(Program.PROBE), Path.of(System.getProperty("deadheat.home", ""), "target/probe", Program.PROBE).toAbsolutePath());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
+  /** As it has turned out: only a run shows whether a script starts a prebuilt program. */
+  public Launch launch() {
+    return launch;
+  }
+
   @Override
   public Outcome run(Plan plan, Conditions conditions, TraceSink sink) {
     try {
-      Scratch.renew(temporaryFolder);
-      reset();
-      out.clear();
-      err.clear();
+      prepare();
       channel.clearForRun();
       EventDecoder decoder = new EventDecoder(contexts, channel::decode, sink);
-      ServerLink link = server != null ? server : start(conditions.timeLimit());
+      ServerLink link = server != null ? server : connect(conditions.timeLimit());
       server = link;
       if (link == null) {
         return outcome(decoder, true, Duration.ZERO);
       }
       planWriter.write(plan, conditions);
+      patcher.decideNewModules(launch.isPrebuilt());
       long start = System.nanoTime();
-      boolean wasAbandoned = follow(link, decoder, start + conditions.timeLimit().toNanos());
+      boolean wasAbandoned = follow(link, decoder, conditions.timeLimit());
       Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
-      if (isWrapped) {
+      if (mayBeWrapper) {
         server = null;
         link.finish(wasAbandoned ? Duration.ZERO : conditions.timeLimit());
       }
@@ -109,66 +111,62 @@ public final class ProcessTarget implements Target {
     }
   }
 
-  private void reset() throws IOException {
-    String command = launch.reset();
-    if (command == null) {
-      return;
+  @Override
+  public Outcome runUntouched(Duration limit) {
+    try {
+      prepare();
+      return starter.runUntouched(launch, limit, isStopped);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
-    Path log = files.path().resolve("reset");
-    Process process =
-        Environment.forRun(List.of("/bin/sh", "-c", command), launch.directory(), temporaryFolder)
-            .redirectInput(new File("/dev/null"))
-            .redirectOutput(log.toFile())
-            .redirectErrorStream(true)
-            .start();
-    ServerLink.end(process, Duration.ofMinutes(5));
-    if (process.exitValue() != 0 && !isStoppedSoon()) {
-      throw new BadInputException(
-          "the --reset command ended with status %d. Mend it; if that is harmless, add '|| true'.\n%s"
-              .formatted(process.exitValue(), new String(Files.readAllBytes(log), UTF_8).strip()));
+  }
+
+  private void prepare() throws IOException {
+    Optional<String> complaint = starter.prepare(launch);
+    if (complaint.isPresent() && !isStoppedSoon()) {
+      throw new BadInputException(complaint.get());
     }
   }
 
   /** Null if Deadheat was stopped meanwhile. */
-  private @Nullable ServerLink start(Duration limit) throws IOException {
-    Path input = launch.input();
-    ProcessBuilder builder =
-        Environment.forRun(launch.command(), launch.directory(), temporaryFolder)
-            .redirectInput(input == null ? new File("/dev/null") : input.toFile())
-            .redirectOutput(out.redirect())
-            .redirectError(err.redirect());
-    builder.environment().put("DEADHEAT_CHANNEL", shared.path().toString());
-    channel.offer();
-    String program = launch.command().getFirst();
-    Process process;
-    try {
-      process = builder.start();
-    } catch (IOException e) {
-      throw new BadInputException(
-          "cannot start %s. If it is a script, check its #! line, and that its lines do not end in CRLF."
-              .formatted(program),
-          e);
+  private @Nullable ServerLink connect(Duration limit) throws IOException {
+    ServerLink link = start(limit);
+    if (link == null && mayBeWrapper && !hasConnected && !launch.isPrebuilt() && !isStoppedSoon()) {
+      launch = launch.prebuilt();
+      prepare();
+      link = start(limit);
     }
-    long deadline = System.nanoTime() + Math.max(limit.toNanos(), TimeUnit.SECONDS.toNanos(30));
-    ServerLink link =
-        ServerLink.await(
-            process, listener, () -> isStopped.getAsBoolean() || System.nanoTime() > deadline);
+    String program = launch.command().getFirst();
     if (link == null) {
-      ServerLink.end(process, Duration.ZERO);
       if (isStoppedSoon()) {
         return null;
       }
-      err.catchUp();
       String cause =
-          isWrapped
-              ? Program.withoutProbe(program)
-              : program + " ended before its own code began. Check that it starts on its own.";
-      throw new BadInputException((cause + "\n" + err.tail()).strip());
+          mayBeWrapper
+              ? " started no dynamically linked program that uses threads. Name such a program."
+              : " ended before its own code began. Check that it starts on its own.";
+      throw new BadInputException((program + cause + "\n" + starter.output().errorTail()).strip());
     }
     if (channel.version() != Channel.PROTOCOL_VERSION) {
       link.close();
-      throw new BadInputException(
-          program + " has the probe of another version of Deadheat. Link it again.");
+      throw new BadInputException(program + " has the probe of another version of Deadheat. Link it again.");
+    }
+    hasConnected = true;
+    mayBeWrapper &= channel.moduleCount() == 0 || !Path.of(program).toRealPath().toString().equals(channel.modulePath(0));
+    return link;
+  }
+
+  private @Nullable ServerLink start(Duration limit) throws IOException {
+    Map<String, String> variables = new HashMap<>(Map.of("DEADHEAT_CHANNEL", shared.path().toString()));
+    if (launch.isPrebuilt()) {
+      variables.put("LD_PRELOAD", shared.path().resolve(Program.PROBE).toString());
+    }
+    channel.offer(!mayBeWrapper);
+    Process process = starter.start(launch, variables);
+    long deadline = System.nanoTime() + Math.max(limit.toNanos(), SHORTEST_START.toNanos());
+    ServerLink link = ServerLink.await(process, listener, () -> isStopped.getAsBoolean() || System.nanoTime() > deadline);
+    if (link == null) {
+      ServerLink.end(process, Duration.ZERO);
     }
     return link;
   }
@@ -184,19 +182,23 @@ public final class ProcessTarget implements Target {
   }
 
   /** Returns whether the run was abandoned. */
-  private boolean follow(ServerLink link, EventDecoder decoder, long deadline) throws IOException {
+  private boolean follow(ServerLink link, EventDecoder decoder, Duration limit) throws IOException {
     link.send(ServerLink.RUN);
+    long deadline = System.nanoTime() + limit.toNanos();
     boolean isEnding = false;
     boolean wasAbandoned = false;
-    for (int message; (message = link.receive()) != ServerLink.ENDED; ) {
+    for (int message = link.receive(); message != ServerLink.ENDED; message = link.receive()) {
       if (message != ServerLink.DRAIN) {
+        checkLimits();
         throw new BadInputException(
             "the process that watches each run was killed. If the program signals its parent,"
                 + " stop it from doing so; else check for a lack of memory or processes.");
       }
       channel.drain(decoder);
-      out.catchUp();
-      err.catchUp();
+      starter.catchUp();
+      long now = System.nanoTime();
+      // The run waits while a library that it has opened is rewritten.
+      deadline += patcher.decideNewModules(launch.isPrebuilt()) ? System.nanoTime() - now : 0;
       if (!isEnding && (isStopped.getAsBoolean() || System.nanoTime() > deadline)) {
         isEnding = true;
         wasAbandoned = isStopped.getAsBoolean();
@@ -207,14 +209,18 @@ public final class ProcessTarget implements Target {
     return wasAbandoned;
   }
 
-  private Outcome outcome(EventDecoder decoder, boolean wasAbandoned, Duration elapsed)
-      throws IOException {
+  private void checkLimits() {
     long limit = channel.count(Channel.Count.LIMIT);
+    if (limit == LIMITS.size() + 1) {
+      throw new RewritingFault("the program jumped to old code that has no copy");
+    }
     if (limit > 0 && limit <= LIMITS.size()) {
       throw new BadInputException(LIMITS.get((int) limit - 1));
     }
-    out.catchUp();
-    err.catchUp();
+  }
+
+  private Outcome outcome(EventDecoder decoder, boolean wasAbandoned, Duration elapsed) throws IOException {
+    checkLimits();
     int waitStatus = (int) channel.count(Channel.Count.STATUS);
     int signal = waitStatus & 0x7F;
     Failure failure = decoder.failure();
@@ -240,28 +246,35 @@ public final class ProcessTarget implements Target {
             Math.clamp(channel.count(Channel.Count.USEFUL_SWITCHES), 0, decoder.switches().size()),
             channel.count(Channel.Count.SAMPLED) != 0,
             elapsed);
-    return new Outcome(
-        ending,
-        signal == 0 ? (waitStatus >> 8) & 0xFF : signal,
-        failure,
-        decoder.meetings(),
-        decoder.switches(),
-        tally,
-        new Outcome.Output(out.digest(), out.head(), err.tail()));
+    int status = signal == 0 ? (waitStatus >> 8) & 0xFF : signal;
+    return new Outcome(ending, status, failure, decoder.meetings(), decoder.switches(), tally, starter.output());
   }
 
   @Override
   public List<LoadedModule> modules() {
-    return channel.modules();
+    return patcher.modules();
+  }
+
+  @Override
+  public List<String> blindSpots() {
+    List<String> notes = new ArrayList<>();
+    if (channel.hasOtherAllocator()) {
+      notes.add("The program has an allocator of its own. The heap guard is off for the blocks that it serves, such as those of operator new.");
+    }
+    if (channel.makesCode()) {
+      notes.add("The program generates code as it runs. That code's accesses were not seen.");
+    }
+    for (String name : launch.modules()) {
+      if (modules().stream().noneMatch(module -> module.isInstrumented() && LoadedModule.isNamed(module.path(), name))) {
+        notes.add("--module " + name + " names nothing that the program loaded and that can be patched.");
+      }
+    }
+    return notes;
   }
 
   @Override
   public void close() {
-    try (files;
-        shared;
-        listener;
-        out;
-        err) {
+    try (starter; shared; listener) {
       if (server != null) {
         server.close();
       }

@@ -81,14 +81,19 @@ final class ServerLink implements AutoCloseable {
     finish(Duration.ofSeconds(2));
   }
 
-  /** Waits this long for a process, and then kills it and its descendants. */
-  static void end(Process process, Duration limit) {
+  static boolean endsWithin(Process process, Duration limit) {
     try {
-      if (process.waitFor(limit)) {
-        return;
-      }
+      return process.waitFor(limit);
     } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  /** Waits this long for a process, and then kills it and its descendants. */
+  static void end(Process process, Duration limit) {
+    if (endsWithin(process, limit)) {
+      return;
     }
     List<ProcessHandle> descendants = process.descendants().toList();
     process.destroyForcibly().onExit().join();

@@ -1,4 +1,4 @@
-package dev.deadheat.store;
+package dev.deadheat.model;
 
 import java.io.IOException;
 import java.io.InputStream;

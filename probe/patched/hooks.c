@@ -1,0 +1,148 @@
+#include "patched/hooks.h"
+
+#include "core/access.h"
+#include "core/contexts.h"
+#include "core/meeting.h"
+#include "core/record.h"
+#include "core/scheduler.h"
+#include "core/turn.h"
+#include "patched/layout.h"
+#include "patched/patches.h"
+
+#include <cpuid.h>
+
+// For hooks that stubs call with nothing saved but rax and the flags.
+#define KEEPS_REGISTERS                                                                            \
+    __attribute__((used, no_caller_saved_registers, target("general-regs-only")))
+
+_Static_assert(offsetof(struct thread, steps) == THREAD_STEPS &&
+                   offsetof(struct thread, limit) == THREAD_LIMIT &&
+                   offsetof(struct thread, trail) == THREAD_TRAIL &&
+                   offsetof(struct thread, last_write) == THREAD_LAST_WRITE,
+               "see layout.h");
+_Static_assert(HEAP_START >> HEAP_BITS == HEAP_PREFIX && HEAP_SIZE == 1ULL << HEAP_BITS &&
+                   SHADOW_START - (HEAP_START >> 3) == SHADOW_OF_ZERO,
+               "see layout.h");
+
+// The program's, as the stubs have pushed them.
+struct registers {
+    uint64_t rdx, rcx, rax;
+    const uint8_t *resume;
+    uint64_t rsi, rdi;
+    char red_zone[128];
+    char stack[];
+};
+
+__attribute__((used)) size_t wide_state_size;
+
+void hooks_keep_wide_state(void) {
+    enum { OS_ALLOWS_XSAVE = 1 << 27, UP_TO_AVX512 = 2688 };
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    __get_cpuid(1, &eax, &ebx, &ecx, &edx);
+    if (ecx & OS_ALLOWS_XSAVE) wide_state_size = UP_TO_AVX512;
+}
+
+static struct step raw_step(enum event_kind kind, uintptr_t address, size_t size, uintptr_t pc) {
+    return (struct step){.pc = pc, .address = address, .size = size, .kind = kind, .is_raw = true};
+}
+
+static void counted(struct step step) {
+    self->steps++;
+    self->trail += step.address;
+    access_counted(step);
+}
+
+// A plain move cannot be told from an atomic one, except by the company that its address keeps.
+static void locked(enum special kind, struct step step, const struct registers *registers) {
+    uint64_t wide[] = {registers->rax, registers->rdx};
+    bool compares = kind == SPECIAL_COMPARE_EXCHANGE;
+    struct thread *thread = access_begin_atomic((void *)step.address, step.size, STEP_ATOMIC_WRITE,
+                                                compares ? wide : NULL, step.pc);
+    meeting_note_locked(step.address);
+    thread->step.kind = step_true_kind(&thread->step);
+    thread->step.expected = NULL;
+    // An exchange that changes nothing is how a test-and-set lock waits.
+    if (kind != SPECIAL_EXCHANGE && thread->step.kind == STEP_ATOMIC_WRITE)
+        thread->last_write = step.address;
+    if (channel->plan.recording) record_access(thread);
+    probe_leave(thread);
+}
+
+static void special(uintptr_t address, uintptr_t pc, const struct registers *registers) {
+    enum special kind = registers->resume[-2];
+    size_t size = registers->resume[-1];
+    if (kind == SPECIAL_PAUSE) {
+        struct thread *thread = probe_enter();
+        scheduler_yield(thread, 0);
+        probe_leave(thread);
+    } else if (kind != SPECIAL_COPY && kind != SPECIAL_FILL) {
+        locked(kind, raw_step(STEP_ATOMIC_WRITE, address, size, pc), registers);
+    } else if (registers->rcx) {
+        self->last_write = registers->rdi;
+        counted(raw_step(STEP_WRITE, registers->rdi, size * registers->rcx, pc + 1));
+        if (kind == SPECIAL_FILL) return;
+        struct step source = raw_step(STEP_READ, registers->rsi, size * registers->rcx, pc);
+        source.completes_copy = true;
+        counted(source);
+    }
+}
+
+// An update is a read at its instruction's first byte, and a write at the second.
+__attribute__((used)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned request,
+                                       const struct registers *registers) {
+    struct thread *thread = self;
+    unsigned kind = request & ~0xFFU;
+    size_t size = request & 0xFF;
+    if (!thread) return;
+    if (thread->inside) {
+        thread->steps -= kind == REQUEST_SPECIAL ? 0 : 1 + (kind == REQUEST_UPDATE);
+        return;
+    }
+    frames_drop_returned(thread, (uintptr_t)registers->stack);
+    if (kind == REQUEST_SPECIAL) return special(address, pc, registers);
+    if (kind == REQUEST_WRITE) return access_counted(raw_step(STEP_WRITE, address, size, pc));
+    thread->steps -= kind == REQUEST_UPDATE;
+    access_counted(raw_step(STEP_READ, address, size, pc));
+    if (kind == REQUEST_READ) return;
+    struct step write = raw_step(STEP_WRITE, address, size, pc + 1);
+    write.completes_update = true;
+    thread->steps++;
+    access_counted(write);
+}
+
+KEEPS_REGISTERS void hook_entry(const uintptr_t *return_slot) {
+    struct thread *thread = self;
+    if (!thread) return;
+    uintptr_t stack = (uintptr_t)return_slot;
+    uint32_t depth = thread->depth;
+    for (; depth > 0; depth--) {
+        const struct frame *top = &thread->frames[depth - 1];
+        bool can_look =
+            top->has_no_exit_hook && top->stack < thread->stack_high && stack >= thread->stack_low;
+        if (top->stack > stack && !(can_look && *(uintptr_t *)top->stack != top->caller)) break;
+    }
+    if (depth == MAX_FRAMES) return;
+    thread->frames[depth] = (struct frame){*return_slot, stack, 0, true};
+    thread->depth = depth + 1;
+}
+
+KEEPS_REGISTERS void hook_translate(uintptr_t *target, const struct patch *const *copy) {
+    uintptr_t copied = PATCH_COPY_OF(copy[HOOK_SLOTS], *target);
+    if (copied) *target = copied;
+}
+
+#define SIZES(each, kind)                                                                          \
+    each(kind##1) each(kind##2) each(kind##4) each(kind##8) each(kind##16) each(kind##32)          \
+        each(kind##64)
+#define STUBS(each)                                                                                \
+    SIZES(each, read)                                                                              \
+    SIZES(each, write) SIZES(each, update) each(entry) each(translate) each(special)
+#define DECLARE(name) void stub_##name(void) __attribute__((visibility("hidden")));
+#define LIST(name) stub_##name,
+
+STUBS(DECLARE)
+
+void hooks_install(void **slots) {
+    static void (*const stubs[HOOK_SLOTS])(void) = {STUBS(LIST)};
+    for (int i = 0; i < HOOK_SLOTS; i++) slots[i] = (void *)stubs[i];
+}

@@ -1,0 +1,178 @@
+#include "patched/patches.h"
+
+#include "core/modules.h"
+#include "patched/hooks.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096, SEARCH_STEP = 1 << 18, INT3 = 0xCC };
+
+// Leaves room for the module's own size within the reach of a 32-bit displacement.
+#define FARTHEST_COPY (3LL << 29)
+
+static struct patch patches[MAX_MODULES];
+static uint32_t patch_count;
+static char image_folder[256];
+
+void patches_prepare(const char *folder) {
+    snprintf(image_folder, sizeof image_folder, "%s", folder);
+}
+
+bool patches_exist(void) { return patch_count > 0; }
+
+static bool map_at(uintptr_t address, long file, const struct image *image) {
+    return SYS(SYS_mmap, address, image->copy_size, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_FIXED_NOREPLACE, file, image->copy_offset) == (long)address;
+}
+
+// Below the module; or, for a program at a fixed low address, far above it and its break.
+static uintptr_t map_copy_near(uintptr_t text, long file, const struct image *image) {
+    uintptr_t top = text > FARTHEST_COPY ? text : text + FARTHEST_COPY;
+    for (uintptr_t distance = image->copy_size; distance < FARTHEST_COPY; distance += SEARCH_STEP)
+        if (map_at((top - distance) & -PAGE, file, image)) return (top - distance) & -PAGE;
+    channel_refuse(LIMIT_ROOM_FOR_COPY);
+}
+
+static const uint32_t *fix(uintptr_t bytes, const uint32_t *offsets, size_t count, int64_t change) {
+    typedef uint32_t __attribute__((aligned(1), may_alias)) field;
+    for (size_t i = 0; i < count; i++) *(field *)(bytes + offsets[i]) += (uint32_t)change;
+    return offsets + count;
+}
+
+static uint64_t sum_of(const uint8_t *bytes, size_t size) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < size; i++) sum = sum * 31 + bytes[i];
+    return sum;
+}
+
+static void protect(uintptr_t start, size_t size, int protection) {
+    if (SYS(SYS_mprotect, start & -PAGE, size + start % PAGE, protection) < 0)
+        channel_refuse(LIMIT_ROOM_FOR_COPY);
+}
+
+// Displacements were written as if both the module and the copy lay at address 0.
+static void apply(struct patch *patch, uintptr_t base, long file) {
+    const struct image *image = patch->image;
+    patch->text_size = image->text_size;
+    patch->blocks = (const struct image_block *)(image + 1);
+    patch->offsets = (const uint32_t *)(patch->blocks + image->block_count);
+    patch->copy = map_copy_near(patch->text, file, image);
+    int64_t distance = (int64_t)(base - patch->copy);
+    const uint32_t *text_fixes = fix(patch->copy, patch->offsets + image->instruction_count,
+                                     image->copy_fix_count, distance);
+    hooks_install((void **)patch->copy);
+    ((const struct patch **)patch->copy)[HOOK_SLOTS] = patch;
+    if (image->uses_wide_vectors) hooks_keep_wide_state();
+    protect(patch->copy, image->copy_size, PROT_READ | PROT_EXEC);
+
+    protect(patch->text, image->text_size, PROT_READ | PROT_WRITE);
+    memcpy((void *)patch->text, text_fixes + image->text_fix_count, image->text_size);
+    fix(patch->text, text_fixes, image->text_fix_count, -distance);
+    protect(patch->text, image->text_size, PROT_READ | PROT_EXEC);
+}
+
+static struct patch *free_record(void) {
+    for (uint32_t i = 0; i < patch_count; i++)
+        if (!patches[i].module) return &patches[i];
+    return &patches[patch_count++];
+}
+
+// Returns false if the code in memory is not that of the file, as after text relocations.
+static bool load(const struct module *module) {
+    char path[sizeof image_folder + 32];
+    snprintf(path, sizeof path, "%s/patch-%lu", image_folder, module->number);
+    long file = SYS(SYS_open, path, O_RDONLY | O_CLOEXEC);
+    long size = SYS(SYS_lseek, file, 0, SEEK_END);
+    const struct image *image = (void *)SYS(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (file < 0 || (long)image < 0) channel_refuse(LIMIT_ROOM_FOR_COPY);
+    uintptr_t text = module->base + image->text_start;
+    bool fits = text >= module->low && text + image->text_size <= module->high &&
+                sum_of((const uint8_t *)text, image->text_size) == image->text_sum;
+    if (fits) {
+        struct patch *patch = free_record();
+        *patch = (struct patch){.text = text, .image = image, .module = module->number};
+        apply(patch, module->base, file);
+    }
+    SYS(SYS_close, file);
+    return fits;
+}
+
+static bool belongs_to(const struct patch *patch, const struct module *module) {
+    return module && patch->module == module->number &&
+           patch->text == module->base + patch->image->text_start;
+}
+
+static void forget_unloaded(void) {
+    for (struct patch *patch = patches; patch < patches + patch_count; patch++) {
+        if (!patch->module || belongs_to(patch, module_at(patch->text))) continue;
+        SYS(SYS_munmap, patch->copy, patch->image->copy_size);
+        SYS(SYS_munmap, patch->image, patch->image->copy_offset + patch->image->copy_size);
+        *patch = (struct patch){0};
+    }
+}
+
+static bool is_patched(const struct module *module) {
+    for (uint32_t i = 0; i < patch_count; i++)
+        if (belongs_to(&patches[i], module)) return true;
+    return false;
+}
+
+void patches_refresh(void) {
+    forget_unloaded();
+    struct module *module;
+    for (uint32_t i = 0; (module = module_by_index(i)); i++) {
+        if (!module->number) continue;
+        struct module_entry *entry = &channel->modules[module->number - 1];
+        while (LOAD(entry->patching) == PATCHING_UNDECIDED) sys_sleep(MILLISECOND);
+        if (entry->patching != PATCHING_READY) continue;
+        if (is_patched(module) || load(module)) {
+            module->instrumented = true;
+        } else {
+            entry->patching = PATCHING_MISFIT;
+        }
+    }
+}
+
+static uint8_t intended_byte(const struct patch *patch, uintptr_t address) {
+    const struct image *image = patch->image;
+    const uint32_t *end_of_fixes =
+        patch->offsets + image->instruction_count + image->copy_fix_count + image->text_fix_count;
+    return ((const uint8_t *)end_of_fixes)[address - patch->text];
+}
+
+uintptr_t patches_resume_after_trap(uintptr_t address) {
+    for (const struct patch *patch = patches; patch < patches + patch_count; patch++) {
+        if (address - patch->text >= patch->text_size) continue;
+        uintptr_t copied = PATCH_COPY_OF(patch, address);
+        // Code that was left alone may have a trap of its own, but that is far the rarer cause.
+        if (!copied && intended_byte(patch, address) == INT3) channel_refuse(LIMIT_REWRITING);
+        return copied;
+    }
+    return 0;
+}
+
+static uintptr_t original_in(const struct patch *patch, uint32_t offset) {
+    size_t rank = 0, block = 0;
+    for (size_t end = patch->image->instruction_count; end - rank > 1;) {
+        size_t middle = (rank + end) / 2;
+        *(patch->offsets[middle] <= offset ? &rank : &end) = middle;
+    }
+    for (size_t end = patch->image->block_count; end - block > 1;) {
+        size_t middle = (block + end) / 2;
+        *(patch->blocks[middle].rank <= rank ? &block : &end) = middle;
+    }
+    uint32_t starts = patch->blocks[block].starts;
+    for (size_t skipped = patch->blocks[block].rank; skipped < rank; skipped++)
+        starts &= starts - 1;
+    return patch->text + block * IMAGE_BLOCK_BYTES + __builtin_ctz(starts);
+}
+
+uintptr_t patches_original_of(uintptr_t address) {
+    for (const struct patch *patch = patches; patch < patches + patch_count; patch++)
+        if (patch->module && address - patch->copy < patch->image->copy_size)
+            return original_in(patch, address - patch->copy);
+    return address;
+}

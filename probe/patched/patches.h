@@ -1,0 +1,43 @@
+// Puts rewritten code into the process, and translates between it and the old.
+#pragma once
+
+#include "core/sys.h"
+#include "patched/image.h"
+
+struct patch {
+    uintptr_t text, copy;
+    size_t text_size;
+    const struct image_block *blocks;
+    const uint32_t *offsets; // of each instruction in the copy
+    const struct image *image;
+    uint64_t module;
+};
+
+// Where the instruction at an old address now is; 0 if none was copied from there. It is a macro
+// because a function would not be inlined into a hook that may use no vector register.
+#define PATCH_COPY_OF(patch, address)                                                              \
+    ({                                                                                             \
+        uintptr_t offset_ = (address) - (patch)->text, found_ = 0;                                 \
+        if (offset_ < (patch)->text_size) {                                                        \
+            const struct image_block *block_ = &(patch)->blocks[offset_ / IMAGE_BLOCK_BYTES];      \
+            uint32_t starts_ = block_->starts << (31 - offset_ % IMAGE_BLOCK_BYTES), count_;       \
+            __asm__("popcnt %1, %0" : "=r"(count_) : "r"(starts_) : "cc");                         \
+            if (starts_ >> 31)                                                                     \
+                found_ = (patch)->copy + (patch)->offsets[block_->rank + count_ - 1];              \
+        }                                                                                          \
+        found_;                                                                                    \
+    })
+
+// The folder in which Deadheat puts the images.
+void patches_prepare(const char *folder);
+
+// Patches the modules that are new, once Deadheat has decided on each, and forgets those gone.
+void patches_refresh(void);
+
+// For a trap at an old instruction: where to go on; 0 if the trap is the program's own.
+uintptr_t patches_resume_after_trap(uintptr_t address);
+
+// The old address of the instruction that a copied one belongs to; any other stays as it is.
+uintptr_t patches_original_of(uintptr_t address);
+
+bool patches_exist(void);

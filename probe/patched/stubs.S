@@ -1,0 +1,169 @@
+// What rewritten code calls. It can be anywhere in a function, so every register and flag is kept.
+//
+// The caller has stepped over the red zone, pushed rdi and rsi, and put the address in rdi and the
+// site in rsi. Each stub undoes that as it returns.
+#include "patched/layout.h"
+
+.intel_syntax noprefix
+.text
+
+.macro begin name
+    .globl \name
+    .hidden \name
+    .p2align 5
+\name:
+    push rax
+    // Far quicker than pushf and popf.
+    lahf
+    seto al
+    push rcx
+.endm
+
+.macro finish
+    pop rcx
+    add al, 127
+    sahf
+    pop rax
+    mov rsi, [rsp + 8]
+    mov rdi, [rsp + 16]
+    ret 128 + 16
+.endm
+
+// As access_word in core/access.h. Only the first word's shadow is looked at.
+.macro access name, size, request
+    begin stub_\name\size
+    mov rcx, [rip + self@gottpoff]
+    mov rcx, fs:[rcx]
+    test rcx, rcx
+    jz 1f
+    add [rcx + THREAD_TRAIL], rdi
+.if \request != REQUEST_READ
+    mov [rcx + THREAD_LAST_WRITE], rdi
+.endif
+    push rdx
+    mov rdx, [rcx + THREAD_STEPS]
+    add rdx, 1 + (\request / REQUEST_UPDATE)
+    mov [rcx + THREAD_STEPS], rdx
+    cmp rdx, [rcx + THREAD_LIMIT]
+    jae 3f
+    mov ecx, esi
+    shr ecx, 2
+    movzx ecx, cx
+    lea rdx, [rip + site_filter]
+.if \request == REQUEST_UPDATE
+    // Its write is the next site, which may lie in the next entry.
+    cmp word ptr [rdx + rcx], 0
+.else
+    cmp byte ptr [rdx + rcx], 0
+.endif
+    jne 3f
+    mov rcx, rdi
+    shr rcx, HEAP_BITS
+    cmp ecx, HEAP_PREFIX
+    jne 2f
+    mov rcx, rdi
+    shr rcx, 3
+    movabs rdx, SHADOW_OF_ZERO
+    cmp byte ptr [rdx + rcx], 0
+    jne 3f
+2:  pop rdx
+1:  finish
+3:  mov edx, \request + \size
+    jmp slow_path
+.endm
+
+.irp size, 1, 2, 4, 8, 16, 32, 64
+    access read, \size, REQUEST_READ
+    access write, \size, REQUEST_WRITE
+    access update, \size, REQUEST_UPDATE
+.endr
+
+    begin stub_special
+    push rdx
+    add qword ptr [rsp + 24], 2
+    mov edx, REQUEST_SPECIAL
+
+// The pushes complete a struct registers.
+slow_path:
+    push rax
+    push r8
+    push r9
+    push r10
+    push r11
+    push rbp
+    mov rbp, rsp
+    lea rcx, [rbp + 48]
+    and rsp, -64
+    cmp qword ptr [rip + wide_state_size], 0
+    jne 1f
+    sub rsp, 256
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    movaps [rsp + 16 * \n], xmm\n
+.endr
+    call hook_slowly
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    movaps xmm\n, [rsp + 16 * \n]
+.endr
+    jmp 2f
+
+    // The C library's own vector code would spoil the upper halves and the masks.
+1:  sub rsp, [rip + wide_state_size]
+    mov r8, rdx
+    xor edx, edx
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    mov [rsp + 512 + 8 * \n], rdx
+.endr
+    mov eax, 0xE6
+    xsave [rsp]
+    mov rdx, r8
+    call hook_slowly
+    mov eax, 0xE6
+    xor edx, edx
+    xrstor [rsp]
+
+2:  mov rsp, rbp
+    pop rbp
+    pop r11
+    pop r10
+    pop r9
+    pop r8
+    pop rax
+    pop rdx
+    finish
+
+// rdi: where the function's return address lies.
+    begin stub_entry
+    push rax
+    call hook_entry
+    pop rax
+    finish
+
+// rdi: the slot of an indirect jump's target; rsi: the start of the copy.
+.globl stub_translate
+.hidden stub_translate
+.p2align 5
+stub_translate:
+    push rax
+    lahf
+    seto al
+    push rax
+    call hook_translate
+    pop rax
+    add al, 127
+    sahf
+    pop rax
+    ret
+
+// Calls the function in rdx so that it seems to have been called from the `ret` in rcx.
+.globl call_from
+.hidden call_from
+call_from:
+    lea rax, [rip + 1f]
+    push rax
+    push rax
+    push rcx
+    jmp rdx
+1:  pop rcx
+    ret
+
+.section .note.GNU-stack, "", @progbits

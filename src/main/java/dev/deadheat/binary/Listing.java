@@ -1,0 +1,91 @@
+package dev.deadheat.binary;
+
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.MemorySize;
+import com.github.icedland.iced.x86.fmt.StringOutput;
+import com.github.icedland.iced.x86.fmt.intel.IntelFormatter;
+import dev.deadheat.model.Site;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The instructions around a site, for a reader who has no source. */
+public final class Listing {
+  private static final int BEFORE = 2;
+  private static final int MOST_AFTER = 8;
+  private static final int AFTER_WITHOUT_BRANCH = 2;
+
+  private final Modules modules;
+  private final BranchDependence branches;
+  private final Map<String, List<UnwindTable.Entry>> functions = new HashMap<>();
+  private final IntelFormatter formatter = new IntelFormatter();
+
+  public Listing(Modules modules) {
+    this.modules = modules;
+    branches = new BranchDependence(modules);
+    formatter.getOptions().setHexPrefix("0x");
+    formatter.getOptions().setHexSuffix("");
+    formatter.getOptions().setUppercaseHex(false);
+    formatter.getOptions().setBranchLeadingZeros(false);
+    formatter.getOptions().setShowBranchSize(false);
+    formatter.getOptions().setSpaceAfterOperandSeparator(true);
+  }
+
+  /** One line for each instruction. The site's is marked, and the first branch if its read feeds one. */
+  public List<String> around(Site site, boolean isRead) {
+    Optional<Disassembly> code = modules.of(site.module()).map(Disassembly::new);
+    List<Instruction> before = code.map(found -> upTo(found, site)).orElse(List.of());
+    if (before.isEmpty()) {
+      return List.of();
+    }
+    List<String> lines = new ArrayList<>();
+    before.subList(0, before.size() - 1).forEach(instruction -> lines.add(line(" ", instruction, "")));
+    Instruction at = before.getLast();
+    lines.add(line(">", at, ""));
+    boolean isCheck = isRead && branches.feedsBranch(site);
+    for (int count = 0; count < (isCheck ? MOST_AFTER : AFTER_WITHOUT_BRANCH) && Disassembly.fallsThrough(at); count++) {
+      at = code.orElseThrow().at(at.getNextIP());
+      boolean isFed = isCheck && at.getRflagsRead() != 0;
+      lines.add(line(" ", at, isFed ? "  <- depends on the read" : ""));
+      if (isFed) {
+        break;
+      }
+    }
+    return lines;
+  }
+
+  /** Whether the site is a plain move or compare, which is all that is left of an atomic one. */
+  public boolean mayBeAtomic(Site site) {
+    return modules.of(site.module()).map(file -> upTo(new Disassembly(file), site)).filter(run -> !run.isEmpty()).map(List::getLast)
+        .map(instruction -> instruction.getIP() == site.offset() && !Disassembly.isCall(instruction) && MemorySize.getSize(instruction.getMemorySize()) <= Long.BYTES)
+        .orElse(false);
+  }
+
+  public boolean feedsBranch(Site site) {
+    return branches.feedsBranch(site);
+  }
+
+  /** Decoded from the function's start, because x86 cannot be read backwards. */
+  private List<Instruction> upTo(Disassembly code, Site site) {
+    Deque<Instruction> recent = new ArrayDeque<>();
+    for (UnwindTable.Entry function : functions.computeIfAbsent(site.module(), _ -> UnwindTable.of(code.file()).entries())) {
+      for (long address = function.start(); address <= site.offset() && site.offset() < function.end(); address += Math.max(1, recent.getLast().getLength())) {
+        if (recent.size() > BEFORE) {
+          recent.removeFirst();
+        }
+        recent.addLast(code.at(address));
+      }
+    }
+    return List.copyOf(recent);
+  }
+
+  private String line(String mark, Instruction instruction, String remark) {
+    StringOutput text = new StringOutput();
+    formatter.format(instruction, text);
+    return "%s 0x%x  %s%s".formatted(mark, instruction.getIP(), text, remark);
+  }
+}

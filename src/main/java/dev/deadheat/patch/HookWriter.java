@@ -1,0 +1,147 @@
+package dev.deadheat.patch;
+
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.MemorySize;
+import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.OpKind;
+import com.github.icedland.iced.x86.Register;
+import com.github.icedland.iced.x86.info.InstructionInfoFactory;
+import com.github.icedland.iced.x86.info.InstructionInfoOptions;
+import com.github.icedland.iced.x86.info.OpAccess;
+import dev.deadheat.binary.ElfFile;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Writes the call of the hook that an instruction needs. probe/patched/stubs.S takes it from there. */
+final class HookWriter {
+  private static final int PUSHED = Assembler.RED_ZONE + 2 * Long.BYTES;
+  private static final List<String> LOADER_SECTIONS = List.of(".got", ".got.plt", ".data.rel.ro");
+
+  private final Assembler out;
+  private final InstructionInfoFactory infos = new InstructionInfoFactory();
+  private final List<ElfFile.Range> constants;
+
+  HookWriter(Assembler out, ElfFile file) {
+    this.out = out;
+    constants =
+        Stream.concat(
+                LOADER_SECTIONS.stream().flatMap(name -> file.section(name).stream()),
+                file.segments().stream().filter(segment -> !segment.isWritable()).map(segment -> new ElfFile.Range(segment.address(), segment.memorySize())))
+            .toList();
+  }
+
+  void atEntry() {
+    begin();
+    out.loadStackAddress(Assembler.RDI, PUSHED);
+    out.callHook(Hook.ENTRY);
+  }
+
+  void before(Instruction instruction, Body body) {
+    switch (instruction.getMnemonic()) {
+      case Mnemonic.PAUSE -> special(instruction, Hook.PAUSE, 0);
+      case Mnemonic.LEA, Mnemonic.NOP -> {}
+      default -> {
+        if (instruction.isStringInstruction()) {
+          beforeString(instruction);
+        }
+        for (int operand = 0; operand < instruction.getOpCount(); operand++) {
+          if (instruction.getOpKind(operand) == OpKind.MEMORY && mayBeShared(instruction, body)) {
+            beforeAccess(instruction, infos.getInfo(instruction, InstructionInfoOptions.NO_REGISTER_USAGE | InstructionInfoOptions.NO_MEMORY_USAGE).getOpAccess(operand));
+          }
+        }
+      }
+    }
+  }
+
+  private void beforeString(Instruction instruction) {
+    boolean writes = instruction.getOp0Kind() == OpKind.MEMORY_ESRDI;
+    boolean copies = instruction.getOp1Kind() == OpKind.MEMORY_SEG_RSI;
+    boolean compares = instruction.getRflagsWritten() != 0;
+    if (instruction.getRepPrefix() && writes && !compares) {
+      special(instruction, copies ? Hook.COPY : Hook.FILL, MemorySize.getSize(instruction.getMemorySize()));
+    }
+  }
+
+  /** Thread-local memory, masked accesses and gathers get no hook. */
+  private boolean mayBeShared(Instruction instruction, Body body) {
+    int base = instruction.getMemoryBase();
+    long displacement = instruction.getMemoryDisplacement64();
+    if (!Assembler.canEncode(instruction) || isMasked(instruction) || body.isPrivate(base, displacement)) {
+      return false;
+    }
+    if (base == Register.RSP && (instruction.getMnemonic() == Mnemonic.POP || isFenceOrProbe(instruction))) {
+      return false;
+    }
+    if (base == Register.RIP || base == Register.NONE) {
+      for (ElfFile.Range range : constants) {
+        if (range.contains(displacement) && (base == Register.RIP || displacement > 0xFFFF)) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /** {@code or [rsp], 0} changes nothing: with a lock it is a fence, without it touches a page. */
+  private static boolean isFenceOrProbe(Instruction instruction) {
+    return instruction.getMnemonic() == Mnemonic.OR && instruction.getOp1Kind() != OpKind.REGISTER && instruction.getImmediate(1) == 0;
+  }
+
+  private static boolean isMasked(Instruction instruction) {
+    return switch (instruction.getMnemonic()) {
+      case Mnemonic.VMASKMOVPS, Mnemonic.VMASKMOVPD, Mnemonic.VPMASKMOVD, Mnemonic.VPMASKMOVQ -> true;
+      default -> instruction.hasOpMask();
+    };
+  }
+
+  private void beforeAccess(Instruction instruction, int access) {
+    int size = MemorySize.getSize(instruction.getMemorySize());
+    int kind =
+        switch (access) {
+          case OpAccess.READ, OpAccess.COND_READ -> Hook.READ;
+          case OpAccess.WRITE, OpAccess.COND_WRITE -> Hook.WRITE;
+          case OpAccess.READ_WRITE, OpAccess.READ_COND_WRITE -> Hook.UPDATE;
+          default -> -1;
+        };
+    if (kind < 0 || size == 0) {
+      return;
+    }
+    begin();
+    out.loadAddressOf(Assembler.RDI, instruction, PUSHED);
+    loadSite(instruction);
+    if (instruction.getLockPrefix() || instruction.getMnemonic() == Mnemonic.XCHG) {
+      callSpecial(atomicKind(instruction), size);
+    } else {
+      out.callHook(Hook.forAccess(kind, size));
+    }
+  }
+
+  private static int atomicKind(Instruction instruction) {
+    return switch (instruction.getMnemonic()) {
+      case Mnemonic.CMPXCHG, Mnemonic.CMPXCHG16B -> Hook.COMPARE_EXCHANGE;
+      case Mnemonic.XCHG, Mnemonic.BTS, Mnemonic.BTR, Mnemonic.CMPXCHG8B -> Hook.EXCHANGE;
+      default -> Hook.LOCKED;
+    };
+  }
+
+  private void special(Instruction instruction, int kind, int size) {
+    begin();
+    loadSite(instruction);
+    callSpecial(kind, size);
+  }
+
+  private void callSpecial(int kind, int size) {
+    out.callHook(Hook.SPECIAL);
+    out.bytes(kind, size);
+  }
+
+  /** The probe takes sites as return addresses, and so looks one byte back. */
+  private void loadSite(Instruction instruction) {
+    out.loadModuleAddress(Assembler.RSI, instruction.getIP() + 1);
+  }
+
+  private void begin() {
+    out.skipRedZone();
+    out.bytes(0x50 + Assembler.RDI, 0x50 + Assembler.RSI);
+  }
+}

@@ -1,0 +1,90 @@
+package dev.deadheat.patch;
+
+import dev.deadheat.binary.ElfFile;
+import it.unimi.dsi.fastutil.ints.IntList;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Comparator;
+import java.util.Optional;
+
+/**
+ * A module's rewritten code, in the layout of probe/patched/image.h.
+ *
+ * @param bytes empty if no function could be copied
+ * @param copiedBytes how much of the module's code has hooks
+ * @param codeBytes all its code, padding and stubs aside
+ */
+public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
+  /** Part of each cache key. It must grow whenever the same module would get another image. */
+  public static final int VERSION = 1;
+
+  /** The copy is about six times as large, and has to lie within 2 GB of its module. */
+  public static final long MOST_TEXT_BYTES = 128L << 20;
+
+  private static final int HEADER_BYTES = 80;
+  private static final int PAGE = 4096;
+  private static final int LONGEST_PADDING = 64;
+
+  public static PatchImage of(ElfFile file) {
+    ElfFile.Range code = codeOf(file);
+    PatchImage none = new PatchImage(ByteBuffer.allocate(0), 0, code.size());
+    if (code.size() > MOST_TEXT_BYTES) {
+      return none;
+    }
+    Text text = new Text(code.address(), file.bytesAt(code.address(), (int) code.size()));
+    Survey survey = new Survey(file, text);
+    if (survey.instructions().isEmpty()) {
+      return none;
+    }
+    Copier copier = new Copier(file, text, survey);
+    long copied = survey.bodies().stream().filter(body -> !body.isLeftAlone).mapToLong(body -> body.end - body.start).sum();
+    return new PatchImage(encode(text, survey, copier), copied, copied + uncopiedBytes(file, text, survey));
+  }
+
+  
+  private static ElfFile.Range codeOf(ElfFile file) {
+    Optional<ElfFile.Range> segment =
+        file.segments().stream()
+            .filter(each -> each.isExecutable() && !each.isWritable())
+            .map(each -> new ElfFile.Range(each.address(), each.fileSize()))
+            .max(Comparator.comparingLong(ElfFile.Range::size));
+    return segment.orElse(new ElfFile.Range(0, 0));
+  }
+
+  /** What the compiler's start-up files add has no unwind entry and shares nothing. */
+  private static long uncopiedBytes(ElfFile file, Text text, Survey survey) {
+    ElfFile.Range code = file.section(".text").orElse(new ElfFile.Range(text.start(), text.bytes().length));
+    long uncopied = 0;
+    long position = code.address();
+    for (Body body : survey.bodies()) {
+      if (code.contains(text.start() + body.start)) {
+        long gap = text.start() + body.start - position;
+        uncopied += (gap > LONGEST_PADDING ? gap : 0) + (body.isLeftAlone ? body.end - body.start : 0);
+        position = text.start() + body.end;
+      }
+    }
+    long startUpFiles = 256;
+    return Math.max(0, uncopied + code.address() + code.size() - position - startUpFiles);
+  }
+
+  private static ByteBuffer encode(Text text, Survey survey, Copier copier) {
+    Redirects redirects = new Redirects(text, survey, copier);
+    AddressMap map = copier.map();
+    IntList copyFixes = copier.code().fixes();
+    ByteBuffer copy = copier.code().code();
+    int words = 2 * map.blockCount() + map.instructionCount() + copyFixes.size() + redirects.fixes().size();
+    int copyOffset = Math.ceilDiv(HEADER_BYTES + words * Integer.BYTES + text.bytes().length, PAGE) * PAGE;
+    long sum = 0;
+    for (byte next : text.bytes()) {
+      sum = sum * 31 + Byte.toUnsignedInt(next);
+    }
+    ByteBuffer image = ByteBuffer.allocate(copyOffset + copy.remaining()).order(ByteOrder.LITTLE_ENDIAN);
+    image.putLong(text.start()).putLong(text.bytes().length).putLong(sum).putLong(survey.usesWideVectors() ? 1 : 0);
+    image.putLong(map.blockCount()).putLong(map.instructionCount()).putLong(copyFixes.size()).putLong(redirects.fixes().size());
+    image.putLong(copyOffset).putLong(copy.remaining());
+    map.writeTo(image);
+    copyFixes.forEach(image::putInt);
+    redirects.fixes().forEach(image::putInt);
+    return image.put(redirects.bytes()).position(copyOffset).put(copy).flip();
+  }
+}

@@ -1,0 +1,5 @@
+/** Rewrites the functions of a module with hooks: bytes in, bytes out. */
+@NullMarked
+package dev.deadheat.patch;
+
+import org.jspecify.annotations.NullMarked;

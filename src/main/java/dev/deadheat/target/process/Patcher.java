@@ -1,0 +1,80 @@
+package dev.deadheat.target.process;
+
+import dev.deadheat.binary.ElfFile;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.LoadedModule;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Decides for each module that the probe lists whether it is patched, and hands over its image. */
+final class Patcher {
+  
+  private static final Pattern JIT_RUNTIME = Pattern.compile("/lib(jvm|node|v8|coreclr|monosgen|luajit|mozjs|julia)[.-][^/]*$");
+
+  private final Channel channel;
+  private final Path handOver;
+  private final Path scratch;
+  private final List<String> wanted;
+  private final Map<String, Double> seenShares = new HashMap<>();
+  private @Nullable PatchCache cache;
+  private int decided;
+
+  /** {@code wanted} holds the --module options. */
+  Patcher(Channel channel, Path handOver, Path scratch, List<String> wanted) {
+    this.channel = channel;
+    this.handOver = handOver;
+    this.scratch = scratch;
+    this.wanted = wanted;
+  }
+
+  /** Returns whether there were new modules. By default all of a prebuilt program is patched. */
+  boolean decideNewModules(boolean isPrebuilt) throws IOException {
+    if (decided == channel.moduleCount()) {
+      return false;
+    }
+    for (; decided < channel.moduleCount(); decided++) {
+      String path = channel.modulePath(decided);
+      if (JIT_RUNTIME.matcher(path).find()) {
+        throw new BadInputException(
+            "the program loads " + Path.of(path).getFileName() + ", " + Program.JIT_RUNTIME);
+      }
+      boolean isWanted = wanted.isEmpty() ? isPrebuilt : wanted.stream().anyMatch(name -> LoadedModule.isNamed(path, name));
+      Path image = isWanted &&  !LoadedModule.isInterposed(path) ? imageOf(path) : null;
+      if (image != null) {
+        Files.createSymbolicLink(handOver.resolve("patch-" + (decided + 1)), image);
+      }
+      channel.decidePatching(decided, image != null);
+    }
+    return true;
+  }
+
+  private @Nullable Path imageOf(String path) throws IOException {
+    if (!ElfFile.isElf(Path.of(path)) || Program.hasProbe(ElfFile.open(Path.of(path)))) {
+      return null;
+    }
+    if (cache == null) {
+      cache = new PatchCache(scratch);
+    }
+    PatchCache.Entry entry = cache.get(Path.of(path));
+    seenShares.put(path, entry.seenShare());
+    return entry.image();
+  }
+
+  List<LoadedModule> modules() {
+    List<LoadedModule> modules = new ArrayList<>();
+    for (int index = 0; index < channel.moduleCount(); index++) {
+      String path = channel.modulePath(index);
+      boolean isPatched = channel.isPatched(index);
+      double share = channel.hasOwnHooks(index) ? 1 : isPatched ? seenShares.getOrDefault(path, 0.0) : 0;
+      modules.add(new LoadedModule(path, isPatched, share));
+    }
+    return modules;
+  }
+}

@@ -1,0 +1,104 @@
+package dev.deadheat.target.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.Outcome;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+
+/** Starts the program and its --reset command, with their files and their environment. */
+final class Starter implements AutoCloseable {
+  final Capture out;
+  final Capture err;
+
+  private final Scratch files = Scratch.onDisk();
+  private final Path temporaryFolder = files.path().resolve("tmp");
+
+  Starter(OutputStream echoOut, OutputStream echoErr) throws IOException {
+    out = new Capture(files.path().resolve("stdout"), echoOut);
+    err = new Capture(files.path().resolve("stderr"), echoErr);
+  }
+
+  Path scratch() {
+    return files.path();
+  }
+
+  /** Clears what the last run left. Gives the complaint of the --reset command, if it failed. */
+  Optional<String> prepare(Launch launch) throws IOException {
+    Scratch.renew(temporaryFolder);
+    out.clear();
+    err.clear();
+    String command = launch.reset();
+    if (command == null) {
+      return Optional.empty();
+    }
+    Path log = files.path().resolve("reset");
+    Process process =
+        Environment.forRun(List.of("/bin/sh", "-c", command), launch.directory(), temporaryFolder)
+            .redirectInput(new File("/dev/null"))
+            .redirectOutput(log.toFile())
+            .redirectErrorStream(true)
+            .start();
+    ServerLink.end(process, Duration.ofMinutes(5));
+    return process.exitValue() == 0
+        ? Optional.empty()
+        : Optional.of(
+            "the --reset command ended with status %d. Mend it; if that is harmless, add '|| true'.\n%s"
+                .formatted(process.exitValue(), new String(Files.readAllBytes(log), UTF_8).strip()));
+  }
+
+  Process start(Launch launch, Map<String, String> variables) {
+    Path input = launch.input();
+    ProcessBuilder builder =
+        Environment.forRun(launch.command(), launch.directory(), temporaryFolder)
+            .redirectInput(input == null ? new File("/dev/null") : input.toFile())
+            .redirectOutput(out.redirect())
+            .redirectError(err.redirect());
+    variables.forEach((name, value) -> builder.environment().merge(name, value, (old, first) -> name.equals("LD_PRELOAD") ? first + ":" + old : first));
+    try {
+      return builder.start();
+    } catch (IOException e) {
+      throw new BadInputException(
+          "cannot start %s. If it is a script, check its #! line, and that its lines do not end in CRLF.".formatted(launch.command().getFirst()), e);
+    }
+  }
+
+  /** With no probe there is no account of the run but its end and its output. */
+  Outcome runUntouched(Launch launch, Duration limit, BooleanSupplier isStopped) throws IOException {
+    long start = System.nanoTime();
+    Process process = start(launch, Map.of());
+    while (!ServerLink.endsWithin(process, Duration.ofMillis(20)) && !isStopped.getAsBoolean() && System.nanoTime() - start < limit.toNanos()) {
+      catchUp();
+    }
+    Outcome.Ending ending = isStopped.getAsBoolean() ? Outcome.Ending.ABANDONED : process.isAlive() ? Outcome.Ending.TIMED_OUT : Outcome.Ending.EXITED;
+    ServerLink.end(process, Duration.ZERO);
+    Outcome.Tally tally = new Outcome.Tally(1, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));
+    return new Outcome(ending, process.exitValue(), null, List.of(), List.of(), tally, output());
+  }
+
+  void catchUp() throws IOException {
+    out.catchUp();
+    err.catchUp();
+  }
+
+  Outcome.Output output() throws IOException {
+    catchUp();
+    return new Outcome.Output(out.digest(), out.head(), err.tail());
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (files; out) {
+      err.close();
+    }
+  }
+}
