@@ -84,7 +84,7 @@ final class HookWriter {
 
   /** {@code or [rsp], 0} changes nothing: with a lock it is a fence, without it touches a page. */
   private static boolean isFenceOrProbe(Instruction instruction) {
-    return instruction.getMnemonic() == Mnemonic.OR && instruction.getOp1Kind() != OpKind.REGISTER && instruction.getImmediate(1) == 0;
+    return instruction.getMnemonic() == Mnemonic.OR && instruction.getOp0Kind() == OpKind.MEMORY && instruction.getOp1Kind() != OpKind.REGISTER && instruction.getImmediate(1) == 0;
   }
 
   private static boolean isMasked(Instruction instruction) {
