@@ -11,6 +11,7 @@ needed_to_test=(
   shellcheck:shellcheck cmake:cmake
   'libclang-rt-dev:/usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.tsan-x86_64.a'
   'libomp-dev:/usr/lib/llvm-*/lib/libomp.so'
+  libc6-dbg:/usr/share/doc/libc6-dbg
   libspdlog-dev:/usr/include/spdlog/spdlog.h
   libasio-dev:/usr/include/asio.hpp
   libconcurrentqueue-dev:/usr/include/concurrentqueue

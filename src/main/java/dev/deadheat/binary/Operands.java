@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Set;
 
 /** What instructions and calls read and write. Registers are named by their full width. */
-final class Operands {
+public final class Operands {
   private static final Set<Integer> CALLEE_SAVED =
       Set.of(
           Register.RBX,
@@ -29,14 +29,14 @@ final class Operands {
     return CALLEE_SAVED.contains(register);
   }
 
-  static boolean reads(int access) {
+  public static boolean reads(int access) {
     return access == OpAccess.READ
         || access == OpAccess.COND_READ
         || access == OpAccess.READ_WRITE
         || access == OpAccess.READ_COND_WRITE;
   }
 
-  static boolean writes(int access) {
+  public static boolean writes(int access) {
     return access == OpAccess.WRITE
         || access == OpAccess.COND_WRITE
         || access == OpAccess.READ_WRITE
@@ -53,7 +53,7 @@ final class Operands {
   }
 
   /** The registers read for their value, and not merely to form an address. */
-  static List<Integer> dataRegisters(Instruction instruction, InstructionInfo info) {
+  public static List<Integer> dataRegisters(Instruction instruction, InstructionInfo info) {
     List<Integer> registers = new ArrayList<>();
     for (UsedRegister used : info.getUsedRegisters()) {
       if (reads(used.getAccess())) {

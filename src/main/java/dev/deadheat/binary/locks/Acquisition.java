@@ -1,0 +1,95 @@
+package dev.deadheat.binary.locks;
+
+import com.github.icedland.iced.x86.Mnemonic;
+import dev.deadheat.binary.locks.Access.Kind;
+
+/**
+ * The taking of a lock.
+ *
+ * @param node the atomic's node, or the call behind which it lies
+ * @param handOver the word that the next owner watches; for most locks, the atomic's own
+ */
+record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) {
+  Expression word() {
+    return atomic.word();
+  }
+
+  boolean concerns(Expression address) {
+    return address.equals(word()) || address.equals(handOver);
+  }
+
+  /** Whether the access could give the lock back. */
+  boolean isChangedBy(Access access) {
+    return access.writes() && concerns(access.word());
+  }
+
+  /** Also counts a swap at an unknown address, which may be the lock's. */
+  boolean mayBeUndoneBy(Access access) {
+    return isUndoneBy(access)
+        || (access.kind() == Kind.SWAP
+            && access.word().term() instanceof Term.Unknown
+            && kind == LockKind.TEST_AND_SET
+            && freesFlag(access));
+  }
+
+  /** Whether the access does the opposite of what took the lock. */
+  boolean isUndoneBy(Access access) {
+    if (!isChangedBy(access)) {
+      return false;
+    }
+    return switch (kind) {
+      case TEST_AND_SET -> freesFlag(access);
+      case COUNTING -> reversesCount(access);
+      case TICKET -> access.word().equals(handOver) && servesNext(access);
+      case QUEUE ->
+          access.word().equals(word())
+              ? access.kind() == Kind.COMPARE_AND_SWAP && access.storesZero()
+              : access.storesZero();
+    };
+  }
+
+  private boolean freesFlag(Access access) {
+    Expression expected = atomic.expected().expression();
+    Expression free = expected.isConstant() ? expected : Expression.ZERO;
+    Expression stored = access.operand().expression();
+    return switch (access.kind()) {
+      case STORE, SWAP ->
+          stored.equals(free) || stored.isMaskedBy(Mnemonic.AND) || takesAwayMark(access);
+      case COMPARE_AND_SWAP ->
+          stored.equals(free)
+              || (atomic.kind() == Kind.SET_BITS && stored.isMaskedBy(Mnemonic.AND));
+      case ADD -> takesAwayMark(access);
+      case CLEAR_BITS -> true;
+      default -> false;
+    };
+  }
+
+  /** A futex lock is marked with 1 or 2, and its unlock subtracts 1 either way. */
+  private boolean takesAwayMark(Access access) {
+    long mark =
+        switch (atomic.operand().expression().term()) {
+          case Term.Combined(_, _, Expression bits) -> bits.offset();
+          default -> atomic.operand().expression().offset();
+        };
+    return access.step() != 0 && (access.step() == -mark || (access.step() == -1 && mark == 2));
+  }
+
+  private boolean reversesCount(Access access) {
+    Expression stored = access.operand().expression();
+    return switch (access.kind()) {
+      case ADD -> access.step() == -atomic.step();
+      case STORE, SWAP ->
+          atomic.step() < 0 && stored.isConstant() && stored.offset() == -atomic.step();
+      default -> false;
+    };
+  }
+
+  /** Where both numbers share a word, drawing a ticket must not pass for serving one. */
+  private boolean servesNext(Access access) {
+    return switch (access.kind()) {
+      case ADD -> access.step() > 0 && !(handOver.equals(word()) && access.step() == atomic.step());
+      case STORE, SWAP -> !access.operand().expression().isConstant();
+      default -> false;
+    };
+  }
+}

@@ -1,0 +1,122 @@
+package dev.deadheat.binary.locks;
+
+import com.github.icedland.iced.x86.FlowControl;
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.OpKind;
+import com.github.icedland.iced.x86.Register;
+import com.github.icedland.iced.x86.dec.Decoder;
+import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.UnwindTable.Entry;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Decodes a file's instructions, and sees through the stubs that calls go by. */
+final class Code {
+  static final long NO_TARGET = -1;
+
+  /** An {@code endbr64} and a {@code bnd jmp}. */
+  private static final int LONGEST_STUB = 11;
+
+  /** No compiler's function is longer. */
+  private static final int LONGEST_PART = 1 << 22;
+
+  private final ElfFile file;
+  private final Map<Long, Long> ownSymbols;
+  private final Map<Long, Long> resolved = new HashMap<>();
+
+  Code(ElfFile file) {
+    this.file = file;
+    ownSymbols = file.ownSymbolSlots();
+  }
+
+  List<Instruction> decode(Entry part) {
+    return decode(part.start(), Math.clamp(part.end() - part.start(), 0, LONGEST_PART));
+  }
+
+  /** The function that a call or jump reaches. A function of another file is named by its slot. */
+  long target(Instruction transfer) {
+    if (transfer.isIPRelativeMemoryOperand()) {
+      return throughSlot(transfer);
+    }
+    return isDirect(transfer)
+        ? resolved.computeIfAbsent(transfer.getNearBranchTarget(), this::behindStub)
+        : NO_TARGET;
+  }
+
+  static boolean isDirect(Instruction transfer) {
+    return transfer.getOp0Kind() == OpKind.NEAR_BRANCH64;
+  }
+
+  static boolean isCall(Instruction instruction) {
+    return instruction.getMnemonic() == Mnemonic.CALL;
+  }
+
+  static boolean isJump(Instruction instruction) {
+    return instruction.getMnemonic() == Mnemonic.JMP || isConditional(instruction);
+  }
+
+  static boolean isConditional(Instruction instruction) {
+    return instruction.getFlowControl() == FlowControl.CONDITIONAL_BRANCH;
+  }
+
+  static boolean isReturn(Instruction instruction) {
+    return instruction.getFlowControl() == FlowControl.RETURN;
+  }
+
+  static boolean isPadding(Instruction instruction) {
+    return instruction.getMnemonic() == Mnemonic.NOP || instruction.getMnemonic() == Mnemonic.INT3;
+  }
+
+  static boolean fallsThrough(Instruction instruction) {
+    return switch (instruction.getFlowControl()) {
+      case FlowControl.UNCONDITIONAL_BRANCH,
+          FlowControl.INDIRECT_BRANCH,
+          FlowControl.RETURN,
+          FlowControl.INTERRUPT,
+          FlowControl.EXCEPTION ->
+          false;
+      default -> instruction.getMnemonic() != Mnemonic.HLT;
+    };
+  }
+
+  /** A locked instruction on the top of the stack is only a fence. */
+  static boolean isAtomic(Instruction instruction) {
+    if (instruction.getMnemonic() == Mnemonic.XCHG) {
+      return instruction.getOp0Kind() == OpKind.MEMORY;
+    }
+    return instruction.getLockPrefix()
+        && !(instruction.getMemoryBase() == Register.RSP
+            && instruction.getOp1Kind() != OpKind.REGISTER
+            && instruction.getOpCount() == 2
+            && instruction.getImmediate(1) == 0);
+  }
+
+  private long behindStub(long address) {
+    for (Instruction instruction : decode(address, LONGEST_STUB)) {
+      if (instruction.getMnemonic() != Mnemonic.ENDBR64) {
+        return instruction.getMnemonic() == Mnemonic.JMP && instruction.isIPRelativeMemoryOperand()
+            ? throughSlot(instruction)
+            : address;
+      }
+    }
+    return address;
+  }
+
+  private long throughSlot(Instruction transfer) {
+    long slot = transfer.ipRelativeMemoryAddress();
+    return ownSymbols.getOrDefault(slot, slot);
+  }
+
+  private List<Instruction> decode(long start, int length) {
+    byte[] bytes = file.bytesAt(start, length);
+    Decoder decoder = new Decoder(64, bytes, start);
+    List<Instruction> instructions = new ArrayList<>();
+    while (decoder.getIP() - start < bytes.length) {
+      instructions.add(decoder.decode());
+    }
+    return instructions;
+  }
+}

@@ -1,0 +1,129 @@
+package dev.deadheat.binary.locks;
+
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntPredicate;
+
+/** One function's control flow, with a node for each instruction. Node 0 is the entry. */
+final class FlowGraph {
+  enum Role {
+    PLAIN,
+    CALL,
+    /** Follows a jump to another function: it calls that function and returns. */
+    TAIL_CALL,
+    RETURN
+  }
+
+  record Node(Instruction instruction, Role role, long callee) {
+    boolean isExit() {
+      return role == Role.RETURN || role == Role.TAIL_CALL;
+    }
+
+    boolean isCall() {
+      return role == Role.CALL || role == Role.TAIL_CALL;
+    }
+
+    boolean isBranch() {
+      return role == Role.PLAIN && Code.isConditional(instruction);
+    }
+  }
+
+  /** Searches stop here, which keeps the work for each atomic or call constant. */
+  private static final int WIDEST_SEARCH = 2000;
+
+  private final List<Node> nodes = new ArrayList<>();
+  private final List<IntList> successors = new ArrayList<>();
+  private final List<IntList> predecessors = new ArrayList<>();
+
+  int add(Node node) {
+    nodes.add(node);
+    successors.add(new IntArrayList(2));
+    predecessors.add(new IntArrayList(1));
+    return nodes.size() - 1;
+  }
+
+  void connect(int from, int to) {
+    successors.get(from).add(to);
+    predecessors.get(to).add(from);
+  }
+
+  int size() {
+    return nodes.size();
+  }
+
+  Node node(int index) {
+    return nodes.get(index);
+  }
+
+  IntList successors(int node) {
+    return successors.get(node);
+  }
+
+  /** Whether a branch goes along this edge only if the zero flag is set. */
+  boolean isTakenOnZero(int from, int to) {
+    Instruction branch = node(from).instruction();
+    boolean isFallThrough = node(to).instruction().getIP() == branch.getNextIP();
+    return branch.getMnemonic() == (isFallThrough ? Mnemonic.JNE : Mnemonic.JE);
+  }
+
+  /**
+   * The nodes that follow the start, nearest first, with their distances. The search notes the
+   * nodes where it stops, but does not pass them. It holds the start only if a cycle leads back.
+   */
+  Map<Integer, Integer> after(int start, IntPredicate stopsAt) {
+    return search(List.of(start), successors, stopsAt);
+  }
+
+  /** The same, against the flow. */
+  Map<Integer, Integer> before(List<Integer> starts, IntPredicate stopsAt) {
+    return search(starts, predecessors, stopsAt);
+  }
+
+  /** The nodes that the entry reaches, each before its successors except along back edges. */
+  IntList reversePostorder() {
+    IntList order = new IntArrayList();
+    int[] nextEdge = new int[size()];
+    boolean[] seen = new boolean[size()];
+    IntArrayList path = IntArrayList.of(0);
+    seen[0] = true;
+    while (!path.isEmpty()) {
+      int node = path.topInt();
+      if (nextEdge[node] == successors(node).size()) {
+        order.add(path.popInt());
+      } else {
+        int next = successors(node).getInt(nextEdge[node]++);
+        if (!seen[next]) {
+          seen[next] = true;
+          path.push(next);
+        }
+      }
+    }
+    Collections.reverse(order);
+    return order;
+  }
+
+  private static Map<Integer, Integer> search(
+      List<Integer> starts, List<IntList> edges, IntPredicate stopsAt) {
+    Map<Integer, Integer> distances = new LinkedHashMap<>();
+    List<Integer> frontier = starts;
+    for (int distance = 1; !frontier.isEmpty() && distances.size() < WIDEST_SEARCH; distance++) {
+      List<Integer> further = new ArrayList<>();
+      for (int node : frontier) {
+        for (int next : edges.get(node)) {
+          if (distances.putIfAbsent(next, distance) == null && !stopsAt.test(next)) {
+            further.add(next);
+          }
+        }
+      }
+      frontier = further;
+    }
+    return distances;
+  }
+}

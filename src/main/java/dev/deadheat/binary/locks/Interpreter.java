@@ -1,0 +1,329 @@
+package dev.deadheat.binary.locks;
+
+import static dev.deadheat.binary.locks.MachineState.FLAGS;
+
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.OpKind;
+import com.github.icedland.iced.x86.Register;
+import com.github.icedland.iced.x86.info.InstructionInfo;
+import com.github.icedland.iced.x86.info.InstructionInfoFactory;
+import com.github.icedland.iced.x86.info.UsedRegister;
+import dev.deadheat.binary.Operands;
+import dev.deadheat.binary.locks.Access.Kind;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.function.LongFunction;
+
+/** Applies instructions to a {@link MachineState}, and notes their {@link Effects}. */
+final class Interpreter {
+  /** How much of the frame, from an address that an atomic stored, other threads may then use. */
+  private static final int PUBLISHED_SIZE = 32;
+
+  /** Keeps a realigned or enlarged frame's slots apart from those above it. */
+  private static final long FRAME_GAP = 1 << 20;
+
+  private final InstructionInfoFactory infos = new InstructionInfoFactory();
+  private final Effects effects;
+  private final LongFunction<Summary> callees;
+  private final NavigableSet<Long> publishedSlots;
+
+  /**
+   * Results of atomics that were put by in shared memory, by address: a ticket, or a predecessor.
+   */
+  private final Map<Expression, Value> putBy = new HashMap<>();
+
+  private int node;
+  private Instruction instruction = new Instruction();
+  private MachineState state = MachineState.atEntry();
+
+  Interpreter(Effects effects, LongFunction<Summary> callees, NavigableSet<Long> publishedSlots) {
+    this.effects = effects;
+    this.callees = callees;
+    this.publishedSlots = publishedSlots;
+  }
+
+  void run(int index, FlowGraph.Node step, MachineState current) {
+    node = index;
+    instruction = step.instruction();
+    state = current;
+    if (step.isCall()) {
+      call(callees.apply(step.callee()));
+    } else if (step.isBranch()) {
+      effects.addBranch(node, state.get(FLAGS));
+    } else if (Code.isAtomic(instruction)) {
+      atomic();
+    } else if (!step.isExit()) {
+      ordinary();
+    }
+    if (step.isExit()) {
+      effects.addResult(state.get(Register.RAX));
+    }
+  }
+
+  /**
+   * Other registers keep their values. Code never reads one that a call has destroyed, and gcc does
+   * rely on those that a known callee leaves alone.
+   */
+  private void call(Summary callee) {
+    CallSite site = new CallSite(node, state);
+    List<Access> accesses =
+        callee.accesses().stream().map(access -> access.map(site::translate)).toList();
+    callee.waits().forEach(wait -> effects.calleeWaits().add(site.translate(wait)));
+    callee.held().forEach(held -> effects.calleeAcquisitions().add(site.translate(held)));
+    state.set(Register.RAX, site.translate(callee.result()));
+    for (Access access : accesses) {
+      if (access.kind() == Kind.STORE && MachineState.isSlot(access.word())) {
+        long slot = access.word().offset();
+        state.set(slot, state.get(slot).merge(access.operand(), node, slot));
+      }
+      note(access);
+    }
+  }
+
+  private void atomic() {
+    Value address = address();
+    Value old = new Value(Expression.of(new Term.Loaded(address.expression())), Origins.read(node));
+    Value operand = instruction.getOpCount() == 2 ? stored(read(1)) : Value.ZERO;
+    Value expected = Value.ZERO;
+    Kind kind = Kind.ADD;
+    switch (instruction.getMnemonic()) {
+      case Mnemonic.XCHG, Mnemonic.XADD -> {
+        kind = instruction.getMnemonic() == Mnemonic.XCHG ? Kind.SWAP : Kind.ADD;
+        write(1, old);
+      }
+      case Mnemonic.CMPXCHG, Mnemonic.CMPXCHG8B, Mnemonic.CMPXCHG16B -> {
+        kind = Kind.COMPARE_AND_SWAP;
+        expected = state.get(Register.RAX);
+        operand = instruction.getOpCount() == 2 ? operand : state.get(Register.RBX);
+        setRegister(Register.RAX, old);
+      }
+      case Mnemonic.ADD -> {}
+      case Mnemonic.SUB -> operand = Value.ZERO.combine(Mnemonic.SUB, operand);
+      case Mnemonic.INC -> operand = Value.constant(1);
+      case Mnemonic.DEC -> operand = Value.constant(-1);
+      case Mnemonic.OR -> kind = Kind.SET_BITS;
+      case Mnemonic.BTS -> {
+        kind = Kind.SET_BITS;
+        operand = Value.constant(1).combine(Mnemonic.SHL, operand);
+      }
+      case Mnemonic.AND, Mnemonic.BTR -> kind = Kind.CLEAR_BITS;
+      default -> kind = Kind.OTHER_ATOMIC;
+    }
+    if (instruction.getMnemonic() != Mnemonic.XCHG) {
+      setFlags(old.origins());
+    }
+    note(Access.own(kind, instruction.getIP(), address, operand, expected));
+  }
+
+  private void ordinary() {
+    int mnemonic = instruction.getMnemonic();
+    switch (mnemonic) {
+      case Mnemonic.NOP, Mnemonic.ENDBR64, Mnemonic.CDQE, Mnemonic.CWDE, Mnemonic.JMP -> {}
+      case Mnemonic.MOV, Mnemonic.MOVZX, Mnemonic.MOVSX, Mnemonic.MOVSXD -> write(0, read(1));
+      case Mnemonic.LEA -> write(0, address());
+      case Mnemonic.XCHG -> {
+        Value first = read(0);
+        write(0, read(1));
+        write(1, first);
+      }
+      case Mnemonic.PUSH -> {
+        Value pushed = read(0);
+        state.set(Register.RSP, state.get(Register.RSP).plus(-Long.BYTES));
+        store(state.get(Register.RSP), pushed);
+      }
+      case Mnemonic.POP -> write(0, pop());
+      case Mnemonic.LEAVE -> {
+        state.set(Register.RSP, state.get(Register.RBP));
+        state.set(Register.RBP, pop());
+      }
+      case Mnemonic.INC -> assign(read(0).plus(1));
+      case Mnemonic.DEC -> assign(read(0).plus(-1));
+      case Mnemonic.NEG -> assign(Value.ZERO.combine(Mnemonic.SUB, read(0)));
+      case Mnemonic.XOR, Mnemonic.SUB ->
+          assign(hasTwinOperands() ? Value.ZERO : read(0).combine(mnemonic, read(1)));
+      case Mnemonic.ADD, Mnemonic.AND, Mnemonic.OR, Mnemonic.SHL, Mnemonic.SHR, Mnemonic.SAR ->
+          assign(read(0).combine(mnemonic, read(1)));
+      case Mnemonic.CMP, Mnemonic.TEST -> {
+        if (hasTwinOperands()) {
+          state.set(FLAGS, read(0));
+        } else {
+          setFlags(read(0).origins().and(read(1).origins()));
+        }
+      }
+      case Mnemonic.SYSCALL -> setRegister(Register.RAX, unknown(Register.RAX, Origins.NONE));
+      default -> anyOther();
+    }
+  }
+
+  /** Every output is unknown, and comes from every input. */
+  private void anyOther() {
+    InstructionInfo info = infos.getInfo(instruction);
+    Origins inputs = instruction.getRflagsRead() == 0 ? Origins.NONE : state.get(FLAGS).origins();
+    for (int register : Operands.dataRegisters(instruction, info)) {
+      inputs = Register.isGPR(register) ? inputs.and(state.get(register).origins()) : inputs;
+    }
+    for (int operand = 0; operand < instruction.getOpCount(); operand++) {
+      if (instruction.getOpKind(operand) == OpKind.MEMORY) {
+        if (Operands.reads(info.getOpAccess(operand))) {
+          inputs = inputs.and(read(operand).origins());
+        }
+        if (Operands.writes(info.getOpAccess(operand))) {
+          write(operand, unknown(0, inputs));
+        }
+      }
+    }
+    for (UsedRegister used : info.getUsedRegisters()) {
+      if (Operands.writes(used.getAccess())) {
+        setRegister(used.getRegister(), unknown(used.getRegister(), inputs));
+      }
+    }
+    if (instruction.getRflagsModified() != 0) {
+      setFlags(inputs);
+    }
+  }
+
+  private boolean hasTwinOperands() {
+    return instruction.getOp0Kind() == OpKind.REGISTER
+        && instruction.getOp1Kind() == OpKind.REGISTER
+        && instruction.getOp0Register() == instruction.getOp1Register();
+  }
+
+  private void assign(Value result) {
+    write(0, result);
+    state.set(FLAGS, result);
+  }
+
+  private Value pop() {
+    Value top = state.get(Register.RSP);
+    state.set(Register.RSP, top.plus(Long.BYTES));
+    return load(top);
+  }
+
+  /** Widths are ignored, and constants are signed. */
+  private Value read(int operand) {
+    return switch (instruction.getOpKind(operand)) {
+      case OpKind.REGISTER -> register(instruction.getOpRegister(operand));
+      case OpKind.MEMORY -> load(address());
+      case OpKind.IMMEDIATE8 -> Value.constant((byte) instruction.getImmediate(operand));
+      case OpKind.IMMEDIATE16 -> Value.constant((short) instruction.getImmediate(operand));
+      case OpKind.IMMEDIATE64 -> Value.constant(instruction.getImmediate(operand));
+      default -> Value.constant(instruction.getImmediate(operand) << Integer.SIZE >> Integer.SIZE);
+    };
+  }
+
+  private void write(int operand, Value value) {
+    if (instruction.getOpKind(operand) == OpKind.MEMORY) {
+      store(address(), value);
+    } else {
+      setRegister(instruction.getOpRegister(operand), value);
+    }
+  }
+
+  private Value address() {
+    if (instruction.isIPRelativeMemoryOperand()) {
+      return Value.constant(instruction.ipRelativeMemoryAddress());
+    }
+    Value address = register(instruction.getMemoryBase());
+    if (instruction.getMemoryIndex() != Register.NONE) {
+      Value index = register(instruction.getMemoryIndex());
+      int shift = Integer.numberOfTrailingZeros(instruction.getMemoryIndexScale());
+      address =
+          address.combine(
+              Mnemonic.ADD,
+              shift == 0 ? index : index.combine(Mnemonic.SHL, Value.constant(shift)));
+    }
+    if (instruction.getSegmentPrefix() == Register.FS
+        || instruction.getSegmentPrefix() == Register.GS) {
+      address =
+          new Value(Expression.of(Term.Base.THREAD), Origins.NONE).combine(Mnemonic.ADD, address);
+    }
+    return address.plus(instruction.getMemoryDisplacement64());
+  }
+
+  private Value load(Value address) {
+    Expression where = address.expression();
+    if (where.equals(Expression.of(Term.Base.THREAD))) {
+      return address; // The thread's block begins with its own address.
+    }
+    boolean isShared =
+        note(Access.own(Kind.LOAD, instruction.getIP(), address, Value.ZERO, Value.ZERO));
+    Origins origins = isShared ? Origins.read(node) : Origins.NONE;
+    return MachineState.isSlot(where)
+        ? state.get(where.offset()).alsoFrom(origins)
+        : putBy
+            .getOrDefault(where, new Value(Expression.of(new Term.Loaded(where)), Origins.NONE))
+            .alsoFrom(origins);
+  }
+
+  private void store(Value address, Value value) {
+    note(Access.own(Kind.STORE, instruction.getIP(), address, stored(value), Value.ZERO));
+    if (MachineState.isSlot(address.expression())) {
+      state.set(address.expression().offset(), bounded(value, 0));
+    } else if (isResultOfAtomic(value)) {
+      putBy.put(address.expression(), value);
+    }
+  }
+
+  private boolean isResultOfAtomic(Value value) {
+    return value.expression().term() instanceof Term.Loaded(Expression word)
+        && value.origins().reads().stream()
+            .flatMap(read -> effects.at(read).stream())
+            .filter(access -> access.kind() == Kind.SWAP || access.kind() == Kind.ADD)
+            .anyMatch(access -> access.word().equals(word));
+  }
+
+  private Value stored(Value value) {
+    return value.expression().equals(state.get(MachineState.KNOWN_ZERO).expression())
+        ? Value.ZERO
+        : value;
+  }
+
+  /** Notes the access if other threads can see its memory, and says whether they can. */
+  private boolean note(Access access) {
+    if (access.kind() == Kind.SWAP && access.operand().expression().isOnStack()) {
+      publishedSlots.add(access.operand().expression().offset());
+    }
+    if (access.word().isOnStack()
+        && !access.isAtomic()
+        && !(access.depth() > 0 && access.writes())) {
+      Long published = publishedSlots.floor(access.word().offset());
+      if (published == null || access.word().offset() - published >= PUBLISHED_SIZE) {
+        return false;
+      }
+    }
+    effects.add(node, access);
+    return true;
+  }
+
+  private Value register(int register) {
+    if (register == Register.NONE) {
+      return Value.ZERO;
+    }
+    return Register.isGPR(register)
+        ? state.get(Register.getFullRegister(register))
+        : unknown(register, Origins.NONE);
+  }
+
+  private void setRegister(int register, Value value) {
+    if (Register.isGPR(register)) {
+      int full = Register.getFullRegister(register);
+      boolean losesFrame = full == Register.RSP && !value.expression().isOnStack();
+      state.set(full, losesFrame ? state.get(full).plus(-FRAME_GAP) : bounded(value, full));
+    }
+  }
+
+  private void setFlags(Origins origins) {
+    state.set(FLAGS, new Value(Expression.ZERO, origins));
+  }
+
+  private Value bounded(Value value, long place) {
+    return new Value(value.expression().orUnknownIfLarge(node, place), value.origins());
+  }
+
+  private Value unknown(long place, Origins origins) {
+    return new Value(Expression.unknown(node, place), origins);
+  }
+}

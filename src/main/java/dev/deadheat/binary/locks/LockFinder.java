@@ -1,0 +1,43 @@
+package dev.deadheat.binary.locks;
+
+import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.UnwindTable;
+import java.util.Collections;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/**
+ * Finds a file's locks from its machine code alone, after RAProducer (ISSTA 2021, section 3.2).
+ *
+ * <ol>
+ *   <li>{@link FunctionTable} takes the functions from the unwind table.
+ *   <li>{@link Survey} visits them, callees first. {@link DataFlow} works out which memory each
+ *       instruction uses and which reads each branch depends on. A call counts as its callee's
+ *       {@link Summary}, so helpers, slow paths and wrappers need no rules of their own.
+ *   <li>{@link LocalStage} picks the atomics that take a lock, and {@link Summarizer} the functions
+ *       that keep one.
+ *   <li>{@link GlobalStage} finds their unlock functions.
+ * </ol>
+ *
+ * <p>Each function is analysed at most once and every search is bounded, so time grows with the
+ * size of the code.
+ */
+public final class LockFinder {
+  private LockFinder() {}
+
+  public static Locks find(ElfFile file) {
+    Code code = new Code(file);
+    FunctionTable table = new FunctionTable(code, UnwindTable.of(file).entries());
+    Survey survey = new Survey(code, table);
+    List<LockPair> pairs = GlobalStage.pair(table, survey);
+    SortedSet<Long> acquiring = new TreeSet<>(survey.acquiring());
+    // A try-lock never waits; only the unlock that follows shows what it was.
+    pairs.forEach(pair -> acquiring.addAll(survey.usage().attemptsBefore(pair.unlock())));
+    return new Locks(
+        pairs,
+        Collections.unmodifiableSortedSet(acquiring),
+        Collections.unmodifiableSortedSet(survey.retrying()),
+        table.byEntry().size());
+  }
+}

@@ -1,0 +1,115 @@
+package dev.deadheat.binary.locks;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/**
+ * Runs the local stage over a file, callees first, on each function that can have to do with locks.
+ */
+final class Survey {
+  /** A function without atomics matters only as a small helper: an unlock, a getter or a wait. */
+  private static final int LARGEST_HELPER = 512;
+
+  private static final int DEEPEST_HELPER = 6;
+
+  private record Visit(Function function, Iterator<Long> callees) {}
+
+  private final Code code;
+  private final FunctionTable table;
+  private final Map<Long, Summary> summaries = new HashMap<>();
+  private final Set<Long> lockers = new HashSet<>();
+  private final Set<Long> finished = new HashSet<>();
+  private final SortedSet<Long> acquiring = new TreeSet<>();
+  private final SortedSet<Long> retrying = new TreeSet<>();
+  private final Usage usage = new Usage();
+
+  Survey(Code code, FunctionTable table) {
+    this.code = code;
+    this.table = table;
+    Set<Long> seen = new HashSet<>();
+    Deque<Visit> path = new ArrayDeque<>();
+    for (Function root : table.byEntry().values()) {
+      if (seen.add(root.entry())) {
+        path.push(new Visit(root, root.callees().iterator()));
+      }
+      while (!path.isEmpty()) {
+        Iterator<Long> callees = path.getFirst().callees();
+        if (callees.hasNext()) {
+          Function callee = table.byEntry().get(callees.next());
+          if (callee != null && seen.add(callee.entry())) {
+            path.push(new Visit(callee, callee.callees().iterator()));
+          }
+        } else {
+          finish(path.pop().function());
+        }
+      }
+    }
+  }
+
+  Summary summary(long entry) {
+    return summary(entry, 0);
+  }
+
+  /** The functions that return with a lock held, by entry. */
+  List<Long> lockFunctions() {
+    return lockers.stream().filter(entry -> !summary(entry).held().isEmpty()).sorted().toList();
+  }
+
+  Usage usage() {
+    return usage;
+  }
+
+  SortedSet<Long> acquiring() {
+    return acquiring;
+  }
+
+  SortedSet<Long> retrying() {
+    return retrying;
+  }
+
+  private void finish(Function function) {
+    if ((function.hasAtomic() || function.callees().stream().anyMatch(lockers::contains))
+        && analyse(function, 0).canLock()) {
+      lockers.add(function.entry());
+    }
+    finished.add(function.entry());
+  }
+
+  /** A function that is not finished is part of a recursion. */
+  private Summary summary(long entry, int depth) {
+    Summary known = summaries.get(entry);
+    if (known != null) {
+      return known;
+    }
+    Function function = table.byEntry().get(entry);
+    boolean isHelper =
+        function != null && finished.contains(entry) && function.size() <= LARGEST_HELPER;
+    return function != null && isHelper && depth <= DEEPEST_HELPER
+        ? analyse(function, depth)
+        : Summary.OPAQUE;
+  }
+
+  private Summary analyse(Function function, int depth) {
+    summaries.put(function.entry(), Summary.OPAQUE);
+    FlowGraph graph = FlowGraphBuilder.build(code, table, function);
+    if (graph.size() == 0) {
+      return Summary.OPAQUE;
+    }
+    Effects effects = DataFlow.of(graph, callee -> summary(callee, depth + 1));
+    LocalStage local = new LocalStage(graph, effects);
+    Summary summary = Summarizer.of(graph, effects, local);
+    local.ownAcquisitions().forEach(taken -> acquiring.add(taken.atomic().instruction()));
+    retrying.addAll(local.retries());
+    usage.note(graph, effects, local, summary);
+    summaries.put(function.entry(), summary);
+    return summary;
+  }
+}
