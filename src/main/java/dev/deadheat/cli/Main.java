@@ -12,7 +12,12 @@ import picocli.CommandLine;
 @Command(
     name = "deadheat",
     description = "Finds data races, proves them, turns them into failures and replays those.",
-    subcommands = {HuntCommand.class, ReproduceCommand.class, ReplayCommand.class},
+    subcommands = {
+      HuntCommand.class,
+      ReproduceCommand.class,
+      ReplayCommand.class,
+      LocksCommand.class
+    },
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     versionProvider = Main.Version.class,
@@ -52,7 +57,9 @@ public final class Main {
       // All that follows the program's name is the program's.
       commandLine
           .getSubcommands()
-          .forEach((name, command) -> command.setStopAtPositional(!name.equals("replay")));
+          .forEach(
+              (name, command) ->
+                  command.setStopAtPositional(command.getCommand() instanceof SearchCommand));
       status = commandLine.execute(arguments);
     } finally {
       System.out.flush();
