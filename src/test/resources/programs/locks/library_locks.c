@@ -8,25 +8,25 @@ static pthread_spinlock_t spin;
 static int counts[3];
 
 static void *work(void *unused) {
-  pthread_mutex_lock(&mutex);
-  counts[0]++;
-  pthread_mutex_unlock(&mutex);
-  pthread_rwlock_wrlock(&table);
-  counts[1]++;
-  pthread_rwlock_unlock(&table);
-  pthread_spin_lock(&spin);
-  counts[2]++;
-  pthread_spin_unlock(&spin);
-  pthread_rwlock_rdlock(&table);
-  printf("%d\n", counts[1]);
-  pthread_rwlock_unlock(&table);
-  return unused;
+    pthread_mutex_lock(&mutex);
+    counts[0]++;
+    pthread_mutex_unlock(&mutex);
+    pthread_rwlock_wrlock(&table);
+    counts[1]++;
+    pthread_rwlock_unlock(&table);
+    pthread_spin_lock(&spin);
+    counts[2]++;
+    pthread_spin_unlock(&spin);
+    pthread_rwlock_rdlock(&table);
+    printf("%d\n", counts[1]);
+    pthread_rwlock_unlock(&table);
+    return unused;
 }
 
 int main(void) {
-  pthread_t other;
-  pthread_spin_init(&spin, PTHREAD_PROCESS_PRIVATE);
-  pthread_create(&other, NULL, work, NULL);
-  work(NULL);
-  return pthread_join(other, NULL);
+    pthread_t other;
+    pthread_spin_init(&spin, PTHREAD_PROCESS_PRIVATE);
+    pthread_create(&other, NULL, work, NULL);
+    work(NULL);
+    return pthread_join(other, NULL);
 }

@@ -19,10 +19,7 @@ public final class LocksReport {
 
   public static String text(LockListing listing) {
     if (listing.functionCount() == 0) {
-      return """
-      no locks: the file has no unwind table for loaded code, so no function could be examined.
-      Name a linked program or library, built without -fno-asynchronous-unwind-tables.
-      """;
+      return "no locks: the file has no code to load. Name a linked program or library.\n";
     }
     StringBuilder text = new StringBuilder();
     text.append(Text.counted(listing.pairs().size(), "lock function"))

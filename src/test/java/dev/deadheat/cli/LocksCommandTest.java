@@ -54,7 +54,7 @@ class LocksCommandTest {
   @Test
   void aFileWithNothingToExamineSaysSo() {
     assertThat(shell.run(Shell.DEADHEAT, "locks", "app.o").expect(0).out())
-        .contains("no unwind table");
+        .contains("no code to load");
   }
 
   @Test

@@ -23,9 +23,13 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
     return access.writes() && concerns(access.word());
   }
 
-  /** Also counts a swap at an unknown address, which may be the lock's. */
+  /**
+   * Also counts any atomic on the lock that a callee keeps to itself, and a swap at an unknown
+   * address, which may be the lock's.
+   */
   boolean mayBeUndoneBy(Access access) {
     return isUndoneBy(access)
+        || (isChangedBy(access) && access.isAtomic() && access.depth() > 0 && !access.isSeen())
         || (access.kind() == Kind.SWAP
             && access.word().term() instanceof Term.Unknown
             && kind == LockKind.TEST_AND_SET
@@ -86,9 +90,11 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
 
   /** Where both numbers share a word, drawing a ticket must not pass for serving one. */
   private boolean servesNext(Access access) {
+    Expression stored = access.operand().expression();
     return switch (access.kind()) {
       case ADD -> access.step() > 0 && !(handOver.equals(word()) && access.step() == atomic.step());
-      case STORE, SWAP -> !access.operand().expression().isConstant();
+      case STORE, SWAP ->
+          !stored.isConstant() && (stored.offset() > 0 || stored.term() instanceof Term.Combined);
       default -> false;
     };
   }

@@ -8,9 +8,8 @@ import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.dec.Decoder;
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.UnwindTable.Entry;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
+import java.util.Iterator;
 import java.util.Map;
 
 /** Decodes a file's instructions, and sees through the stubs that calls go by. */
@@ -32,8 +31,26 @@ final class Code {
     ownSymbols = file.ownSymbolSlots();
   }
 
-  List<Instruction> decode(Entry part) {
-    return decode(part.start(), Math.clamp(part.end() - part.start(), 0, LONGEST_PART));
+  Iterable<Instruction> decode(Entry part) {
+    return between(part.start(), part.start() + Math.min(part.end() - part.start(), LONGEST_PART));
+  }
+
+  Iterable<Instruction> between(long start, long end) {
+    byte[] bytes = file.bytesAt(start, Math.clamp(end - start, 0, Integer.MAX_VALUE - Long.BYTES));
+    return () ->
+        new Iterator<>() {
+          private final Decoder decoder = new Decoder(64, bytes, start);
+
+          @Override
+          public boolean hasNext() {
+            return decoder.getIP() - start < bytes.length;
+          }
+
+          @Override
+          public Instruction next() {
+            return decoder.decode();
+          }
+        };
   }
 
   /** The function that a call or jump reaches. A function of another file is named by its slot. */
@@ -95,7 +112,7 @@ final class Code {
   }
 
   private long behindStub(long address) {
-    for (Instruction instruction : decode(address, LONGEST_STUB)) {
+    for (Instruction instruction : between(address, address + LONGEST_STUB)) {
       if (instruction.getMnemonic() != Mnemonic.ENDBR64) {
         return instruction.getMnemonic() == Mnemonic.JMP && instruction.isIPRelativeMemoryOperand()
             ? throughSlot(instruction)
@@ -108,15 +125,5 @@ final class Code {
   private long throughSlot(Instruction transfer) {
     long slot = transfer.ipRelativeMemoryAddress();
     return ownSymbols.getOrDefault(slot, slot);
-  }
-
-  private List<Instruction> decode(long start, int length) {
-    byte[] bytes = file.bytesAt(start, length);
-    Decoder decoder = new Decoder(64, bytes, start);
-    List<Instruction> instructions = new ArrayList<>();
-    while (decoder.getIP() - start < bytes.length) {
-      instructions.add(decoder.decode());
-    }
-    return instructions;
   }
 }

@@ -11,7 +11,7 @@ record Expression(Term term, long offset) {
   private static final Term STACK = new Term.Incoming(Register.RSP);
 
   /** Larger expressions become unknown, so that comparing two takes constant time. */
-  private static final int MOST_TERMS = 16;
+  private static final int MOST_TERMS = 40;
 
   static Expression constant(long value) {
     return new Expression(Term.Base.ZERO, value);

@@ -78,9 +78,12 @@ final class GlobalStage {
     Acquisition taken = taken(lock);
     List<Long> near = new ArrayList<>(nearest(entries.tailSet(lock, false), NEIGHBOURS_AFTER));
     near.addAll(nearest(entries.headSet(lock, false).descendingSet(), NEIGHBOURS_BEFORE));
-    return Stream.concat(nearest(entries.tailSet(lock, false), FARTHEST).stream(), near.stream())
-        .filter(other -> servesTwin(other, taken))
-        .findFirst()
+    Stream<Long> twinsUnlocks =
+        Stream.concat(nearest(entries.tailSet(lock, false), FARTHEST).stream(), near.stream())
+            .filter(other -> servesTwin(other, taken));
+    return Optional.ofNullable(entries.higher(lock))
+        .filter(next -> near.contains(next) && undoes(next, taken))
+        .or(twinsUnlocks::findFirst)
         .or(() -> near.stream().filter(other -> undoes(other, taken)).findFirst());
   }
 
@@ -99,11 +102,20 @@ final class GlobalStage {
             twin ->
                 twin.kind() == taken.kind()
                     && twin.word().equals(taken.word())
+                    && twin.handOver().equals(taken.handOver())
                     && twin.atomic().kind() == taken.atomic().kind()
                     && twin.atomic().step() == taken.atomic().step());
   }
 
   private boolean undoes(long unlock, Acquisition taken) {
-    return survey.summary(unlock).accesses().stream().anyMatch(taken::isUndoneBy);
+    List<Access> accesses = survey.summary(unlock).accesses();
+    // A try-lock, too, may take back what it did.
+    return accesses.stream().anyMatch(taken::isUndoneBy)
+        && accesses.stream()
+            .noneMatch(
+                access ->
+                    access.word().equals(taken.word())
+                        && access.isAttempt()
+                        && !taken.isUndoneBy(access));
   }
 }

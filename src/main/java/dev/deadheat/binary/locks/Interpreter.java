@@ -146,6 +146,14 @@ final class Interpreter {
           assign(hasTwinOperands() ? Value.ZERO : read(0).combine(mnemonic, read(1)));
       case Mnemonic.ADD, Mnemonic.AND, Mnemonic.OR, Mnemonic.SHL, Mnemonic.SHR, Mnemonic.SAR ->
           assign(read(0).combine(mnemonic, read(1)));
+      case Mnemonic.IMUL -> {
+        int last = instruction.getOpCount() - 1;
+        if (last == 0) {
+          anyOther();
+        } else {
+          assign(read(last - 1).combine(mnemonic, read(last)));
+        }
+      }
       case Mnemonic.CMP, Mnemonic.TEST -> {
         if (hasTwinOperands()) {
           state.set(FLAGS, read(0));

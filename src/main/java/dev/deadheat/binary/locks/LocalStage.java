@@ -21,6 +21,7 @@ final class LocalStage {
   private static final int LARGEST_QUEUE_NODE = 256;
 
   private static final int LONGEST_RETRY = 150;
+  private static final int LONGEST_BACK_OFF = 40;
 
   private final FlowGraph graph;
   private final Effects effects;
@@ -59,17 +60,22 @@ final class LocalStage {
   }
 
   private void classify(int node, Access access) {
-    if (!access.isAtomic() || !access.isSeen()) {
+    if (!access.isAtomic()) {
       return;
     }
-    Optional<Acquisition> taken =
-        waits.isEmpty()
-            ? Optional.empty()
-            : takesPlaceInLine(node, access).or(() -> competes(node, access));
+    Optional<Acquisition> taken = waits.isEmpty() ? Optional.empty() : acquisition(node, access);
     taken.ifPresent(own::add);
-    if (taken.isEmpty() && isRetried(node, access)) {
+    if (taken.isEmpty() && access.isSeen() && isRetried(node, access)) {
       retries.add(access.instruction());
     }
+  }
+
+  private Optional<Acquisition> acquisition(int node, Access access) {
+    return access.isSeen()
+        ? takesPlaceInLine(node, access)
+            .or(() -> competes(node, access))
+            .or(() -> backsOff(node, access))
+        : backsOff(node, access);
   }
 
   /** Ticket and queue locks: the atomic always succeeds, and says what to wait for. */
@@ -107,11 +113,18 @@ final class LocalStage {
     return value.expression().isConstant() && value.expression().offset() > LARGEST_QUEUE_NODE;
   }
 
-  private static boolean awaitsTicket(Wait wait, int node, Access access) {
+  private boolean awaitsTicket(Wait wait, int node, Access access) {
     return wait.testsEquality()
         && wait.condition().hasRead(node)
         && wait.word().term().equals(access.word().term())
-        && (access.kind() == Kind.ADD || !wait.word().equals(access.word()));
+        && (access.kind() == Kind.ADD || !drawsAfter(wait, node));
+  }
+
+  /** A bounded queue first waits for room, and then claims its place by compare-and-swap. */
+  private boolean drawsAfter(Wait wait, int draw) {
+    IntPredicate serves =
+        node -> effects.has(node, access -> access.writes() && access.word().equals(wait.word()));
+    return wait.node() == draw || graph.after(wait.node(), serves).containsKey(draw);
   }
 
   private static boolean isFieldOf(Expression field, Expression object) {
@@ -133,30 +146,42 @@ final class LocalStage {
     graph.before(waiting, ends).keySet().stream()
         .filter(other -> !ends.test(other))
         .forEach(leadToWait::add);
+    boolean marks = access.isAttempt() || access.operand().expression().isMaskedBy(Mnemonic.OR);
     for (int test : effects.testsOf(node)) {
       long waitingSides = graph.successors(test).intStream().filter(leadToWait::contains).count();
       // After an unlock in a loop, both sides lead to the next round's wait.
-      if (waitingSides == 1
-          || (waitingSides == 2 && access.isAttempt())
-          || backsOff(test, taken, waiting)) {
+      if (waitingSides == 1 || (waitingSides == 2 && marks)) {
         return Optional.of(taken);
       }
     }
     return Optional.empty();
   }
 
-  /** A reader that meets a writer may take its count back, and then go straight to the wait. */
-  private boolean backsOff(int test, Acquisition taken, List<Integer> waiting) {
-    if (taken.kind() != LockKind.COUNTING || taken.atomic().kind() != Kind.ADD) {
-      return false;
+  /** A reader that counts itself in, finds a writer, counts itself out, waits and tries again. */
+  private Optional<Acquisition> backsOff(int node, Access access) {
+    if (access.kind() != Kind.ADD || access.step() == 0) {
+      return Optional.empty();
     }
-    IntPredicate doesOtherWork =
-        other ->
-            graph.node(other).isBranch()
-                || effects.has(other, access -> access.writes() && !taken.isUndoneBy(access));
-    Set<Integer> next = graph.after(test, doesOtherWork).keySet();
-    return waiting.stream().anyMatch(next::contains)
-        && next.stream().anyMatch(other -> effects.has(other, taken::isUndoneBy));
+    Acquisition taken = new Acquisition(node, LockKind.COUNTING, access, access.word());
+    IntPredicate writes = other -> effects.has(other, Access::writes);
+    Map<Integer, Integer> next = graph.after(node, writes);
+    for (int undo : next.keySet()) {
+      if (next.getOrDefault(undo, 0) <= LONGEST_BACK_OFF && effects.has(undo, taken::isUndoneBy)) {
+        Set<Integer> again = graph.after(undo, writes).keySet();
+        // An unlock could be followed by a return; a reader that backed off must come back.
+        if (again.contains(node)
+            && again.stream().anyMatch(waitsByNode::containsKey)
+            && again.stream()
+                .allMatch(
+                    other -> other == node || !(writes.test(other) || graph.node(other).isExit()))
+            && next.keySet().stream()
+                .anyMatch(
+                    other -> other != undo && (writes.test(other) || graph.node(other).isExit()))) {
+          return Optional.of(taken);
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   /** Counting down by compare-and-swap is what unlock functions and semaphores do. */

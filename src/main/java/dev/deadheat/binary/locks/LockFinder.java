@@ -11,7 +11,8 @@ import java.util.TreeSet;
  * Finds a file's locks from its machine code alone, after RAProducer (ISSTA 2021, section 3.2).
  *
  * <ol>
- *   <li>{@link FunctionTable} takes the functions from the unwind table.
+ *   <li>{@link FunctionTable} takes the functions from the unwind table and from {@link
+ *       UndescribedCode}.
  *   <li>{@link Survey} visits them, callees first. {@link DataFlow} works out which memory each
  *       instruction uses and which reads each branch depends on. A call counts as its callee's
  *       {@link Summary}, so helpers, slow paths and wrappers need no rules of their own.
@@ -28,7 +29,8 @@ public final class LockFinder {
 
   public static Locks find(ElfFile file) {
     Code code = new Code(file);
-    FunctionTable table = new FunctionTable(code, UnwindTable.of(file).entries());
+    FunctionTable table =
+        new FunctionTable(code, UndescribedCode.addTo(UnwindTable.of(file).entries(), file, code));
     Survey survey = new Survey(code, table);
     List<LockPair> pairs = GlobalStage.pair(table, survey);
     SortedSet<Long> acquiring = new TreeSet<>(survey.acquiring());

@@ -1,5 +1,6 @@
 package dev.deadheat.binary.locks;
 
+import dev.deadheat.binary.locks.Access.Kind;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -73,7 +74,10 @@ final class Summarizer {
             .stream()
             .limit(MOST_LOCKS)
             .toList();
-    boolean isBrief = held.isEmpty() && distanceToExit(fromEntry) <= LONGEST_FAST_PATH;
+    boolean isBrief =
+        held.isEmpty()
+            && distanceToExit(fromEntry) <= LONGEST_FAST_PATH
+            && (hasOwnAtomic() || doesLittleElse());
     return new Summary(accesses(result), waits, held, result, isBrief);
   }
 
@@ -104,6 +108,10 @@ final class Summarizer {
     return held;
   }
 
+  private boolean hasOwnAtomic() {
+    return returning.stream().anyMatch(node -> Code.isAtomic(graph.node(node).instruction()));
+  }
+
   private boolean doesLittleElse() {
     long otherCalls =
         returning.stream().filter(node -> graph.node(node).isCall()).count()
@@ -120,7 +128,8 @@ final class Summarizer {
     Set<Integer> beforeTaking =
         taking.contains(0) ? Set.of() : graph.after(0, taking::contains).keySet();
     for (int node : effects.accesses().keySet()) {
-      if (!taking.contains(node) && effects.has(node, ways.getFirst()::mayBeUndoneBy)) {
+      if (!taking.contains(node)
+          && (effects.has(node, ways.getFirst()::mayBeUndoneBy) || movesOn(node, ways))) {
         boolean returnsWithout =
             graph.node(node).isExit()
                 || graph.after(node, taking::contains).keySet().stream()
@@ -131,6 +140,25 @@ final class Summarizer {
       }
     }
     return false;
+  }
+
+  /** A once-flag is taken like a lock, but then set to a state that no acquisition sets. */
+  private boolean movesOn(int node, List<Acquisition> ways) {
+    return ways.getFirst().kind() == LockKind.TEST_AND_SET
+        && effects.testsOf(node).isEmpty()
+        && effects.has(
+            node,
+            access ->
+                ways.getFirst().isChangedBy(access)
+                    && (access.kind() == Kind.STORE || access.kind() == Kind.SWAP)
+                    && access.operand().expression().isConstant()
+                    && ways.stream()
+                        .noneMatch(
+                            way ->
+                                way.atomic()
+                                    .operand()
+                                    .expression()
+                                    .equals(access.operand().expression())));
   }
 
   /** Whether a short path leads from the entry through the acquisition to a return. */
@@ -152,19 +180,27 @@ final class Summarizer {
   }
 
   private List<Access> accesses(Value result) {
+    // What was read reaches the caller as the result, or through a pointer argument.
+    Set<Integer> handedBack = new HashSet<>(result.origins().reads());
+    effects.accesses().values().stream()
+        .flatMap(List::stream)
+        .filter(
+            access -> access.kind() == Kind.STORE && access.word().term() instanceof Term.Incoming)
+        .forEach(store -> handedBack.addAll(store.operand().origins().reads()));
     Map<List<Object>, Access> visible = new LinkedHashMap<>();
     effects
         .accesses()
         .forEach(
             (node, accesses) -> {
               for (Access access : accesses) {
-                Access passed = access.passedUp(result.origins().hasRead(node));
+                Access passed = access.passedUp(handedBack.contains(node));
                 if (returning.contains(node)
                     && (passed.writes() || passed.isSeen())
                     && passed.depth() <= DEEPEST_ACCESS
                     && passed.word().meansSomethingToCallers()
                     && !lockWords.contains(passed.word())) {
-                  visible.putIfAbsent(List.of(passed.instruction(), passed.word()), passed);
+                  visible.putIfAbsent(
+                      List.of(passed.instruction(), passed.kind(), passed.word()), passed);
                 }
               }
             });

@@ -106,7 +106,9 @@ final class Survey {
     Effects effects = DataFlow.of(graph, callee -> summary(callee, depth + 1));
     LocalStage local = new LocalStage(graph, effects);
     Summary summary = Summarizer.of(graph, effects, local);
-    local.ownAcquisitions().forEach(taken -> acquiring.add(taken.atomic().instruction()));
+    local.ownAcquisitions().stream()
+        .filter(taken -> !summary.isBookkeeping(taken.word()))
+        .forEach(taken -> acquiring.add(taken.atomic().instruction()));
     retrying.addAll(local.retries());
     usage.note(graph, effects, local, summary);
     summaries.put(function.entry(), summary);

@@ -18,13 +18,15 @@ final class Usage {
 
   /** Each calling function counts once for a lock, however many calls it makes. */
   void note(FlowGraph graph, Effects effects, LocalStage local, Summary summary) {
-    Set<Expression> triedFirst =
-        local.ownAcquisitions().stream().map(Acquisition::word).collect(Collectors.toSet());
+    Set<Integer> tries =
+        local.ownAcquisitions().stream().map(Acquisition::node).collect(Collectors.toSet());
     Map<Long, Set<Long>> called = new HashMap<>();
     Set<Long> slowPaths = new HashSet<>();
     for (Acquisition taken : effects.calleeAcquisitions()) {
       long lock = graph.node(taken.node()).callee();
-      if (triedFirst.contains(taken.word())) {
+      IntPredicate writesLock = node -> effects.has(node, taken::isChangedBy);
+      if (graph.before(List.of(taken.node()), writesLock).keySet().stream()
+          .anyMatch(node -> tries.contains(node) && writesLock.test(node))) {
         slowPaths.add(lock);
       }
       if (summary.held().isEmpty()) {

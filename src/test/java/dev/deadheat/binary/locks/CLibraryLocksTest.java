@@ -29,6 +29,8 @@ class CLibraryLocksTest {
           "pthread_rwlock_timedwrlock/pthread_rwlock_unlock",
           "pthread_rwlock_clockrdlock/pthread_rwlock_unlock",
           "pthread_rwlock_clockwrlock/pthread_rwlock_unlock",
+          "lll_lock_elision/lll_unlock_elision",
+          "lll_clocklock_elision/lll_unlock_elision",
           "mtx_lock/mtx_unlock",
           "mtx_timedlock/mtx_unlock",
           "flockfile/funlockfile",

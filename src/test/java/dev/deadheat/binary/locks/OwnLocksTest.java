@@ -14,8 +14,21 @@ import org.junit.jupiter.params.provider.MethodSource;
 class OwnLocksTest {
   private static final List<String> LOCKS =
       List.of(
-          "tas", "ttas", "helper", "bit", "ticket", "mcs", "clh", "futex", "reader", "writer",
-          "account", "global");
+          "tas",
+          "ttas",
+          "helper",
+          "bit",
+          "ticket",
+          "mcs",
+          "clh",
+          "futex",
+          "reader",
+          "writer",
+          "visitor",
+          "packed",
+          "recursive",
+          "account",
+          "global");
   private static final List<String> PAIRS =
       LOCKS.stream().map(name -> name + "_lock/" + name + "_unlock").toList();
   private static final List<String> RETRIES =
@@ -61,12 +74,20 @@ class OwnLocksTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"gcc, -no-pie", "gcc, -fcf-protection", "clang, -fstack-protector-all"})
+  @CsvSource({"gcc, -fcf-protection", "clang, -fstack-protector-all"})
   void otherCodeStyles(String compiler, String flag) {
     assertThat(
             Found.in(folder, compiler, "own_locks.c", "-Os", "-fno-pie", "-no-pie", flag)
                 .pairs(PAIRS))
         .containsExactlyInAnyOrderElementsOf(PAIRS);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"gcc, -O0", "gcc, -O2", "clang, -O2"})
+  void withoutUnwindTables(String compiler, String level) {
+    Found found =
+        Found.in(folder, compiler, "own_locks.c", level, "-fno-asynchronous-unwind-tables");
+    assertThat(found.pairs(PAIRS)).containsExactlyInAnyOrderElementsOf(PAIRS);
   }
 
   @ParameterizedTest

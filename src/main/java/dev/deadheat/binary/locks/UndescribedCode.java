@@ -1,0 +1,161 @@
+package dev.deadheat.binary.locks;
+
+import com.github.icedland.iced.x86.Instruction;
+import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.ElfFile.Range;
+import dev.deadheat.binary.UnwindTable.Entry;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * Cuts into functions the code that the unwind table leaves out, as it does all of musl's. A
+ * function begins where a call leads, and wherever neither execution nor a near jump crosses over.
+ */
+final class UndescribedCode {
+  /** Smaller gaps are only alignment. */
+  private static final int SMALLEST_GAP = 64;
+
+  /** A jump that goes further leads to a cold part or to another function. */
+  private static final int LONGEST_BRANCH = 4096;
+
+  private static final int FUNCTION_ALIGNMENT = 16;
+
+  private final Code code;
+  private final Set<Long> called = new HashSet<>();
+
+  /** For each place that could begin a function, where the code before it ends, less padding. */
+  private final NavigableMap<Long, Long> endBefore = new TreeMap<>();
+
+  /** For each such place that follows a direct jump, that jump's target. */
+  private final Map<Long, Long> jumpBefore = new HashMap<>();
+
+  private final NavigableSet<Long> crossed = new TreeSet<>();
+  private final NavigableSet<Long> invalid = new TreeSet<>();
+
+  private UndescribedCode(Code code) {
+    this.code = code;
+  }
+
+  /** The described entries and the guessed ones, sorted by start. */
+  static List<Entry> addTo(List<Entry> described, ElfFile file, Code code) {
+    List<Entry> all = new ArrayList<>(described);
+    Optional<Range> text = text(file);
+    if (text.isPresent()) {
+      long from = text.get().address();
+      long end = from + text.get().size();
+      for (Entry next :
+          Stream.concat(described.stream(), Stream.of(new Entry(end, end, List.of()))).toList()) {
+        long to = Math.min(next.start(), end);
+        if (to > from && to - from >= SMALLEST_GAP) {
+          all.addAll(new UndescribedCode(code).cut(from, to));
+        }
+        from = Math.max(from, next.end());
+      }
+    }
+    all.sort(Comparator.comparingLong(Entry::start));
+    return all;
+  }
+
+  private static Optional<Range> text(ElfFile file) {
+    Optional<Range> section = file.section(".text");
+    return file.segments().stream()
+        .filter(ElfFile.Segment::isExecutable)
+        .map(segment -> new Range(segment.address(), segment.fileSize()))
+        .filter(segment -> section.map(text -> segment.contains(text.address())).orElse(true))
+        .map(
+            segment ->
+                section
+                    .filter(text -> segment.contains(text.address() + text.size() - 1))
+                    .orElse(segment))
+        .findFirst();
+  }
+
+  private List<Entry> cut(long from, long to) {
+    sweep(from, to);
+    List<Entry> entries = new ArrayList<>();
+    long start = endBefore.firstKey();
+    for (Map.Entry<Long, Long> place : endBefore.tailMap(start, false).entrySet()) {
+      if (called.contains(place.getKey()) || !crossed.contains(place.getKey())) {
+        // What does not decode is data, such as a cipher's tables.
+        if (invalid.subSet(start, place.getKey()).isEmpty()) {
+          entries.add(new Entry(start, place.getValue(), List.of()));
+        }
+        start = place.getKey();
+      }
+    }
+    return entries;
+  }
+
+  /** An unconditional jump to an aligned address may be a tail call. */
+  private static boolean staysInFunction(Instruction jump) {
+    long target = jump.getNearBranchTarget();
+    return Code.isJump(jump)
+        && Math.abs(target - jump.getIP()) <= LONGEST_BRANCH
+        && (Code.isConditional(jump)
+            || target == jump.getNextIP()
+            || target % FUNCTION_ALIGNMENT != 0);
+  }
+
+  private boolean jumpsInto(Range span) {
+    Long target = jumpBefore.get(span.address());
+    return target != null && target > span.address() && target <= span.address() + span.size();
+  }
+
+  private void sweep(long from, long to) {
+    List<Range> spans = new ArrayList<>();
+    long lastEnd = from;
+    long lastJump = Code.NO_TARGET;
+    boolean isReached = false;
+    boolean followsCall = false;
+    for (Instruction instruction : code.between(from, to)) {
+      if (Code.isPadding(instruction)) {
+        continue;
+      }
+      long here = instruction.getIP();
+      if (!isReached || followsCall) {
+        endBefore.put(here, lastEnd);
+        jumpBefore.put(here, lastJump);
+      }
+      // Only a call to this place can show that the call before it never returns.
+      if (followsCall) {
+        crossed.add(here);
+      }
+      long target = instruction.getNearBranchTarget();
+      if (instruction.isInvalid()) {
+        invalid.add(here);
+      } else if (Code.isCall(instruction)) {
+        called.add(target);
+      } else if (staysInFunction(instruction)) {
+        spans.add(new Range(Math.min(here, target), Math.abs(target - here)));
+      }
+      isReached = Code.fallsThrough(instruction);
+      followsCall = Code.isCall(instruction);
+      lastJump = Code.isJump(instruction) ? target : Code.NO_TARGET;
+      lastEnd = instruction.getNextIP();
+    }
+    for (Range span : spans) {
+      Set<Long> places =
+          endBefore.subMap(span.address(), false, span.address() + span.size(), true).keySet();
+      if (places.stream().noneMatch(called::contains)) {
+        crossed.addAll(places);
+      }
+      // A loop that is entered at its test begins right after a jump into it.
+      if (jumpsInto(span)) {
+        crossed.add(span.address());
+      }
+    }
+    endBefore.put(to, lastEnd);
+    crossed.remove(to);
+  }
+}
