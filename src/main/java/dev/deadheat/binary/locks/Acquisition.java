@@ -18,6 +18,11 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
     return address.equals(word()) || address.equals(handOver);
   }
 
+  /** Whether the address is another field of the same lock, such as a flag for sleepers. */
+  boolean hasOtherField(Expression address) {
+    return !address.isConstant() && address.term().equals(word().term()) && !address.equals(word());
+  }
+
   /** Whether the access could give the lock back. */
   boolean isChangedBy(Access access) {
     return access.writes() && concerns(access.word());
@@ -59,22 +64,30 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
     return switch (access.kind()) {
       case STORE, SWAP ->
           stored.equals(free) || stored.isMaskedBy(Mnemonic.AND) || takesAwayMark(access);
-      case COMPARE_AND_SWAP ->
-          stored.equals(free)
-              || (atomic.kind() == Kind.SET_BITS && stored.isMaskedBy(Mnemonic.AND));
+      case COMPARE_AND_SWAP -> stored.equals(free) || clearsMark(stored);
       case ADD -> takesAwayMark(access);
       case CLEAR_BITS -> true;
       default -> false;
     };
   }
 
+  /** The number or the bits that the acquisition puts into the word. */
+  private long mark() {
+    Expression stored = atomic.operand().expression();
+    return stored.term() instanceof Term.Combined(_, _, Expression bits)
+        ? bits.offset()
+        : stored.offset();
+  }
+
+  private boolean clearsMark(Expression stored) {
+    return stored.term() instanceof Term.Combined(int mnemonic, _, Expression mask)
+        && mnemonic == Mnemonic.AND
+        && mask.equals(Expression.constant(~mark()));
+  }
+
   /** A futex lock is marked with 1 or 2, and its unlock subtracts 1 either way. */
   private boolean takesAwayMark(Access access) {
-    long mark =
-        switch (atomic.operand().expression().term()) {
-          case Term.Combined(_, _, Expression bits) -> bits.offset();
-          default -> atomic.operand().expression().offset();
-        };
+    long mark = mark();
     return access.step() != 0 && (access.step() == -mark || (access.step() == -1 && mark == 2));
   }
 

@@ -101,6 +101,7 @@ final class Summarizer {
         releasedWords.addAll(List.of(first.word(), first.handOver()));
       } else if (first.word().meansSomethingToCallers()
           && held.size() < MOST_LOCKS
+          && held.stream().noneMatch(earlier -> earlier.hasOtherField(first.word()))
           && (isWrapper || ways.stream().anyMatch(own::contains))) {
         ways.stream().filter(taken -> keeps(taken, fromEntry)).findFirst().ifPresent(held::add);
       }

@@ -22,15 +22,6 @@ record Summary(
           new Value(Expression.unknown(0, 0), Origins.NONE),
           false);
 
-  /**
-   * Whether the word is another field of a lock that this function takes, such as a sleepers' flag.
-   */
-  boolean isBookkeeping(Expression word) {
-    return !word.isConstant()
-        && held.stream().noneMatch(taken -> taken.word().equals(word))
-        && held.stream().anyMatch(taken -> taken.word().term().equals(word.term()));
-  }
-
   /** Whether a caller with no atomic of its own could be taking a lock through this function. */
   boolean canLock() {
     return !held.isEmpty()

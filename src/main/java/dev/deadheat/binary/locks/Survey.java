@@ -107,7 +107,8 @@ final class Survey {
     LocalStage local = new LocalStage(graph, effects);
     Summary summary = Summarizer.of(graph, effects, local);
     local.ownAcquisitions().stream()
-        .filter(taken -> !summary.isBookkeeping(taken.word()))
+        .filter(
+            taken -> summary.held().stream().noneMatch(kept -> kept.hasOtherField(taken.word())))
         .forEach(taken -> acquiring.add(taken.atomic().instruction()));
     retrying.addAll(local.retries());
     usage.note(graph, effects, local, summary);

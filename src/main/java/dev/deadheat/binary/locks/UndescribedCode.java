@@ -101,6 +101,7 @@ final class UndescribedCode {
   private static boolean staysInFunction(Instruction jump) {
     long target = jump.getNearBranchTarget();
     return Code.isJump(jump)
+        && Code.isDirect(jump)
         && Math.abs(target - jump.getIP()) <= LONGEST_BRANCH
         && (Code.isConditional(jump)
             || target == jump.getNextIP()

@@ -72,6 +72,9 @@ class CLibraryLocksTest {
     List<String> truth = Stream.concat(REQUIRED.stream(), ALSO_TRUE.stream()).toList();
     List<String> pairs = found.pairs(truth);
     assertThat(pairs).containsAll(REQUIRED);
+    // Writers also keep a count of themselves, which is not what makes the lock theirs.
+    assertThat(found.kindOf("pthread_rwlock_wrlock")).isEqualTo(LockKind.TEST_AND_SET);
+    assertThat(found.kindOf("pthread_rwlock_rdlock")).isEqualTo(LockKind.COUNTING);
     assertThat((double) pairs.stream().filter(truth::contains).count() / pairs.size())
         .as("precision of %s", pairs)
         .isGreaterThanOrEqualTo(LEAST_PRECISION);
