@@ -13,11 +13,15 @@ void *call_from(const char *name, int flags, void *function, uintptr_t caller)
     __attribute__((visibility("hidden")));
 
 static void refresh(void) {
+    // A free run checks the rewriting, so it needs the patches too. Its threads have no turns.
+    static bool latch;
     struct thread *thread = probe_enter();
-    if (!thread) return;
+    if (!thread && !(channel && channel->plan.policy == POLICY_FREE)) return;
+    latch_take(&latch);
     if (modules_refresh()) sites_resolve();
     patches_refresh();
-    probe_leave(thread);
+    latch_drop(&latch);
+    if (thread) probe_leave(thread);
 }
 
 // dlopen searches the paths of the module that its return address lies in.

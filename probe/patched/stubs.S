@@ -160,10 +160,8 @@ stub_translate:
 call_from:
     lea rax, [rip + 1f]
     push rax
-    push rax
     push rcx
     jmp rdx
-1:  pop rcx
-    ret
+1:  ret
 
 .section .note.GNU-stack, "", @progbits

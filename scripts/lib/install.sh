@@ -15,6 +15,8 @@ needed_to_test=(
   libspdlog-dev:/usr/include/spdlog/spdlog.h
   libasio-dev:/usr/include/asio.hpp
   libconcurrentqueue-dev:/usr/include/concurrentqueue
+  pigz:pigz xz-utils:xz lbzip2:lbzip2 pbzip2:pbzip2 zstd:zstd rustc:rustc bsdutils:script
+  libjemalloc2:/usr/lib/x86_64-linux-gnu/libjemalloc.so.2
 )
 
 install_to_run() { install_missing "${needed_to_run[@]}"; }

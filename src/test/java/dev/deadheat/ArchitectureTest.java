@@ -25,7 +25,7 @@ class ArchitectureTest {
     "binary..,",
     "trace..,",
     "patch.., binary..",
- "target.., trace.. binary.. patch..",
+    "target.., trace.. binary.. patch..",
     "analysis.., trace.. binary..",
     "search.., analysis..",
     "diagnosis.., analysis.. binary.. target",

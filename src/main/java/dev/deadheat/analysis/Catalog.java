@@ -141,10 +141,10 @@ public final class Catalog {
     checkPairs += entry.isCheck ? 1 : 0;
     deepPairs += isFirstRun() ? 0 : 1;
     addSharedSites(a, b);
- }
+  }
 
- void addSharedSites(Step a, Step b) {
- sharedSites.add(a.site());
+  void addSharedSites(Step a, Step b) {
+    sharedSites.add(a.site());
     sharedSites.add(b.site());
   }
 

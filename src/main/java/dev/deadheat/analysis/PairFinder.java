@@ -61,10 +61,11 @@ final class PairFinder {
       return;
     }
     catalog.addRivals(firstStep.site(), secondStep.site());
- if (kind == Candidate.Kind.ATOMICS) {
- // Without source an atomic load is a plain move, which is a switch point only if it is watched.
- catalog.addSharedSites(a, b);
- }
+    if (kind == Candidate.Kind.ATOMICS) {
+      // Without source an atomic load is a plain move, which is a switch point only if it is
+      // watched.
+      catalog.addSharedSites(a, b);
+    }
     Set<Candidate.Trait> traits = EnumSet.noneOf(Candidate.Trait.class);
     if (kind == Candidate.Kind.RACE && entry.isCheck()) {
       traits.add(Candidate.Trait.CHECK);

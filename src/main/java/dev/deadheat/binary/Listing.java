@@ -35,7 +35,10 @@ public final class Listing {
     formatter.getOptions().setSpaceAfterOperandSeparator(true);
   }
 
-  /** One line for each instruction. The site's is marked, and the first branch if its read feeds one. */
+  /**
+   * One line for each instruction. The site's is marked, and the first branch if its read feeds
+   * one.
+   */
   public List<String> around(Site site, boolean isRead) {
     Optional<Disassembly> code = modules.of(site.module()).map(Disassembly::new);
     List<Instruction> before = code.map(found -> upTo(found, site)).orElse(List.of());
@@ -43,11 +46,15 @@ public final class Listing {
       return List.of();
     }
     List<String> lines = new ArrayList<>();
-    before.subList(0, before.size() - 1).forEach(instruction -> lines.add(line(" ", instruction, "")));
+    before
+        .subList(0, before.size() - 1)
+        .forEach(instruction -> lines.add(line(" ", instruction, "")));
     Instruction at = before.getLast();
     lines.add(line(">", at, ""));
     boolean isCheck = isRead && branches.feedsBranch(site);
-    for (int count = 0; count < (isCheck ? MOST_AFTER : AFTER_WITHOUT_BRANCH) && Disassembly.fallsThrough(at); count++) {
+    for (int count = 0;
+        count < (isCheck ? MOST_AFTER : AFTER_WITHOUT_BRANCH) && Disassembly.fallsThrough(at);
+        count++) {
       at = code.orElseThrow().at(at.getNextIP());
       boolean isFed = isCheck && at.getRflagsRead() != 0;
       lines.add(line(" ", at, isFed ? "  <- depends on the read" : ""));
@@ -60,8 +67,16 @@ public final class Listing {
 
   /** Whether the site is a plain move or compare, which is all that is left of an atomic one. */
   public boolean mayBeAtomic(Site site) {
-    return modules.of(site.module()).map(file -> upTo(new Disassembly(file), site)).filter(run -> !run.isEmpty()).map(List::getLast)
-        .map(instruction -> instruction.getIP() == site.offset() && !Disassembly.isCall(instruction) && MemorySize.getSize(instruction.getMemorySize()) <= Long.BYTES)
+    return modules
+        .of(site.module())
+        .map(file -> upTo(new Disassembly(file), site))
+        .filter(run -> !run.isEmpty())
+        .map(List::getLast)
+        .map(
+            instruction ->
+                instruction.getIP() == site.offset()
+                    && !Disassembly.isCall(instruction)
+                    && MemorySize.getSize(instruction.getMemorySize()) <= Long.BYTES)
         .orElse(false);
   }
 
@@ -69,16 +84,29 @@ public final class Listing {
     return branches.feedsBranch(site);
   }
 
+  /** The start of the function that covers the site. */
+  public Optional<Long> functionOf(Site site) {
+    return modules.of(site.module()).stream()
+        .flatMap(
+            file ->
+                functions
+                    .computeIfAbsent(site.module(), _ -> UnwindTable.of(file).entries())
+                    .stream())
+        .filter(function -> function.start() <= site.offset() && site.offset() < function.end())
+        .map(UnwindTable.Entry::start)
+        .findFirst();
+  }
+
   /** Decoded from the function's start, because x86 cannot be read backwards. */
   private List<Instruction> upTo(Disassembly code, Site site) {
     Deque<Instruction> recent = new ArrayDeque<>();
-    for (UnwindTable.Entry function : functions.computeIfAbsent(site.module(), _ -> UnwindTable.of(code.file()).entries())) {
-      for (long address = function.start(); address <= site.offset() && site.offset() < function.end(); address += Math.max(1, recent.getLast().getLength())) {
-        if (recent.size() > BEFORE) {
-          recent.removeFirst();
-        }
-        recent.addLast(code.at(address));
+    for (long address = functionOf(site).orElse(Long.MAX_VALUE);
+        address <= site.offset();
+        address += Math.max(1, recent.getLast().getLength())) {
+      if (recent.size() > BEFORE) {
+        recent.removeFirst();
       }
+      recent.addLast(code.at(address));
     }
     return List.copyOf(recent);
   }

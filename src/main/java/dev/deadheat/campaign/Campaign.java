@@ -32,7 +32,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 
 /** One search: proposes a plan, runs it, learns from it, and has failures explained. */
 public final class Campaign {
@@ -49,8 +48,9 @@ public final class Campaign {
   private final Triage triage;
   private final Set<SitePair> announcedRaces = new HashSet<>();
   private boolean isExamining;
+  private boolean isRewritingChecked;
   private long timedOutRuns;
- private Optional<String> uncheckedRewriting = Optional.empty();
+  private Optional<String> uncheckedRewriting = Optional.empty();
 
   public Campaign(
       Target target,
@@ -152,8 +152,10 @@ public final class Campaign {
     List<Meeting> newRaces =
         outcome.meetings().stream().filter(meeting -> announcedRaces.add(meeting.sites())).toList();
     long runNumber = bench.runs();
-    if (runNumber == 1 && bench.modules().stream().anyMatch(LoadedModule::isPatched)) {
-      uncheckedRewriting = RewriteCheck.run(bench, budget.within(RunLimits.ofPlainRun(bench.conditions())));
+    if (!isRewritingChecked && bench.modules().stream().anyMatch(LoadedModule::isPatched)) {
+      isRewritingChecked = true;
+      uncheckedRewriting =
+          RewriteCheck.run(bench, budget.within(RunLimits.ofPlainRun(bench.conditions())));
     }
     isExamining = true;
     boolean isNewFailure = !wasCutShort && triage.examine(plan, outcome, runNumber);
@@ -177,7 +179,10 @@ public final class Campaign {
   }
 
   private HuntResult.Coverage coverage() {
-List<LoadedModule> loaded = bench.modules().stream().filter(module -> !LoadedModule.isInterposed(module.path())).toList();
+    List<LoadedModule> loaded =
+        bench.modules().stream()
+            .filter(module -> !LoadedModule.isInterposed(module.path()))
+            .toList();
     return new HuntResult.Coverage(
         bench.runs(),
         bench.completeRuns(),
@@ -191,7 +196,7 @@ List<LoadedModule> loaded = bench.modules().stream().filter(module -> !LoadedMod
 
   private List<String> notes() {
     List<String> notes = new ArrayList<>(bench.blindSpots());
- uncheckedRewriting.ifPresent(notes::add);
+    uncheckedRewriting.ifPresent(notes::add);
     triage
         .leftover()
         .ifPresent(

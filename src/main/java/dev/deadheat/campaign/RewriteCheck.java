@@ -42,18 +42,27 @@ final class RewriteCheck {
     for (int round = 0; round < ROUNDS; round++) {
       Outcome untouched = bench.runUntouched(limit);
       if (untouched.ending() == Outcome.Ending.TIMED_OUT) {
-        return Optional.of("The rewritten code was not checked, because a plain run did not end within " + Durations.text(limit) + ".");
+        return Optional.of(
+            "The rewritten code was not checked, because a plain run did not end within "
+                + Durations.text(limit)
+                + ".");
       }
       Duration patience = limit.plus(untouched.tally().elapsed().multipliedBy(20));
       real.add(End.of(untouched));
-      rewritten.add(End.of(bench.run(free, bench.conditions().withTimeLimit(patience), TraceSink.NONE)));
+      rewritten.add(
+          End.of(bench.run(free, bench.conditions().withTimeLimit(patience), TraceSink.NONE)));
       if (!Collections.disjoint(real, rewritten)) {
         return Optional.empty();
       }
     }
     int status = real.iterator().next().status();
-    if (real.stream().allMatch(end -> end.status() == status) && rewritten.stream().noneMatch(end -> end.status() == status)) {
-      throw new RewritingFault("plain runs end with status " + status + ", and rewritten ones with " + rewritten.iterator().next().status());
+    if (real.stream().allMatch(end -> end.status() == status)
+        && rewritten.stream().noneMatch(end -> end.status() == status)) {
+      throw new RewritingFault(
+          "plain runs end with status "
+              + status
+              + ", and rewritten ones with "
+              + rewritten.iterator().next().status());
     }
     // Output that differs from run to run may be a race's, or hold the time.
     if (real.size() == 1 && rewritten.size() == 1) {

@@ -30,11 +30,11 @@ final class RunLimits {
   }
 
   /** A plain run sits out the sleeps that other runs skip. */
- static Duration ofPlainRun(Conditions fitted) {
- return fitted.timeLimit().plusSeconds(3);
- }
+  static Duration ofPlainRun(Conditions fitted) {
+    return fitted.timeLimit().plusSeconds(3);
+  }
 
- static Conditions after(Outcome first, Settings settings, Set<Site> tolerated) {
+  static Conditions after(Outcome first, Settings settings, Set<Site> tolerated) {
     Outcome.Tally tally = first.tally();
     boolean ended = first.ending() != Outcome.Ending.TIMED_OUT;
     Duration fitted =

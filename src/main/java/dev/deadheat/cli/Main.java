@@ -4,9 +4,9 @@ import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.RewritingFault;
 import dev.deadheat.report.Text;
 import java.time.Duration;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine;
 
 /** The entry point. */
 @Command(
@@ -78,10 +78,10 @@ public final class Main {
       return refuse(String.valueOf(error.getMessage()));
     }
     if (error instanceof RewritingFault) {
- System.err.println("deadheat: " + error.getMessage());
- return OWN_FAULT;
- }
- System.err.println("deadheat: an internal error; please report it with these lines.");
+      System.err.println("deadheat: " + error.getMessage());
+      return OWN_FAULT;
+    }
+    System.err.println("deadheat: an internal error; please report it with these lines.");
     error.printStackTrace(System.err);
     return OWN_FAULT;
   }

@@ -110,6 +110,7 @@ final class ReplayCommand implements Callable<Integer> {
     }
     Path directory =
         words.isEmpty() && Files.isDirectory(saved.directory()) ? saved.directory() : here;
-    return new Launch(command, directory, input, saved.reset(), saved.modules(), saved.isPrebuilt());
+    return new Launch(
+        command, directory, input, saved.reset(), saved.modules(), saved.isPrebuilt());
   }
 }

@@ -12,7 +12,6 @@ import dev.deadheat.report.ProgressLine;
 import dev.deadheat.report.TerminalReport;
 import dev.deadheat.search.Search;
 import dev.deadheat.store.OutFolder;
-import dev.deadheat.target.Target;
 import dev.deadheat.target.process.ProcessTarget;
 import dev.deadheat.target.process.Program;
 import dev.deadheat.target.process.Scratch;
@@ -68,10 +67,16 @@ abstract class SearchCommand implements Callable<Integer> {
       description = "mix (the default), pairs, sample or pct.")
   Search.Name strategy = Search.Name.MIX;
 
-  @Option(names = "--module", paramLabel = "NAME|FILE", description = "Patch only this module of a prebuilt program, or this library of a source build too. May be repeated.")
+  @Option(
+      names = "--module",
+      paramLabel = "NAME|FILE",
+      description =
+          "Patch only this module of a prebuilt program, or this library of a source build too. May"
+              + " be repeated.")
   List<String> modules = new ArrayList<>();
 
-  @Option(names = "--reset",
+  @Option(
+      names = "--reset",
       paramLabel = "CMD",
       description = "A shell command to run before each run.")
   @Nullable String reset;
@@ -93,7 +98,8 @@ abstract class SearchCommand implements Callable<Integer> {
       paramLabel = "PROGRAM [ARG...]",
       hideParamSyntax = true,
       description =
-          "A program, built with deadheat-cc or not; a script that starts one; or one C or C++ file.")
+          "A program, built with deadheat-cc or not; a script that starts one; or one C or C++"
+              + " file.")
   List<String> words = new ArrayList<>();
 
   SearchCommand(boolean stopsAtFirstFailure) {
@@ -120,7 +126,10 @@ abstract class SearchCommand implements Callable<Integer> {
       }
       input = standardInput.await().map(folder::keep).orElse(null);
     }
-    return search(new Launch(command, directory, input, reset, moduleNames(directory), false), settings, folder);
+    return search(
+        new Launch(command, directory, input, reset, moduleNames(directory), false),
+        settings,
+        folder);
   }
 
   private void warnOfLateOptions() {
@@ -142,7 +151,9 @@ abstract class SearchCommand implements Callable<Integer> {
 
   /** The probe knows a module by its real path. */
   private List<String> moduleNames(Path directory) {
-    return modules.stream().map(name -> name.contains("/") ? Program.realPath(name, directory) : name).toList();
+    return modules.stream()
+        .map(name -> name.contains("/") ? Program.realPath(name, directory) : name)
+        .toList();
   }
 
   private Settings settings() {

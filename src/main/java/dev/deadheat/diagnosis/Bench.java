@@ -57,7 +57,7 @@ public final class Bench {
       int length = Math.min(meeting.switchesBefore() + 1, outcome.switches().size());
       proofs.computeIfAbsent(
           meeting.sites(),
-          _ -> new Proof(meeting, runs, outcome.switches().subList(0, length), special));
+          _ -> new Proof(meeting, runs(), outcome.switches().subList(0, length), special));
     }
     afterRun.run();
     if (outcome.ending() == Outcome.Ending.ABANDONED) {
@@ -83,11 +83,11 @@ public final class Bench {
   }
 
   public List<String> blindSpots() {
- return target.blindSpots();
- }
+    return target.blindSpots();
+  }
 
- public long runs() {
-    return runs;
+  public long runs() {
+    return runs + target.trialRuns();
   }
 
   public long completeRuns() {

@@ -2,6 +2,7 @@ package dev.deadheat.diagnosis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Failure;
@@ -60,7 +61,7 @@ public final class Findings {
       findings.add(ofFailure(group, racesOf(group, implicated)));
     }
     addHarmlessRaces();
- findings.sort(Comparator.comparing(Finding::mayBeAtomics));
+    findings.sort(Comparator.comparing(Finding::mayBeAtomics));
     for (Case known : cases) {
       if (known.isTimingAssumption()
           && failures.stream().noneMatch(other -> other.symptom().resembles(known.symptom()))) {
@@ -179,13 +180,13 @@ public final class Findings {
     List<Frame> places = placesOf(run);
     Stream<String> names =
         places.isEmpty()
-            ? races.stream().limit(1).map(Findings::nameOf)
+            ? races.stream().limit(1).map(this::nameOf)
             : places.stream().map(Frame::shortName);
     String kind = (main.isTimingAssumption() ? "timing " : "") + Summaries.ofSymptom(run.symptom());
     String id =
         newId(
             kind + names.sorted().toList(),
-            summary + races.stream().limit(1).map(Findings::nameOf).toList());
+            summary + races.stream().limit(1).map(this::nameOf).toList());
     long foundAtRun =
         group.stream()
             .filter(known -> known.symptom().effect() == run.symptom().effect())
@@ -254,15 +255,18 @@ public final class Findings {
 
   private void addHarmlessRaces() {
     Map<String, List<Race>> byName = new LinkedHashMap<>();
- Map<Memory.Global, Integer> racesOfGlobal = new HashMap<>();
+    Map<Memory.Global, Integer> racesOfGlobal = new HashMap<>();
     for (SitePair sites : unexplained) {
       // Naming is slow, so the races of a global beyond those listed are not even named.
-      if (meeting(sites).memory() instanceof Memory.Global global && racesOfGlobal.merge(global, 1, Integer::sum) > MOST_RACES_LISTED) {
+      if (meeting(sites).memory() instanceof Memory.Global global
+          && racesOfGlobal.merge(global, 1, Integer::sum) > MOST_RACES_LISTED) {
         continue;
       }
       Race race = namer.race(meeting(sites));
       List<Race> races = byName.computeIfAbsent(nameOf(race), _ -> new ArrayList<>());
-      if (races.size() < MOST_RACES_LISTED) { races.add(race); }
+      if (races.size() < MOST_RACES_LISTED) {
+        races.add(race);
+      }
     }
     byName.forEach(
         (name, races) -> {
@@ -284,15 +288,11 @@ public final class Findings {
         });
   }
 
-  private static String nameOf(Race race) {
+  private String nameOf(Race race) {
     String global = race.variable().global();
     return global != null
         ? global
-        : race.sides().stream()
-            .map(side -> side.activity().place().shortName())
-            .sorted()
-            .toList()
-            .toString();
+        : race.sides().stream().map(namer::functionOf).sorted().toList().toString();
   }
 
   private String newId(String name, String tieBreaker) {

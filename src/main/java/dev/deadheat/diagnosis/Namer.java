@@ -33,15 +33,19 @@ final class Namer {
   private final Modules modules;
   private final Symbolizer symbolizer;
   private final Set<String> own;
- private final Set<String> patched;
- private final Listing listing;
+  private final Set<String> patched;
+  private final Listing listing;
 
   Namer(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
     this.modules = modules;
     this.symbolizer = symbolizer;
     this.own = Symptoms.own(loaded);
- this.patched = loaded.stream().filter(LoadedModule::isPatched).map(LoadedModule::path).collect(Collectors.toSet());
- this.listing = new Listing(modules);
+    this.patched =
+        loaded.stream()
+            .filter(LoadedModule::isPatched)
+            .map(LoadedModule::path)
+            .collect(Collectors.toSet());
+    this.listing = new Listing(modules);
   }
 
   Activity activity(Step step, String action) {
@@ -113,7 +117,8 @@ final class Namer {
         side(meeting.waiting(), meeting.locksOfWaiting()),
         side(meeting.arriving(), meeting.locksOfArriving()),
         variable(meeting.memory()),
-        isFlag(meeting.waiting(), meeting.arriving()) || isFlag(meeting.arriving(), meeting.waiting()));
+        isFlag(meeting.waiting(), meeting.arriving())
+            || isFlag(meeting.arriving(), meeting.waiting()));
   }
 
   /** One thread tests a word that another sets, both with moves that an atomic would compile to. */
@@ -122,7 +127,9 @@ final class Namer {
         && write.kind() == StepKind.WRITE
         && read.address() == write.address()
         && read.size() == write.size()
-        && Stream.of(read, write).allMatch(step -> patched.contains(step.site().module()) && listing.mayBeAtomic(step.site()))
+        && Stream.of(read, write)
+            .allMatch(
+                step -> patched.contains(step.site().module()) && listing.mayBeAtomic(step.site()))
         && listing.feedsBranch(read.site());
   }
 
@@ -131,8 +138,23 @@ final class Namer {
         step.kind() == StepKind.FREE
             ? "frees the block"
             : Actions.verb(step) + " " + bytes(step.size());
-    List<String> code = patched.contains(step.site().module()) ? listing.around(step.site(), step.kind().isRead()) : List.of();
- return new Race.Side(step.site(), !step.kind().isRead(), locksHeld, activity(step, action), code);
+    List<String> code =
+        patched.contains(step.site().module())
+            ? listing.around(step.site(), step.kind().isRead())
+            : List.of();
+    return new Race.Side(
+        step.site(), !step.kind().isRead(), locksHeld, activity(step, action), code);
+  }
+
+  /** A name that all sites of one function share, even where there are no symbols. */
+  String functionOf(Race.Side side) {
+    Frame place = side.activity().place();
+    if (place.file() != null || !patched.contains(side.site().module())) {
+      return place.shortName();
+    }
+    return Path.of(side.site().module()).getFileName()
+        + "+"
+        + listing.functionOf(side.site()).orElse(0L);
   }
 
   Variable variable(Memory memory) {

@@ -38,10 +38,10 @@ public record Finding(
   public record Excerpt(String title, String text) {}
 
   public boolean mayBeAtomics() {
- return harm == null && races.stream().allMatch(Race::mayBeAtomics);
- }
+    return harm == null && races.stream().allMatch(Race::mayBeAtomics);
+  }
 
- public Effect effect() {
+  public Effect effect() {
     return replay.symptom().effect();
   }
 }

@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Frame(String function, @Nullable String file, int line, boolean isPrebuilt) {
   private static final Pattern SYSTEM_HEADER =
-      Pattern.compile("^/usr/(include|lib|bin)/|/include/c\\+\\+/");
+      Pattern.compile("^/usr/(include|lib|bin)/|/include/c\\+\\+/|^/(usr/src/)?rustc");
+
+  private static final Pattern RUST_HASH = Pattern.compile("::h\\p{XDigit}{16}$");
 
   public Frame(String function, @Nullable String file, int line) {
     this(function, file, line, false);
@@ -32,7 +34,8 @@ public record Frame(String function, @Nullable String file, int line, boolean is
   /** The function without its parameters and template arguments. */
   public String shortName() {
     StringBuilder name = new StringBuilder();
-    String plain = function.replace("(anonymous namespace)::", "");
+    String plain =
+        RUST_HASH.matcher(function.replace("(anonymous namespace)::", "")).replaceFirst("");
     int depth = 0;
     for (int i = 0; i < plain.length(); i++) {
       if (depth == 0

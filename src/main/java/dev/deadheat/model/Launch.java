@@ -13,7 +13,12 @@ import org.jspecify.annotations.Nullable;
  * @param isPrebuilt whether the probe is preloaded, because the program was built without it
  */
 public record Launch(
-    List<String> command, Path directory, @Nullable Path input, @Nullable String reset, List<String> modules, boolean isPrebuilt) {
+    List<String> command,
+    Path directory,
+    @Nullable Path input,
+    @Nullable String reset,
+    List<String> modules,
+    boolean isPrebuilt) {
   public Launch prebuilt() {
     return new Launch(command, directory, input, reset, modules, true);
   }

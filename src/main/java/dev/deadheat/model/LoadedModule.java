@@ -10,8 +10,10 @@ import java.util.regex.Pattern;
  */
 public record LoadedModule(String path, boolean isPatched, double seenShare) {
   private static final Pattern INTERPOSED =
-      Pattern.compile("/(ld-linux|libnss_|lib(c|m|mvec|dl|rt|util|anl|resolv|pthread|gcc_s|deadheat|jemalloc|tcmalloc\\w*|mimalloc)[.-])[^/]*$");
-  private static final Pattern LANGUAGE_RUNTIME = Pattern.compile("/lib(stdc\\+\\+|c\\+\\+(abi)?|g?omp|atomic)[.-][^/]*$");
+      Pattern.compile(
+          "/(ld-linux|libnss_|lib(c|m|mvec|dl|rt|util|anl|resolv|pthread|gcc_s|deadheat|jemalloc|tcmalloc\\w*|mimalloc)[.-])[^/]*$");
+  private static final Pattern LANGUAGE_RUNTIME =
+      Pattern.compile("/lib(stdc\\+\\+|c\\+\\+(abi)?|g?omp|atomic)[.-][^/]*$");
 
   public boolean isInstrumented() {
     return seenShare > 0;
@@ -26,7 +28,9 @@ public record LoadedModule(String path, boolean isPatched, double seenShare) {
     return path.substring(path.lastIndexOf('/') + 1);
   }
 
-  /** The C library, the loader, the unwinder and allocators: their calls are seen, not their code. */
+  /**
+   * The C library, the loader, the unwinder and allocators: their calls are seen, not their code.
+   */
   public static boolean isInterposed(String path) {
     return INTERPOSED.matcher(path).find();
   }
@@ -34,6 +38,9 @@ public record LoadedModule(String path, boolean isPatched, double seenShare) {
   /** A name is a path, a file's name, or its start up to a dot or a dash, such as libz. */
   public static boolean isNamed(String path, String name) {
     String file = path.substring(path.lastIndexOf('/') + 1);
-    return path.equals(name) || file.equals(name) || file.startsWith(name + ".") || file.startsWith(name + "-");
+    return path.equals(name)
+        || file.equals(name)
+        || file.startsWith(name + ".")
+        || file.startsWith(name + "-");
   }
 }

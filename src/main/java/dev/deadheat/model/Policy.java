@@ -24,8 +24,9 @@ public record Policy(
     PRIORITY,
     PARTIAL_ORDER,
     WALK,
- /** No scheduler at all: the threads run as they would without Deadheat. */
- FREE }
+    /** No scheduler at all: the threads run as they would without Deadheat. */
+    FREE
+  }
 
   public record Window(long start, long length) {}
 
@@ -43,10 +44,10 @@ public record Policy(
   }
 
   public static Policy free() {
- return new Policy(Kind.FREE, 0, 0, new Window(0, 0), 0, Set.of(), Walk.NONE);
- }
+    return new Policy(Kind.FREE, 0, 0, new Window(0, 0), 0, Set.of(), Walk.NONE);
+  }
 
- public static Policy calm(long seed) {
+  public static Policy calm(long seed) {
     return new Policy(Kind.CALM, seed, 0, new Window(0, 0), USUAL_SLICE, Set.of(), Walk.NONE);
   }
 }

@@ -8,8 +8,9 @@ import java.util.List;
  * @param mayBeAtomics whether it looks like a flag, in machine code that cannot show atomics
  */
 public record Race(Side first, Side second, Variable variable, boolean mayBeAtomics) {
- /** {@code code} lists the instructions around it, where the module was patched. */
-  public record Side(Site site, boolean isWrite, int locksHeld, Activity activity, List<String> code) {}
+  /** {@code code} lists the instructions around it, where the module was patched. */
+  public record Side(
+      Site site, boolean isWrite, int locksHeld, Activity activity, List<String> code) {}
 
   public SitePair sites() {
     return SitePair.of(first.site(), second.site());

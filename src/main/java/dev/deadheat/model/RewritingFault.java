@@ -6,6 +6,8 @@ public final class RewritingFault extends RuntimeException {
 
   public RewritingFault(String evidence) {
     super(
-        "the rewritten code is at fault, not the program: " + evidence + ". Patch fewer modules with --module, or build with deadheat-cc.");
+        "the rewritten code is at fault, not the program: "
+            + evidence
+            + ". Patch fewer modules with --module, or build with deadheat-cc.");
   }
 }

@@ -16,7 +16,8 @@ final class AddressMap {
   AddressMap(BitSet instructions, int textSize) {
     starts = new int[textSize / BLOCK_BYTES + 1];
     ranks = new int[starts.length];
-    instructions.stream().forEach(offset -> starts[offset / BLOCK_BYTES] |= 1 << (offset % BLOCK_BYTES));
+    instructions.stream()
+        .forEach(offset -> starts[offset / BLOCK_BYTES] |= 1 << (offset % BLOCK_BYTES));
     for (int block = 1; block < starts.length; block++) {
       ranks[block] = ranks[block - 1] + Integer.bitCount(starts[block - 1]);
     }
@@ -29,8 +30,11 @@ final class AddressMap {
 
   /** -1 if no instruction was copied from there. */
   int copyOf(int offset) {
-    int upToHere = offset < 0 ? 0 : starts[offset / BLOCK_BYTES] << (BLOCK_BYTES - 1 - offset % BLOCK_BYTES);
-    return upToHere >= 0 ? -1 : offsets.getInt(ranks[offset / BLOCK_BYTES] + Integer.bitCount(upToHere) - 1);
+    int upToHere =
+        offset < 0 ? 0 : starts[offset / BLOCK_BYTES] << (BLOCK_BYTES - 1 - offset % BLOCK_BYTES);
+    return upToHere >= 0
+        ? -1
+        : offsets.getInt(ranks[offset / BLOCK_BYTES] + Integer.bitCount(upToHere) - 1);
   }
 
   int blockCount() {

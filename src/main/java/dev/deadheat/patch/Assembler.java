@@ -20,7 +20,8 @@ final class Assembler {
   private static final int REX = 0x40;
   private static final int REX_W = 0x48;
 
-  private ByteBuffer code = ByteBuffer.allocate(1 << 16).order(ByteOrder.LITTLE_ENDIAN).position(Hook.TABLE_BYTES);
+  private ByteBuffer code =
+      ByteBuffer.allocate(1 << 16).order(ByteOrder.LITTLE_ENDIAN).position(Hook.TABLE_BYTES);
   private final IntList fixes = new IntArrayList();
 
   int position() {
@@ -39,7 +40,10 @@ final class Assembler {
   /** Makes room for all that one old instruction can become. */
   void reserve() {
     if (code.remaining() < 256) {
-      code = ByteBuffer.allocate(code.capacity() + code.capacity() / 2).order(ByteOrder.LITTLE_ENDIAN).put(code.flip());
+      code =
+          ByteBuffer.allocate(code.capacity() + code.capacity() / 2)
+              .order(ByteOrder.LITTLE_ENDIAN)
+              .put(code.flip());
     }
   }
 
@@ -121,7 +125,8 @@ final class Assembler {
   }
 
   /** Always in the longest form, which fits every base and index. */
-  private void withMemory(int rex, int opcode, int register, Instruction instruction, int pushedBytes) {
+  private void withMemory(
+      int rex, int opcode, int register, Instruction instruction, int pushedBytes) {
     if (instruction.getMemoryBase() == Register.RIP) {
       bytes(rex, opcode, register << 3 | 5);
       aimAtModule(openDisplacement(), position(), instruction.ipRelativeMemoryAddress());
@@ -129,9 +134,18 @@ final class Assembler {
     }
     boolean hasBase = instruction.getMemoryBase() != Register.NONE;
     int base = hasBase ? Register.getNumber(instruction.getMemoryBase()) : 5;
-    int index = instruction.getMemoryIndex() == Register.NONE ? 4 : Register.getNumber(instruction.getMemoryIndex());
+    int index =
+        instruction.getMemoryIndex() == Register.NONE
+            ? 4
+            : Register.getNumber(instruction.getMemoryIndex());
     int scale = Integer.numberOfTrailingZeros(instruction.getMemoryIndexScale());
-    bytes(rex | (index >> 3) << 1 | base >> 3, opcode, (hasBase ? 0x84 : 0x04) | register << 3, scale << 6 | (index & 7) << 3 | (base & 7));
-    code.putInt((int) instruction.getMemoryDisplacement64() + (instruction.getMemoryBase() == Register.RSP ? pushedBytes : 0));
+    bytes(
+        rex | (index >> 3) << 1 | base >> 3,
+        opcode,
+        (hasBase ? 0x84 : 0x04) | register << 3,
+        scale << 6 | (index & 7) << 3 | (base & 7));
+    code.putInt(
+        (int) instruction.getMemoryDisplacement64()
+            + (instruction.getMemoryBase() == Register.RSP ? pushedBytes : 0));
   }
 }

@@ -16,10 +16,10 @@ final class Body {
   boolean isLeftAlone;
 
   /** Whether its last instruction may be followed by the next byte. */
- boolean runsOn;
+  boolean runsOn;
 
- private boolean isInPrologue = true;
- private boolean hasFramePointer;
+  private boolean isInPrologue = true;
+  private boolean hasFramePointer;
   private long lowestEscapedByRsp = NONE_ESCAPES;
   private long lowestEscapedByRbp = NONE_ESCAPES;
 
@@ -42,10 +42,9 @@ final class Body {
         escape(Register.RSP, 0);
       }
     }
-    isInPrologue &= instruction.getMnemonic() != Mnemonic.SUB || instruction.getOp0Register() != Register.RSP;
+    isInPrologue &=
+        instruction.getMnemonic() != Mnemonic.SUB || instruction.getOp0Register() != Register.RSP;
   }
-
-  
 
   private void escape(int base, long displacement) {
     if (base == Register.RSP) {

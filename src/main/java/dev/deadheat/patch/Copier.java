@@ -95,7 +95,10 @@ final class Copier {
       int start = out.position();
       out.bytes(text.bytes(), text.offsetOf(instruction.getIP()), instruction.getLength());
       if (instruction.isIPRelativeMemoryOperand()) {
-        out.aimAtModule(start + text.displacementOffset(instruction), out.position(), instruction.ipRelativeMemoryAddress());
+        out.aimAtModule(
+            start + text.displacementOffset(instruction),
+            out.position(),
+            instruction.ipRelativeMemoryAddress());
       }
     }
   }

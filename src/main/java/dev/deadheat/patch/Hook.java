@@ -1,6 +1,8 @@
 package dev.deadheat.patch;
 
-/** The words at the start of a copy, through which it calls the probe. See probe/patched/image.h. */
+/**
+ * The words at the start of a copy, through which it calls the probe. See probe/patched/image.h.
+ */
 final class Hook {
   static final int READ = 0;
   static final int WRITE = 7;
@@ -23,8 +25,11 @@ final class Hook {
 
   private Hook() {}
 
-  /** An odd size is rounded down, so that no byte is claimed that the instruction does not touch. */
+  /**
+   * An odd size is rounded down, so that no byte is claimed that the instruction does not touch.
+   */
   static int forAccess(int kind, int size) {
-    return kind + Integer.numberOfTrailingZeros(Integer.highestOneBit(Math.min(size, LARGEST_ACCESS)));
+    return kind
+        + Integer.numberOfTrailingZeros(Integer.highestOneBit(Math.min(size, LARGEST_ACCESS)));
   }
 }

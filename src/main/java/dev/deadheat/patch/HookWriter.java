@@ -12,7 +12,9 @@ import dev.deadheat.binary.ElfFile;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Writes the call of the hook that an instruction needs. probe/patched/stubs.S takes it from there. */
+/**
+ * Writes the call of the hook that an instruction needs. probe/patched/stubs.S takes it from there.
+ */
 final class HookWriter {
   private static final int PUSHED = Assembler.RED_ZONE + 2 * Long.BYTES;
   private static final List<String> LOADER_SECTIONS = List.of(".got", ".got.plt", ".data.rel.ro");
@@ -26,7 +28,9 @@ final class HookWriter {
     constants =
         Stream.concat(
                 LOADER_SECTIONS.stream().flatMap(name -> file.section(name).stream()),
-                file.segments().stream().filter(segment -> !segment.isWritable()).map(segment -> new ElfFile.Range(segment.address(), segment.memorySize())))
+                file.segments().stream()
+                    .filter(segment -> !segment.isWritable())
+                    .map(segment -> new ElfFile.Range(segment.address(), segment.memorySize())))
             .toList();
   }
 
@@ -46,7 +50,14 @@ final class HookWriter {
         }
         for (int operand = 0; operand < instruction.getOpCount(); operand++) {
           if (instruction.getOpKind(operand) == OpKind.MEMORY && mayBeShared(instruction, body)) {
-            beforeAccess(instruction, infos.getInfo(instruction, InstructionInfoOptions.NO_REGISTER_USAGE | InstructionInfoOptions.NO_MEMORY_USAGE).getOpAccess(operand));
+            beforeAccess(
+                instruction,
+                infos
+                    .getInfo(
+                        instruction,
+                        InstructionInfoOptions.NO_REGISTER_USAGE
+                            | InstructionInfoOptions.NO_MEMORY_USAGE)
+                    .getOpAccess(operand));
           }
         }
       }
@@ -58,7 +69,10 @@ final class HookWriter {
     boolean copies = instruction.getOp1Kind() == OpKind.MEMORY_SEG_RSI;
     boolean compares = instruction.getRflagsWritten() != 0;
     if (instruction.getRepPrefix() && writes && !compares) {
-      special(instruction, copies ? Hook.COPY : Hook.FILL, MemorySize.getSize(instruction.getMemorySize()));
+      special(
+          instruction,
+          copies ? Hook.COPY : Hook.FILL,
+          MemorySize.getSize(instruction.getMemorySize()));
     }
   }
 
@@ -66,10 +80,13 @@ final class HookWriter {
   private boolean mayBeShared(Instruction instruction, Body body) {
     int base = instruction.getMemoryBase();
     long displacement = instruction.getMemoryDisplacement64();
-    if (!Assembler.canEncode(instruction) || isMasked(instruction) || body.isPrivate(base, displacement)) {
+    if (!Assembler.canEncode(instruction)
+        || isMasked(instruction)
+        || body.isPrivate(base, displacement)) {
       return false;
     }
-    if (base == Register.RSP && (instruction.getMnemonic() == Mnemonic.POP || isFenceOrProbe(instruction))) {
+    if (base == Register.RSP
+        && (instruction.getMnemonic() == Mnemonic.POP || isFenceOrProbe(instruction))) {
       return false;
     }
     if (base == Register.RIP || base == Register.NONE) {
@@ -84,12 +101,16 @@ final class HookWriter {
 
   /** {@code or [rsp], 0} changes nothing: with a lock it is a fence, without it touches a page. */
   private static boolean isFenceOrProbe(Instruction instruction) {
-    return instruction.getMnemonic() == Mnemonic.OR && instruction.getOp0Kind() == OpKind.MEMORY && instruction.getOp1Kind() != OpKind.REGISTER && instruction.getImmediate(1) == 0;
+    return instruction.getMnemonic() == Mnemonic.OR
+        && instruction.getOp0Kind() == OpKind.MEMORY
+        && instruction.getOp1Kind() != OpKind.REGISTER
+        && instruction.getImmediate(1) == 0;
   }
 
   private static boolean isMasked(Instruction instruction) {
     return switch (instruction.getMnemonic()) {
-      case Mnemonic.VMASKMOVPS, Mnemonic.VMASKMOVPD, Mnemonic.VPMASKMOVD, Mnemonic.VPMASKMOVQ -> true;
+      case Mnemonic.VMASKMOVPS, Mnemonic.VMASKMOVPD, Mnemonic.VPMASKMOVD, Mnemonic.VPMASKMOVQ ->
+          true;
       default -> instruction.hasOpMask();
     };
   }

@@ -25,9 +25,16 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
   private static final int PAGE = 4096;
   private static final int LONGEST_PADDING = 64;
 
+  /** The bytes that the compiler's start-up files add have no unwind entry, and share nothing. */
+  private static final int START_UP_FILES = 256;
+
   public static PatchImage of(ElfFile file) {
     ElfFile.Range code = codeOf(file);
-    PatchImage none = new PatchImage(ByteBuffer.allocate(0), 0, code.size());
+    PatchImage none =
+        new PatchImage(
+            ByteBuffer.allocate(0),
+            0,
+            Math.max(0, file.section(".text").orElse(code).size() - START_UP_FILES));
     if (code.size() > MOST_TEXT_BYTES) {
       return none;
     }
@@ -37,11 +44,15 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
       return none;
     }
     Copier copier = new Copier(file, text, survey);
-    long copied = survey.bodies().stream().filter(body -> !body.isLeftAlone).mapToLong(body -> body.end - body.start).sum();
-    return new PatchImage(encode(text, survey, copier), copied, copied + uncopiedBytes(file, text, survey));
+    long copied =
+        survey.bodies().stream()
+            .filter(body -> !body.isLeftAlone)
+            .mapToLong(body -> body.end - body.start)
+            .sum();
+    return new PatchImage(
+        encode(text, survey, copier), copied, copied + uncopiedBytes(file, text, survey));
   }
 
-  
   private static ElfFile.Range codeOf(ElfFile file) {
     Optional<ElfFile.Range> segment =
         file.segments().stream()
@@ -51,20 +62,21 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
     return segment.orElse(new ElfFile.Range(0, 0));
   }
 
-  /** What the compiler's start-up files add has no unwind entry and shares nothing. */
   private static long uncopiedBytes(ElfFile file, Text text, Survey survey) {
-    ElfFile.Range code = file.section(".text").orElse(new ElfFile.Range(text.start(), text.bytes().length));
+    ElfFile.Range code =
+        file.section(".text").orElse(new ElfFile.Range(text.start(), text.bytes().length));
     long uncopied = 0;
     long position = code.address();
     for (Body body : survey.bodies()) {
       if (code.contains(text.start() + body.start)) {
         long gap = text.start() + body.start - position;
-        uncopied += (gap > LONGEST_PADDING ? gap : 0) + (body.isLeftAlone ? body.end - body.start : 0);
+        uncopied +=
+            (gap > LONGEST_PADDING ? gap : 0) + (body.isLeftAlone ? body.end - body.start : 0);
         position = text.start() + body.end;
       }
     }
-    long startUpFiles = 256;
-    return Math.max(0, uncopied + code.address() + code.size() - position - startUpFiles);
+
+    return Math.max(0, uncopied + code.address() + code.size() - position - START_UP_FILES);
   }
 
   private static ByteBuffer encode(Text text, Survey survey, Copier copier) {
@@ -72,15 +84,26 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
     AddressMap map = copier.map();
     IntList copyFixes = copier.code().fixes();
     ByteBuffer copy = copier.code().code();
-    int words = 2 * map.blockCount() + map.instructionCount() + copyFixes.size() + redirects.fixes().size();
-    int copyOffset = Math.ceilDiv(HEADER_BYTES + words * Integer.BYTES + text.bytes().length, PAGE) * PAGE;
+    int words =
+        2 * map.blockCount() + map.instructionCount() + copyFixes.size() + redirects.fixes().size();
+    int copyOffset =
+        Math.ceilDiv(HEADER_BYTES + words * Integer.BYTES + text.bytes().length, PAGE) * PAGE;
     long sum = 0;
     for (byte next : text.bytes()) {
       sum = sum * 31 + Byte.toUnsignedInt(next);
     }
-    ByteBuffer image = ByteBuffer.allocate(copyOffset + copy.remaining()).order(ByteOrder.LITTLE_ENDIAN);
-    image.putLong(text.start()).putLong(text.bytes().length).putLong(sum).putLong(survey.usesWideVectors() ? 1 : 0);
-    image.putLong(map.blockCount()).putLong(map.instructionCount()).putLong(copyFixes.size()).putLong(redirects.fixes().size());
+    ByteBuffer image =
+        ByteBuffer.allocate(copyOffset + copy.remaining()).order(ByteOrder.LITTLE_ENDIAN);
+    image
+        .putLong(text.start())
+        .putLong(text.bytes().length)
+        .putLong(sum)
+        .putLong(survey.usesWideVectors() ? 1 : 0);
+    image
+        .putLong(map.blockCount())
+        .putLong(map.instructionCount())
+        .putLong(copyFixes.size())
+        .putLong(redirects.fixes().size());
     image.putLong(copyOffset).putLong(copy.remaining());
     map.writeTo(image);
     copyFixes.forEach(image::putInt);

@@ -71,7 +71,10 @@ final class Redirects {
     text.forEach(
         body.end,
         next,
-        instruction -> isUnused[0] &= instruction.getMnemonic() == Mnemonic.NOP || instruction.getMnemonic() == Mnemonic.INT3);
+        instruction ->
+            isUnused[0] &=
+                instruction.getMnemonic() == Mnemonic.NOP
+                    || instruction.getMnemonic() == Mnemonic.INT3);
     return isUnused[0] && !body.runsOn;
   }
 
@@ -97,7 +100,9 @@ final class Redirects {
   }
 
   private void jump(int at, int entry) {
-    bytes.put(at, (byte) 0xE9).putInt(at + 1, (int) (copier.entryOf(entry) - (text.start() + at + LONG_JUMP)));
+    bytes
+        .put(at, (byte) 0xE9)
+        .putInt(at + 1, (int) (copier.entryOf(entry) - (text.start() + at + LONG_JUMP)));
     fixes.add(at + 1);
   }
 }

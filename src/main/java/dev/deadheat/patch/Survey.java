@@ -13,7 +13,8 @@ import java.util.List;
 
 /** Decides which functions can be copied, and where old code can still be entered. */
 final class Survey {
-  private static final List<String> STUB_SECTIONS = List.of(".plt", ".plt.got", ".plt.sec", ".iplt");
+  private static final List<String> STUB_SECTIONS =
+      List.of(".plt", ".plt.got", ".plt.sec", ".iplt");
 
   private final Text text;
   private final List<Body> bodies = new ArrayList<>();
@@ -26,11 +27,14 @@ final class Survey {
 
   Survey(ElfFile file, Text text) {
     this.text = text;
-    List<ElfFile.Range> stubs = STUB_SECTIONS.stream().flatMap(name -> file.section(name).stream()).toList();
+    List<ElfFile.Range> stubs =
+        STUB_SECTIONS.stream().flatMap(name -> file.section(name).stream()).toList();
     for (UnwindTable.Entry entry : UnwindTable.of(file).entries()) {
       int start = text.offsetOf(entry.start());
       int last = text.offsetOf(entry.end() - 1);
-      if (start < 0 || last < start || stubs.stream().anyMatch(stub -> stub.contains(entry.start()))) {
+      if (start < 0
+          || last < start
+          || stubs.stream().anyMatch(stub -> stub.contains(entry.start()))) {
         continue;
       }
       if (!bodies.isEmpty() && start < bodies.getLast().end) {
@@ -42,10 +46,11 @@ final class Survey {
     }
     bodies.forEach(this::decode);
     entries.or(landingPads);
-    // A function is doubtful if something leads into the middle of an instruction, or reads its bytes.
- branchTargets.or(entries);
+    // A function is doubtful if something leads into the middle of an instruction, or reads its
+    // bytes.
+    branchTargets.or(entries);
     branchTargets.andNot(instructions);
-    
+
     branchTargets.or(readAsData);
     for (Body body : bodies) {
       int doubt = branchTargets.get(body.start, body.end).nextSetBit(0);
@@ -67,7 +72,9 @@ final class Survey {
   }
 
   private void look(Body body, Instruction instruction) {
-    if (instruction.isInvalid() || instruction.getNextIP() > text.start() + body.end || !canBeMoved(instruction)) {
+    if (instruction.isInvalid()
+        || instruction.getNextIP() > text.start() + body.end
+        || !canBeMoved(instruction)) {
       body.isLeftAlone = true;
     }
     if (body.isLeftAlone) {
@@ -76,16 +83,22 @@ final class Survey {
     mark(instructions, instruction.getIP());
     markBranch(branchTargets, instruction);
     body.noteUseOfStack(instruction);
- int flow = instruction.getFlowControl();
- body.runsOn = flow == FlowControl.NEXT || flow == FlowControl.CONDITIONAL_BRANCH;
-    if (instruction.getMnemonic() == Mnemonic.CALL && instruction.getNextIP() < text.start() + body.end) {
+    int flow = instruction.getFlowControl();
+    body.runsOn = flow == FlowControl.NEXT || flow == FlowControl.CONDITIONAL_BRANCH;
+    if (instruction.getMnemonic() == Mnemonic.CALL
+        && instruction.getNextIP() < text.start() + body.end) {
       mark(entries, instruction.getNextIP());
     }
     if (instruction.isIPRelativeMemoryOperand()) {
-      mark(instruction.getMnemonic() == Mnemonic.LEA ? entries : readAsData, instruction.ipRelativeMemoryAddress());
+      mark(
+          instruction.getMnemonic() == Mnemonic.LEA ? entries : readAsData,
+          instruction.ipRelativeMemoryAddress());
     }
     for (int operand = 0; operand < instruction.getOpCount() && !usesWideVectors; operand++) {
-      int register = instruction.getOpKind(operand) == OpKind.REGISTER ? instruction.getOpRegister(operand) : Register.NONE;
+      int register =
+          instruction.getOpKind(operand) == OpKind.REGISTER
+              ? instruction.getOpRegister(operand)
+              : Register.NONE;
       usesWideVectors = register >= Register.XMM16 && register <= Register.K7;
     }
   }
@@ -94,9 +107,11 @@ final class Survey {
     return switch (instruction.getFlowControl()) {
       case FlowControl.XBEGIN_XABORT_XEND -> instruction.getMnemonic() != Mnemonic.XBEGIN;
       case FlowControl.INDIRECT_BRANCH, FlowControl.INDIRECT_CALL ->
-          (instruction.isJmpNearIndirect() || instruction.isCallNearIndirect()) && Assembler.canEncode(instruction);
+          (instruction.isJmpNearIndirect() || instruction.isCallNearIndirect())
+              && Assembler.canEncode(instruction);
       // The probe's code counts on the direction flag being clear.
- default -> instruction.getMemoryBase() != Register.EIP && instruction.getMnemonic() != Mnemonic.STD;
+      default ->
+          instruction.getMemoryBase() != Register.EIP && instruction.getMnemonic() != Mnemonic.STD;
     };
   }
 

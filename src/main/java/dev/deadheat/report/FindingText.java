@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One finding: the verdict, the story and the command, and then the stacks. */
@@ -46,9 +45,11 @@ final class FindingText {
     if (harm == null) {
       text.paragraph("on " + race(finding.races().getFirst()));
       text.paragraph("Both threads stood before their accesses at once. No run showed harm.");
- if (finding.mayBeAtomics()) {
- text.paragraph("It looks like a flag, and may be atomic: in machine code an atomic load or store is a plain move.");
- }
+      if (finding.mayBeAtomics()) {
+        text.paragraph(
+            "It looks like a flag, and may be atomic: in machine code an atomic load or store is a"
+                + " plain move.");
+      }
     } else {
       text.story(finding, harm);
     }
@@ -175,13 +176,13 @@ final class FindingText {
       lines.add("  " + title);
     }
     activities.forEach(this::activity);
- }
+  }
 
- private void activity(Activity activity) {
-      actors.putIfAbsent(activity.actor().number(), activity.actor());
-      lines.add("  " + StoryTable.label(activity.actor()) + " " + activity.action());
-      stack(activity.stack());
- }
+  private void activity(Activity activity) {
+    actors.putIfAbsent(activity.actor().number(), activity.actor());
+    lines.add("  " + StoryTable.label(activity.actor()) + " " + activity.action());
+    stack(activity.stack());
+  }
 
   /**
    * Of a run of frames in system headers only the outermost, which the program called, is shown.

@@ -115,7 +115,10 @@ public final class TerminalReport {
         coverage.modules().stream()
             .filter(module -> module.seenShare() < 0.995)
             .sorted(Comparator.comparingDouble(LoadedModule::seenShare))
-            .map(module -> "%s (%d%%)".formatted(module.fileName(), Math.round(100 - 100 * module.seenShare())))
+            .map(
+                module ->
+                    "%s (%d%%)"
+                        .formatted(module.fileName(), Math.round(100 - 100 * module.seenShare())))
             .toList();
     if (!unseen.isEmpty()) {
       lines.add("Code whose accesses were not seen: " + String.join(", ", unseen) + ".");

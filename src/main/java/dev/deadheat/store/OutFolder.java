@@ -1,6 +1,7 @@
 package dev.deadheat.store;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Fingerprints;
@@ -91,7 +92,7 @@ public final class OutFolder {
     Map<String, String> fingerprints = new LinkedHashMap<>();
     for (LoadedModule module : modules) {
       // The program itself counts even if only its libraries are patched.
- if (module.isInstrumented() || fingerprints.isEmpty()) {
+      if (module.isInstrumented() || fingerprints.isEmpty()) {
         fingerprints.put(module.path(), Fingerprints.of(Path.of(module.path())).orElse(""));
       }
     }

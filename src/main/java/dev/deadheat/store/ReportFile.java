@@ -49,7 +49,11 @@ final class ReportFile {
     putStats(root.putObject("stats"), result.funnel(), result.coverage());
     ArrayNode modules = root.putArray("modules");
     for (LoadedModule module : result.coverage().modules()) {
-      modules.addObject().put("path", module.path()).put("patched", module.isPatched()).put("seenShare", module.seenShare());
+      modules
+          .addObject()
+          .put("path", module.path())
+          .put("patched", module.isPatched())
+          .put("seenShare", module.seenShare());
     }
     result.notes().forEach(root.putArray("notes")::add);
     putFindings(root.putArray("findings"), result.findings(), schedules);
@@ -105,7 +109,7 @@ final class ReportFile {
               .put("offset", Json.hex(side.site().offset()))
               .put("locksHeld", side.locksHeld());
       putActivity(access, side.activity());
- side.code().forEach(access.putArray("code")::add);
+      side.code().forEach(access.putArray("code")::add);
     }
     putVariable(node.put("mayBeAtomics", race.mayBeAtomics()).putObject("memory"), race.variable());
   }

@@ -52,8 +52,9 @@ public final class ScheduleFile {
     Path input = launch.input();
     root.put("directory", launch.directory().toString())
         .put("input", input == null ? null : folder.relativize(input).toString())
-        .put("reset", launch.reset()).put("prebuilt", launch.isPrebuilt());
- launch.modules().forEach(root.putArray("patch")::add);
+        .put("reset", launch.reset())
+        .put("prebuilt", launch.isPrebuilt());
+    launch.modules().forEach(root.putArray("patch")::add);
     ArrayNode modules = root.putArray("modules");
     schedule
         .fingerprints()
@@ -150,7 +151,9 @@ public final class ScheduleFile {
             command,
             Path.of(Json.text(root, "directory")),
             input == null ? null : folder.resolve(input).normalize(),
-            Json.optionalText(root, "reset"), root.has("patch") ? Json.list(root, "patch", JsonNode::asText) : List.of(), root.path("prebuilt").asBoolean());
+            Json.optionalText(root, "reset"),
+            root.has("patch") ? Json.list(root, "patch", JsonNode::asText) : List.of(),
+            root.path("prebuilt").asBoolean());
     JsonNode world = root.path("world");
     Conditions conditions =
         new Conditions(

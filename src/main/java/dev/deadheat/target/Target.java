@@ -15,6 +15,9 @@ public interface Target extends AutoCloseable {
   /** Runs the program as it is, with nothing of Deadheat's in it. */
   Outcome runUntouched(Duration limit);
 
+  /** Executions that it has made of its own accord, to find out what a wrapper starts. */
+  int trialRuns();
+
   /** The modules that runs have loaded so far, the program itself first. */
   List<LoadedModule> modules();
 

@@ -63,7 +63,8 @@ class ScheduleFileTest {
     Schedule schedule =
         new Schedule(
             name,
-            new Launch(List.of("/app", name), Path.of("/"), null, name, List.of(name), number % 2 == 0),
+            new Launch(
+                List.of("/app", name), Path.of("/"), null, name, List.of(name), number % 2 == 0),
             new World(number, 1, -number, 2),
             Map.of(name, "print"),
             replay);

@@ -2,7 +2,6 @@ package dev.deadheat.target.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Site;
 import dev.deadheat.trace.EventDecoder;
 import java.io.IOException;
@@ -45,8 +44,8 @@ final class Channel {
   private static final int MAX_LIVE_THREADS = 4096;
   private static final int MODULE_BYTES = 4096;
   private static final int PATCHING_NONE = 1;
- private static final int PATCHING_READY = 2;
- private static final int RING_EVENTS = 1 << 17;
+  private static final int PATCHING_READY = 2;
+  private static final int RING_EVENTS = 1 << 17;
   private static final int SITE_MODULE_SHIFT = 48;
   private static final long SITE_EXIT = 0xFFFFL << SITE_MODULE_SHIFT;
 
@@ -148,7 +147,8 @@ final class Channel {
 
   void decidePatching(int index, boolean hasImage) {
     VarHandle.releaseFence();
-    memory.putInt(MODULES + index * MODULE_BYTES + Integer.BYTES, hasImage ? PATCHING_READY : PATCHING_NONE);
+    memory.putInt(
+        MODULES + index * MODULE_BYTES + Integer.BYTES, hasImage ? PATCHING_READY : PATCHING_NONE);
   }
 
   Site decode(long site) {

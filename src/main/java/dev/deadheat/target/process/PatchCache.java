@@ -38,14 +38,25 @@ final class PatchCache {
   PatchCache(Path fallback) {
     String cacheHome = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
     Path wanted =
-        (cacheHome.isEmpty() ? Path.of(System.getenv().getOrDefault("HOME", "/nonexistent"), ".cache") : Path.of(cacheHome))
-            .resolve("deadheat/patches").toAbsolutePath();
+        (cacheHome.isEmpty()
+                ? Path.of(System.getenv().getOrDefault("HOME", "/nonexistent"), ".cache")
+                : Path.of(cacheHome))
+            .resolve("deadheat/patches")
+            .toAbsolutePath();
     File directory = wanted.toFile();
-    folder = (directory.mkdirs() || directory.isDirectory()) && Files.isWritable(wanted) ? wanted : fallback;
+    folder =
+        (directory.mkdirs() || directory.isDirectory()) && Files.isWritable(wanted)
+            ? wanted
+            : fallback;
   }
 
   Entry get(Path module) throws IOException {
-    Path file = folder.resolve(Fingerprints.of(module).orElseThrow(() -> new NoSuchFileException(module.toString())) + "-" + PatchImage.VERSION + ".patch");
+    Path file =
+        folder.resolve(
+            Fingerprints.of(module).orElseThrow(() -> new NoSuchFileException(module.toString()))
+                + "-"
+                + PatchImage.VERSION
+                + ".patch");
     Entry entry = Files.isRegularFile(file) ? read(file) : null;
     if (entry != null) {
       Files.setLastModifiedTime(file, FileTime.from(Instant.now()));
@@ -58,7 +69,8 @@ final class PatchCache {
   }
 
   private static Entry entry(Path file, long copiedBytes, long codeBytes) {
-    return new Entry(copiedBytes == 0 ? null : file, codeBytes == 0 ? 1 : (double) copiedBytes / codeBytes);
+    return new Entry(
+        copiedBytes == 0 ? null : file, codeBytes == 0 ? 1 : (double) copiedBytes / codeBytes);
   }
 
   /** Null if it is damaged. */
@@ -68,7 +80,8 @@ final class PatchCache {
       if (channel.size() < TRAILER_BYTES || channel.size() > Integer.MAX_VALUE) {
         return null;
       }
-      ByteBuffer bytes = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena).asByteBuffer();
+      ByteBuffer bytes =
+          channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena).asByteBuffer();
       int trailer = bytes.limit() - TRAILER_BYTES;
       CRC32C checksum = new CRC32C();
       checksum.update(bytes.slice(0, bytes.limit() - Long.BYTES));
@@ -79,11 +92,13 @@ final class PatchCache {
   }
 
   private void write(Path file, PatchImage image) throws IOException {
-    ByteBuffer trailer = ByteBuffer.allocate(TRAILER_BYTES).putLong(image.copiedBytes()).putLong(image.codeBytes());
+    ByteBuffer trailer =
+        ByteBuffer.allocate(TRAILER_BYTES).putLong(image.copiedBytes()).putLong(image.codeBytes());
     CRC32C checksum = new CRC32C();
     checksum.update(image.bytes().duplicate());
     checksum.update(trailer.array(), 0, trailer.position());
-    Path temporary = folder.resolve(Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".patch");
+    Path temporary =
+        folder.resolve(Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".patch");
     try (OutputStream out = Files.newOutputStream(temporary)) {
       out.write(image.bytes().array());
       out.write(trailer.putLong(checksum.getValue()).array());

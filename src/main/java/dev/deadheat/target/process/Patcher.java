@@ -15,8 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides for each module that the probe lists whether it is patched, and hands over its image. */
 final class Patcher {
-  
-  private static final Pattern JIT_RUNTIME = Pattern.compile("/lib(jvm|node|v8|coreclr|monosgen|luajit|mozjs|julia)[.-][^/]*$");
+
+  private static final Pattern JIT_RUNTIME =
+      Pattern.compile("/lib(jvm|node|v8|coreclr|monosgen|luajit|mozjs|julia)[.-][^/]*$");
 
   private final Channel channel;
   private final Path handOver;
@@ -45,8 +46,11 @@ final class Patcher {
         throw new BadInputException(
             "the program loads " + Path.of(path).getFileName() + ", " + Program.JIT_RUNTIME);
       }
-      boolean isWanted = wanted.isEmpty() ? isPrebuilt : wanted.stream().anyMatch(name -> LoadedModule.isNamed(path, name));
-      Path image = isWanted &&  !LoadedModule.isInterposed(path) ? imageOf(path) : null;
+      boolean isWanted =
+          wanted.isEmpty()
+              ? isPrebuilt
+              : wanted.stream().anyMatch(name -> LoadedModule.isNamed(path, name));
+      Path image = isWanted && !LoadedModule.isInterposed(path) ? imageOf(path) : null;
       if (image != null) {
         Files.createSymbolicLink(handOver.resolve("patch-" + (decided + 1)), image);
       }
@@ -72,7 +76,8 @@ final class Patcher {
     for (int index = 0; index < channel.moduleCount(); index++) {
       String path = channel.modulePath(index);
       boolean isPatched = channel.isPatched(index);
-      double share = channel.hasOwnHooks(index) ? 1 : isPatched ? seenShares.getOrDefault(path, 0.0) : 0;
+      double share =
+          channel.hasOwnHooks(index) ? 1 : isPatched ? seenShares.getOrDefault(path, 0.0) : 0;
       modules.add(new LoadedModule(path, isPatched, share));
     }
     return modules;

@@ -31,8 +31,8 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a program with the probe in it, linked or preloaded. One fork server serves all runs, unless a
- * wrapper starts the program: that may prepare files, so it is started afresh for each run.
+ * Runs a program with the probe in it, linked or preloaded. One fork server serves all runs, unless
+ * a wrapper starts the program: that may prepare files, so it is started afresh for each run.
  */
 public final class ProcessTarget implements Target {
   private static final List<String> LIMITS =
@@ -57,10 +57,16 @@ public final class ProcessTarget implements Target {
   private Launch launch;
   private boolean mayBeWrapper;
   private boolean hasConnected;
+  private int trialRuns;
   private @Nullable ServerLink server;
 
   /** The program's output is copied to the two streams. A run is abandoned once it is stopped. */
-  public ProcessTarget(Launch launch, World world, OutputStream echoOut, OutputStream echoErr, BooleanSupplier isStopped) {
+  public ProcessTarget(
+      Launch launch,
+      World world,
+      OutputStream echoOut,
+      OutputStream echoErr,
+      BooleanSupplier isStopped) {
     Program.Kind kind = Program.kindOf(launch.command(), launch.directory());
     this.launch = kind == Program.Kind.PREBUILT ? launch.prebuilt() : launch;
     this.isStopped = isStopped;
@@ -74,7 +80,10 @@ public final class ProcessTarget implements Target {
       listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
       listener.bind(UnixDomainSocketAddress.of(shared.path().resolve("socket")));
       // LD_PRELOAD cannot name a path with a space or a colon in it.
-      Files.createSymbolicLink(shared.path().resolve(Program.PROBE), Path.of(System.getProperty("deadheat.home", ""), "target/probe", Program.PROBE).toAbsolutePath());
+      Files.createSymbolicLink(
+          shared.path().resolve(Program.PROBE),
+          Path.of(System.getProperty("deadheat.home", ""), "target/probe", Program.PROBE)
+              .toAbsolutePath());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -133,6 +142,7 @@ public final class ProcessTarget implements Target {
     ServerLink link = start(limit);
     if (link == null && mayBeWrapper && !hasConnected && !launch.isPrebuilt() && !isStoppedSoon()) {
       launch = launch.prebuilt();
+      trialRuns++;
       prepare();
       link = start(limit);
     }
@@ -149,22 +159,28 @@ public final class ProcessTarget implements Target {
     }
     if (channel.version() != Channel.PROTOCOL_VERSION) {
       link.close();
-      throw new BadInputException(program + " has the probe of another version of Deadheat. Link it again.");
+      throw new BadInputException(
+          program + " has the probe of another version of Deadheat. Link it again.");
     }
     hasConnected = true;
-    mayBeWrapper &= channel.moduleCount() == 0 || !Path.of(program).toRealPath().toString().equals(channel.modulePath(0));
+    mayBeWrapper &=
+        channel.moduleCount() == 0
+            || !Path.of(program).toRealPath().toString().equals(channel.modulePath(0));
     return link;
   }
 
   private @Nullable ServerLink start(Duration limit) throws IOException {
-    Map<String, String> variables = new HashMap<>(Map.of("DEADHEAT_CHANNEL", shared.path().toString()));
+    Map<String, String> variables =
+        new HashMap<>(Map.of("DEADHEAT_CHANNEL", shared.path().toString()));
     if (launch.isPrebuilt()) {
       variables.put("LD_PRELOAD", shared.path().resolve(Program.PROBE).toString());
     }
     channel.offer(!mayBeWrapper);
     Process process = starter.start(launch, variables);
     long deadline = System.nanoTime() + Math.max(limit.toNanos(), SHORTEST_START.toNanos());
-    ServerLink link = ServerLink.await(process, listener, () -> isStopped.getAsBoolean() || System.nanoTime() > deadline);
+    ServerLink link =
+        ServerLink.await(
+            process, listener, () -> isStopped.getAsBoolean() || System.nanoTime() > deadline);
     if (link == null) {
       ServerLink.end(process, Duration.ZERO);
     }
@@ -219,7 +235,8 @@ public final class ProcessTarget implements Target {
     }
   }
 
-  private Outcome outcome(EventDecoder decoder, boolean wasAbandoned, Duration elapsed) throws IOException {
+  private Outcome outcome(EventDecoder decoder, boolean wasAbandoned, Duration elapsed)
+      throws IOException {
     checkLimits();
     int waitStatus = (int) channel.count(Channel.Count.STATUS);
     int signal = waitStatus & 0x7F;
@@ -247,7 +264,13 @@ public final class ProcessTarget implements Target {
             channel.count(Channel.Count.SAMPLED) != 0,
             elapsed);
     int status = signal == 0 ? (waitStatus >> 8) & 0xFF : signal;
-    return new Outcome(ending, status, failure, decoder.meetings(), decoder.switches(), tally, starter.output());
+    return new Outcome(
+        ending, status, failure, decoder.meetings(), decoder.switches(), tally, starter.output());
+  }
+
+  @Override
+  public int trialRuns() {
+    return trialRuns;
   }
 
   @Override
@@ -259,14 +282,19 @@ public final class ProcessTarget implements Target {
   public List<String> blindSpots() {
     List<String> notes = new ArrayList<>();
     if (channel.hasOtherAllocator()) {
-      notes.add("The program has an allocator of its own. The heap guard is off for the blocks that it serves, such as those of operator new.");
+      notes.add(
+          "The program has an allocator of its own. The heap guard is off for the blocks that it"
+              + " serves, such as those of operator new.");
     }
     if (channel.makesCode()) {
       notes.add("The program generates code as it runs. That code's accesses were not seen.");
     }
     for (String name : launch.modules()) {
-      if (modules().stream().noneMatch(module -> module.isInstrumented() && LoadedModule.isNamed(module.path(), name))) {
-        notes.add("--module " + name + " names nothing that the program loaded and that can be patched.");
+      if (modules().stream()
+          .noneMatch(
+              module -> module.isInstrumented() && LoadedModule.isNamed(module.path(), name))) {
+        notes.add(
+            "--module " + name + " names nothing that the program loaded and that can be patched.");
       }
     }
     return notes;
@@ -274,7 +302,9 @@ public final class ProcessTarget implements Target {
 
   @Override
   public void close() {
-    try (starter; shared; listener) {
+    try (starter;
+        shared;
+        listener) {
       if (server != null) {
         server.close();
       }

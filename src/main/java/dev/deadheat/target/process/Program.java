@@ -1,6 +1,7 @@
 package dev.deadheat.target.process;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.model.BadInputException;
 import java.io.IOException;
@@ -24,10 +25,13 @@ public final class Program {
 
   static final String PROBE = "libdeadheat.so";
 
-  static final String JIT_RUNTIME = "a runtime that compiles code as it runs, whose accesses Deadheat cannot see. Call the native code that you suspect from a small C or C++ program, and hunt that.";
+  static final String JIT_RUNTIME =
+      "a runtime that compiles code as it runs, whose accesses Deadheat cannot see. Call the native"
+          + " code that you suspect from a small C or C++ program, and hunt that.";
 
   private static final Pattern SANITIZER = Pattern.compile("__([atm]san|hwasan)_init\\x00");
-  private static final Pattern BUILT_IN_JIT = Pattern.compile("\\x00(_ZN2v87Isolate|luaJIT_version|mono_jit_init)");
+  private static final Pattern BUILT_IN_JIT =
+      Pattern.compile("\\x00(_ZN2v87Isolate|luaJIT_version|mono_jit_init)");
   private static final int SETUID_OR_SETGID = 06000;
 
   private Program() {}
@@ -62,7 +66,9 @@ public final class Program {
             .filter(_ -> !word.contains("/"))
             .map(folder -> directory.resolve(folder).resolve(word))
             .filter(Files::isExecutable);
-    return Stream.concat(Stream.of(directory.resolve(word)), onPath).filter(Files::isRegularFile).findFirst();
+    return Stream.concat(Stream.of(directory.resolve(word)), onPath)
+        .filter(Files::isRegularFile)
+        .findFirst();
   }
 
   /**
@@ -74,10 +80,12 @@ public final class Program {
     Path file = Path.of(command.getFirst());
     ElfFile elf = ElfFile.isElf(file) ? ElfFile.open(file) : null;
     if (elf != null && !elf.isProgram()) {
-      throw new BadInputException(file + " is a library or an object file. Name a program that uses it.");
+      throw new BadInputException(
+          file + " is a library or an object file. Name a program that uses it.");
     }
     if (!Files.isExecutable(file)) {
-      throw new BadInputException(file + " is not executable. Name a program or a C or C++ file, or use chmod +x.");
+      throw new BadInputException(
+          file + " is not executable. Name a program or a C or C++ file, or use chmod +x.");
     }
     if (elf == null) {
       return Kind.WRAPPER;
@@ -85,9 +93,16 @@ public final class Program {
     if (hasProbe(elf)) {
       return Kind.SOURCE_BUILD;
     }
-    objection(file, elf).ifPresent(reason -> { throw new BadInputException(file + " " + reason); });
-    boolean startsAnother = elf.importedSymbols().stream().anyMatch(name -> name.startsWith("exec") || name.startsWith("posix_spawn"));
-    boolean namesAnother = command.stream().skip(1).anyMatch(word -> mayNameProgram(word, directory));
+    objection(file, elf)
+        .ifPresent(
+            reason -> {
+              throw new BadInputException(file + " " + reason);
+            });
+    boolean startsAnother =
+        elf.importedSymbols().stream()
+            .anyMatch(name -> name.startsWith("exec") || name.startsWith("posix_spawn"));
+    boolean namesAnother =
+        command.stream().skip(1).anyMatch(word -> mayNameProgram(word, directory));
     return startsAnother && namesAnother ? Kind.WRAPPER : Kind.PREBUILT;
   }
 
@@ -97,23 +112,33 @@ public final class Program {
 
   /** A shell's -c takes a whole command, and a script that it is given need not be executable. */
   private static boolean mayNameProgram(String word, Path directory) {
-    return !word.startsWith("-") && (word.contains(" ") || word.endsWith(".sh") || find(word, directory).filter(Files::isExecutable).isPresent());
+    return !word.startsWith("-")
+        && (word.contains(" ")
+            || word.endsWith(".sh")
+            || find(word, directory).filter(Files::isExecutable).isPresent());
   }
 
   private static Optional<String> objection(Path file, ElfFile elf) {
     if (elf.hasSection(".go.buildinfo") || elf.hasSection(".gopclntab")) {
-      return Optional.of("is a Go program, whose runtime has threads and stacks of its own. Use go build -race.");
+      return Optional.of(
+          "is a Go program, whose runtime has threads and stacks of its own. Use go build -race.");
     }
     if (elf.isStatic()) {
-      return Optional.of("is linked statically, so the probe cannot be loaded into it. Link it dynamically.");
+      return Optional.of(
+          "is linked statically, so the probe cannot be loaded into it. Link it dynamically.");
     }
     if ((mode(file) & SETUID_OR_SETGID) != 0) {
-      return Optional.of("is setuid or setgid, so the loader ignores the probe. Hunt a copy made with cp.");
+      return Optional.of(
+          "is setuid or setgid, so the loader ignores the probe. Hunt a copy made with cp.");
     }
     String names =
-        elf.section(".dynstr").map(table -> new String(elf.bytesAt(table.address(), (int) table.size()), ISO_8859_1)).orElse("");
+        elf.section(".dynstr")
+            .map(table -> new String(elf.bytesAt(table.address(), (int) table.size()), ISO_8859_1))
+            .orElse("");
     if (SANITIZER.matcher(names).find()) {
-      return Optional.of("was built with another sanitizer, whose runtime cannot share a process with the probe. Build it without -fsanitize.");
+      return Optional.of(
+          "was built with another sanitizer, whose runtime cannot share a process with the probe."
+              + " Build it without -fsanitize.");
     }
     if (BUILT_IN_JIT.matcher(names).find()) {
       return Optional.of("is " + JIT_RUNTIME);

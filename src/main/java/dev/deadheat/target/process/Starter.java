@@ -1,6 +1,7 @@
 package dev.deadheat.target.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.Outcome;
@@ -53,7 +54,8 @@ final class Starter implements AutoCloseable {
         ? Optional.empty()
         : Optional.of(
             "the --reset command ended with status %d. Mend it; if that is harmless, add '|| true'.\n%s"
-                .formatted(process.exitValue(), new String(Files.readAllBytes(log), UTF_8).strip()));
+                .formatted(
+                    process.exitValue(), new String(Files.readAllBytes(log), UTF_8).strip()));
   }
 
   Process start(Launch launch, Map<String, String> variables) {
@@ -63,25 +65,42 @@ final class Starter implements AutoCloseable {
             .redirectInput(input == null ? new File("/dev/null") : input.toFile())
             .redirectOutput(out.redirect())
             .redirectError(err.redirect());
-    variables.forEach((name, value) -> builder.environment().merge(name, value, (old, first) -> name.equals("LD_PRELOAD") ? first + ":" + old : first));
+    variables.forEach(
+        (name, value) ->
+            builder
+                .environment()
+                .merge(
+                    name,
+                    value,
+                    (old, first) -> name.equals("LD_PRELOAD") ? first + ":" + old : first));
     try {
       return builder.start();
     } catch (IOException e) {
       throw new BadInputException(
-          "cannot start %s. If it is a script, check its #! line, and that its lines do not end in CRLF.".formatted(launch.command().getFirst()), e);
+          "cannot start %s. If it is a script, check its #! line, and that its lines do not end in CRLF."
+              .formatted(launch.command().getFirst()),
+          e);
     }
   }
 
   /** With no probe there is no account of the run but its end and its output. */
-  Outcome runUntouched(Launch launch, Duration limit, BooleanSupplier isStopped) throws IOException {
+  Outcome runUntouched(Launch launch, Duration limit, BooleanSupplier isStopped)
+      throws IOException {
     long start = System.nanoTime();
     Process process = start(launch, Map.of());
-    while (!ServerLink.endsWithin(process, Duration.ofMillis(20)) && !isStopped.getAsBoolean() && System.nanoTime() - start < limit.toNanos()) {
+    while (!ServerLink.endsWithin(process, Duration.ofMillis(20))
+        && !isStopped.getAsBoolean()
+        && System.nanoTime() - start < limit.toNanos()) {
       catchUp();
     }
-    Outcome.Ending ending = isStopped.getAsBoolean() ? Outcome.Ending.ABANDONED : process.isAlive() ? Outcome.Ending.TIMED_OUT : Outcome.Ending.EXITED;
+    Outcome.Ending ending =
+        isStopped.getAsBoolean()
+            ? Outcome.Ending.ABANDONED
+            : process.isAlive() ? Outcome.Ending.TIMED_OUT : Outcome.Ending.EXITED;
     ServerLink.end(process, Duration.ZERO);
-    Outcome.Tally tally = new Outcome.Tally(1, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));
+    Outcome.Tally tally =
+        new Outcome.Tally(
+            1, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));
     return new Outcome(ending, process.exitValue(), null, List.of(), List.of(), tally, output());
   }
 
@@ -97,7 +116,8 @@ final class Starter implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    try (files; out) {
+    try (files;
+        out) {
       err.close();
     }
   }
