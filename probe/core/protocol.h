@@ -44,7 +44,7 @@ enum event_kind {
     EVENT_CONTEXT = 32, // context: its number; address: site; value: the caller's context
     EVENT_THREAD,       // value: creator; nth: rank; address: start routine; context: creation
     EVENT_FRESH,        // address and value (length): memory that starts a new life
-    EVENT_SWITCH,       // address: steps; value: clock; context: next thread; size: cause
+    EVENT_SWITCH,       // address: position; value: clock; context: next thread; size: cause
     EVENT_MEMORY,       // what the next meeting or failure touched; size: memory_kind
     EVENT_FREED,        // who freed that memory
     EVENT_MEETING,      // the next two steps stood before each other; value: locks held, 32:32
@@ -111,7 +111,7 @@ struct weight {
 };
 
 struct saved_switch {
-    uint64_t steps, clock;
+    uint64_t position, clock;
     uint32_t next, cause;
 };
 
@@ -145,7 +145,7 @@ struct module_entry {
 struct channel {
     uint64_t version, server_pid, module_count;
     uint64_t takes_any_program; // else one that has no hooks must be able to create threads
-    uint64_t makes_code, has_other_allocator;
+    uint64_t makes_code, has_other_allocator, run_pid;
     _Alignas(64) struct plan plan;
     _Alignas(256) struct tally tally;
     _Alignas(128) struct watch watch;

@@ -131,6 +131,10 @@ void scheduler_step(struct thread *thread) {
     step->watch_flags = site ? site->flags : 0;
     bool is_switch_point = step->kind > STEP_WRITE || (step->watch_flags & WATCH_SWITCH);
     channel->tally.choices += is_switch_point;
+    if (step->kind > STEP_WRITE) {
+        thread->operations++;
+        thread->steps_at_operation = thread->steps;
+    }
     if (channel->plan.recording) record_arrival(thread);
     if (step_is_access(step)) meeting_look(thread);
     if (site && site->first_point) points_arrive(thread, site);
@@ -257,7 +261,7 @@ uint64_t scheduler_step_limit(const struct thread *thread) {
     uint64_t attention = timers_deadline, now = clock_now();
     if (!is_playing) attention = MIN(attention, slice_end - MIN(slice_end, INSPECTED_STEPS));
     uint64_t limit = thread->steps + MIN(attention - MIN(attention, now), MOST_STEPS_UNSEEN);
-    return is_playing ? MIN(limit, script_step_limit()) : limit;
+    return is_playing ? MIN(limit, script_step_limit(thread)) : limit;
 }
 
 void scheduler_take_over(void) {

@@ -11,7 +11,7 @@ bool script_is_playing(void);
 
 // Whether the thread, which stands before a step, loses the turn here.
 bool script_switches_now(const struct thread *thread);
-uint64_t script_step_limit(void);
+uint64_t script_step_limit(const struct thread *thread);
 
 // The saved successor, once it can run; null if the run has departed from the script.
 struct thread *script_next(struct thread *last, enum switch_cause cause);

@@ -85,8 +85,10 @@ static void enforce_verdict(struct monitor *monitor, uint64_t now) {
 }
 
 static bool has_ended(pid_t run, int child_events, int *status) {
-    struct signalfd_siginfo event;
+    struct signalfd_siginfo event = {.ssi_signo = SIGCHLD};
     SYS(SYS_read, child_events, &event, sizeof event);
+    if (event.ssi_signo != SIGCHLD && event.ssi_pid != (uint32_t)run)
+        SYS(SYS_kill, run, event.ssi_signo);
     return waitpid(run, status, WNOHANG) == run;
 }
 

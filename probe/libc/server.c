@@ -70,11 +70,13 @@ static int become_server(sigset_t *program_mask) {
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    sigset_t child_signal;
-    sigemptyset(&child_signal);
-    sigaddset(&child_signal, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &child_signal, program_mask);
-    return signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK);
+    // The server has the process id that a wrapper script knows, so it passes signals on.
+    static const int caught[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < sizeof caught / sizeof *caught; i++) sigaddset(&signals, caught[i]);
+    sigprocmask(SIG_BLOCK, &signals, program_mask);
+    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
 void server_serve(void) {
@@ -90,8 +92,10 @@ void server_serve(void) {
         pid_t run = _Fork();
         if (run == 0) return become_run(child_events, &program_mask);
         if (run < 0) break;
+        channel->run_pid = run;
         channel->tally.status = status = monitor_run(run, link_socket, child_events);
         SYS(SYS_kill, -run, SIGKILL);
+        channel->run_pid = 0;
         end_strays();
         monitor_send(link_socket, MESSAGE_ENDED);
     }

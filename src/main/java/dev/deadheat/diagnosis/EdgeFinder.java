@@ -13,11 +13,13 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads from a failing run every order between threads that might be the cause. */
@@ -26,6 +28,7 @@ final class EdgeFinder {
   private static final int MOST_READERS = 8;
   private static final int MOST_LONG_ACCESSES = 64;
   private static final int MOST_RIVAL_THREADS = 4;
+  private static final int LAST_OF_LIKE_EDGES = 8;
   private static final int STEPS_WITH_RIVALS = 256;
 
   /** The last write of a word, or use of an object, and the reads since. */
@@ -66,7 +69,27 @@ final class EdgeFinder {
     if (failure != null && !steps.isEmpty()) {
       finder.addStanding(failure, steps.getLast(), steps.size());
     }
-    return finder.edges.values().stream().sorted(Comparator.comparingInt(Edge::time)).toList();
+    return thinned(
+        finder.edges.values().stream().sorted(Comparator.comparingInt(Edge::time)).toList());
+  }
+
+  /**
+   * A loop over a buffer gives thousands of like edges, of which the first and last few say all.
+   */
+  private static List<Edge> thinned(List<Edge> edges) {
+    Set<Edge> kept = new HashSet<>();
+    for (List<Edge> alike :
+        edges.stream().collect(Collectors.groupingBy(EdgeFinder::withoutArrivals)).values()) {
+      kept.add(alike.getFirst());
+      kept.addAll(alike.subList(Math.max(0, alike.size() - LAST_OF_LIKE_EDGES), alike.size()));
+    }
+    return edges.stream().filter(kept::contains).toList();
+  }
+
+  private static List<Point> withoutArrivals(Edge edge) {
+    return edge.chain().points().stream()
+        .map(point -> new Point(point.site(), List.of(), point.thread(), 0, Set.of()))
+        .toList();
   }
 
   private void addConflicts(Step step, Edge.Kind kind, int time) {

@@ -2,6 +2,7 @@ package dev.deadheat.diagnosis;
 
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Effect;
+import dev.deadheat.model.Meeting;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Policy;
@@ -24,7 +25,7 @@ final class OutputCheck {
   record Result(Diagnosis diagnosis, Outcome.Output expected) {}
 
   private static final int STABILITY_RUNS = 8;
-  private static final int MOST_RACES_EXAMINED = 24;
+  private static final int MOST_EXAMINATIONS = 16;
 
   /** The end of a slice can fall between racing accesses, so these are long. */
   private static final long QUIET_SLICE = 20_000_000;
@@ -32,6 +33,7 @@ final class OutputCheck {
   private final Laboratory lab;
   private final Set<SitePair> examined = new HashSet<>();
   private Outcome.@Nullable Output usual;
+  private int examinations;
   private boolean isStabilityKnown;
   private boolean isStable;
 
@@ -45,8 +47,8 @@ final class OutputCheck {
     }
     if (outcome.output().digest().isEmpty()
         || outcome.output().digest().equals(usual.digest())
-        || examined.size() >= MOST_RACES_EXAMINED
-        || outcome.meetings().stream().allMatch(meeting -> examined.contains(meeting.sites()))) {
+        || examinations >= MOST_EXAMINATIONS
+        || examined.containsAll(suspects(plan, outcome))) {
       return Optional.empty();
     }
     Supplier<Policy> fresh = lab.freshPolicies(outcome, Set.of());
@@ -63,10 +65,17 @@ final class OutputCheck {
         || (needsControl && run.racesOrdered().isEmpty())) {
       return Optional.empty();
     }
-    outcome.meetings().forEach(meeting -> examined.add(meeting.sites()));
+    examinations++;
+    examined.addAll(suspects(plan, outcome));
     Optional<Outcome.Output> expected =
         needsControl ? outputOfOtherOrder(run, quiet) : Optional.of(usual);
     return expected.flatMap(output -> explain(differingFrom(output, plan, outcome), output, quiet));
+  }
+
+  /** The races that the plan ordered; failing those, the ones that the run came upon. */
+  private static List<SitePair> suspects(Plan plan, Outcome outcome) {
+    List<SitePair> ordered = plan.chains().stream().map(Chain::sites).filter(outcome::met).toList();
+    return ordered.isEmpty() ? outcome.meetings().stream().map(Meeting::sites).toList() : ordered;
   }
 
   /** Present if each order of the race gives one output of its own, whatever else happens. */
@@ -85,7 +94,8 @@ final class OutputCheck {
     Diagnosis diagnosis = new Explainer(lab, run, calm, quiet).explain();
     Diagnosis.Swapped swapped = diagnosis.swapped();
     if (diagnosis.races().isEmpty() || swapped == null || swapped.rate().isAlways()) {
-      isStable = false;
+      // An order that has no race in it and always changes the output shows that it varies.
+      isStable &= !(diagnosis.races().isEmpty() && diagnosis.rate().isAlways());
       return Optional.empty();
     }
     return Optional.of(new Result(diagnosis, expected));

@@ -3,12 +3,12 @@ package dev.deadheat.model;
 /**
  * One passing of the turn.
  *
- * @param steps the step count of the thread that had it
+ * @param position of the thread that had it: its operations, above 32 bits of accesses since
  * @param clock the virtual time at which the next thread went on
  * @param next that thread's number
  * @param cause 0 preempted, 1 waited, 2 slept in the kernel
  */
-public record Switch(long steps, long clock, int next, int cause) {
+public record Switch(long position, long clock, int next, int cause) {
   /** Ends a script, so that its last thread is never preempted. */
   public static final Switch NEVER = new Switch(Long.MAX_VALUE, 0, 0, 0);
 }

@@ -86,7 +86,7 @@ public final class ScheduleFile {
         .forEach(
             next ->
                 switches.add(
-                    next.steps() + " " + next.clock() + " " + next.next() + " " + next.cause()));
+                    next.position() + " " + next.clock() + " " + next.next() + " " + next.cause()));
     return Json.bytes(root);
   }
 
@@ -213,7 +213,7 @@ public final class ScheduleFile {
   }
 
   private static Switch savedSwitch(JsonNode node) {
-    if (!node.asText().matches("\\d{1,18} \\d{1,19} \\d{1,8} [0-2]")) {
+    if (!node.asText().matches("\\d{1,19} \\d{1,19} \\d{1,8} [0-2]")) {
       throw new IllegalArgumentException("the switch " + node + " is not four numbers");
     }
     String[] fields = node.asText().split(" ", -1);

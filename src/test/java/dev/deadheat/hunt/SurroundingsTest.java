@@ -9,6 +9,7 @@ import dev.deadheat.testing.Snippets;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -98,6 +99,40 @@ class SurroundingsTest {
     assertThat(hunt.effects()).containsExactly("crash");
     assertThat(hunt.replay(hunt.findings().getFirst(), 3).expect(66).out())
         .endsWith("reproduced 3 of 3\n");
+  }
+
+  @Test
+  void aSignalToTheScriptsOwnIdReachesTheProgram() {
+    Snippets.build(
+        shell,
+        """
+        void end(int number) { _exit(number != SIGTERM); }
+        int main(void) { signal(SIGTERM, end); both(nothing, nothing); open("go", O_WRONLY); pause(); }
+        """);
+    shell.run("mkfifo", "go").expect(0);
+    Path script = shell.write("wrapper", "#!/bin/sh\n(: <go; kill $$) &\nexec ./program\n");
+    assertThat(script.toFile().setExecutable(true)).isTrue();
+    assertThat(Hunt.run(shell, "hunt", "--runs", 5, script).expect(0).stat("completeRuns"))
+        .isEqualTo(5);
+  }
+
+  @Test
+  void aReplayOutlivesSetUpWorkThatDiffers() {
+    Path program =
+        Snippets.build(
+            shell,
+            Snippets.RACE
+                + """
+                int letters;
+                int main(void) { for (char *at = getenv("WORD"); *at; at++) letters++; race(); }
+                """);
+    Hunt hunt = Hunt.run(shell.env("WORD", "some"), "reproduce", program).expect(66);
+    for (String word : List.of("a", "much longer")) {
+      shell
+          .env("WORD", word)
+          .run(Shell.DEADHEAT, "replay", hunt.schedule(hunt.findings().getFirst()))
+          .expect(66);
+    }
   }
 
   @Test

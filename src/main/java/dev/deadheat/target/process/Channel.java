@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The memory that is shared with the probe. It mirrors probe/core/protocol.h. */
 final class Channel {
@@ -32,6 +33,7 @@ final class Channel {
   private static final int TAKES_ANY_PROGRAM = 24;
   private static final int MAKES_CODE = 32;
   private static final int HAS_OTHER_ALLOCATOR = 40;
+  private static final int RUN_PID = 48;
   private static final int TALLY = 256;
   private static final int SEATS_USED = 408;
   private static final int RING_HEAD = 448;
@@ -100,6 +102,11 @@ final class Channel {
   /** Lets the next probe claim the channel: in any program, or only in one that may use threads. */
   void offer(boolean toAnyProgram) {
     memory.putLong(SERVER_PID, 0).putLong(TAKES_ANY_PROGRAM, toAnyProgram ? 1 : 0);
+  }
+
+  Optional<ProcessHandle> runningProcess() {
+    long id = memory.getLong(RUN_PID);
+    return id > 1 ? ProcessHandle.of(id) : Optional.empty();
   }
 
   boolean makesCode() {

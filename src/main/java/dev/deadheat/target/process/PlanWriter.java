@@ -113,7 +113,7 @@ final class PlanWriter {
     ByteBuffer table = channel.at(Channel.SWITCHES);
     int count = Math.min(script.size(), MAX_SWITCHES);
     for (Switch next : script.subList(0, count)) {
-      table.putLong(next.steps()).putLong(next.clock()).putInt(next.next()).putInt(next.cause());
+      table.putLong(next.position()).putLong(next.clock()).putInt(next.next()).putInt(next.cause());
     }
     return count;
   }

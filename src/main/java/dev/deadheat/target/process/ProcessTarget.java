@@ -205,10 +205,12 @@ public final class ProcessTarget implements Target {
     boolean wasAbandoned = false;
     for (int message = link.receive(); message != ServerLink.ENDED; message = link.receive()) {
       if (message != ServerLink.DRAIN) {
+        // A run that has changed its user no longer dies with the server.
+        channel.runningProcess().ifPresent(ProcessHandle::destroyForcibly);
         checkLimits();
         throw new BadInputException(
-            "the process that watches each run was killed. If the program signals its parent,"
-                + " stop it from doing so; else check for a lack of memory or processes.");
+            "the process that watches each run was killed. See that nothing sends it"
+                + " SIGKILL, and that memory and processes do not run out.");
       }
       channel.drain(decoder);
       starter.catchUp();
