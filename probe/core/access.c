@@ -39,7 +39,8 @@ void access_counted(struct step step) {
 // Kept out of line, so that the hooks need no stack frame.
 __attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, enum event_kind kind,
                                              uintptr_t pc) {
-    access_counted((struct step){.pc = pc, .address = address, .size = size, .kind = kind});
+    struct step step = {.pc = pc, .address = address, .size = size, .kind = kind};
+    if (!record_passes_over(self, &step)) access_counted(step);
 }
 
 static void range(struct step step) {

@@ -1,8 +1,10 @@
 #include "core/record.h"
 
 #include "core/contexts.h"
+#include "core/heap.h"
 #include "core/meeting.h"
 #include "core/memory.h"
+#include "core/sites.h"
 
 enum {
     MAX_COUNTERS = 1 << 22,
@@ -10,6 +12,10 @@ enum {
     SEEN_SIZE = 1 << 15,
     // Short runs are recorded whole, so that the last arrival at each site is known too.
     EVENTS_BEFORE_FILTERING = 8192,
+    // After this many, each site's allowance is cut by the divisor.
+    EVENTS_OF_A_LONG_RUN = 200000,
+    LONG_RUN_DIVISOR = 16,
+    RECENT_COUNTERS = 4096,
 };
 
 // How often one thread has come to one site, and how many of those times were recorded.
@@ -19,7 +25,7 @@ struct counter {
     uint64_t skip_mask, callers_seen;
 };
 
-static struct counter *counters, *current;
+static struct counter *counters, *current, *recent[RECENT_COUNTERS];
 static uint32_t *buckets, counter_count = 1, bucket_count = FIRST_BUCKETS;
 static uint64_t seen[SEEN_SIZE], events;
 static bool has_had_threads;
@@ -56,7 +62,11 @@ static struct counter *counter_for(uint32_t thread, uintptr_t pc) {
 }
 
 void record_arrival(struct thread *thread) {
-    thread->step.nth = ++counter_for(thread->index, thread->step.pc)->arrivals;
+    struct counter *counter = counter_for(thread->index, thread->step.pc);
+    recent[thread->step.pc % RECENT_COUNTERS] = counter;
+    thread->step.nth = ++counter->arrivals;
+    // Whatever main does before it creates a thread comes before all that the thread does.
+    has_had_threads |= live_count > 1 || thread->step.kind == STEP_CREATE;
 }
 
 struct event step_event(const struct thread *thread, uint32_t context) {
@@ -78,15 +88,26 @@ static bool is_recording(void) {
 // Each time a site has used up its allowance, it records half as many lines of memory. The lines
 // are chosen by address, so that all threads keep the same ones.
 // An arrival from a new caller is always kept.
-static bool is_sampled_out(struct counter *counter, const struct thread *thread) {
-    const struct step *step = &thread->step;
+static bool is_sampled_out(struct counter *counter, const struct thread *thread,
+                           const struct step *step) {
     uintptr_t caller = thread->depth ? thread->frames[thread->depth - 1].caller : 0;
     uint64_t caller_bit = 1ULL << (((caller + thread->locks_held) * 0x9E3779B97F4A7C15ULL) >> 58);
     bool is_new_caller = !(counter->callers_seen & caller_bit);
-    counter->callers_seen |= caller_bit;
+    if (step == &thread->step) counter->callers_seen |= caller_bit;
     if (!counter->skip_mask || step->size > 64 || is_new_caller) return false;
     return (((step->address >> 6) + channel->plan.seed) * 0x9E3779B97F4A7C15ULL >> 32) &
            counter->skip_mask;
+}
+
+bool record_passes_over(struct thread *thread, const struct step *step) {
+    struct counter *counter = recent[step->pc % RECENT_COUNTERS];
+    if (!counter || counter->pc != step->pc || counter->thread != thread->index ||
+        thread->steps >= thread->limit_unless_recording || thread->unfinished_write.size ||
+        site_may_be_watched(step->pc) || heap_may_object(step->address, step->size) ||
+        (has_had_threads && !is_sampled_out(counter, thread, step)))
+        return false;
+    counter->arrivals++;
+    return true;
 }
 
 static bool is_repeat(const struct thread *thread, const struct event *event) {
@@ -100,26 +121,31 @@ static bool is_repeat(const struct thread *thread, const struct event *event) {
     return false;
 }
 
+static void charge(struct counter *counter) {
+    uint64_t divisor = events < EVENTS_OF_A_LONG_RUN ? 1 : LONG_RUN_DIVISOR;
+    if (++counter->recorded < channel->plan.record_limit / divisor) return;
+    counter->recorded /= 2;
+    counter->skip_mask = counter->skip_mask << 1 | 1;
+    channel->tally.sampled = true;
+}
+
 static void emit_access(struct thread *thread, struct event event) {
     if (channel->plan.recording == RECORD_DISTINCT) {
-        if (is_repeat(thread, &event)) return;
-        struct counter *counter = counter_for(thread->index, thread->step.pc);
-        if (++counter->recorded == channel->plan.record_limit) {
-            counter->recorded /= 2;
-            counter->skip_mask = counter->skip_mask << 1 | 1;
-            channel->tally.sampled = true;
-        }
+        // Repeated writes cost no allowance, because a late one may store the harmful value.
+        bool repeats = is_repeat(thread, &event);
+        if (!repeats || event.kind == STEP_READ)
+            charge(counter_for(thread->index, thread->step.pc));
+        if (repeats) return;
     }
     events++;
     channel_emit(event);
 }
 
 static bool is_worth_recording(const struct thread *thread) {
-    // Whatever main does before it creates a thread comes before all that the thread does.
-    has_had_threads |= live_count > 1;
+
     if (!has_had_threads || !is_recording()) return false;
     return channel->plan.recording == RECORD_EVERY_STEP ||
-           !is_sampled_out(counter_for(thread->index, thread->step.pc), thread);
+           !is_sampled_out(counter_for(thread->index, thread->step.pc), thread, &thread->step);
 }
 
 static struct event access_event(struct thread *thread) {

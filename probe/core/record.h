@@ -8,6 +8,10 @@ void record_prepare(void);
 // Counts the thread's arrival at its step's site, as a point's nth does.
 void record_arrival(struct thread *thread);
 
+// Counts a plain access that the recording would leave out, and that nothing else needs to see.
+// Returns false if it must take the slow path after all. The thread need not be inside the probe.
+bool record_passes_over(struct thread *thread, const struct step *step);
+
 // Records thread->step, which is being performed.
 void record_step(struct thread *thread, uint64_t value);
 

@@ -256,7 +256,7 @@ int scheduler_wake(const volatile void *object, int most) {
 }
 
 uint64_t scheduler_step_limit(const struct thread *thread) {
-    if (channel->plan.recording || favourite) return 0;
+    if (favourite) return 0;
     bool is_playing = script_is_playing();
     uint64_t attention = timers_deadline, now = clock_now();
     if (!is_playing) attention = MIN(attention, slice_end - MIN(slice_end, INSPECTED_STEPS));
@@ -267,6 +267,7 @@ uint64_t scheduler_step_limit(const struct thread *thread) {
 void scheduler_take_over(void) {
     struct thread *sleeper = running;
     STORE(sleeper->limit, 0);
+    STORE(sleeper->limit_unless_recording, 0);
     sleeper->state = THREAD_AWAY;
     away_count++;
     // The sleeper may be waking now and counting one more step, which belongs to its return.

@@ -40,7 +40,7 @@ int scheduler_wake(const volatile void *object, int most);
 // The set of threads that can run has grown.
 void scheduler_notice_change(void);
 
-// The step at which the thread's hooks must next call the scheduler.
+// The step at which the thread's hooks must next call the scheduler, if nothing is recorded.
 uint64_t scheduler_step_limit(const struct thread *thread);
 
 // Called by a parked thread that has taken the turn from a sleeping one.

@@ -67,6 +67,7 @@ struct thread {
     uint32_t locks_held, ignoring_reads, ignoring_writes;
     pid_t tid;
     uint64_t name, gate, steps_counted, steps_at_switch, epoch, priority;
+    uint64_t limit_unless_recording;
     uint64_t operations, steps_at_operation; // of the steps that are no plain accesses
     pthread_t handle;
     void *(*routine)(void *);

@@ -62,7 +62,7 @@ struct thread *probe_enter(void) {
     struct thread *thread = self;
     if (!thread || thread->inside) return NULL;
     thread->inside = true;
-    thread->limit = 0;
+    thread->limit = thread->limit_unless_recording = 0;
     program_errno = errno;
     if (UNLIKELY(!close_gate(thread->gate))) {
         STORE(thread->queued, true);
@@ -103,7 +103,8 @@ static void deliver_deferred(struct thread *thread) {
 }
 
 void probe_leave(struct thread *thread) {
-    thread->limit = scheduler_step_limit(thread);
+    thread->limit_unless_recording = scheduler_step_limit(thread);
+    thread->limit = channel->plan.recording ? 0 : thread->limit_unless_recording;
     thread->gate = channel->watch.gate + 1;
     channel->watch.running_tid = thread->tid;
     errno = program_errno;

@@ -98,6 +98,9 @@ __attribute__((used)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned
         thread->steps -= kind == REQUEST_SPECIAL ? 0 : 1 + (kind == REQUEST_UPDATE);
         return;
     }
+    if (kind <= REQUEST_WRITE &&
+        record_passes_over(thread, &(struct step){.pc = pc, .address = address, .size = size}))
+        return;
     frames_drop_returned(thread, (uintptr_t)registers->stack);
     if (kind == REQUEST_SPECIAL) return special(address, pc, registers);
     if (kind == REQUEST_WRITE) return access_counted(raw_step(STEP_WRITE, address, size, pc));

@@ -11,7 +11,7 @@ final class RecordingShare {
   private static final long RUN_COST = 500_000;
   private static final long STEP_COST = 2;
   private static final long CHOICE_COST = 40;
-  private static final long RECORDED_STEP_COST = 25;
+  private static final long RECORDED_STEP_COST = 15;
   private static final long EVENT_COST = 600;
 
   /** Enough to record the first runs of all but long programs, in which deep pairs show. */
