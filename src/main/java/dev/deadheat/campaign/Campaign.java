@@ -155,7 +155,7 @@ public final class Campaign {
     if (!isRewritingChecked && bench.modules().stream().anyMatch(LoadedModule::isPatched)) {
       isRewritingChecked = true;
       uncheckedRewriting =
-          RewriteCheck.run(bench, budget.within(RunLimits.ofPlainRun(bench.conditions())));
+          RewriteCheck.run(bench, outcome, budget.within(RunLimits.ofPlainRun(bench.conditions())));
     }
     isExamining = true;
     boolean isNewFailure = !wasCutShort && triage.examine(plan, outcome, runNumber);

@@ -1,6 +1,8 @@
 package dev.deadheat.campaign;
 
+import dev.deadheat.analysis.Policies;
 import dev.deadheat.diagnosis.Bench;
+import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Durations;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
@@ -15,8 +17,8 @@ import java.util.OptionalLong;
 import java.util.Set;
 
 /**
- * Makes sure that a fault of the rewriting cannot pass for the program's. The rewritten code runs
- * freely, so that no schedule of Deadheat's has a part, and must end as the real program does.
+ * Makes sure that a fault of the rewriting cannot pass for the program's: in some order of its
+ * threads, the rewritten code must end as the real program does.
  */
 final class RewriteCheck {
   /** A difference counts only if it comes this many times in a row, because races differ too. */
@@ -24,10 +26,15 @@ final class RewriteCheck {
 
   private static final int SIGNAL_BASE = 128;
 
+  /**
+   * So long that a racy loop is seldom cut, as in a plain run that ends before its rival begins.
+   */
+  private static final long LONG_SLICE = 50_000_000;
+
   private record End(int status, OptionalLong output) {
-    /** A shell, and Java, give a signal as a status. */
+    /** Java, like a shell, gives a signal as a status. */
     static End of(Outcome outcome) {
-      boolean wasKilled = outcome.ending() == Outcome.Ending.KILLED;
+      boolean wasKilled = outcome.ending() != Outcome.Ending.EXITED;
       return new End(outcome.status() + (wasKilled ? SIGNAL_BASE : 0), outcome.output().digest());
     }
   }
@@ -35,10 +42,10 @@ final class RewriteCheck {
   private RewriteCheck() {}
 
   /** Gives a note if the check could not be made. */
-  static Optional<String> run(Bench bench, Duration limit) {
-    Plan free = Plan.of(Policy.free());
+  static Optional<String> run(Bench bench, Outcome first, Duration limit) {
     Set<End> real = new HashSet<>();
-    Set<End> rewritten = new HashSet<>();
+    Set<End> free = new HashSet<>();
+    Set<End> rewritten = new HashSet<>(Set.of(End.of(first)));
     for (int round = 0; round < ROUNDS; round++) {
       Outcome untouched = bench.runUntouched(limit);
       if (untouched.ending() == Outcome.Ending.TIMED_OUT) {
@@ -47,10 +54,20 @@ final class RewriteCheck {
                 + Durations.text(limit)
                 + ".");
       }
-      Duration patience = limit.plus(untouched.tally().elapsed().multipliedBy(20));
       real.add(End.of(untouched));
-      rewritten.add(
-          End.of(bench.run(free, bench.conditions().withTimeLimit(patience), TraceSink.NONE)));
+      Conditions patient =
+          bench
+              .conditions()
+              .withTimeLimit(limit.plus(untouched.tally().elapsed().multipliedBy(20)));
+      if (Collections.disjoint(real, rewritten)) {
+        // With no scheduler, neither an order of Deadheat's nor the heap guard has a part.
+        free.add(End.of(bench.run(Plan.of(Policy.free()), patient, TraceSink.NONE)));
+        rewritten.addAll(free);
+      }
+      if (Collections.disjoint(real, rewritten)) {
+        Policy unhurried = Policies.fixedPriorities(round).withSlice(LONG_SLICE);
+        rewritten.add(End.of(bench.run(Plan.of(unhurried), patient, TraceSink.NONE)));
+      }
       if (!Collections.disjoint(real, rewritten)) {
         return Optional.empty();
       }
@@ -62,10 +79,10 @@ final class RewriteCheck {
           "plain runs end with status "
               + status
               + ", and rewritten ones with "
-              + rewritten.iterator().next().status());
+              + free.iterator().next().status());
     }
     // Output that differs from run to run may be a race's, or hold the time.
-    if (real.size() == 1 && rewritten.size() == 1) {
+    if (real.size() == 1 && free.size() == 1) {
       throw new RewritingFault("plain runs give one output, and rewritten ones another");
     }
     return Optional.empty();
