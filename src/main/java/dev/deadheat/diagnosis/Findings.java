@@ -3,24 +3,14 @@ package dev.deadheat.diagnosis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.Failure;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Frame;
-import dev.deadheat.model.Meeting;
 import dev.deadheat.model.Memory;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Point;
 import dev.deadheat.model.Race;
 import dev.deadheat.model.Recording;
 import dev.deadheat.model.Replay;
-import dev.deadheat.model.Site;
 import dev.deadheat.model.SitePair;
-import dev.deadheat.model.Step;
-import dev.deadheat.model.StepKind;
 import dev.deadheat.model.Symptom;
-import dev.deadheat.model.Variable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -42,6 +32,8 @@ public final class Findings {
 
   private final Map<SitePair, Proof> proofs;
   private final Namer namer;
+  private final Causes causes;
+  private final Harms harms;
   private final Set<SitePair> unexplained;
   private final Set<String> ids = new HashSet<>();
   private final List<Finding> findings = new ArrayList<>();
@@ -54,10 +46,12 @@ public final class Findings {
       Namer namer) {
     this.proofs = proofs;
     this.namer = namer;
+    causes = new Causes(proofs);
+    harms = new Harms(namer);
     unexplained = new LinkedHashSet<>(proofs.keySet());
     List<Case> failures = cases.stream().filter(known -> !known.isTimingAssumption()).toList();
     failures.forEach(known -> known.diagnosis().races().forEach(unexplained::remove));
-    for (List<Case> group : byCause(failures)) {
+    for (List<Case> group : causes.group(failures)) {
       findings.add(ofFailure(group, racesOf(group, implicated)));
     }
     addHarmlessRaces();
@@ -79,59 +73,6 @@ public final class Findings {
     return timingAssumptions;
   }
 
-  private List<List<Case>> byCause(List<Case> failures) {
-    List<List<Case>> groups = new ArrayList<>();
-    for (Case next :
-        failures.stream()
-            .sorted(Comparator.comparing(known -> known.symptom().effect()))
-            .toList()) {
-      groups.stream()
-          .filter(group -> group.stream().anyMatch(known -> haveOneCause(known, next)))
-          .findFirst()
-          .ifPresentOrElse(
-              group -> group.add(next), () -> groups.add(new ArrayList<>(List.of(next))));
-    }
-    return groups;
-  }
-
-  private boolean haveOneCause(Case a, Case b) {
-    List<SitePair> racesOfA = a.diagnosis().races();
-    List<SitePair> racesOfB = b.diagnosis().races();
-    if (racesOfA.isEmpty() || racesOfB.isEmpty()) {
-      Set<Site> sites = sitesOfOrder(a);
-      return a.symptom().resembles(b.symptom())
-          || (!sites.isEmpty() && sites.equals(sitesOfOrder(b)));
-    }
-    // Earlier races of an order may only steer the run past some other failure.
-    return areRelated(racesOfA.getFirst(), racesOfB.getFirst());
-  }
-
-  private static Set<Site> sitesOfOrder(Case known) {
-    return known.diagnosis().order().stream()
-        .flatMap(chain -> chain.points().stream())
-        .map(Point::site)
-        .collect(Collectors.toSet());
-  }
-
-  /** Races at one site or on one variable are mended by one lock. */
-  private boolean areRelated(SitePair a, SitePair b) {
-    if (a.equals(b)) {
-      return true;
-    }
-    return switch (meeting(a).memory()) {
-      case Memory.Global global -> global.equals(meeting(b).memory());
-      case Memory.Heap heap ->
-          meeting(b).memory() instanceof Memory.Heap other
-              && heap.allocation().context().id() == other.allocation().context().id()
-              && (heap.offset() == other.offset() || a.has(b.low()) || a.has(b.high()));
-      default -> a.has(b.low()) || a.has(b.high());
-    };
-  }
-
-  private Meeting meeting(SitePair sites) {
-    return requireNonNull(proofs.get(sites)).meeting();
-  }
-
   private List<Race> racesOf(List<Case> group, Map<SitePair, Symptom> implicated) {
     List<SitePair> needed =
         group.stream().flatMap(known -> known.diagnosis().races().stream()).distinct().toList();
@@ -139,45 +80,24 @@ public final class Findings {
         unexplained.stream()
             .filter(
                 race ->
-                    needed.stream().anyMatch(cause -> areRelated(cause, race))
+                    needed.stream().anyMatch(cause -> causes.areRelated(cause, race))
                         || group.stream()
                             .anyMatch(known -> known.symptom().equals(implicated.get(race))))
             .toList();
     further.forEach(unexplained::remove);
     return Stream.concat(needed.stream(), further.stream())
         .limit(MOST_RACES_LISTED)
-        .map(race -> namer.race(meeting(race)))
+        .map(race -> namer.race(causes.meeting(race)))
         .toList();
   }
 
   private Finding ofFailure(List<Case> group, List<Race> races) {
     Case main = group.getFirst();
     FailingRun run = main.diagnosis().run();
-    Failure failure = run.outcome().failure();
-    List<Activity> threads = threadsOf(run);
-    String summary = summary(run);
-    List<String> others =
-        group.stream()
-            .map(
-                known -> known.symptom().effect().label() + ": " + summary(known.diagnosis().run()))
-            .distinct()
-            .skip(1)
-            .toList();
-    Variable block =
-        failure != null && run.symptom().effect().isHeapFault()
-            ? namer.variable(failure.memory())
-            : null;
-    Finding.Harm harm =
-        new Finding.Harm(
-            StoryWriter.write(namer, main.diagnosis()),
-            threads,
-            block,
-            excerpts(main),
-            main.stall(),
-            others);
+    String summary = harms.summary(run);
 
     // Lines move with every edit, so they are part of an id only where names do not suffice.
-    List<Frame> places = placesOf(run);
+    List<Frame> places = harms.placesOf(run);
     Stream<String> names =
         places.isEmpty()
             ? races.stream().limit(1).map(this::nameOf)
@@ -193,64 +113,8 @@ public final class Findings {
             .mapToLong(Case::foundAtRun)
             .min()
             .orElseThrow();
-    return new Finding(id, foundAtRun, summary, races, harm, run.replay(main.diagnosis().order()));
-  }
-
-  private List<Activity> threadsOf(FailingRun run) {
-    Failure failure = run.outcome().failure();
-    if (failure == null) {
-      return List.of();
-    }
-    if (!failure.isStuck()) {
-      return List.of(namer.activity(failure.culprit(), "fails with " + Summaries.what(run)));
-    }
-    return failure.others().stream()
-        .map(other -> namer.activity(other.step(), Actions.stuck(other)))
-        .toList();
-  }
-
-  /** Where the failure shows. In a hang that is a matter of chance. */
-  private List<Frame> placesOf(FailingRun run) {
-    return activitiesAtFault(run).stream().map(Activity::place).distinct().toList();
-  }
-
-  private List<Activity> activitiesAtFault(FailingRun run) {
-    Failure failure = run.outcome().failure();
-    if (failure == null || run.symptom().effect() == Effect.HANG) {
-      return List.of();
-    }
-    Stream<Step> steps =
-        failure.isStuck()
-            ? failure.others().stream()
-                .map(Failure.Standing::step)
-                .filter(step -> step.kind() != StepKind.JOIN)
-            : Stream.of(failure.culprit());
-    return steps
-        .map(step -> namer.activity(step, ""))
-        .filter(activity -> !activity.stack().isEmpty())
-        .toList();
-  }
-
-  private String summary(FailingRun run) {
-    List<Activity> atFault = activitiesAtFault(run);
-    if (atFault.isEmpty()) {
-      return Summaries.what(run);
-    }
-    String joint = run.symptom().effect() == Effect.DEADLOCK ? ", one in " : " in ";
-    return Summaries.what(run) + joint + Summaries.place(atFault.getFirst());
-  }
-
-  private static List<Finding.Excerpt> excerpts(Case known) {
-    Outcome.Output output = known.diagnosis().run().outcome().output();
-    Outcome.Output expected = known.expected();
-    if (expected != null) {
-      return List.of(
-          new Finding.Excerpt("usual output", expected.head()),
-          new Finding.Excerpt("output in this order", output.head()));
-    }
-    return output.errorTail().isBlank()
-        ? List.of()
-        : List.of(new Finding.Excerpt("end of standard error", output.errorTail()));
+    return new Finding(
+        id, foundAtRun, summary, races, harms.of(group), run.replay(main.diagnosis().order()));
   }
 
   private void addHarmlessRaces() {
@@ -258,11 +122,11 @@ public final class Findings {
     Map<Memory.Global, Integer> racesOfGlobal = new HashMap<>();
     for (SitePair sites : unexplained) {
       // Naming is slow, so the races of a global beyond those listed are not even named.
-      if (meeting(sites).memory() instanceof Memory.Global global
+      if (causes.meeting(sites).memory() instanceof Memory.Global global
           && racesOfGlobal.merge(global, 1, Integer::sum) > MOST_RACES_LISTED) {
         continue;
       }
-      Race race = namer.race(meeting(sites));
+      Race race = namer.race(causes.meeting(sites));
       List<Race> races = byName.computeIfAbsent(nameOf(race), _ -> new ArrayList<>());
       if (races.size() < MOST_RACES_LISTED) {
         races.add(race);

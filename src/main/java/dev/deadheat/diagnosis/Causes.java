@@ -1,0 +1,78 @@
+package dev.deadheat.diagnosis;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.model.Meeting;
+import dev.deadheat.model.Memory;
+import dev.deadheat.model.Point;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.SitePair;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Decides which failures and races have one cause. */
+final class Causes {
+  private final Map<SitePair, Proof> proofs;
+
+  Causes(Map<SitePair, Proof> proofs) {
+    this.proofs = proofs;
+  }
+
+  /** In each group the most severe comes first. */
+  List<List<Case>> group(List<Case> failures) {
+    List<List<Case>> groups = new ArrayList<>();
+    for (Case next :
+        failures.stream()
+            .sorted(Comparator.comparing(known -> known.symptom().effect()))
+            .toList()) {
+      groups.stream()
+          .filter(group -> group.stream().anyMatch(known -> haveOneCause(known, next)))
+          .findFirst()
+          .ifPresentOrElse(
+              group -> group.add(next), () -> groups.add(new ArrayList<>(List.of(next))));
+    }
+    return groups;
+  }
+
+  private boolean haveOneCause(Case a, Case b) {
+    List<SitePair> racesOfA = a.diagnosis().races();
+    List<SitePair> racesOfB = b.diagnosis().races();
+    if (racesOfA.isEmpty() || racesOfB.isEmpty()) {
+      Set<Site> sites = sitesOfOrder(a);
+      return a.symptom().resembles(b.symptom())
+          || (!sites.isEmpty() && sites.equals(sitesOfOrder(b)));
+    }
+    // Earlier races of an order may only steer the run past some other failure.
+    return areRelated(racesOfA.getFirst(), racesOfB.getFirst());
+  }
+
+  private static Set<Site> sitesOfOrder(Case known) {
+    return known.diagnosis().order().stream()
+        .flatMap(chain -> chain.points().stream())
+        .map(Point::site)
+        .collect(Collectors.toSet());
+  }
+
+  /** Races at one site or on one variable are mended by one lock. */
+  boolean areRelated(SitePair a, SitePair b) {
+    if (a.equals(b)) {
+      return true;
+    }
+    return switch (meeting(a).memory()) {
+      case Memory.Global global -> global.equals(meeting(b).memory());
+      case Memory.Heap heap ->
+          meeting(b).memory() instanceof Memory.Heap other
+              && heap.allocation().context().id() == other.allocation().context().id()
+              && (heap.offset() == other.offset() || a.has(b.low()) || a.has(b.high()));
+      default -> a.has(b.low()) || a.has(b.high());
+    };
+  }
+
+  Meeting meeting(SitePair sites) {
+    return requireNonNull(proofs.get(sites)).meeting();
+  }
+}

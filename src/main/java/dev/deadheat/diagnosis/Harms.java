@@ -1,0 +1,105 @@
+package dev.deadheat.diagnosis;
+
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.Effect;
+import dev.deadheat.model.Failure;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.Frame;
+import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Step;
+import dev.deadheat.model.StepKind;
+import dev.deadheat.model.Variable;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Describes failures by name. */
+final class Harms {
+  private final Namer namer;
+
+  Harms(Namer namer) {
+    this.namer = namer;
+  }
+
+  /** Of failures with one cause, the first of which leads. */
+  Finding.Harm of(List<Case> group) {
+    Case main = group.getFirst();
+    FailingRun run = main.diagnosis().run();
+    Failure failure = run.outcome().failure();
+    List<Activity> threads = threadsOf(run);
+    List<String> others =
+        group.stream()
+            .map(
+                known -> known.symptom().effect().label() + ": " + summary(known.diagnosis().run()))
+            .distinct()
+            .skip(1)
+            .toList();
+    Variable block =
+        failure != null && run.symptom().effect().isHeapFault()
+            ? namer.variable(failure.memory())
+            : null;
+    return new Finding.Harm(
+        StoryWriter.write(namer, main.diagnosis()),
+        threads,
+        block,
+        excerpts(main),
+        main.stall(),
+        others);
+  }
+
+  private List<Activity> threadsOf(FailingRun run) {
+    Failure failure = run.outcome().failure();
+    if (failure == null) {
+      return List.of();
+    }
+    if (!failure.isStuck()) {
+      return List.of(namer.activity(failure.culprit(), "fails with " + Summaries.what(run)));
+    }
+    return failure.others().stream()
+        .map(other -> namer.activity(other.step(), Actions.stuck(other)))
+        .toList();
+  }
+
+  /** Where the failure shows. In a hang that is a matter of chance. */
+  List<Frame> placesOf(FailingRun run) {
+    return activitiesAtFault(run).stream().map(Activity::place).distinct().toList();
+  }
+
+  private List<Activity> activitiesAtFault(FailingRun run) {
+    Failure failure = run.outcome().failure();
+    if (failure == null || run.symptom().effect() == Effect.HANG) {
+      return List.of();
+    }
+    Stream<Step> steps =
+        failure.isStuck()
+            ? failure.others().stream()
+                .map(Failure.Standing::step)
+                .filter(step -> step.kind() != StepKind.JOIN)
+            : Stream.of(failure.culprit());
+    return steps
+        .map(step -> namer.activity(step, ""))
+        .filter(activity -> !activity.stack().isEmpty())
+        .toList();
+  }
+
+  String summary(FailingRun run) {
+    List<Activity> atFault = activitiesAtFault(run);
+    if (atFault.isEmpty()) {
+      return Summaries.what(run);
+    }
+    String joint = run.symptom().effect() == Effect.DEADLOCK ? ", one in " : " in ";
+    return Summaries.what(run) + joint + Summaries.place(atFault.getFirst());
+  }
+
+  private static List<Finding.Excerpt> excerpts(Case known) {
+    Outcome.Output output = known.diagnosis().run().outcome().output();
+    Outcome.Output expected = known.expected();
+    if (expected != null) {
+      return List.of(
+          new Finding.Excerpt("usual output", expected.head()),
+          new Finding.Excerpt("output in this order", output.head()));
+    }
+    return output.errorTail().isBlank()
+        ? List.of()
+        : List.of(new Finding.Excerpt("end of standard error", output.errorTail()));
+  }
+}
