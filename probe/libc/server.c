@@ -41,7 +41,8 @@ bool server_connect(const char *folder) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
     link_socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (connect(link_socket, (struct sockaddr *)&address, sizeof address) < 0) _exit(EXIT_FAILURE);
+    if (link_socket < 0 || connect(link_socket, (struct sockaddr *)&address, sizeof address) < 0)
+        _exit(EXIT_FAILURE);
     return true;
 }
 
