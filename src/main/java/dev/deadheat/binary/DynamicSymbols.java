@@ -15,7 +15,10 @@ final class DynamicSymbols {
   private static final long DT_RELA = 7;
   private static final long DT_RELASZ = 8;
   private static final long DT_JMPREL = 23;
+  private static final long R_X86_64_RELATIVE = 8;
   private static final int ENTRY_SIZE = 24;
+  private static final int RELOCATION_INFO_OFFSET = 8;
+  private static final int RELOCATION_ADDEND_OFFSET = 16;
   private static final int RELOCATION_SYMBOL_OFFSET = 12;
   private static final int SYMBOL_SECTION_OFFSET = 6;
   private static final int SYMBOL_VALUE_OFFSET = 8;
@@ -46,6 +49,7 @@ final class DynamicSymbols {
 
   Map<Long, Long> definedSlots() {
     Map<Long, Long> slots = new HashMap<>();
+    file.section(".got").ifPresent(got -> addRelativeSlots(got, slots));
     symbolIndexBySlot.forEach(
         (slot, index) -> {
           long at = index * ENTRY_SIZE;
@@ -54,6 +58,17 @@ final class DynamicSymbols {
           }
         });
     return Collections.unmodifiableMap(slots);
+  }
+
+  /** Rust calls its own functions through these. Outside the table they could be variables. */
+  private void addRelativeSlots(ElfFile.Range got, Map<Long, Long> slots) {
+    ByteBuffer table = table(DT_RELA, value(DT_RELASZ));
+    for (int at = 0; at <= table.limit() - ENTRY_SIZE; at += ENTRY_SIZE) {
+      if (table.getLong(at + RELOCATION_INFO_OFFSET) == R_X86_64_RELATIVE
+          && got.contains(table.getLong(at))) {
+        slots.put(table.getLong(at), table.getLong(at + RELOCATION_ADDEND_OFFSET));
+      }
+    }
   }
 
   private boolean isDefined(int at) {
