@@ -210,7 +210,7 @@ public final class ElfFile {
   }
 
   /** The name of the symbol whose address the loader puts in this slot. */
-  synchronized Optional<String> importAt(long slot) {
+  public synchronized Optional<String> importAt(long slot) {
     return unlessDamaged(
         () -> {
           if (importNameOffsets == null) {

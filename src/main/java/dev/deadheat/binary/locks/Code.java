@@ -11,6 +11,8 @@ import dev.deadheat.binary.UnwindTable.Entry;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Decodes a file's instructions, and sees through the stubs that calls go by. */
 final class Code {
@@ -19,12 +21,15 @@ final class Code {
   /** An {@code endbr64} and a {@code bnd jmp}. */
   private static final int LONGEST_STUB = 11;
 
+  private static final int LONGEST_INSTRUCTION = 15;
+
   /** No compiler's function is longer. */
   private static final int LONGEST_PART = 1 << 22;
 
   private final ElfFile file;
   private final Map<Long, Long> ownSymbols;
   private final Map<Long, Long> resolved = new HashMap<>();
+  private final Map<Long, Optional<Hook>> hooks = new HashMap<>();
 
   Code(ElfFile file) {
     this.file = file;
@@ -61,6 +66,21 @@ final class Code {
     return isDirect(transfer)
         ? resolved.computeIfAbsent(transfer.getNearBranchTarget(), this::behindStub)
         : NO_TARGET;
+  }
+
+  /** The hook behind a {@link #target}, or null. */
+  @Nullable Hook hook(long target) {
+    return hooks.computeIfAbsent(target, slot -> file.importAt(slot).map(Hook::named)).orElse(null);
+  }
+
+  /** Where a trace places this atomic: a hook's step lies just before its return address. */
+  long siteOf(long atomic) {
+    for (Instruction instruction : between(atomic, atomic + LONGEST_INSTRUCTION)) {
+      if (isCall(instruction) && instruction.getIP() == atomic) {
+        return instruction.getNextIP() - 1;
+      }
+    }
+    return atomic;
   }
 
   static boolean isDirect(Instruction transfer) {

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /** One function's control flow, with a node for each instruction. Node 0 is the entry. */
 final class FlowGraph {
@@ -21,13 +22,18 @@ final class FlowGraph {
     RETURN
   }
 
-  record Node(Instruction instruction, Role role, long callee) {
+  /** A call of a hook counts as the operation that it stands for, and not as a call. */
+  record Node(Instruction instruction, Role role, long callee, @Nullable Hook hook) {
+    boolean isAtomic() {
+      return hook == null ? Code.isAtomic(instruction) : hook.isUpdate();
+    }
+
     boolean isExit() {
       return role == Role.RETURN || role == Role.TAIL_CALL;
     }
 
     boolean isCall() {
-      return role == Role.CALL || role == Role.TAIL_CALL;
+      return hook == null && (role == Role.CALL || role == Role.TAIL_CALL);
     }
 
     boolean isBranch() {

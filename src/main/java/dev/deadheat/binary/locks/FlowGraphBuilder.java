@@ -44,10 +44,11 @@ final class FlowGraphBuilder {
 
   private Node nodeFor(Instruction instruction) {
     if (Code.isCall(instruction)) {
-      return new Node(instruction, Role.CALL, code.target(instruction));
+      long callee = code.target(instruction);
+      return new Node(instruction, Role.CALL, callee, code.hook(callee));
     }
     return new Node(
-        instruction, Code.isReturn(instruction) ? Role.RETURN : Role.PLAIN, Code.NO_TARGET);
+        instruction, Code.isReturn(instruction) ? Role.RETURN : Role.PLAIN, Code.NO_TARGET, null);
   }
 
   private void connect(int node) {
@@ -97,7 +98,8 @@ final class FlowGraphBuilder {
     Instruction instruction = graph.node(jump).instruction();
     long callee = code.target(instruction);
     if (!table.neverReturns(callee)) {
-      graph.connect(jump, graph.add(new Node(instruction, Role.TAIL_CALL, callee)));
+      graph.connect(
+          jump, graph.add(new Node(instruction, Role.TAIL_CALL, callee, code.hook(callee))));
     }
   }
 

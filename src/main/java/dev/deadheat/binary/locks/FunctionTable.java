@@ -142,13 +142,19 @@ final class FunctionTable {
         : !other.enteredFrom.contains(part);
   }
 
+  private boolean isAtomicHook(long callee) {
+    Hook hook = code.hook(callee);
+    return hook != null && hook.isUpdate();
+  }
+
   private void add(List<Part> own) {
     Set<Long> callees = new LinkedHashSet<>();
     own.forEach(part -> callees.addAll(part.callees));
     Function function =
         new Function(
             own.stream().map(part -> part.entry).toList(),
-            own.stream().anyMatch(part -> part.hasAtomic),
+            own.stream().anyMatch(part -> part.hasAtomic)
+                || callees.stream().anyMatch(this::isAtomicHook),
             callees);
     functions.put(function.entry(), function);
   }

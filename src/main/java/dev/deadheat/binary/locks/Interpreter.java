@@ -49,7 +49,10 @@ final class Interpreter {
     node = index;
     instruction = step.instruction();
     state = current;
-    if (step.isCall()) {
+    Hook hook = step.hook();
+    if (hook != null) {
+      hook(hook);
+    } else if (step.isCall()) {
       call(callees.apply(step.callee()));
     } else if (step.isBranch()) {
       effects.addBranch(node, state.get(FLAGS));
@@ -83,9 +86,43 @@ final class Interpreter {
     }
   }
 
+  private void hook(Hook hook) {
+    Value address = state.get(Register.RDI);
+    Value second = state.get(Register.RSI);
+    Value third = state.get(Register.RDX);
+    switch (hook) {
+      case NOTICE -> {}
+      case LOAD -> setRegister(Register.RAX, load(address));
+      case STORE -> store(address, second);
+      case EXCHANGE -> update(Kind.SWAP, address, second, Value.ZERO);
+      case ADD -> update(Kind.ADD, address, second, Value.ZERO);
+      case SUBTRACT ->
+          update(Kind.ADD, address, Value.ZERO.combine(Mnemonic.SUB, second), Value.ZERO);
+      case OR -> update(Kind.SET_BITS, address, second, Value.ZERO);
+      case AND -> update(Kind.CLEAR_BITS, address, second, Value.ZERO);
+      case OTHER_UPDATE -> update(Kind.OTHER_ATOMIC, address, second, Value.ZERO);
+      case COMPARE_VALUE -> update(Kind.COMPARE_AND_SWAP, address, third, second);
+      case COMPARE_IN_PLACE -> {
+        update(Kind.COMPARE_AND_SWAP, address, third, load(second));
+        store(second, state.get(Register.RAX));
+        setRegister(Register.RAX, unknown(Register.RAX, Origins.read(node)));
+      }
+    }
+  }
+
+  /** A hook's atomic, which returns the old value. */
+  private void update(Kind kind, Value address, Value operand, Value expected) {
+    note(Access.own(kind, instruction.getIP(), address, stored(operand), expected));
+    setRegister(Register.RAX, oldValueAt(address));
+  }
+
+  private Value oldValueAt(Value address) {
+    return new Value(Expression.of(new Term.Loaded(address.expression())), Origins.read(node));
+  }
+
   private void atomic() {
     Value address = address();
-    Value old = new Value(Expression.of(new Term.Loaded(address.expression())), Origins.read(node));
+    Value old = oldValueAt(address);
     Value operand = instruction.getOpCount() == 2 ? stored(read(1)) : Value.ZERO;
     Value expected = Value.ZERO;
     Kind kind = Kind.ADD;

@@ -30,6 +30,7 @@ final class LocalStage {
   private final Map<Integer, List<Wait>> waitsByNode = new HashMap<>();
   private final List<Acquisition> own = new ArrayList<>();
   private final Set<Long> retries = new HashSet<>();
+  private final Map<Acquisition, LockProtocol> linesJoined = new HashMap<>();
 
   LocalStage(FlowGraph graph, Effects effects) {
     this.graph = graph;
@@ -53,6 +54,10 @@ final class LocalStage {
    */
   List<Acquisition> ownAcquisitions() {
     return own;
+  }
+
+  LockProtocol protocolOf(Acquisition own) {
+    return linesJoined.getOrDefault(own, LockProtocol.onItsWord(own.kind()));
   }
 
   Set<Long> retries() {
@@ -89,23 +94,36 @@ final class LocalStage {
     for (int later : graph.after(node, other -> other == node).keySet()) {
       for (Wait wait : waitsByNode.getOrDefault(later, List.of())) {
         if (drawsTicket && awaitsTicket(wait, node, access)) {
-          return Optional.of(new Acquisition(node, LockKind.TICKET, access, wait.word()));
+          return inLine(
+              new Acquisition(node, LockKind.TICKET, access, wait.word()),
+              LockProtocol.Base.WORD,
+              wait.word().offset() - access.word().offset());
         }
         if (mayJoin && !wait.word().equals(access.word())) {
           Expression mine = access.operand().expression();
           if (isFieldOf(wait.word(), mine) && !effects.testsOf(node).isEmpty()) {
-            return Optional.of(new Acquisition(node, LockKind.QUEUE, access, access.word()));
+            return inLine(
+                new Acquisition(node, LockKind.QUEUE, access, access.word()),
+                LockProtocol.Base.OWN_NODE,
+                wait.word().offset() - mine.offset());
           }
           if (isFieldOf(wait.word(), Expression.of(new Term.Loaded(access.word())))) {
             // It watches its predecessor's node, so its successor watches the same field of its
             // own.
-            return Optional.of(
-                new Acquisition(node, LockKind.QUEUE, access, mine.plus(wait.word().offset())));
+            return inLine(
+                new Acquisition(node, LockKind.QUEUE, access, mine.plus(wait.word().offset())),
+                LockProtocol.Base.NODE_AHEAD,
+                wait.word().offset());
           }
         }
       }
     }
     return Optional.empty();
+  }
+
+  private Optional<Acquisition> inLine(Acquisition taken, LockProtocol.Base base, long offset) {
+    linesJoined.put(taken, new LockProtocol(taken.kind(), base, offset));
+    return Optional.of(taken);
   }
 
   /** A constant can be the address of a global node. */

@@ -3,8 +3,9 @@ package dev.deadheat.binary.locks;
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.UnwindTable;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
-import java.util.SortedSet;
+import java.util.Map;
 import java.util.TreeSet;
 
 /**
@@ -33,12 +34,19 @@ public final class LockFinder {
         new FunctionTable(code, UndescribedCode.addTo(UnwindTable.of(file).entries(), file, code));
     Survey survey = new Survey(code, table);
     List<LockPair> pairs = GlobalStage.pair(table, survey);
-    SortedSet<Long> acquiring = new TreeSet<>(survey.acquiring());
+    Map<Long, LockProtocol> acquiring = new HashMap<>(survey.acquiring());
     // A try-lock never waits; only the unlock that follows shows what it was.
-    pairs.forEach(pair -> acquiring.addAll(survey.usage().attemptsBefore(pair.unlock())));
+    for (LockPair pair : pairs) {
+      for (long attempt : survey.usage().attemptsBefore(pair.unlock())) {
+        acquiring.putIfAbsent(attempt, LockProtocol.onItsWord(LockKind.TEST_AND_SET));
+      }
+    }
+    Map<Long, LockProtocol> protocols = new HashMap<>();
+    acquiring.forEach((atomic, protocol) -> protocols.put(code.siteOf(atomic), protocol));
     return new Locks(
         pairs,
-        Collections.unmodifiableSortedSet(acquiring),
+        Collections.unmodifiableSortedSet(new TreeSet<>(acquiring.keySet())),
+        Map.copyOf(protocols),
         Collections.unmodifiableSortedSet(survey.retrying()),
         table.byEntry().size());
   }

@@ -1,6 +1,7 @@
 package dev.deadheat.binary.locks;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -9,11 +10,13 @@ import java.util.Set;
  *
  * @param pairs sorted by lock function; each appears once
  * @param acquiringInstructions the atomics by which a lock is taken, inlined ones included
+ * @param protocols for each of those, by the offset of its site in a trace
  * @param retryInstructions the atomics of optimistic loops, which retry but never wait
  * @param functionCount how many functions there were to look at
  */
 public record Locks(
     List<LockPair> pairs,
     Set<Long> acquiringInstructions,
+    Map<Long, LockProtocol> protocols,
     Set<Long> retryInstructions,
     int functionCount) {}

@@ -110,7 +110,7 @@ final class Summarizer {
   }
 
   private boolean hasOwnAtomic() {
-    return returning.stream().anyMatch(node -> Code.isAtomic(graph.node(node).instruction()));
+    return returning.stream().anyMatch(node -> graph.node(node).isAtomic());
   }
 
   private boolean doesLittleElse() {

@@ -27,7 +27,7 @@ final class Survey {
   private final Map<Long, Summary> summaries = new HashMap<>();
   private final Set<Long> lockers = new HashSet<>();
   private final Set<Long> finished = new HashSet<>();
-  private final SortedSet<Long> acquiring = new TreeSet<>();
+  private final Map<Long, LockProtocol> acquiring = new HashMap<>();
   private final SortedSet<Long> retrying = new TreeSet<>();
   private final Usage usage = new Usage();
 
@@ -67,7 +67,7 @@ final class Survey {
     return usage;
   }
 
-  SortedSet<Long> acquiring() {
+  Map<Long, LockProtocol> acquiring() {
     return acquiring;
   }
 
@@ -109,7 +109,8 @@ final class Survey {
     local.ownAcquisitions().stream()
         .filter(
             taken -> summary.held().stream().noneMatch(kept -> kept.hasOtherField(taken.word())))
-        .forEach(taken -> acquiring.add(taken.atomic().instruction()));
+        .forEach(
+            taken -> acquiring.putIfAbsent(taken.atomic().instruction(), local.protocolOf(taken)));
     retrying.addAll(local.retries());
     usage.note(graph, effects, local, summary);
     summaries.put(function.entry(), summary);

@@ -2,6 +2,7 @@ package dev.deadheat.binary.locks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.deadheat.testing.Shell;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -71,6 +72,17 @@ class OwnLocksTest {
     assertThat(found.functionsHolding(found.locks.acquiringInstructions()))
         .containsExactlyInAnyOrderElementsOf(
             LOCKS.stream().map(name -> name.equals("helper") ? "swap_if" : "use_" + name).toList());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"gcc, -O0", "gcc, -O2", "clang, -O0", "clang, -O2"})
+  void callsOfHooksCountAsTheirAtomics(String compiler, String level) {
+    Shell shell = Shell.in(folder).env("DEADHEAT_CC", compiler);
+    shell
+        .run(Shell.CC, "-w", level, Found.PROGRAMS.resolve("own_locks.c"), "-o", "named")
+        .expect(0);
+    Found found = new Found(folder.resolve("named"), folder.resolve("named"));
+    assertThat(found.pairs(PAIRS)).containsExactlyInAnyOrderElementsOf(PAIRS);
   }
 
   @ParameterizedTest
