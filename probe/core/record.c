@@ -16,6 +16,11 @@ enum {
     EVENTS_OF_A_LONG_RUN = 200000,
     LONG_RUN_DIVISOR = 16,
     RECENT_COUNTERS = 4096,
+    // Any atomic write may take or release a lock of the program's own, so this many are all
+    // recorded. The analysis trusts such locks no further; see Backlog.java.
+    ATOMIC_WRITES_KEPT = 32768,
+    // A ticket lock is released by a plain write beside its atomic's word.
+    LOCK_REACH = 128,
 };
 
 // How often one thread has come to one site, and how many of those times were recorded.
@@ -27,7 +32,7 @@ struct counter {
 
 static struct counter *counters, *current, *recent[RECENT_COUNTERS];
 static uint32_t *buckets, counter_count = 1, bucket_count = FIRST_BUCKETS;
-static uint64_t seen[SEEN_SIZE], events;
+static uint64_t seen[SEEN_SIZE], events, atomic_writes;
 static bool has_had_threads;
 
 void record_prepare(void) {
@@ -99,12 +104,25 @@ static bool is_sampled_out(struct counter *counter, const struct thread *thread,
            counter->skip_mask;
 }
 
+// An access that an annotation hides still orders things, as an atomic does.
+static bool counts_as_atomic(const struct step *step) {
+    return step->ignored || meeting_is_atomic(step);
+}
+
+static bool may_lock_or_unlock(const struct thread *thread, const struct step *step) {
+    if (atomic_writes == ATOMIC_WRITES_KEPT) return false;
+    if (step->kind != STEP_WRITE) return step->kind == STEP_ATOMIC_WRITE;
+    uintptr_t lowest = thread->last_atomic_write - LOCK_REACH;
+    return step->address - lowest <= 2UL * LOCK_REACH || counts_as_atomic(step);
+}
+
 bool record_passes_over(struct thread *thread, const struct step *step) {
     struct counter *counter = recent[step->pc % RECENT_COUNTERS];
     if (!counter || counter->pc != step->pc || counter->thread != thread->index ||
         thread->steps >= thread->limit_unless_recording || thread->unfinished_write.size ||
         site_may_be_watched(step->pc) || heap_may_object(step->address, step->size) ||
-        (has_had_threads && !is_sampled_out(counter, thread, step)))
+        (has_had_threads &&
+         (!is_sampled_out(counter, thread, step) || may_lock_or_unlock(thread, step))))
         return false;
     counter->arrivals++;
     return true;
@@ -130,7 +148,12 @@ static void charge(struct counter *counter) {
 }
 
 static void emit_access(struct thread *thread, struct event event) {
-    if (channel->plan.recording == RECORD_DISTINCT) {
+    if (event.kind == STEP_ATOMIC_WRITE && atomic_writes < ATOMIC_WRITES_KEPT) {
+        atomic_writes++;
+        thread->last_atomic_write = event.address;
+        // The thread may now hold other locks, so what it does next is no repeat.
+        thread->epoch++;
+    } else if (channel->plan.recording == RECORD_DISTINCT) {
         // Repeated writes cost no allowance, because a late one may store the harmful value.
         bool repeats = is_repeat(thread, &event);
         if (!repeats || event.kind == STEP_READ)
@@ -142,16 +165,15 @@ static void emit_access(struct thread *thread, struct event event) {
 }
 
 static bool is_worth_recording(const struct thread *thread) {
-
     if (!has_had_threads || !is_recording()) return false;
     return channel->plan.recording == RECORD_EVERY_STEP ||
-           !is_sampled_out(counter_for(thread->index, thread->step.pc), thread, &thread->step);
+           !is_sampled_out(counter_for(thread->index, thread->step.pc), thread, &thread->step) ||
+           may_lock_or_unlock(thread, &thread->step);
 }
 
 static struct event access_event(struct thread *thread) {
     struct event event = step_event(thread, context_at(thread, thread->step.pc));
-    // An access that an annotation hides still orders things, as an atomic does.
-    if (event.kind <= STEP_WRITE && (thread->step.ignored || meeting_is_atomic(&thread->step)))
+    if (event.kind <= STEP_WRITE && counts_as_atomic(&thread->step))
         event.kind = event.kind == STEP_READ ? STEP_ATOMIC_READ : STEP_ATOMIC_WRITE;
     return event;
 }

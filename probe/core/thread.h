@@ -80,6 +80,7 @@ struct thread {
     struct wait wait;
     struct spin spin;
     struct event unfinished_write;
+    uintptr_t last_atomic_write;
     uint32_t point_count;
     uint16_t points[MAX_POINTS_AT_ONCE];
     uint32_t deferred_count;

@@ -98,15 +98,14 @@ __attribute__((used)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned
         thread->steps -= kind == REQUEST_SPECIAL ? 0 : 1 + (kind == REQUEST_UPDATE);
         return;
     }
-    if (kind <= REQUEST_WRITE &&
-        record_passes_over(thread, &(struct step){.pc = pc, .address = address, .size = size}))
-        return;
+    struct step step = raw_step(kind == REQUEST_WRITE ? STEP_WRITE : STEP_READ, address, size, pc);
+    if (kind <= REQUEST_WRITE && record_passes_over(thread, &step)) return;
     frames_drop_returned(thread, (uintptr_t)registers->stack);
     if (kind == REQUEST_SPECIAL) return special(address, pc, registers);
-    if (kind == REQUEST_WRITE) return access_counted(raw_step(STEP_WRITE, address, size, pc));
+
     thread->steps -= kind == REQUEST_UPDATE;
-    access_counted(raw_step(STEP_READ, address, size, pc));
-    if (kind == REQUEST_READ) return;
+    access_counted(step);
+    if (kind != REQUEST_UPDATE) return;
     struct step write = raw_step(STEP_WRITE, address, size, pc + 1);
     write.completes_update = true;
     thread->steps++;
