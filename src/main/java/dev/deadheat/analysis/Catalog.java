@@ -58,6 +58,7 @@ public final class Catalog {
   }
 
   private final Predicate<Site> feedsBranch;
+  private final FoundLocks foundLocks;
   private final Long2ObjectMap<Entry> entries = new Long2ObjectOpenHashMap<>();
   private final Map<Site, Set<Site>> rivals = new HashMap<>();
   private final Map<Site, Map<ThreadName, Long>> arrivals = new HashMap<>();
@@ -73,19 +74,26 @@ public final class Catalog {
   private int deepPairs;
 
   /** {@code feedsBranch} tells whether the value read at a site reaches a branch. */
-  public Catalog(Predicate<Site> feedsBranch) {
+  public Catalog(Predicate<Site> feedsBranch, FoundLocks foundLocks) {
+    this.foundLocks = foundLocks;
     this.feedsBranch = feedsBranch;
   }
 
   /** Begins the analysis of a run of this plan. */
   public TraceAnalysis analyse(Plan plan) {
     analysedRuns++;
-    return new TraceAnalysis(this, plan);
+    return new TraceAnalysis(this, foundLocks, plan);
   }
 
   public Funnel funnel() {
     return new Funnel(
-        accessPairs, afterLockset, rootPairs, checkPairs, deepPairs, callPairs.size());
+        accessPairs,
+        afterLockset,
+        rootPairs,
+        checkPairs,
+        deepPairs,
+        callPairs.size(),
+        foundLocks.confirmedCount());
   }
 
   /** The sites of all root pairs and conflicting atomics. */

@@ -23,6 +23,7 @@ public final class TraceAnalysis implements TraceSink {
   private final Catalog catalog;
   private final Plan plan;
   private final PairFinder pairs;
+  private final Lookahead lookahead;
   private final AccessHistory history = new AccessHistory();
   private final LockOrder lockOrder = new LockOrder();
   private final List<ThreadState> threads = new ArrayList<>();
@@ -32,10 +33,12 @@ public final class TraceAnalysis implements TraceSink {
   private final Map<Integer, Step> interrupted = new HashMap<>();
   private final BiConsumer<Access, Access> rivals = this::consider;
   private @Nullable Step previous;
+  private long stepCount;
   private long time;
   private boolean leftThreadsRunning;
 
-  TraceAnalysis(Catalog catalog, Plan plan) {
+  TraceAnalysis(Catalog catalog, FoundLocks foundLocks, Plan plan) {
+    this.lookahead = new Lookahead(foundLocks, new Delayed());
     this.catalog = catalog;
     this.plan = plan;
     this.pairs = new PairFinder(catalog, plan);
@@ -43,6 +46,13 @@ public final class TraceAnalysis implements TraceSink {
 
   @Override
   public void step(Step step) {
+    if (step.thread().number() < MOST_THREADS) {
+      stepCount++;
+    }
+    lookahead.step(step);
+  }
+
+  private void follow(Step step) {
     int number = step.thread().number();
     if (number >= MOST_THREADS) {
       return;
@@ -91,14 +101,15 @@ public final class TraceAnalysis implements TraceSink {
 
   @Override
   public void fresh(long address, long length) {
-    history.forget(address, length);
+    lookahead.fresh(address, length);
   }
 
   public long stepCount() {
-    return time;
+    return stepCount;
   }
 
   public Discoveries finish() {
+    lookahead.flush();
     lastArrivals.values().stream()
         .sorted(Comparator.comparingInt(step -> step.thread().number()))
         .forEach(catalog::addArrivals);
@@ -109,6 +120,32 @@ public final class TraceAnalysis implements TraceSink {
       }
     }
     return new Discoveries(pairs.candidates(), cycles, leftThreadsRunning);
+  }
+
+  private final class Delayed implements Lookahead.Receiver {
+    @Override
+    public void step(Step step) {
+      follow(step);
+    }
+
+    @Override
+    public void fresh(long address, long length) {
+      history.forget(address, length);
+    }
+
+    @Override
+    public void beginHold(Step acquisition) {
+      if (acquisition.thread().number() < MOST_THREADS) {
+        thread(acquisition.thread().number()).acquire(acquisition, time);
+      }
+    }
+
+    @Override
+    public void endHold(Step atomic) {
+      if (atomic.thread().number() < MOST_THREADS) {
+        thread(atomic.thread().number()).release(atomic.address());
+      }
+    }
   }
 
   private void consider(Access earlier, Access later) {

@@ -2,6 +2,7 @@ package dev.deadheat.campaign;
 
 import dev.deadheat.analysis.Catalog;
 import dev.deadheat.analysis.Discoveries;
+import dev.deadheat.analysis.FoundLocks;
 import dev.deadheat.analysis.TraceAnalysis;
 import dev.deadheat.binary.BranchDependence;
 import dev.deadheat.binary.Modules;
@@ -39,7 +40,8 @@ public final class Campaign {
   private final BooleanSupplier isInterrupted;
   private final Consumer<Progress> progress;
   private final Modules modules = new Modules();
-  private final Catalog catalog = new Catalog(new BranchDependence(modules)::feedsBranch);
+  private final Catalog catalog =
+      new Catalog(new BranchDependence(modules)::feedsBranch, FoundLocks.in(modules));
   private final RecordingShare recordingShare = new RecordingShare();
   private final Budget budget;
   private final Plan base;

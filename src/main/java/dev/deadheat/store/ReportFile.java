@@ -73,6 +73,7 @@ final class ReportFile {
         .put("checkPairs", funnel.checkPairs())
         .put("deepPairs", funnel.deepPairs())
         .put("callPairs", funnel.callPairs())
+        .put("foundLocks", funnel.foundLocks())
         .put("candidatesTried", coverage.candidatesTried())
         .put("candidatesLeft", coverage.candidatesLeft())
         .put("racesProved", coverage.racesProved());

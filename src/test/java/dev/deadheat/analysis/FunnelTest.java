@@ -39,7 +39,7 @@ class FunnelTest {
   /** Gives each step a site of its own. */
   private static final class Trace {
     final Contexts contexts = new Contexts();
-    final Catalog catalog = new Catalog(_ -> false);
+    final Catalog catalog = new Catalog(_ -> false, new FoundLocks(_ -> Map.of()));
     final TraceAnalysis analysis = catalog.analyse(Plan.of(Policy.calm(0)));
     int sites;
 
@@ -106,11 +106,12 @@ class FunnelTest {
         }
       }
     }
+    Discoveries discoveries = trace.analysis.finish();
     Funnel funnel = trace.catalog.funnel();
     assertThat(List.of(funnel.accessPairs(), funnel.afterLockset(), funnel.rootPairs()))
         .containsExactly(conflicting, unlocked, races.size());
     assertThat(
-            trace.analysis.finish().candidates().stream()
+            discoveries.candidates().stream()
                 .filter(found -> found.kind() == Candidate.Kind.RACE)
                 .map(found -> SitePair.of(found.first(), found.second())))
         .containsExactlyInAnyOrderElementsOf(races);

@@ -1,0 +1,59 @@
+package dev.deadheat.analysis;
+
+import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.locks.LockFinder;
+import dev.deadheat.binary.locks.LockProtocol;
+import dev.deadheat.model.Site;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The sites that the lock finder takes for acquisitions, and what runs have shown of each. */
+public final class FoundLocks {
+  private final Function<String, Map<Long, LockProtocol>> finder;
+  private final Map<String, Map<Long, LockProtocol>> searched = new HashMap<>();
+  private final Set<Site> confirmed = new HashSet<>();
+  private final Set<Site> refuted = new HashSet<>();
+
+  /** {@code finder} gives a module's acquiring sites by offset. It is slow, and is asked once. */
+  FoundLocks(Function<String, Map<Long, LockProtocol>> finder) {
+    this.finder = finder;
+  }
+
+  public static FoundLocks in(Modules modules) {
+    return new FoundLocks(
+        path -> modules.of(path).map(file -> LockFinder.find(file).protocols()).orElse(Map.of()));
+  }
+
+  /** Judges the sites by these steps, and gives the holds that can be trusted after that. */
+  List<FoundHold> holdsIn(Backlog backlog) {
+    if (!searched.keySet().containsAll(backlog.modulesWithAtomics())) {
+      LockSuspicion suspicion = new LockSuspicion();
+      backlog.replayWhileComplete(suspicion);
+      suspicion.modules().forEach(module -> searched.computeIfAbsent(module, finder));
+    }
+    if (searched.values().stream().allMatch(Map::isEmpty)) {
+      return List.of();
+    }
+    LockConfirmation confirmation =
+        new LockConfirmation(this::protocolAt, backlog.earlierCreations());
+    backlog.replayWhileComplete(confirmation);
+    LockEvidence evidence = confirmation.finish();
+    refuted.addAll(evidence.refuted());
+    confirmed.addAll(evidence.confirmed());
+    confirmed.removeAll(refuted);
+    return evidence.holds().stream().filter(hold -> confirmed.contains(hold.site())).toList();
+  }
+
+  int confirmedCount() {
+    return confirmed.size();
+  }
+
+  private @Nullable LockProtocol protocolAt(Site site) {
+    return searched.getOrDefault(site.module(), Map.of()).get(site.offset());
+  }
+}
