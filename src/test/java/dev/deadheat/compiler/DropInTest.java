@@ -41,7 +41,17 @@ class DropInTest {
 
   @Test
   void compilesAndLinksInOneStep() {
-    cc("-O2", "-Wl,--as-needed", "-save-temps", "main.c", "bump.c", "-o", "app");
+    // With -pedantic, newer versions of clang object to the line markers that they save.
+    cc(
+        "-O2",
+        "-Wl,--as-needed",
+        "-save-temps",
+        "-Wno-pedantic",
+        "-Wno-gnu",
+        "main.c",
+        "bump.c",
+        "-o",
+        "app");
     assertRunsWithHooksIn("app");
   }
 

@@ -34,6 +34,7 @@ class CLibraryLocksTest {
           "mtx_lock/mtx_unlock",
           "mtx_timedlock/mtx_unlock",
           "flockfile/funlockfile",
+          "version_lock_lock_exclusive/version_lock_unlock_exclusive",
           "IO_list_lock/IO_list_unlock",
           "abort_lock_rdlock/abort_lock_unlock",
           "abort_lock_wrlock/abort_lock_unlock",
