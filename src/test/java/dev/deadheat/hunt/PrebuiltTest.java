@@ -144,6 +144,21 @@ class PrebuiltTest {
   }
 
   @Test
+  void aLibraryOfDataAloneIsNotCalledUnseen() {
+    shell
+        .run("gcc", "-shared", shell.write("data.c", "const int data = 0;"), "-o", "libdata.so")
+        .expect(0);
+    Path program =
+        gcc(
+            "extern int data;\nint main(void) { both(nothing, nothing); return data; }",
+            "-L.",
+            "-ldata",
+            "-Wl,-rpath,$ORIGIN");
+    assertThat(Hunt.run(shell, "hunt", "--runs", 5, program).expect(0).text())
+        .doesNotContain("not seen");
+  }
+
+  @Test
   void aProgramThatRewritingChangesIsNotBlamed() {
     Path program =
         gcc(

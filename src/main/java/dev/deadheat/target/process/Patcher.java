@@ -8,8 +8,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,7 @@ final class Patcher {
   private final Path scratch;
   private final List<String> wanted;
   private final Map<String, Double> seenShares = new HashMap<>();
+  private final Set<String> withoutCode = new HashSet<>();
   private @Nullable PatchCache cache;
   private int decided;
 
@@ -68,6 +71,9 @@ final class Patcher {
     }
     PatchCache.Entry entry = cache.get(Path.of(path));
     seenShares.put(path, entry.seenShare());
+    if (entry.image() == null && entry.seenShare() == 1) {
+      withoutCode.add(path);
+    }
     return entry.image();
   }
 
@@ -77,7 +83,9 @@ final class Patcher {
       String path = channel.modulePath(index);
       boolean isPatched = channel.isPatched(index);
       double share =
-          channel.hasOwnHooks(index) ? 1 : isPatched ? seenShares.getOrDefault(path, 0.0) : 0;
+          channel.hasOwnHooks(index) || withoutCode.contains(path)
+              ? 1
+              : isPatched ? seenShares.getOrDefault(path, 0.0) : 0;
       modules.add(new LoadedModule(path, isPatched, share));
     }
     return modules;
