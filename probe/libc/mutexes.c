@@ -9,12 +9,19 @@
 // Bits of __kind, from glibc's pthreadP.h.
 enum { KIND_MASK = 3, KIND_ROBUST = 16, KIND_SHARED = 128 };
 
-int lock_finish(struct thread *thread, int error) {
+static int lock_finish(struct thread *thread, int error) {
     if (!error || error == EOWNERDEAD) {
         thread->locks_held++;
         record_step(thread, 0);
     }
     scheduler_step_done(thread);
+    return error;
+}
+
+int lock_leave(struct thread *thread, int error) {
+    if (!thread) return error;
+    lock_finish(thread, error);
+    probe_leave(thread);
     return error;
 }
 
@@ -53,11 +60,7 @@ int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *t
 
 int try_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
     struct thread *thread = enter_for(STEP_LOCK, mutex, pc);
-    int error = REAL(pthread_mutex_trylock)(mutex);
-    if (!thread) return error;
-    lock_finish(thread, error);
-    probe_leave(thread);
-    return error;
+    return lock_leave(thread, REAL(pthread_mutex_trylock)(mutex));
 }
 
 int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc) {

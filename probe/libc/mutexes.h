@@ -11,8 +11,9 @@ int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc);
 // For a thread that is inside the probe. It stands before its step of kind STEP_LOCK.
 int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadline);
 
-// Ends a lock step of any kind, given what the real call returned.
-int lock_finish(struct thread *thread, int error);
+// Ends a lock step of any kind, given what the real call returned, and leaves the probe. The thread
+// is null if it is not under control.
+int lock_leave(struct thread *thread, int error);
 
 // Wakes those that wait for a lock which the thread has just released.
 void lock_released(struct thread *thread, const volatile void *lock);

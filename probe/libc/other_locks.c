@@ -31,16 +31,7 @@ static int lock_rwlock(pthread_rwlock_t *lock, enum event_kind kind, clockid_t c
         access_guard(thread);
         error = timed_out ? ETIMEDOUT : try_rwlock(lock, kind);
     }
-    lock_finish(thread, error);
-    probe_leave(thread);
-    return error;
-}
-
-static int after_try(struct thread *thread, int error) {
-    if (!thread) return error;
-    lock_finish(thread, error);
-    probe_leave(thread);
-    return error;
+    return lock_leave(thread, error);
 }
 
 static int after_unlock(struct thread *thread, const volatile void *lock, int error) {
@@ -65,7 +56,7 @@ static int after_unlock(struct thread *thread, const volatile void *lock, int er
     }                                                                                              \
     EXPORT int pthread_rwlock_try##mode(pthread_rwlock_t *lock) {                                  \
         struct thread *thread = enter_for(kind, lock, CALLER);                                     \
-        return after_try(thread, try_rwlock(lock, kind));                                          \
+        return lock_leave(thread, try_rwlock(lock, kind));                                         \
     }
 
 RWLOCK_CALLS(rdlock, STEP_READ_LOCK)
@@ -84,12 +75,12 @@ EXPORT int pthread_spin_lock(pthread_spinlock_t *lock) {
         wait.outside = memory_may_be_shared((uintptr_t)lock);
         wait_to_retry(thread, wait, 0);
     }
-    return after_try(thread, 0);
+    return lock_leave(thread, 0);
 }
 
 EXPORT int pthread_spin_trylock(pthread_spinlock_t *lock) {
     struct thread *thread = enter_for(STEP_LOCK, lock, CALLER);
-    return after_try(thread, REAL(pthread_spin_trylock)(lock));
+    return lock_leave(thread, REAL(pthread_spin_trylock)(lock));
 }
 
 EXPORT int pthread_spin_unlock(pthread_spinlock_t *lock) {

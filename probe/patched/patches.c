@@ -21,8 +21,6 @@ void patches_prepare(const char *folder) {
     snprintf(image_folder, sizeof image_folder, "%s", folder);
 }
 
-bool patches_exist(void) { return patch_count > 0; }
-
 static bool map_at(uintptr_t address, long file, const struct image *image) {
     return SYS(SYS_mmap, address, image->copy_size, PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_FIXED_NOREPLACE, file, image->copy_offset) == (long)address;

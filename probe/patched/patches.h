@@ -39,5 +39,3 @@ uintptr_t patches_resume_after_trap(uintptr_t address);
 
 // The old address of the instruction that a copied one belongs to; any other stays as it is.
 uintptr_t patches_original_of(uintptr_t address);
-
-bool patches_exist(void);

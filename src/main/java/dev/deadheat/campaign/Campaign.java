@@ -132,7 +132,7 @@ public final class Campaign {
     return budget.stop(bench.runs(), left);
   }
 
-  private Outcome tryPlan(Plan plan) {
+  private void tryPlan(Plan plan) {
     boolean isBase = plan.equals(base);
     Recording recording = recordingShare.next(isBase);
     TraceAnalysis analysis = recording.equals(Recording.NOTHING) ? null : catalog.analyse(plan);
@@ -167,7 +167,6 @@ public final class Campaign {
     if (observation.hasNews()) {
       budget.noteNews(bench.runs());
     }
-    return outcome;
   }
 
   private void showProgress() {

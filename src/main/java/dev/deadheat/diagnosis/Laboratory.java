@@ -37,7 +37,7 @@ record Laboratory(
     return () ->
         switch (count.getAndIncrement() % 3) {
           case 0 -> Policies.partialOrder(random.nextLong(), choices, watched);
-          case 1 -> Policies.pct(random.nextLong(), 1, Integer.MAX_VALUE, watched);
+          case 1 -> Policies.fixedPriorities(random.nextLong()).watching(watched);
           default -> Policies.pct(random.nextLong(), 3, choices, watched);
         };
   }
