@@ -85,6 +85,7 @@ struct event {
 
 enum policy_kind { POLICY_CALM, POLICY_PRIORITY, POLICY_PARTIAL_ORDER, POLICY_WALK, POLICY_FREE };
 enum recording { RECORD_NOTHING, RECORD_DISTINCT, RECORD_EVERY_STEP };
+enum extra { EXTRA_CALLS = 1, EXTRA_BRANCHES = 2, EXTRA_COMPARISONS = 4 };
 enum watch_flag { WATCH_SWITCH = 1, WATCH_FOCUS = 2, WATCH_TOLERATE = 4 };
 enum point_flag { POINT_EVERY = 1, POINT_MEET = 2, POINT_AT_ONCE = 4, POINT_LAST = 8 };
 enum switch_cause { SWITCH_PREEMPTED, SWITCH_WAITED, SWITCH_AWAY };
@@ -95,6 +96,7 @@ struct plan {
     uint64_t recording, record_limit; // distinct: events a site; every step: first step recorded
     uint64_t realtime_origin, monotonic_origin, entropy, processors;
     uint64_t watched_count, point_count, weight_count, switch_count;
+    uint64_t extras;
 };
 
 struct watched {

@@ -26,7 +26,8 @@ final class RunLimits {
     Duration limit =
         Objects.requireNonNullElse(
             settings.runLimit(), time == null ? FIRST_RUN : time.dividedBy(2));
-    return new Conditions(limit, settings.patience(), LEAST_HOLD_WORK, Set.of(), Recording.NOTHING);
+    return new Conditions(
+        limit, settings.patience(), LEAST_HOLD_WORK, Set.of(), Recording.NOTHING, null);
   }
 
   /** A plain run sits out the sleeps that other runs skip. */
@@ -45,6 +46,7 @@ final class RunLimits {
         settings.patience(),
         LEAST_HOLD_WORK + work,
         tolerated,
-        Recording.NOTHING);
+        Recording.NOTHING,
+        null);
   }
 }

@@ -110,7 +110,6 @@ final class ReplayCommand implements Callable<Integer> {
     }
     Path directory =
         words.isEmpty() && Files.isDirectory(saved.directory()) ? saved.directory() : here;
-    return new Launch(
-        command, directory, input, saved.reset(), saved.modules(), saved.isPrebuilt());
+    return saved.startedAs(command, directory);
   }
 }

@@ -82,6 +82,12 @@ abstract class SearchCommand implements Callable<Integer> {
   @Nullable String reset;
 
   @Option(
+      names = "--client",
+      paramLabel = "CMD",
+      description = "A shell command to run once the program listens. The run ends when it does.")
+  @Nullable String client;
+
+  @Option(
       names = "--patience",
       paramLabel = "TIME",
       description = "How much of the program's time may pass while threads are held (default: 5s).")
@@ -127,7 +133,7 @@ abstract class SearchCommand implements Callable<Integer> {
       input = standardInput.await().map(folder::keep).orElse(null);
     }
     return search(
-        new Launch(command, directory, input, reset, moduleNames(directory), false),
+        new Launch(command, directory, input, reset, client, moduleNames(directory), false, false),
         settings,
         folder);
   }

@@ -9,17 +9,26 @@ import org.jspecify.annotations.Nullable;
  *
  * @param input the file that each run gets as standard input; null for none
  * @param reset a shell command that runs before each run
+ * @param client a shell command that runs once the program listens, and whose end ends the run
  * @param modules those to patch; if empty, all of a prebuilt program and none of a source build
  * @param isPrebuilt whether the probe is preloaded, because the program was built without it
+ * @param isFuzzed whether each run's conditions bring its input, for {@code @@} or standard input
  */
 public record Launch(
     List<String> command,
     Path directory,
     @Nullable Path input,
     @Nullable String reset,
+    @Nullable String client,
     List<String> modules,
-    boolean isPrebuilt) {
+    boolean isPrebuilt,
+    boolean isFuzzed) {
+
   public Launch prebuilt() {
-    return new Launch(command, directory, input, reset, modules, true);
+    return new Launch(command, directory, input, reset, client, modules, true, isFuzzed);
+  }
+
+  public Launch startedAs(List<String> other, Path in) {
+    return new Launch(other, in, input, reset, client, modules, isPrebuilt, isFuzzed);
   }
 }

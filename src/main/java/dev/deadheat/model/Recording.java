@@ -1,22 +1,39 @@
 package dev.deadheat.model;
 
-/** Which steps a run sends to its sink. */
-public record Recording(Mode mode, long limit) {
-  public static final Recording NOTHING = new Recording(Mode.NOTHING, 0);
+import java.util.Set;
 
-  /** The order is that of the probe's {@code recording}. */
+/** What a run sends to its sink. */
+public record Recording(Mode mode, long limit, Set<Extra> extras) {
+  public static final Recording NOTHING = new Recording(Mode.NOTHING, 0, Set.of());
+
+  /** Which steps. The order is that of the probe's {@code recording}. */
   public enum Mode {
     NOTHING,
     DISTINCT,
     EVERY_STEP
   }
 
+  /** None of these changes a run. The order is that of the bits of the probe's {@code extra}. */
+  public enum Extra {
+    CALLS,
+    BRANCHES,
+    COMPARISONS
+  }
+
   /** Leaves out repeats, and samples a site's memory once it has sent this many steps. */
   public static Recording distinct(long stepsASite) {
-    return new Recording(Mode.DISTINCT, stepsASite);
+    return new Recording(Mode.DISTINCT, stepsASite, Set.of());
   }
 
   public static Recording everyStepFrom(long firstStep) {
-    return new Recording(Mode.EVERY_STEP, firstStep);
+    return new Recording(Mode.EVERY_STEP, firstStep, Set.of());
+  }
+
+  public Recording with(Set<Extra> others) {
+    return new Recording(mode, limit, others);
+  }
+
+  public boolean hasSteps() {
+    return mode != Mode.NOTHING;
   }
 }

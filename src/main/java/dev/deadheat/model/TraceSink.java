@@ -1,6 +1,6 @@
 package dev.deadheat.model;
 
-/** Receives the steps of a run, in the order in which they happened. */
+/** Receives what a run records. Steps come in the order in which they happened. */
 public interface TraceSink {
   TraceSink NONE = _ -> {};
 
@@ -8,4 +8,14 @@ public interface TraceSink {
 
   /** The memory starts a new life: earlier accesses to it were to another object. */
   default void fresh(long address, long length) {}
+
+  /** Takes the run's calls, if its recording asks for them. */
+  default CallSink calls() {
+    return CallSink.NONE;
+  }
+
+  /** Takes the run's branches and comparisons, if its recording asks for them. */
+  default FeedbackSink feedback() {
+    return FeedbackSink.NONE;
+  }
 }

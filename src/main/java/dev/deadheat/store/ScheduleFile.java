@@ -10,6 +10,7 @@ import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Effect;
+import dev.deadheat.model.Input;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.Recording;
@@ -32,10 +33,14 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** schedule.json. docs/formats.md describes it. */
 public final class ScheduleFile {
-  private static final int FORMAT = 1;
+  private static final int FORMAT = 2;
+
+  /** Serves while nothing newer is used, so that earlier releases can replay the file too. */
+  private static final int FIRST_FORMAT = 1;
 
   /** A million switches, the most that a run saves, take a fifth of this. */
   private static final long MOST_BYTES = 256L << 20;
@@ -46,13 +51,16 @@ public final class ScheduleFile {
 
   /** {@code folder} is where it will lie; the input is named relative to that. */
   static byte[] encode(Schedule schedule, Path folder) throws IOException {
-    ObjectNode root = Json.object().put("format", FORMAT).put("summary", schedule.summary());
     Launch launch = schedule.launch();
+    int format = launch.client() != null || launch.isFuzzed() ? FORMAT : FIRST_FORMAT;
+    ObjectNode root = Json.object().put("format", format).put("summary", schedule.summary());
     launch.command().forEach(root.putArray("command")::add);
     Path input = launch.input();
     root.put("directory", launch.directory().toString())
         .put("input", input == null ? null : folder.relativize(input).toString())
         .put("reset", launch.reset())
+        .put("client", launch.client())
+        .put("fuzzed", launch.isFuzzed())
         .put("prebuilt", launch.isPrebuilt());
     launch.modules().forEach(root.putArray("patch")::add);
     ArrayNode modules = root.putArray("modules");
@@ -152,8 +160,10 @@ public final class ScheduleFile {
             Path.of(Json.text(root, "directory")),
             input == null ? null : folder.resolve(input).normalize(),
             Json.optionalText(root, "reset"),
+            Json.optionalText(root, "client"),
             root.has("patch") ? Json.list(root, "patch", JsonNode::asText) : List.of(),
-            root.path("prebuilt").asBoolean());
+            root.path("prebuilt").asBoolean(),
+            root.path("fuzzed").asBoolean());
     JsonNode world = root.path("world");
     Conditions conditions =
         new Conditions(
@@ -162,7 +172,8 @@ public final class ScheduleFile {
             Duration.ZERO,
             0,
             Set.copyOf(Json.list(root, "tolerated", ScheduleFile::site)),
-            Recording.NOTHING);
+            Recording.NOTHING,
+            fuzzedInput(launch));
     Replay replay =
         new Replay(
             symptom(root.path("symptom")),
@@ -180,6 +191,16 @@ public final class ScheduleFile {
             Math.clamp(Json.number(world, "processors"), 1, 1024)),
         fingerprints,
         replay);
+  }
+
+  private static @Nullable Input fuzzedInput(Launch launch) {
+    Path file = launch.input();
+    try {
+      return file == null || !launch.isFuzzed() ? null : new Input(Files.readAllBytes(file));
+    } catch (IOException e) {
+      throw new BadInputException(
+          "cannot read the schedule's input " + file + ". Copy the schedule's whole folder.", e);
+    }
   }
 
   private static Symptom symptom(JsonNode node) {

@@ -53,7 +53,8 @@ class ScheduleFileTest {
     Site site = new Site("/" + name, number);
     Point point = new Point(site, List.of(Site.EXIT), ThreadName.MAIN.child(2), 7, flags);
     Conditions conditions =
-        new Conditions(Duration.ofSeconds(3), Duration.ZERO, 0, Set.of(site), Recording.NOTHING);
+        new Conditions(
+            Duration.ofSeconds(3), Duration.ZERO, 0, Set.of(site), Recording.NOTHING, null);
     Replay replay =
         new Replay(
             new Symptom(effect, Set.of(site), number),
@@ -64,7 +65,14 @@ class ScheduleFileTest {
         new Schedule(
             name,
             new Launch(
-                List.of("/app", name), Path.of("/"), null, name, List.of(name), number % 2 == 0),
+                List.of("/app", name),
+                Path.of("/"),
+                null,
+                name,
+                number % 3 == 0 ? name : null,
+                List.of(name),
+                number % 2 == 0,
+                false),
             new World(number, 1, -number, 2),
             Map.of(name, "print"),
             replay);

@@ -57,7 +57,11 @@ final class PlanWriter {
         .putLong(writeWatched(policy, conditions.tolerated()))
         .putLong(writePoints(plan.chains()))
         .putLong(writeWeights(policy.walk().weights()))
-        .putLong(writeScript(plan.script()));
+        .putLong(writeScript(plan.script()))
+        .putLong(
+            conditions.recording().extras().stream()
+                .mapToLong(extra -> 1L << extra.ordinal())
+                .sum());
   }
 
   private int writeWatched(Policy policy, Set<Site> tolerated) {
