@@ -16,7 +16,7 @@ EXPORT void __tsan_init(void) {
 
 EXPORT void __tsan_func_entry(void *caller) {
     struct thread *thread = self;
-    if (thread) frame_push(thread, (uintptr_t)caller, (uintptr_t)__builtin_dwarf_cfa());
+    if (thread) frame_push(thread, (uintptr_t)caller, CALLER, (uintptr_t)__builtin_dwarf_cfa());
 }
 
 EXPORT void __tsan_func_exit(void) {

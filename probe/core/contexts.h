@@ -1,6 +1,7 @@
 // Calling contexts: each thread's stack of call sites, and a tree that numbers whole stacks.
 #pragma once
 
+#include "core/calls.h"
 #include "core/thread.h"
 
 void contexts_prepare(void);
@@ -19,12 +20,14 @@ uint32_t context_unwound(void);
 uint32_t context_publish(uint32_t context);
 
 // Stack addresses reveal frames that longjmp left without an exit hook.
-ALWAYS_INLINE void frame_push(struct thread *thread, uintptr_t caller, uintptr_t stack) {
+ALWAYS_INLINE void frame_push(struct thread *thread, uintptr_t caller, uintptr_t callee,
+                              uintptr_t stack) {
     uint32_t depth = thread->depth;
     while (depth > 0 && thread->frames[depth - 1].stack <= stack) depth--;
     if (UNLIKELY(depth == MAX_FRAMES)) return;
-    thread->frames[depth] = (struct frame){caller, stack, 0, false};
+    thread->frames[depth] = (struct frame){caller, stack, callee, 0, 0, false};
     thread->depth = depth + 1;
+    if (UNLIKELY(calls_are_followed)) calls_enter(thread);
 }
 
 // Rewritten functions have no exit hook. One has returned if its return address lies below the

@@ -1,6 +1,7 @@
 #include "core/idle.h"
 
 #include "core/away.h"
+#include "core/breakpoints.h"
 #include "core/clock.h"
 #include "core/descriptors.h"
 #include "core/failure.h"
@@ -97,10 +98,17 @@ struct thread *idle(const struct thread *last) {
     spinner = spin_next_after(last);
     uint64_t deadline = next_deadline();
     uint64_t until_deadline = deadline == NEVER ? NEVER : deadline - MIN(deadline, clock_now());
-    bool has_holds = points_hold_any(), is_outside = idle_depends_on_outside();
+    uint64_t until_release = breakpoints_time_left();
+    bool has_holds = until_release != NEVER || points_hold_any();
+    bool is_outside = idle_depends_on_outside();
     bool worth_waiting = until_deadline <= patience_left();
     if (is_outside) worth_waiting = patience_left() > 0 && held_for_outside < OUTSIDE_PATIENCE;
 
+    if (until_release != NEVER &&
+        !(worth_waiting && (is_outside || until_deadline <= until_release))) {
+        breakpoints_release_one();
+        return NULL;
+    }
     if (has_holds && !worth_waiting) {
         points_release_one();
         return NULL;

@@ -12,6 +12,7 @@ enum {
     MAX_POINT_CALLERS = 10,
     MAX_WEIGHTS = 1024,
     MAX_SWITCHES = 1 << 20,
+    MAX_CALL_PAIRS = 1 << 16,
     MAX_LIVE_THREADS = 4096,
     RING_EVENTS = 1 << 17,
 };
@@ -50,6 +51,9 @@ enum event_kind {
     EVENT_MEETING,      // the next two steps stood before each other; value: locks held, 32:32
     EVENT_FAILURE,      // size: failure_kind; value: signal; nth: 1 read, 2 write; address
     EVENT_STANDING,     // the next step is where a thread stood; size: blocked; value: lock owner
+    EVENT_CALL,         // address: a call's name; value: its callee's
+    EVENT_ADJACENT,     // address and value: two calls that followed each other, or nest
+    EVENT_CONCURRENT,   // address and value: a concurrent call pair
 };
 
 // The value of a step of kind STEP_SYNC.
@@ -86,6 +90,7 @@ struct event {
 enum policy_kind { POLICY_CALM, POLICY_PRIORITY, POLICY_PARTIAL_ORDER, POLICY_WALK, POLICY_FREE };
 enum recording { RECORD_NOTHING, RECORD_DISTINCT, RECORD_EVERY_STEP };
 enum extra { EXTRA_CALLS = 1, EXTRA_BRANCHES = 2, EXTRA_COMPARISONS = 4 };
+enum call_control { CALLS_FREE, CALLS_DELAYED, CALLS_HELD, CALLS_HELD_BY_FUNCTION };
 enum watch_flag { WATCH_SWITCH = 1, WATCH_FOCUS = 2, WATCH_TOLERATE = 4 };
 enum point_flag { POINT_EVERY = 1, POINT_MEET = 2, POINT_AT_ONCE = 4, POINT_LAST = 8 };
 enum switch_cause { SWITCH_PREEMPTED, SWITCH_WAITED, SWITCH_AWAY };
@@ -96,7 +101,7 @@ struct plan {
     uint64_t recording, record_limit; // distinct: events a site; every step: first step recorded
     uint64_t realtime_origin, monotonic_origin, entropy, processors;
     uint64_t watched_count, point_count, weight_count, switch_count;
-    uint64_t extras;
+    uint64_t extras, call_control;
 };
 
 struct watched {
@@ -112,6 +117,15 @@ struct weight {
     uint64_t thread, weight;
 };
 
+struct call_pair {
+    uint64_t first, second;
+};
+
+struct call_plan {
+    uint64_t hold_time, delay_gap, pair_count;
+    struct call_pair pairs[MAX_CALL_PAIRS];
+};
+
 struct saved_switch {
     uint64_t position, clock;
     uint32_t next, cause;
@@ -121,7 +135,7 @@ struct saved_switch {
 struct tally {
     uint64_t status, verdict, limit;
     uint64_t steps, choices, clock, stalled;
-    uint64_t broken_holds, diverged_at, useful_switches, sampled;
+    uint64_t broken_holds, diverged_at, useful_switches, sampled, calls;
 };
 
 // How the fork server sees that the running thread sleeps in the kernel.
@@ -160,9 +174,11 @@ struct channel {
     struct weight weights[MAX_WEIGHTS];
     struct saved_switch switches[MAX_SWITCHES];
     struct event ring[RING_EVENTS];
+    struct call_plan call_plan;
 };
 
 _Static_assert(offsetof(struct channel, tally) == 256, "see Channel.java");
 _Static_assert(offsetof(struct channel, ring_head) == 448, "see Channel.java");
 _Static_assert(offsetof(struct channel, modules) == 36864, "see Channel.java");
+_Static_assert(offsetof(struct channel, call_plan) == 35966976, "see Channel.java");
 _Static_assert(sizeof(struct event) == 32 && sizeof(struct point) == 128, "see Channel.java");

@@ -2,8 +2,8 @@
 // probe interposes, or an access at a watched site), when it waits, or when its slice ends.
 //
 // Who runs next is decided, in this order, by a saved schedule (script.c), by the plan's points
-// (points.c) and by the plan's policy (policy.c). When nobody can run, idle.c moves the clock,
-// ends a hold or reports a deadlock.
+// (points.c) and breakpoints (breakpoints.c), and by the plan's policy (policy.c). When nobody can
+// run, idle.c moves the clock, ends a hold or reports a deadlock.
 //
 // Invariants, on which replay rests:
 // - A thread's step count depends on the program alone: every hook counts one, watched or not.
@@ -13,6 +13,8 @@
 #include "core/scheduler.h"
 
 #include "core/away.h"
+#include "core/breakpoints.h"
+#include "core/calls.h"
 #include "core/clock.h"
 #include "core/descriptors.h"
 #include "core/failure.h"
@@ -52,7 +54,8 @@ void scheduler_notice_change(void) { has_changed = true; }
 
 static bool can_run(struct thread *thread) {
     if (thread->state == THREAD_BLOCKED) return wait_is_over(thread);
-    return thread->state == THREAD_READY && !points_hold(thread) && !spin_is_resting(thread);
+    return thread->state == THREAD_READY && !points_hold(thread) && !breakpoints_hold(thread) &&
+           !spin_is_resting(thread);
 }
 
 static struct thread *choose(struct thread *last, bool last_yields) {
@@ -78,6 +81,7 @@ static struct thread *choose(struct thread *last, bool last_yields) {
 // Decides who runs after `last`, and saves the switch.
 static struct thread *decide(struct thread *last, enum switch_cause cause, bool last_yields) {
     uint64_t time = clock_now();
+    if (calls_are_followed) calls_end_turn(last);
     struct thread *next = script_is_playing() ? script_next(last, cause) : NULL;
     if (!next) next = choose(last, last_yields);
     favourite = NULL;
@@ -117,7 +121,7 @@ static void consider_switch(struct thread *thread, bool is_switch_point) {
         if (!spin_is_spinning(thread)) spin_note_progress();
         stand_aside(thread, true);
     } else if ((is_switch_point && policy_wants_choice(thread, has_changed)) || favourite ||
-               thread->point_count) {
+               thread->point_count || thread->held_until) {
         if (!spin_is_spinning(thread)) spin_note_progress();
         stand_aside(thread, false);
     }
@@ -138,11 +142,13 @@ void scheduler_step(struct thread *thread) {
     if (channel->plan.recording) record_arrival(thread);
     if (step_is_access(step)) meeting_look(thread);
     if (site && site->first_point) points_arrive(thread, site);
+    if (UNLIKELY(calls_entered)) calls_catch_up(thread);
     if (UNLIKELY(script_is_playing())) {
         while (script_switches_now(thread)) stand_aside(thread, false);
     } else if (live_count > 1 || thread->point_count || clock_now() >= slice_end) {
         consider_switch(thread, is_switch_point);
     }
+    thread->held_until = 0;
 }
 
 void scheduler_step_done(struct thread *thread) {
@@ -256,7 +262,7 @@ int scheduler_wake(const volatile void *object, int most) {
 }
 
 uint64_t scheduler_step_limit(const struct thread *thread) {
-    if (favourite) return 0;
+    if (favourite || calls_entered) return 0;
     bool is_playing = script_is_playing();
     uint64_t attention = timers_deadline, now = clock_now();
     if (!is_playing) attention = MIN(attention, slice_end - MIN(slice_end, INSPECTED_STEPS));

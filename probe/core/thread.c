@@ -68,6 +68,7 @@ void thread_announce(struct thread *thread, struct thread *creator) {
                                     .context = creation});
     }
     policy_welcome(thread);
+    calls_welcome();
 }
 
 void thread_retire(struct thread *thread) {

@@ -48,8 +48,8 @@ struct spin {
 };
 
 struct frame {
-    uintptr_t caller, stack;
-    uint32_t context;
+    uintptr_t caller, stack, callee;
+    uint32_t context, call;
     bool has_no_exit_hook; // then its stack is the place of its return address
 };
 
@@ -60,7 +60,7 @@ struct thread {
     uint32_t depth;
 
     bool inside; // in the probe's own code, where hooks do nothing
-    bool standing, queued, busy, retired;
+    bool standing, queued, busy, retired, is_entering;
     bool has_deferred, cancel_deferred, cancel_pending;
     enum thread_state state;
     uint32_t index, seat, children, exit_rounds;
@@ -68,6 +68,8 @@ struct thread {
     pid_t tid;
     uint64_t name, gate, steps_counted, steps_at_switch, epoch, priority;
     uint64_t limit_unless_recording;
+    uint64_t held_until, held_at; // by a breakpoint on a call
+    uint32_t last_call;
     uint64_t operations, steps_at_operation; // of the steps that are no plain accesses
     pthread_t handle;
     void *(*routine)(void *);

@@ -47,6 +47,7 @@ static void prepare_runs(void) {
     modules_refresh();
     threads_prepare();
     contexts_prepare();
+    calls_prepare();
     sites_prepare();
     record_prepare();
     heap_prepare();

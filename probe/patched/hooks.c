@@ -112,7 +112,7 @@ __attribute__((used)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned
     access_counted(write);
 }
 
-KEEPS_REGISTERS void hook_entry(const uintptr_t *return_slot) {
+KEEPS_REGISTERS void hook_entry(const uintptr_t *return_slot, uintptr_t callee) {
     struct thread *thread = self;
     if (!thread) return;
     uintptr_t stack = (uintptr_t)return_slot;
@@ -124,8 +124,9 @@ KEEPS_REGISTERS void hook_entry(const uintptr_t *return_slot) {
         if (top->stack > stack && !(can_look && *(uintptr_t *)top->stack != top->caller)) break;
     }
     if (depth == MAX_FRAMES) return;
-    thread->frames[depth] = (struct frame){*return_slot, stack, 0, true};
+    thread->frames[depth] = (struct frame){*return_slot, stack, callee, 0, 0, true};
     thread->depth = depth + 1;
+    if (UNLIKELY(calls_are_followed)) calls_enter(thread);
 }
 
 KEEPS_REGISTERS void hook_translate(uintptr_t *target, const struct patch *const *copy) {

@@ -131,8 +131,9 @@ slow_path:
     pop rdx
     finish
 
-// rdi: where the function's return address lies.
+// rdi: where the function's return address lies. The stub's own is the copy of its first byte.
     begin stub_entry
+    mov rsi, [rsp + 16]
     push rax
     call hook_entry
     pop rax

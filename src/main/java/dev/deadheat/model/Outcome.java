@@ -32,6 +32,7 @@ public record Outcome(
    * Counts of a run.
    *
    * @param choices switch points passed
+   * @param calls functions entered beside other threads; 0 unless the run followed calls
    * @param stalled how far the clock was moved on while threads were held
    * @param brokenHolds holds given up before their condition was met
    * @param divergedAt the switch of the script, counted from 1, that could not be played; or 0
@@ -42,6 +43,7 @@ public record Outcome(
       int threads,
       long steps,
       long choices,
+      long calls,
       Duration stalled,
       long brokenHolds,
       long divergedAt,

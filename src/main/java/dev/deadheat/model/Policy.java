@@ -11,9 +11,23 @@ import java.util.Set;
  * @param slice virtual nanoseconds after which a thread lets the others run
  * @param watched sites whose plain accesses are switch points too
  * @param walk what a weighted walk needs
+ * @param calls the calls inside which threads are held
  */
 public record Policy(
-    Kind kind, long seed, int depth, Window window, long slice, Set<Site> watched, Walk walk) {
+    Kind kind,
+    long seed,
+    int depth,
+    Window window,
+    long slice,
+    Set<Site> watched,
+    Walk walk,
+    CallControl calls) {
+
+  public Policy(
+      Kind kind, long seed, int depth, Window window, long slice, Set<Site> watched, Walk walk) {
+    this(kind, seed, depth, window, slice, watched, walk, CallControl.NONE);
+  }
+
   /** Long enough to make switching cheap, short enough to overlap all but the briefest threads. */
   public static final long USUAL_SLICE = 200_000;
 
@@ -36,11 +50,15 @@ public record Policy(
   }
 
   public Policy withSlice(long other) {
-    return new Policy(kind, seed, depth, window, other, watched, walk);
+    return new Policy(kind, seed, depth, window, other, watched, walk, calls);
   }
 
   public Policy watching(Set<Site> sites) {
-    return new Policy(kind, seed, depth, window, slice, sites, walk);
+    return new Policy(kind, seed, depth, window, slice, sites, walk, calls);
+  }
+
+  public Policy controlling(CallControl other) {
+    return new Policy(kind, seed, depth, window, slice, watched, walk, other);
   }
 
   public static Policy free() {

@@ -31,6 +31,9 @@ public final class EventDecoder {
   private static final int MEETING = 38;
   private static final int FAILURE = 39;
   private static final int STANDING = 40;
+  private static final int CALL = 41;
+  private static final int ADJACENT = 42;
+  private static final int CONCURRENT = 43;
   private static final List<StepKind> STEP_KINDS = List.of(StepKind.values());
 
   private record Event(
@@ -80,6 +83,9 @@ public final class EventDecoder {
       case CONTEXT -> defineContext(event);
       case THREAD -> defineThread(event);
       case FRESH -> sink.fresh(event.address, event.value);
+      case CALL -> sink.calls().call(event.address, event.value);
+      case ADJACENT -> sink.calls().adjacent(event.address, event.value);
+      case CONCURRENT -> sink.calls().concurrent(event.address, event.value);
       case SWITCH ->
           switches.add(new Switch(event.address, event.value, event.context, event.size));
       case MEMORY -> memory = memory(event);

@@ -2,6 +2,7 @@ package dev.deadheat.target.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.deadheat.model.CallControl;
 import dev.deadheat.model.Site;
 import dev.deadheat.trace.EventDecoder;
 import java.io.IOException;
@@ -26,6 +27,7 @@ final class Channel {
   static final int POINTS = 6_328_320;
   static final int WEIGHTS = 6_590_464;
   static final int SWITCHES = 6_606_848;
+  static final int CALL_PLAN = 35_966_976;
 
   private static final int VERSION = 0;
   private static final int SERVER_PID = 8;
@@ -41,6 +43,7 @@ final class Channel {
   private static final int SEATS = 1024;
   private static final int MODULES = 36_864;
   private static final int RING = 31_772_672;
+  private static final int CALL_PLAN_BYTES = 24 + 16 * CallControl.MOST_PAIRS;
 
   private static final int MAX_MODULES = 1024;
   private static final int MAX_LIVE_THREADS = 4096;
@@ -62,7 +65,8 @@ final class Channel {
     BROKEN_HOLDS(7),
     DIVERGED_AT(8),
     USEFUL_SWITCHES(9),
-    SAMPLED(10);
+    SAMPLED(10),
+    CALLS(11);
 
     private final int index;
 
@@ -77,7 +81,7 @@ final class Channel {
 
   Channel(Path file) throws IOException {
     try (RandomAccessFile opened = new RandomAccessFile(file.toFile(), "rw")) {
-      long size = RING + (long) RING_EVENTS * EventDecoder.EVENT_BYTES;
+      long size = CALL_PLAN + CALL_PLAN_BYTES;
       memory =
           opened
               .getChannel()

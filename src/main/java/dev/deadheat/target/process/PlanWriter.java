@@ -1,5 +1,6 @@
 package dev.deadheat.target.process;
 
+import dev.deadheat.model.CallControl;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Plan;
@@ -61,7 +62,15 @@ final class PlanWriter {
         .putLong(
             conditions.recording().extras().stream()
                 .mapToLong(extra -> 1L << extra.ordinal())
-                .sum());
+                .sum())
+        .putLong(policy.calls().kind().ordinal());
+    writeCalls(policy.calls());
+  }
+
+  private void writeCalls(CallControl calls) {
+    ByteBuffer table = channel.at(Channel.CALL_PLAN);
+    table.putLong(calls.holdTime()).putLong(calls.delayGap()).putLong(calls.pairs().size());
+    calls.pairs().forEach(pair -> table.putLong(pair.first()).putLong(pair.second()));
   }
 
   private int writeWatched(Policy policy, Set<Site> tolerated) {

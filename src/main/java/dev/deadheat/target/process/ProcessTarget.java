@@ -259,6 +259,7 @@ public final class ProcessTarget implements Target {
             decoder.threadCount(),
             channel.count(Channel.Count.STEPS),
             channel.count(Channel.Count.CHOICES),
+            channel.count(Channel.Count.CALLS),
             Duration.ofNanos(channel.count(Channel.Count.STALLED)),
             channel.count(Channel.Count.BROKEN_HOLDS),
             channel.count(Channel.Count.DIVERGED_AT),

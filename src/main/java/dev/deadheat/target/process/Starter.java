@@ -100,7 +100,7 @@ final class Starter implements AutoCloseable {
     ServerLink.end(process, Duration.ZERO);
     Outcome.Tally tally =
         new Outcome.Tally(
-            1, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));
+            1, 0, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));
     return new Outcome(ending, process.exitValue(), null, List.of(), List.of(), tally, output());
   }
 
