@@ -22,7 +22,7 @@ import java.util.Map;
 
 /** report.json. docs/formats.md describes it. */
 final class ReportFile {
-  private static final int FORMAT = 1;
+  static final int FORMAT = 1;
 
   private ReportFile() {}
 
@@ -44,8 +44,7 @@ final class ReportFile {
       throws IOException {
     ObjectNode root = Json.object().put("format", FORMAT);
     command.forEach(root.putArray("command")::add);
-    root.put("seed", seed)
-        .put("stop", result.stop().name().toLowerCase(Locale.ROOT).replace('_', '-'));
+    root.put("seed", seed).put("stop", label(result.stop()));
     putStats(root.putObject("stats"), result.funnel(), result.coverage());
     ArrayNode modules = root.putArray("modules");
     for (LoadedModule module : result.coverage().modules()) {
@@ -59,6 +58,10 @@ final class ReportFile {
     putFindings(root.putArray("findings"), result.findings(), schedules);
     putFindings(root.putArray("timingAssumptions"), result.timingAssumptions(), schedules);
     return Json.bytes(root);
+  }
+
+  static String label(HuntResult.Stop stop) {
+    return stop.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   private static void putStats(ObjectNode stats, Funnel funnel, HuntResult.Coverage coverage) {
@@ -174,7 +177,8 @@ final class ReportFile {
           .addObject()
           .put("function", frame.function())
           .put("file", frame.file())
-          .put("line", frame.line());
+          .put("line", frame.line())
+          .put("prebuilt", frame.isPrebuilt());
     }
   }
 }

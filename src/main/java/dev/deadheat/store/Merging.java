@@ -1,0 +1,185 @@
+package dev.deadheat.store;
+
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.Frame;
+import dev.deadheat.model.Funnel;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Race;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Makes one result of several searches. docs/machines.md gives the rules. */
+public final class Merging {
+  /** The first that any search had is the whole's: those that say "nothing was tested" are last. */
+  private static final List<HuntResult.Stop> STOPS =
+      List.of(
+          HuntResult.Stop.INTERRUPTED,
+          HuntResult.Stop.BUDGET_SPENT,
+          HuntResult.Stop.FAILURE_FOUND,
+          HuntResult.Stop.NOTHING_NEW,
+          HuntResult.Stop.LEFTOVER_STATE,
+          HuntResult.Stop.SINGLE_THREADED);
+
+  private static final Comparator<Finding> BEST_EXPLAINED_FIRST =
+      Comparator.comparing(Finding::effect)
+          .thenComparingDouble(finding -> -failingShare(finding))
+          .thenComparing(finding -> finding.races().isEmpty())
+          .thenComparingInt(Merging::storyLength)
+          .thenComparingInt(finding -> -finding.races().size());
+
+  private static final Pattern COUNTING_NOTE = Pattern.compile("(.*: )(\\d{1,15})\\.");
+
+  /** One side of a race, wherever its module was kept. The frame tells two builds apart. */
+  private record Access(String moduleName, long offset, List<Frame> innermost) {
+    static Access of(Race.Side side) {
+      return new Access(
+          fileName(side.site().module()),
+          side.site().offset(),
+          side.activity().stack().stream().limit(1).toList());
+    }
+  }
+
+  private Merging() {}
+
+  /**
+   * Merges at least one result. Each finding is the very object that one of them holds; of equally
+   * good ones, the earliest's.
+   */
+  public static HuntResult of(List<HuntResult> results) {
+    List<Finding> best = bestOfEachId(results, HuntResult::findings);
+    List<Finding> failures = best.stream().filter(finding -> finding.harm() != null).toList();
+    Set<Set<Access>> explained = racesOf(failures);
+    List<Finding> findings =
+        best.stream()
+            .filter(
+                finding ->
+                    finding.harm() != null || !explained.containsAll(racesOf(List.of(finding))))
+            .sorted(Comparator.comparing(Finding::effect).thenComparing(Finding::mayBeAtomics))
+            .toList();
+    List<Finding> timingAssumptions =
+        bestOfEachId(results, HuntResult::timingAssumptions).stream()
+            .filter(timing -> best.stream().noneMatch(finding -> areAlike(timing, finding)))
+            .toList();
+    return new HuntResult(
+        results.stream()
+            .map(HuntResult::stop)
+            .min(Comparator.comparingInt(STOPS::indexOf))
+            .orElseThrow(),
+        findings,
+        timingAssumptions,
+        funnel(results.stream().map(HuntResult::funnel).toList()),
+        coverage(results.stream().map(HuntResult::coverage).toList(), racesOf(findings).size()),
+        notes(results));
+  }
+
+  private static List<Finding> bestOfEachId(
+      List<HuntResult> results, Function<HuntResult, List<Finding>> kind) {
+    Map<String, Finding> best = new LinkedHashMap<>();
+    for (HuntResult result : results) {
+      for (Finding finding : kind.apply(result)) {
+        best.merge(finding.id(), finding, BinaryOperator.minBy(BEST_EXPLAINED_FIRST));
+      }
+    }
+    return List.copyOf(best.values());
+  }
+
+  private static double failingShare(Finding finding) {
+    Finding.Harm harm = finding.harm();
+    if (harm == null || harm.story().rate().runs() == 0) {
+      return -1;
+    }
+    return (double) harm.story().rate().failures() / harm.story().rate().runs();
+  }
+
+  private static int storyLength(Finding finding) {
+    Finding.Harm harm = finding.harm();
+    if (harm == null || (harm.story().steps().isEmpty() && !harm.story().needsNoOrder())) {
+      return Integer.MAX_VALUE;
+    }
+    return harm.story().steps().size();
+  }
+
+  private static Set<Set<Access>> racesOf(List<Finding> findings) {
+    return findings.stream()
+        .flatMap(finding -> finding.races().stream())
+        .map(race -> race.sides().stream().map(Access::of).collect(Collectors.toSet()))
+        .collect(Collectors.toSet());
+  }
+
+  private static boolean areAlike(Finding timing, Finding finding) {
+    return timing.id().equals(finding.id())
+        || timing.replay().symptom().resembles(finding.replay().symptom())
+        || (timing.effect() == finding.effect() && timing.summary().equals(finding.summary()));
+  }
+
+  private static Funnel funnel(List<Funnel> all) {
+    return new Funnel(
+        largest(all, Funnel::accessPairs),
+        largest(all, Funnel::afterLockset),
+        largest(all, Funnel::rootPairs),
+        largest(all, Funnel::checkPairs),
+        largest(all, Funnel::deepPairs),
+        largest(all, Funnel::callPairs),
+        largest(all, Funnel::foundLocks));
+  }
+
+  private static HuntResult.Coverage coverage(List<HuntResult.Coverage> all, int racesListed) {
+    Map<String, LoadedModule> modules = new LinkedHashMap<>();
+    for (HuntResult.Coverage coverage : all) {
+      for (LoadedModule module : coverage.modules()) {
+        modules.merge(
+            module.fileName(),
+            module,
+            BinaryOperator.maxBy(Comparator.comparingDouble(LoadedModule::seenShare)));
+      }
+    }
+    return new HuntResult.Coverage(
+        all.stream().mapToLong(HuntResult.Coverage::runs).sum(),
+        all.stream().mapToLong(HuntResult.Coverage::completeRuns).sum(),
+        all.stream().map(HuntResult.Coverage::elapsed).reduce(Duration.ZERO, Duration::plus),
+        largest(all, HuntResult.Coverage::mostThreads),
+        largest(all, HuntResult.Coverage::candidatesTried),
+        largest(all, HuntResult.Coverage::candidatesLeft),
+        Math.max(racesListed, largest(all, HuntResult.Coverage::racesProved)),
+        List.copyOf(modules.values()));
+  }
+
+  /** Each note once. Those that differ only in a closing count become one, with the sum. */
+  private static List<String> notes(List<HuntResult> results) {
+    Map<String, Long> counts = new HashMap<>();
+    Set<String> notes = new LinkedHashSet<>();
+    for (String note : results.stream().flatMap(result -> result.notes().stream()).toList()) {
+      Matcher counting = COUNTING_NOTE.matcher(note);
+      if (counting.matches()) {
+        counts.merge(counting.group(1), Long.parseLong(counting.group(2)), Long::sum);
+        notes.add(counting.group(1));
+      } else {
+        notes.add(note);
+      }
+    }
+    return notes.stream()
+        .map(note -> counts.containsKey(note) ? note + counts.get(note) + "." : note)
+        .toList();
+  }
+
+  private static <T> int largest(List<T> all, ToIntFunction<T> count) {
+    return all.stream().mapToInt(count).max().orElseThrow();
+  }
+
+  static String fileName(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+}

@@ -1,0 +1,234 @@
+package dev.deadheat.store;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.Actor;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.Frame;
+import dev.deadheat.model.Funnel;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Race;
+import dev.deadheat.model.Schedule;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.Story;
+import dev.deadheat.model.ThreadName;
+import dev.deadheat.model.Variable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Reads back what {@link ReportFile} wrote. A field that came after the first release may lack. */
+final class ReportDecoder {
+  /** An id becomes the name of a folder. */
+  private static final Pattern ID = Pattern.compile("\\w[\\w-]{0,63}");
+
+  private static final long MOST_MILLISECONDS = Duration.ofDays(100 * 365).toMillis();
+
+  private final Path folder;
+  private final Map<String, Path> schedulePaths = new HashMap<>();
+  private final Map<String, Schedule> schedules = new HashMap<>();
+
+  ReportDecoder(Path folder) {
+    this.folder = folder;
+  }
+
+  /** Throws an {@link IllegalArgumentException} that names the field at fault. */
+  SavedReport decode(JsonNode root) {
+    if (Json.number(root, "format") > ReportFile.FORMAT) {
+      throw new BadInputException(
+          SavedReport.fileIn(folder) + " was written by a later Deadheat. Upgrade to read it.");
+    }
+    List<String> command = texts(root, "command");
+    if (command.isEmpty()) {
+      throw new IllegalArgumentException("it names no program");
+    }
+    JsonNode stats = root.path("stats");
+    HuntResult result =
+        new HuntResult(
+            stop(Json.text(root, "stop")),
+            Json.list(root, "findings", this::finding),
+            Json.list(root, "timingAssumptions", this::finding),
+            funnel(stats),
+            coverage(stats, modules(root)),
+            texts(root, "notes"));
+    return new SavedReport(
+        folder,
+        result,
+        command,
+        Json.number(root, "seed"),
+        Map.copyOf(schedulePaths),
+        Map.copyOf(schedules));
+  }
+
+  private static HuntResult.Stop stop(String label) {
+    return Stream.of(HuntResult.Stop.values())
+        .filter(stop -> ReportFile.label(stop).equals(label))
+        .findFirst()
+        .orElseThrow(() -> new IllegalArgumentException("\"" + label + "\" is no reason to stop"));
+  }
+
+  private static Funnel funnel(JsonNode stats) {
+    return new Funnel(
+        integer(stats, "accessPairs"),
+        integer(stats, "afterLockset"),
+        integer(stats, "rootPairs"),
+        integer(stats, "checkPairs"),
+        integer(stats, "deepPairs"),
+        integer(stats, "callPairs"),
+        stats.path("foundLocks").asInt());
+  }
+
+  private static HuntResult.Coverage coverage(JsonNode stats, List<LoadedModule> modules) {
+    return new HuntResult.Coverage(
+        Json.number(stats, "runs"),
+        Json.number(stats, "completeRuns"),
+        Duration.ofMillis(Math.clamp(Json.number(stats, "milliseconds"), 0, MOST_MILLISECONDS)),
+        integer(stats, "threads"),
+        integer(stats, "candidatesTried"),
+        integer(stats, "candidatesLeft"),
+        integer(stats, "racesProved"),
+        modules);
+  }
+
+  private static List<LoadedModule> modules(JsonNode root) {
+    if (!root.has("modules")) {
+      return List.of();
+    }
+    return Json.list(
+        root,
+        "modules",
+        node ->
+            new LoadedModule(
+                Json.text(node, "path"),
+                node.path("patched").asBoolean(),
+                node.path("seenShare").asDouble()));
+  }
+
+  private Finding finding(JsonNode node) {
+    String id = Json.text(node, "id");
+    if (!ID.matcher(id).matches() || schedules.containsKey(id)) {
+      throw new IllegalArgumentException("the id \"" + id + "\" is malformed or comes twice");
+    }
+    Finding finding =
+        new Finding(
+            id,
+            Json.number(node, "foundAtRun"),
+            Json.text(node, "summary"),
+            Json.list(node, "races", ReportDecoder::race),
+            node.has("order") ? harm(node) : null,
+            schedule(id, Path.of(Json.text(node, "schedule"))).replay());
+    if (!finding.effect().label().equals(Json.text(node, "effect"))) {
+      throw new IllegalArgumentException("the schedule of " + id + " is another finding's");
+    }
+    if (finding.harm() == null && finding.races().isEmpty()) {
+      throw new IllegalArgumentException(id + " has neither a race nor an \"order\"");
+    }
+    return finding;
+  }
+
+  private Schedule schedule(String id, Path relative) {
+    if (relative.isAbsolute() || relative.normalize().startsWith("..")) {
+      throw new IllegalArgumentException("the schedule of " + id + " lies outside its folder");
+    }
+    Path file = folder.resolve(relative);
+    if (Files.notExists(file)) {
+      throw new BadInputException(
+          "the schedule "
+              + file
+              + " is missing. Copy the whole --out folder, and not report.json alone.");
+    }
+    Schedule schedule = ScheduleFile.read(file);
+    schedulePaths.put(id, relative);
+    schedules.put(id, schedule);
+    return schedule;
+  }
+
+  private static Race race(JsonNode node) {
+    List<Race.Side> sides = Json.list(node, "accesses", ReportDecoder::side);
+    if (sides.size() != 2) {
+      throw new IllegalArgumentException("a race does not have two \"accesses\"");
+    }
+    return new Race(
+        sides.getFirst(),
+        sides.getLast(),
+        variable(node.path("memory")),
+        node.path("mayBeAtomics").asBoolean());
+  }
+
+  private static Race.Side side(JsonNode node) {
+    return new Race.Side(
+        new Site(Json.text(node, "module"), Json.hexNumber(node, "offset")),
+        node.path("write").asBoolean(),
+        integer(node, "locksHeld"),
+        activity(node),
+        node.has("code") ? texts(node, "code") : List.of());
+  }
+
+  private static Finding.Harm harm(JsonNode node) {
+    JsonNode order = node.path("order");
+    JsonNode swapped = order.path("swapped");
+    Story.Swap swap =
+        swapped.isMissingNode()
+            ? null
+            : new Story.Swap(
+                integer(swapped, "step"), integer(swapped, "afterStep"), rate(swapped));
+    return new Finding.Harm(
+        new Story(Json.list(order, "steps", ReportDecoder::activity), rate(order), swap),
+        Json.list(node, "threads", ReportDecoder::activity),
+        node.has("memory") ? variable(node.path("memory")) : null,
+        Json.list(
+            node,
+            "output",
+            excerpt ->
+                new Finding.Excerpt(Json.text(excerpt, "title"), Json.text(excerpt, "text"))),
+        node.has("stallNanoseconds")
+            ? Duration.ofNanos(Json.number(node, "stallNanoseconds"))
+            : null,
+        texts(node, "alsoSeenAs"));
+  }
+
+  private static Story.Rate rate(JsonNode node) {
+    return new Story.Rate(integer(node, "failures"), integer(node, "runs"));
+  }
+
+  private static Variable variable(JsonNode node) {
+    return new Variable(
+        Json.text(node, "description"),
+        Json.optionalText(node, "global"),
+        Json.list(node, "history", ReportDecoder::activity));
+  }
+
+  private static Activity activity(JsonNode node) {
+    JsonNode thread = node.path("thread");
+    Actor actor =
+        new Actor(
+            integer(thread, "number"),
+            new ThreadName(Json.text(thread, "name")),
+            Json.text(thread, "routine"),
+            Json.list(thread, "createdAt", ReportDecoder::frame));
+    return new Activity(
+        actor, Json.text(node, "action"), Json.list(node, "stack", ReportDecoder::frame));
+  }
+
+  private static Frame frame(JsonNode node) {
+    String file = Json.optionalText(node, "file");
+    // The first release did not say. Distributions name their libraries' files by relative paths.
+    boolean isPrebuilt = node.path("prebuilt").asBoolean(file != null && !file.startsWith("/"));
+    return new Frame(Json.text(node, "function"), file, integer(node, "line"), isPrebuilt);
+  }
+
+  private static List<String> texts(JsonNode parent, String field) {
+    return Json.list(parent, field, JsonNode::asText);
+  }
+
+  private static int integer(JsonNode parent, String field) {
+    return Math.clamp(Json.number(parent, field), Integer.MIN_VALUE, Integer.MAX_VALUE);
+  }
+}

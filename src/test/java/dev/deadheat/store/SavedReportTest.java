@@ -1,0 +1,118 @@
+package dev.deadheat.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.report.TerminalReport;
+import dev.deadheat.testing.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SavedReportTest {
+  /** Written by the first release. */
+  static final Path RELEASED = Shell.HOME.resolve("src/test/resources/formats/report-1");
+
+  @TempDir Path directory;
+
+  @Test
+  void aReleasedReportOpensWhole() throws IOException {
+    SavedReport saved = SavedReport.read(RELEASED);
+
+    String shown =
+        new TerminalReport("deadheat", Path.of("/project"))
+            .render(
+                saved.result(),
+                id -> Path.of("deadheat-out").resolve(RELEASED.relativize(saved.schedulePath(id))),
+                Path.of("deadheat-out/report.json"));
+
+    assertThat(shown)
+        .startsWith(
+            Files.readString(RELEASED.resolveSibling("report-1.txt")).split("Pairs:", -1)[0]);
+    assertThat(shown).contains("5 conflicting", "3 proved", "5 tried");
+    assertThat(saved.seed()).isEqualTo(1);
+    assertThat(saved.result().findings().getFirst().replay().script()).isNotEmpty();
+  }
+
+  @Test
+  void whatIsWrittenIsReadBack() throws IOException {
+    SavedReport saved = SavedReport.read(RELEASED);
+    Path copy = copyOfReleased(directory);
+
+    Files.write(
+        SavedReport.fileIn(copy),
+        ReportFile.encode(saved.result(), saved.command(), 7, saved.schedulePaths()));
+
+    assertThat(SavedReport.read(copy).result()).isEqualTo(saved.result());
+    assertThat(SavedReport.read(copy).seed()).isEqualTo(7);
+  }
+
+  @Test
+  void aReportSavedByAnEditorOpens() throws IOException {
+    Path file = SavedReport.fileIn(copyOfReleased(directory));
+    Files.writeString(file, "\uFEFF" + Files.readString(file).replace("\n", "\r\n") + "\r\n");
+
+    assertThat(SavedReport.read(directory.resolve("out")).result())
+        .isEqualTo(SavedReport.read(RELEASED).result());
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          "format" : 1 | "format" : 99 | later Deadheat
+          "format" : 1 | "format" 1 | not valid JSON at line 2
+          "completeRuns" | "complete" | "completeRuns" is missing
+          "id" : "affc9e" | "id" : "../affc9e" | malformed
+          "id" : "fed922" | "id" : "affc9e" | comes twice
+          affc9e/schedule | fed922/schedule | another finding's
+          affc9e/schedule | ../affc9e/schedule | outside its folder
+          affc9e/schedule | gone/schedule | Copy the whole --out folder
+          """)
+  void damageIsNamed(String old, String damaged, String message) throws IOException {
+    Path copy = copyOfReleased(directory);
+    Path file = SavedReport.fileIn(copy);
+    Files.writeString(file, Files.readString(file).replace(old, damaged));
+
+    assertThatThrownBy(() -> SavedReport.read(copy))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining(message);
+  }
+
+  @Property(tries = 150, seed = "4")
+  void aReportThatLacksALineIsShownOrRefused(@ForAll @IntRange(max = 1000) int line)
+      throws IOException {
+    List<String> lines = new ArrayList<>(Files.readAllLines(SavedReport.fileIn(RELEASED)));
+    lines.remove(line % lines.size());
+    SavedReport saved;
+    try {
+      saved =
+          new ReportDecoder(RELEASED).decode(new ObjectMapper().readTree(String.join("\n", lines)));
+    } catch (JacksonException | IllegalArgumentException refusal) {
+      assertThat(refusal.getMessage()).isNotBlank();
+      return;
+    }
+    assertThat(
+            new TerminalReport("deadheat", RELEASED)
+                .render(saved.result(), saved::schedulePath, RELEASED))
+        .contains("[affc9e]");
+  }
+
+  static Path copyOfReleased(Path directory) {
+    Shell.in(directory).run("cp", "-r", RELEASED, "out").expect(0);
+    return directory.resolve("out");
+  }
+}
