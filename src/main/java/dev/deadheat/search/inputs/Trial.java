@@ -1,0 +1,58 @@
+package dev.deadheat.search.inputs;
+
+import dev.deadheat.model.FeedbackSink;
+import dev.deadheat.model.Input;
+import dev.deadheat.model.Recording;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One input to run, and the place for what that run tells. */
+public final class Trial {
+  enum Purpose {
+    SEED,
+    MUTATION,
+    /** To see the comparisons that are made on a kept input. */
+    SURVEY,
+    /** To see which comparisons change with the input. */
+    VARIATION,
+    REPLACEMENT
+  }
+
+  final Purpose purpose;
+  final Feedback feedback = new Feedback();
+  final Leads.@Nullable Lead lead;
+
+  private final Input input;
+  private final @Nullable Input parent;
+
+  Trial(Purpose purpose, Input input, @Nullable Input parent, Leads.@Nullable Lead lead) {
+    this.purpose = purpose;
+    this.input = input;
+    this.parent = parent;
+    this.lead = lead;
+  }
+
+  public Input input() {
+    return input;
+  }
+
+  /** What the run has to record for the sink. */
+  public Set<Recording.Extra> extras() {
+    return purpose == Purpose.MUTATION
+        ? Set.of(Recording.Extra.BRANCHES)
+        : Set.of(Recording.Extra.BRANCHES, Recording.Extra.COMPARISONS);
+  }
+
+  public FeedbackSink sink() {
+    return feedback;
+  }
+
+  public boolean isSeed() {
+    return purpose == Purpose.SEED;
+  }
+
+  /** The kept input that this one was made from; null for a seed. */
+  public @Nullable Input parent() {
+    return parent;
+  }
+}
