@@ -16,6 +16,7 @@ import picocli.CommandLine.ParameterException;
       HuntCommand.class,
       ReproduceCommand.class,
       ReplayCommand.class,
+      ReportCommand.class,
       LocksCommand.class
     },
     mixinStandardHelpOptions = true,

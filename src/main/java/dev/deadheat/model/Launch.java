@@ -28,6 +28,10 @@ public record Launch(
     return new Launch(command, directory, input, reset, client, modules, true, isFuzzed);
   }
 
+  public Launch reading(@Nullable Path other) {
+    return new Launch(command, directory, other, reset, client, modules, isPrebuilt, isFuzzed);
+  }
+
   public Launch startedAs(List<String> other, Path in) {
     return new Launch(other, in, input, reset, client, modules, isPrebuilt, isFuzzed);
   }

@@ -6,6 +6,7 @@ import dev.deadheat.model.Funnel;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.LoadedModule;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -16,6 +17,7 @@ import java.util.stream.Stream;
 /** The result of a search, for a terminal of 100 columns. */
 public final class TerminalReport {
   private static final int MOST_HARMLESS_SHOWN = 10;
+  private static final int MOST_UNSEEN_SHOWN = 10;
 
   private final String deadheat;
   private final Path directory;
@@ -28,6 +30,11 @@ public final class TerminalReport {
 
   /** {@code scheduleOf} gives a finding's schedule by its id. */
   public String render(HuntResult result, Function<String, Path> scheduleOf, Path report) {
+    return render(result, scheduleOf, List.of(report));
+  }
+
+  /** The same for a result that lies in several reports. */
+  public String render(HuntResult result, Function<String, Path> scheduleOf, List<Path> reports) {
     List<Finding> failures =
         result.findings().stream().filter(finding -> finding.harm() != null).toList();
     List<Finding> harmless =
@@ -56,7 +63,8 @@ public final class TerminalReport {
     paragraphs.forEach(paragraph -> lines.addAll(Text.wrapped(paragraph, Text.WIDTH)));
     lines.add(
         "Report: "
-            + report
+            + reports.getFirst()
+            + (reports.size() > 1 ? " and " + (reports.size() - 1) + " more" : "")
             + (harmless.size() > MOST_HARMLESS_SHOWN ? " (with the races not shown above)" : ""));
     return lines.stream().map(Text::plain).collect(Collectors.joining("\n", "", "\n"));
   }
@@ -67,7 +75,7 @@ public final class TerminalReport {
         " in "
             + Text.counted(coverage.runs(), "run")
             + " ("
-            + Durations.text(coverage.elapsed())
+            + Durations.text(Duration.ofMillis(coverage.elapsed().toMillis()))
             + ").";
     List<String> counts = new ArrayList<>();
     if (failures > 0) {
@@ -114,14 +122,21 @@ public final class TerminalReport {
     List<String> unseen =
         coverage.modules().stream()
             .filter(module -> module.seenShare() < 0.995)
-            .sorted(Comparator.comparingDouble(LoadedModule::seenShare))
+            // That a module was seen only in part is less obvious than that it was left out.
+            .sorted(
+                Comparator.comparing((LoadedModule module) -> !module.isInstrumented())
+                    .thenComparingDouble(LoadedModule::seenShare))
             .map(
                 module ->
                     "%s (%d%%)"
                         .formatted(module.fileName(), Math.round(100 - 100 * module.seenShare())))
             .toList();
     if (!unseen.isEmpty()) {
-      lines.add("Code whose accesses were not seen: " + String.join(", ", unseen) + ".");
+      int shown = Math.min(unseen.size(), MOST_UNSEEN_SHOWN);
+      lines.add(
+          "Code whose accesses were not seen: "
+              + String.join(", ", unseen.subList(0, shown))
+              + (shown < unseen.size() ? " and " + (unseen.size() - shown) + " more." : "."));
     }
     return lines;
   }

@@ -113,6 +113,15 @@ public final class OutFolder {
     }
   }
 
+  /** Returns the schedule's path in here. */
+  Path addSchedule(String id, Schedule schedule) throws IOException {
+    return path.relativize(add(id, schedule));
+  }
+
+  void replaceReport(byte[] content) throws IOException {
+    write(path.resolve(REPORT), content);
+  }
+
   private Path add(String id, Schedule schedule) throws IOException {
     Path folder = path.resolve(id);
     for (int number = 2;
@@ -138,7 +147,7 @@ public final class OutFolder {
     return folder.resolve(".deadheat-" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
   }
 
-  private static BadInputException unwritable(Path folder, IOException cause) {
+  static BadInputException unwritable(Path folder, IOException cause) {
     String reason =
         switch (cause) {
           case AccessDeniedException _ -> "permission denied";

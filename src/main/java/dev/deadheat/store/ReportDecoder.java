@@ -63,6 +63,7 @@ final class ReportDecoder {
         result,
         command,
         Json.number(root, "seed"),
+        root.path(ReportFile.MERGED_SEARCHES).asInt(1),
         Map.copyOf(schedulePaths),
         Map.copyOf(schedules));
   }

@@ -23,6 +23,7 @@ import java.util.Map;
 /** report.json. docs/formats.md describes it. */
 final class ReportFile {
   static final int FORMAT = 1;
+  static final String MERGED_SEARCHES = "mergedSearches";
 
   private ReportFile() {}
 
@@ -38,10 +39,30 @@ final class ReportFile {
     }
   }
 
+  /** Whether the report command wrote the file, and not a search. */
+  static boolean isMerged(Path file) {
+    try {
+      return Json.read(file).has(MERGED_SEARCHES);
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
   /** {@code schedules} holds each finding's, by id and relative to the report. */
   static byte[] encode(
       HuntResult result, List<String> command, long seed, Map<String, Path> schedules)
       throws IOException {
+    return Json.bytes(tree(result, command, seed, schedules));
+  }
+
+  static byte[] encodeMerged(
+      HuntResult result, List<String> command, long seed, Map<String, Path> schedules, int searches)
+      throws IOException {
+    return Json.bytes(tree(result, command, seed, schedules).put(MERGED_SEARCHES, searches));
+  }
+
+  private static ObjectNode tree(
+      HuntResult result, List<String> command, long seed, Map<String, Path> schedules) {
     ObjectNode root = Json.object().put("format", FORMAT);
     command.forEach(root.putArray("command")::add);
     root.put("seed", seed).put("stop", label(result.stop()));
@@ -57,7 +78,7 @@ final class ReportFile {
     result.notes().forEach(root.putArray("notes")::add);
     putFindings(root.putArray("findings"), result.findings(), schedules);
     putFindings(root.putArray("timingAssumptions"), result.timingAssumptions(), schedules);
-    return Json.bytes(root);
+    return root;
   }
 
   static String label(HuntResult.Stop stop) {

@@ -15,6 +15,7 @@ import java.util.Map;
 /**
  * What a search left in its folder.
  *
+ * @param searches how many it merges; 1 for a search's own
  * @param schedulePaths of each finding and timing assumption, by id and relative to the folder
  * @param schedules the content of those files, by id
  */
@@ -23,6 +24,7 @@ public record SavedReport(
     HuntResult result,
     List<String> command,
     long seed,
+    int searches,
     Map<String, Path> schedulePaths,
     Map<String, Schedule> schedules) {
   /** A finding with the most races that are listed takes about a thousandth of this. */

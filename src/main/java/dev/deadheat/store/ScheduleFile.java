@@ -156,7 +156,7 @@ public final class ScheduleFile {
     String input = Json.optionalText(root, "input");
     Launch launch =
         new Launch(
-            command,
+            KeptFiles.followMove(command, folder),
             Path.of(Json.text(root, "directory")),
             input == null ? null : folder.resolve(input).normalize(),
             Json.optionalText(root, "reset"),

@@ -1,0 +1,249 @@
+package dev.deadheat.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.Fingerprints;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.Schedule;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The reports of one or more folders, as one. */
+public final class MergedReport {
+  /** A finding's report, and its id in there. */
+  private record Origin(SavedReport report, String id) {}
+
+  private final List<Path> folders;
+  private final List<SavedReport> reports;
+  private final IdentityHashMap<Finding, Origin> originOfFinding = new IdentityHashMap<>();
+  private final Map<String, Origin> claimOfId = new HashMap<>();
+  private final Map<String, Origin> originOfId = new LinkedHashMap<>();
+  private final HuntResult result;
+
+  private MergedReport(List<Path> folders, List<SavedReport> reports) {
+    this.folders = folders;
+    this.reports = reports;
+    List<HuntResult> results = reports.stream().map(this::withOwnIds).toList();
+    result = results.size() == 1 ? results.getFirst() : Merging.of(results);
+    for (Finding finding : everyFinding(result)) {
+      originOfId.put(finding.id(), requireNonNull(originOfFinding.get(finding)));
+    }
+  }
+
+  /**
+   * Reads at least one folder. One that is named twice, or is a copy of another, counts once.
+   *
+   * @throws BadInputException that names each folder that cannot be read
+   */
+  public static MergedReport read(List<Path> named) {
+    List<Path> folders = named.stream().map(MergedReport::folderOf).toList();
+    Map<Optional<String>, SavedReport> byContent = new LinkedHashMap<>();
+    Set<String> faults = new LinkedHashSet<>();
+    for (Path folder : folders) {
+      try {
+        byContent.putIfAbsent(
+            Fingerprints.of(SavedReport.fileIn(folder)), SavedReport.read(folder));
+      } catch (BadInputException e) {
+        faults.add(String.valueOf(e.getMessage()));
+      }
+    }
+    if (!faults.isEmpty()) {
+      throw new BadInputException(String.join("\n", faults));
+    }
+    return new MergedReport(folders, List.copyOf(byContent.values()));
+  }
+
+  /** A report's own file stands for its folder. */
+  private static Path folderOf(Path path) {
+    return path.endsWith(SavedReport.fileIn(Path.of(""))) && Files.isRegularFile(path)
+        ? Objects.requireNonNullElse(path.getParent(), Path.of("."))
+        : path;
+  }
+
+  /** With a note on what was merged, which is for the reader and is not saved. */
+  public HuntResult shown() {
+    List<String> notes = new ArrayList<>(result.notes());
+    List<String> programs = reports.stream().map(MergedReport::programOf).distinct().toList();
+    if (programs.size() > 1) {
+      notes.addFirst("They were of different programs: " + String.join(", ", programs) + ".");
+    }
+    if (searches() > 1) {
+      notes.addFirst(
+          "This merges "
+              + searches()
+              + " searches. Runs and time are their sums; each count of pairs is their largest.");
+    }
+    return with(result, result.findings(), result.timingAssumptions(), notes);
+  }
+
+  /** The report.json of each folder that counts. */
+  public List<Path> files() {
+    return reports.stream().map(report -> SavedReport.fileIn(report.folder())).toList();
+  }
+
+  /** Where a finding's schedule lies, in the folder that it came from. */
+  public Path schedulePath(String id) {
+    Origin origin = requireNonNull(originOfId.get(id));
+    return origin.report().schedulePath(origin.id());
+  }
+
+  /**
+   * Writes the report, its schedules and the files that they need. Returns the schedules' paths as
+   * the user would type them, by id.
+   *
+   * @throws BadInputException if a hunt's own report would be replaced, or a file is missing
+   */
+  public Map<String, Path> saveIn(Path out) {
+    checkNothingIsLost(out);
+    originOfId.values().forEach(origin -> checkFilesOf(launchOf(origin), origin));
+    OutFolder folder = OutFolder.open(out);
+    Map<String, Schedule> schedules = new LinkedHashMap<>();
+    originOfId.forEach((id, origin) -> schedules.put(id, movedTo(folder, scheduleOf(origin))));
+    SavedReport first = reports.getFirst();
+    try {
+      Map<String, Path> paths = new HashMap<>();
+      for (Map.Entry<String, Schedule> entry : schedules.entrySet()) {
+        paths.put(entry.getKey(), folder.addSchedule(entry.getKey(), entry.getValue()));
+      }
+      folder.replaceReport(
+          ReportFile.encodeMerged(result, first.command(), first.seed(), paths, searches()));
+      paths.replaceAll((_, path) -> folder.shown(path));
+      return paths;
+    } catch (IOException e) {
+      throw OutFolder.unwritable(out, e);
+    }
+  }
+
+  private void checkNothingIsLost(Path out) {
+    Path file = SavedReport.fileIn(out);
+    if (folders.stream().anyMatch(folder -> isSame(folder, out))) {
+      throw new BadInputException(
+          out + " is among the folders to merge, and would be replaced. Choose another --out.");
+    }
+    if (ReportFile.isReport(file) && !ReportFile.isMerged(file)) {
+      throw new BadInputException(
+          file + " is a hunt's own report, and would be replaced. Choose another --out.");
+    }
+  }
+
+  private static boolean isSame(Path folder, Path other) {
+    try {
+      return Files.isSameFile(folder, other);
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
+  private static void checkFilesOf(Launch launch, Origin origin) {
+    Stream.concat(keptProgram(launch).stream(), Stream.ofNullable(launch.input()))
+        .filter(file -> !Files.isRegularFile(file) || !Files.isReadable(file))
+        .findFirst()
+        .ifPresent(
+            file -> {
+              throw new BadInputException(
+                  "cannot read %s, which %s needs. Copy the whole --out folder of each hunt."
+                      .formatted(file, origin.report().schedulePath(origin.id())));
+            });
+  }
+
+  private static Schedule movedTo(OutFolder folder, Schedule schedule) {
+    Launch launch = schedule.launch();
+    Path input = launch.input();
+    List<String> command =
+        keptProgram(launch)
+            .map(program -> KeptFiles.withProgram(launch.command(), folder.keep(program)))
+            .orElse(launch.command());
+    return new Schedule(
+        schedule.summary(),
+        launch
+            .startedAs(command, launch.directory())
+            .reading(input == null ? null : folder.keep(input)),
+        schedule.world(),
+        schedule.fingerprints(),
+        schedule.replay());
+  }
+
+  private static Optional<Path> keptProgram(Launch launch) {
+    return Optional.of(launch.command().getFirst()).filter(KeptFiles::isKept).map(Path::of);
+  }
+
+  private static Schedule scheduleOf(Origin origin) {
+    return requireNonNull(origin.report().schedules().get(origin.id()));
+  }
+
+  private static Launch launchOf(Origin origin) {
+    return scheduleOf(origin).launch();
+  }
+
+  private int searches() {
+    return reports.stream().mapToInt(SavedReport::searches).sum();
+  }
+
+  private HuntResult withOwnIds(SavedReport report) {
+    HuntResult saved = report.result();
+    return with(
+        saved,
+        saved.findings().stream().map(finding -> withOwnId(finding, report)).toList(),
+        saved.timingAssumptions().stream().map(finding -> withOwnId(finding, report)).toList(),
+        saved.notes());
+  }
+
+  /** An id is made of function names, so a crash in main has the same one in every program. */
+  private Finding withOwnId(Finding finding, SavedReport report) {
+    Origin origin = new Origin(report, finding.id());
+    String id = finding.id();
+    for (int number = 2;
+        !mayShareId(claimOfId.computeIfAbsent(id, _ -> origin), origin);
+        number++) {
+      id = finding.id() + "-" + number;
+    }
+    Finding renamed =
+        new Finding(
+            id,
+            finding.foundAtRun(),
+            finding.summary(),
+            finding.races(),
+            finding.harm(),
+            finding.replay());
+    originOfFinding.put(renamed, origin);
+    return renamed;
+  }
+
+  private static boolean mayShareId(Origin a, Origin b) {
+    return programOf(launchOf(a).command()).equals(programOf(launchOf(b).command()))
+        || scheduleOf(a).summary().equals(scheduleOf(b).summary());
+  }
+
+  private static String programOf(SavedReport report) {
+    return programOf(report.command());
+  }
+
+  private static String programOf(List<String> command) {
+    return Merging.fileName(command.getFirst());
+  }
+
+  private static List<Finding> everyFinding(HuntResult result) {
+    return Stream.concat(result.findings().stream(), result.timingAssumptions().stream()).toList();
+  }
+
+  private static HuntResult with(
+      HuntResult result, List<Finding> findings, List<Finding> timing, List<String> notes) {
+    return new HuntResult(
+        result.stop(), findings, timing, result.funnel(), result.coverage(), notes);
+  }
+}

@@ -1,0 +1,118 @@
+package dev.deadheat.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.deadheat.store.SavedReport;
+import dev.deadheat.testing.Shell;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ReportCommandTest {
+  private static final String CRASHES_BY_INPUT =
+      """
+      #include <pthread.h>
+      #include <stdio.h>
+      int value, *shared = &value;
+      void *clear(void *unused) { shared = NULL; return unused; }
+      int main(void) {
+        if (getchar() != 'y') return 0;
+        pthread_t thread;
+        pthread_create(&thread, NULL, clear, NULL);
+        if (shared) *shared = 1;
+        return pthread_join(thread, NULL);
+      }
+      """;
+
+  @TempDir static Path hunts;
+  private static String printed = "";
+
+  @TempDir Path directory;
+
+  /** Two searches of one program, one of another with the same id, and one that finds nothing. */
+  @BeforeAll
+  static void hunt() {
+    Shell shell = Shell.in(hunts).stdin("y");
+    shell.write("app.c", CRASHES_BY_INPUT);
+    shell.write("other.c", CRASHES_BY_INPUT);
+    printed = hunt(shell, "one", 1, "app.c").expect(66).out();
+    hunt(shell, "twö 2", 2, "app.c").expect(66);
+    hunt(shell, "other", 1, "other.c").expect(66);
+    hunt(shell.stdin("n"), "clean", 1, "app.c").expect(0);
+  }
+
+  private static Shell.Result hunt(Shell shell, String out, int seed, String file) {
+    return shell.run(Shell.DEADHEAT, "hunt", "--runs", 30, "--seed", seed, "--out", out, file);
+  }
+
+  private static Shell.Result report(Object... words) {
+    return Shell.in(hunts).run(Shell.DEADHEAT, "report", words);
+  }
+
+  @Test
+  void oneHuntIsShownAsItWasAndNothingIsWritten() {
+    String before = Shell.in(hunts).run("find", ".", "-ls").out();
+
+    assertThat(report("one").expect(66).out()).isEqualTo(printed);
+    assertThat(Shell.in(hunts).run("find", ".", "-ls").out()).isEqualTo(before);
+    report("clean").expect(0);
+  }
+
+  @Test
+  void aFolderThatComesTwiceCountsOnce() {
+    Shell.in(hunts).run("cp", "-r", "one", directory).expect(0);
+
+    assertThat(report("one", "./one/", "one/report.json", directory.resolve("one")).out())
+        .isEqualTo(printed);
+  }
+
+  @Test
+  void aMergedFolderReplaysAfterTheOthersAreGoneAndItHasMoved() {
+    Shell shell = Shell.in(directory);
+    shell.write("app.c", CRASHES_BY_INPUT);
+    hunt(shell.stdin("y"), "own", 3, "app.c").expect(66);
+    shell.run("mv", "own", "moved").expect(0);
+    List<Path> folders = List.of(directory.resolve("moved"), hunts.resolve("clean"));
+    long runs =
+        folders.stream().mapToLong(out -> SavedReport.read(out).result().coverage().runs()).sum();
+
+    String shown = shell.run(Shell.DEADHEAT, "report", folders, "--out", "all").expect(66).out();
+    assertThat(shell.run(Shell.DEADHEAT, "report", "all").out()).isEqualTo(shown);
+    shell.run("sh", "-c", "rm -r moved app.c && mv all kept").expect(0);
+
+    SavedReport merged = SavedReport.read(directory.resolve("kept"));
+    assertThat(merged.result().coverage().runs()).isEqualTo(runs);
+    Path schedule = merged.schedulePath(merged.result().findings().getFirst().id());
+    assertThat(shell.run(Shell.DEADHEAT, "replay", schedule, "--times", 3).expect(66).out())
+        .endsWith("reproduced 3 of 3\n");
+  }
+
+  @Test
+  void oneIdIsOneFindingButNotAcrossPrograms() {
+    String id = SavedReport.read(hunts.resolve("one")).result().findings().getFirst().id();
+
+    assertThat(report("one", "twö 2").expect(66).out())
+        .containsOnlyOnce("[" + id)
+        .contains("Found 1 failure in", "This merges 2 searches");
+    assertThat(report("one", "other", "twö 2").expect(66).out())
+        .contains("[" + id + "]", "[" + id + "-2]", "Found 2 failures", "programs: app, other.");
+  }
+
+  @Test
+  void eachUnreadableFolderIsNamedAndNothingIsWritten() {
+    Path out = directory.resolve("all");
+
+    assertThat(report("one", "absent", directory, "app.c", "--out", out).expect(2).err())
+        .contains("absent does not exist", "holds no report.json", "app.c is not a folder");
+    assertThat(out).doesNotExist();
+  }
+
+  @Test
+  void aHuntsOwnReportIsNeverReplaced() {
+    assertThat(report("one", "clean", "--out", "one").expect(2).err()).contains("another --out");
+    assertThat(report("one", "--out", "clean").expect(2).err()).contains("a hunt's own report");
+    assertThat(report("one").out()).isEqualTo(printed);
+  }
+}
