@@ -3,9 +3,6 @@
 
 #include "core/thread.h"
 
-// Rewritten code calls its entry hook with every register live.
-#define GENERAL_REGISTERS_ONLY __attribute__((target("general-regs-only")))
-
 // Calls below this depth count as the one that they were made in, so recursion adds few.
 enum { MAX_CALL_DEPTH = 64 };
 

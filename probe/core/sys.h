@@ -19,6 +19,9 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+// Rewritten code calls its entry hook with every register live.
+#define GENERAL_REGISTERS_ONLY __attribute__((target("general-regs-only")))
+
 #define MICROSECOND 1000ULL
 #define MILLISECOND 1000000ULL
 #define SECOND 1000000000ULL

@@ -92,6 +92,7 @@ void start_up(void) {
     prepare_runs();
     size_t stack_size = main_stack_size();
     server_serve();
+    patches_begin_run();
     if (channel->plan.policy != POLICY_FREE) begin_run(stack_size);
 }
 

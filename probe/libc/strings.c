@@ -4,6 +4,7 @@
 // because other threads may have run meanwhile.
 #include "core/access.h"
 #include "libc/real.h"
+#include "patched/feedback.h"
 
 #include <ctype.h>
 #include <stdarg.h>
@@ -31,6 +32,21 @@ static void note_comparison(const void *a, const void *b, size_t size, uintptr_t
     access_copy_source(b, size, pc);
 }
 
+// The call may stop at the first difference, so nothing beyond that byte's page need be readable.
+static size_t shown_size(const char *bytes, size_t same, size_t limit, bool is_text) {
+    enum { PAGE = 4096 };
+    size_t readable = same + PAGE - (uintptr_t)(bytes + same) % PAGE;
+    size_t size = MIN(MIN(limit, readable), LONGEST_COMPARED);
+    return is_text ? MIN(REAL(strnlen)(bytes, size) + 1, size) : size;
+}
+
+static void show_comparison(const char *a, const char *b, size_t same, size_t limit, bool is_text,
+                            uintptr_t pc) {
+    if (LIKELY(!wants_comparisons) || !limit || !feedback_admits(pc, UINT8_MAX)) return;
+    feedback_compare(a, shown_size(a, same, limit, is_text), b,
+                     shown_size(b, same, limit, is_text));
+}
+
 static void note_text_comparison(const char *a, const char *b, size_t limit, bool any_case,
                                  uintptr_t pc) {
     if (!is_watching()) return;
@@ -39,6 +55,7 @@ static void note_text_comparison(const char *a, const char *b, size_t limit, boo
            (a[same] == b[same] ||
             (any_case && tolower((uint8_t)a[same]) == tolower((uint8_t)b[same]))))
         same++;
+    show_comparison(a, b, same, limit, true, pc);
     note_comparison(a, b, MIN(same + 1, limit), pc);
 }
 
@@ -46,6 +63,7 @@ static int compare(const void *a, const void *b, size_t size, uintptr_t pc) {
     if (!is_watching()) return REAL(memcmp)(a, b, size);
     size_t same = REAL(memcmp)(a, b, size) ? 0 : size;
     while (same < size && ((const char *)a)[same] == ((const char *)b)[same]) same++;
+    show_comparison(a, b, same, size, false, pc);
     note_comparison(a, b, MIN(same + 1, size), pc);
     return REAL(memcmp)(a, b, size);
 }
@@ -149,6 +167,33 @@ EXPORT char *strchr(const char *text, int character) {
 
 TEXT_COMPARISONS(strcmp, strncmp, false)
 TEXT_COMPARISONS(strcasecmp, strncasecmp, true)
+
+// A search is no step. It is shown as a comparison of what it seeks with the start of its text.
+static void show_search(const char *text, size_t size, const char *sought, size_t sought_size,
+                        uintptr_t pc) {
+    size_t shown = MIN(sought_size, LONGEST_COMPARED);
+    if (is_watching() && feedback_admits(pc, UINT8_MAX))
+        feedback_compare(text, MIN(size, shown), sought, shown);
+}
+
+#define TEXT_SEARCH(name)                                                                          \
+    EXPORT char *name(const char *text, const char *sought) {                                      \
+        char *found = REAL(name)(text, sought);                                                    \
+        if (UNLIKELY(wants_comparisons) && !found)                                                 \
+            show_search(text, REAL(strnlen)(text, LONGEST_COMPARED), sought, REAL(strlen)(sought), \
+                        CALLER);                                                                   \
+        return found;                                                                              \
+    }
+
+TEXT_SEARCH(strstr)
+TEXT_SEARCH(strcasestr)
+
+EXPORT void *memmem(const void *bytes, size_t size, const void *sought, size_t sought_size) {
+    void *found = REAL(memmem)(bytes, size, sought, sought_size);
+    if (UNLIKELY(wants_comparisons) && !found)
+        show_search(bytes, size, sought, sought_size, CALLER);
+    return found;
+}
 
 #define TEXT_COPIES(whole, limited)                                                                \
     EXPORT char *whole(char *to, const char *from) {                                               \

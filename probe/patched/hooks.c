@@ -6,14 +6,11 @@
 #include "core/record.h"
 #include "core/scheduler.h"
 #include "core/turn.h"
+#include "patched/feedback.h"
 #include "patched/layout.h"
 #include "patched/patches.h"
 
 #include <cpuid.h>
-
-// For hooks that stubs call with nothing saved but rax and the flags.
-#define KEEPS_REGISTERS                                                                            \
-    __attribute__((used, no_caller_saved_registers, target("general-regs-only")))
 
 _Static_assert(offsetof(struct thread, steps) == THREAD_STEPS &&
                    offsetof(struct thread, limit) == THREAD_LIMIT &&
@@ -23,6 +20,7 @@ _Static_assert(offsetof(struct thread, steps) == THREAD_STEPS &&
 _Static_assert(HEAP_START >> HEAP_BITS == HEAP_PREFIX && HEAP_SIZE == 1ULL << HEAP_BITS &&
                    SHADOW_START - (HEAP_START >> 3) == SHADOW_OF_ZERO,
                "see layout.h");
+_Static_assert(SLOT_COUNTERS == COPY_COUNTERS / sizeof(void *), "see layout.h");
 
 // The program's, as the stubs have pushed them.
 struct registers {
@@ -130,8 +128,13 @@ KEEPS_REGISTERS void hook_entry(const uintptr_t *return_slot, uintptr_t callee) 
 }
 
 KEEPS_REGISTERS void hook_translate(uintptr_t *target, const struct patch *const *copy) {
-    uintptr_t copied = PATCH_COPY_OF(copy[HOOK_SLOTS], *target);
-    if (copied) *target = copied;
+    const struct patch *patch = copy[SLOT_PATCH];
+    uintptr_t copied = PATCH_COPY_OF(patch, *target);
+    if (!copied) return;
+    *target = copied;
+    if (LIKELY(!wants_branches) || !patch->counters) return;
+    uint64_t branch = (copied - patch->copy) * 0x9E3779B97F4A7C15ULL >> (64 - JUMP_COUNTER_BITS);
+    feedback_count(&patch->counters[branch], patch->image->text_sum + branch);
 }
 
 #define SIZES(each, kind)                                                                          \
@@ -139,7 +142,8 @@ KEEPS_REGISTERS void hook_translate(uintptr_t *target, const struct patch *const
         each(kind##64)
 #define STUBS(each)                                                                                \
     SIZES(each, read)                                                                              \
-    SIZES(each, write) SIZES(each, update) each(entry) each(translate) each(special)
+    SIZES(each, write)                                                                             \
+    SIZES(each, update) each(entry) each(translate) each(special) each(branch) each(compare)
 #define DECLARE(name) void stub_##name(void) __attribute__((visibility("hidden")));
 #define LIST(name) stub_##name,
 

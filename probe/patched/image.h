@@ -6,9 +6,14 @@
 
 enum { IMAGE_BLOCK_BYTES = 32 };
 
+// A module's first counters are for the targets of indirect jumps, by their hash.
+enum { JUMP_COUNTER_BITS = 14 };
+
 struct image {
     uint64_t text_start, text_size, text_sum; // the stretch of the module that is replaced
-    uint64_t uses_wide_vectors;
+    uint32_t uses_wide_vectors;
+    uint32_t is_for_feedback_alone; // the module has the compiler's hooks
+    uint64_t counter_count;         // 0 without hooks for feedback
     uint64_t block_count, instruction_count, copy_fix_count, text_fix_count;
     uint64_t copy_offset, copy_size;
 };
@@ -27,7 +32,12 @@ enum hook_slot {
     HOOK_ENTRY = 21,
     HOOK_TRANSLATE,
     HOOK_SPECIAL,
+    HOOK_BRANCH,
+    HOOK_COMPARE,
     HOOK_SLOTS,
+    // The probe's own words.
+    SLOT_PATCH = HOOK_SLOTS,
+    SLOT_COUNTERS,
 };
 
 // The special hook finds one of these, and a size, in the two bytes after its call.
@@ -38,4 +48,18 @@ enum special {
     SPECIAL_COPY,
     SPECIAL_FILL,
     SPECIAL_PAUSE,
+};
+
+enum compare_flag {
+    COMPARE_LEFT_IN_MEMORY = 1, // the hook gets the address
+    COMPARE_RIGHT_IN_MEMORY = 2,
+    COMPARE_SUBTRACTED = 4, // the left value is the instruction's result
+    COMPARE_XORED = 8,
+    COMPARE_CASES = 16, // the right value is the last index of a jump table
+};
+
+// The compare hook finds this as the operand of a nop after its call.
+struct __attribute__((packed)) compare_request {
+    uint8_t size, flags;
+    int16_t bias; // what was taken from the left value before
 };

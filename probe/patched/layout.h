@@ -6,6 +6,8 @@
 #define THREAD_TRAIL 16
 #define THREAD_LAST_WRITE 24
 
+#define COPY_COUNTERS (27 * 8)
+
 #define HEAP_PREFIX 0x80 // an address's bits from HEAP_BITS up
 #define HEAP_BITS 38
 #define SHADOW_OF_ZERO (0x204000000000 - (0x200000000000 >> 3))

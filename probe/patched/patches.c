@@ -1,6 +1,7 @@
 #include "patched/patches.h"
 
 #include "core/modules.h"
+#include "patched/feedback.h"
 #include "patched/hooks.h"
 
 #include <fcntl.h>
@@ -16,9 +17,11 @@ enum { PAGE = 4096, SEARCH_STEP = 1 << 18, INT3 = 0xCC };
 static struct patch patches[MAX_MODULES];
 static uint32_t patch_count;
 static char image_folder[256];
+static bool gives_feedback;
 
 void patches_prepare(const char *folder) {
     snprintf(image_folder, sizeof image_folder, "%s", folder);
+    feedback_prepare(folder);
 }
 
 static bool map_at(uintptr_t address, long file, const struct image *image) {
@@ -51,6 +54,26 @@ static void protect(uintptr_t start, size_t size, int protection) {
         channel_refuse(LIMIT_ROOM_FOR_COPY);
 }
 
+static size_t size_of_pages(const struct patch *patch) {
+    return (patch->text % PAGE + patch->text_size + PAGE - 1) & -PAGE;
+}
+
+static void put_text_in_place(struct patch *patch) {
+    size_t size = size_of_pages(patch);
+    if (SYS(SYS_mremap, patch->waiting_text, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+            patch->text & -PAGE) < 0)
+        channel_refuse(LIMIT_ROOM_FOR_COPY);
+    patch->waiting_text = NULL;
+}
+
+// A source build runs its own code, except in runs that ask for feedback. So it loses no speed
+// elsewhere, and a failure is always confirmed without the rewriting. Returns where to write.
+static uintptr_t set_text_aside(struct patch *patch) {
+    patch->waiting_text = reserve(0, size_of_pages(patch));
+    memcpy(patch->waiting_text, (void *)(patch->text & -PAGE), size_of_pages(patch));
+    return (uintptr_t)patch->waiting_text + patch->text % PAGE;
+}
+
 // Displacements were written as if both the module and the copy lay at address 0.
 static void apply(struct patch *patch, uintptr_t base, long file) {
     const struct image *image = patch->image;
@@ -62,14 +85,25 @@ static void apply(struct patch *patch, uintptr_t base, long file) {
     const uint32_t *text_fixes = fix(patch->copy, patch->offsets + image->instruction_count,
                                      image->copy_fix_count, distance);
     hooks_install((void **)patch->copy);
-    ((const struct patch **)patch->copy)[HOOK_SLOTS] = patch;
+    ((const struct patch **)patch->copy)[SLOT_PATCH] = patch;
+    if (image->counter_count)
+        patch->counters = feedback_counters(patch->module, image->counter_count);
+    ((uint8_t **)patch->copy)[SLOT_COUNTERS] = patch->counters;
     if (image->uses_wide_vectors) hooks_keep_wide_state();
     protect(patch->copy, image->copy_size, PROT_READ | PROT_EXEC);
 
-    protect(patch->text, image->text_size, PROT_READ | PROT_WRITE);
-    memcpy((void *)patch->text, text_fixes + image->text_fix_count, image->text_size);
-    fix(patch->text, text_fixes, image->text_fix_count, -distance);
-    protect(patch->text, image->text_size, PROT_READ | PROT_EXEC);
+    uintptr_t text = image->is_for_feedback_alone ? set_text_aside(patch) : patch->text;
+    protect(text, image->text_size, PROT_READ | PROT_WRITE);
+    memcpy((void *)text, text_fixes + image->text_fix_count, image->text_size);
+    fix(text, text_fixes, image->text_fix_count, -distance);
+    protect(text, image->text_size, PROT_READ | PROT_EXEC);
+    if (patch->waiting_text && gives_feedback) put_text_in_place(patch);
+}
+
+void patches_begin_run(void) {
+    gives_feedback = feedback_start();
+    for (struct patch *patch = patches; gives_feedback && patch < patches + patch_count; patch++)
+        if (patch->waiting_text) put_text_in_place(patch);
 }
 
 static struct patch *free_record(void) {
@@ -108,6 +142,7 @@ static void forget_unloaded(void) {
         if (!patch->module || belongs_to(patch, module_at(patch->text))) continue;
         SYS(SYS_munmap, patch->copy, patch->image->copy_size);
         SYS(SYS_munmap, patch->image, patch->image->copy_offset + patch->image->copy_size);
+        if (patch->waiting_text) SYS(SYS_munmap, patch->waiting_text, size_of_pages(patch));
         *patch = (struct patch){0};
     }
 }
@@ -143,7 +178,7 @@ static uint8_t intended_byte(const struct patch *patch, uintptr_t address) {
 
 uintptr_t patches_resume_after_trap(uintptr_t address) {
     for (const struct patch *patch = patches; patch < patches + patch_count; patch++) {
-        if (address - patch->text >= patch->text_size) continue;
+        if (address - patch->text >= patch->text_size || patch->waiting_text) continue;
         uintptr_t copied = PATCH_COPY_OF(patch, address);
         // Code that was left alone may have a trap of its own, but that is far the rarer cause.
         if (!copied && intended_byte(patch, address) == INT3) channel_refuse(LIMIT_REWRITING);

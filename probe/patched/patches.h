@@ -11,6 +11,8 @@ struct patch {
     const uint32_t *offsets; // of each instruction in the copy
     const struct image *image;
     uint64_t module;
+    uint8_t *counters;  // of its branches, if it has hooks for feedback
+    void *waiting_text; // its new text, while that is not in place
 };
 
 // Where the instruction at an old address now is; 0 if none was copied from there. It is a macro
@@ -33,6 +35,9 @@ void patches_prepare(const char *folder);
 
 // Patches the modules that are new, once Deadheat has decided on each, and forgets those gone.
 void patches_refresh(void);
+
+// In a run, before any of the program's code.
+void patches_begin_run(void);
 
 // For a trap at an old instruction: where to go on; 0 if the trap is the program's own.
 uintptr_t patches_resume_after_trap(uintptr_t address);

@@ -139,6 +139,34 @@ slow_path:
     pop rax
     finish
 
+// rdi: the number of the branch; rsi: the start of the copy. A counter stops at 255.
+    begin stub_branch
+    cmp byte ptr [rip + wants_branches], 0
+    je 1f
+    mov rcx, [rsi + COPY_COUNTERS]
+    cmp byte ptr [rcx + rdi], 0
+    je 2f
+    cmp byte ptr [rcx + rdi], 255
+    adc byte ptr [rcx + rdi], 0
+1:  finish
+2:  push rax
+    call hook_branch
+    pop rax
+    jmp 1b
+
+// rdi and rsi: the two values, or their addresses.
+    begin stub_compare
+    cmp byte ptr [rip + wants_comparisons], 0
+    jne 2f
+1:  finish
+2:  push rax
+    push rdx
+    mov rdx, [rsp + 32]
+    call hook_compare
+    pop rdx
+    pop rax
+    jmp 1b
+
 // rdi: the slot of an indirect jump's target; rsi: the start of the copy.
 .globl stub_translate
 .hidden stub_translate

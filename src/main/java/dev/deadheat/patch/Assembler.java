@@ -17,6 +17,9 @@ final class Assembler {
   static final int RDI = 7;
   static final int RED_ZONE = 128;
 
+  /** How far {@link #beginHook} moves the stack pointer. */
+  static final int HOOK_PUSHED = RED_ZONE + 2 * Long.BYTES;
+
   private static final int REX = 0x40;
   private static final int REX_W = 0x48;
 
@@ -91,6 +94,16 @@ final class Assembler {
   /** With {@code lea}, which keeps the flags. */
   void skipRedZone() {
     bytes(REX_W, 0x8D, 0x64, 0x24, -RED_ZONE);
+  }
+
+  /** Frees rdi and rsi for a hook's arguments. Its stub undoes this as it returns. */
+  void beginHook() {
+    skipRedZone();
+    bytes(0x50 + RDI, 0x50 + RSI);
+  }
+
+  void int32(int value) {
+    code.putInt(value);
   }
 
   void callHook(int slot) {

@@ -8,6 +8,7 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Copies functions, with hooks. A call pushes its old return address, so the module's own unwind
@@ -20,17 +21,19 @@ final class Copier {
   private final Text text;
   private final Survey survey;
   private final Assembler out = new Assembler();
-  private final HookWriter hooks;
+  private final @Nullable HookWriter hooks;
+  private final @Nullable FeedbackWriter feedback;
   private final AddressMap map;
   private final Map<Integer, Integer> entryHooks = new HashMap<>();
 
   /** For each direct branch: its displacement's offset, its target, and whether it is a call. */
   private final IntList branches = new IntArrayList();
 
-  Copier(ElfFile file, Text text, Survey survey) {
+  Copier(ElfFile file, Text text, Survey survey, PatchImage.Hooks wanted) {
     this.text = text;
     this.survey = survey;
-    hooks = new HookWriter(out, file);
+    hooks = wanted == PatchImage.Hooks.FEEDBACK ? null : new HookWriter(out, file);
+    feedback = wanted == PatchImage.Hooks.ACCESSES ? null : new FeedbackWriter(out, text);
     map = new AddressMap(survey.instructions(), text.bytes().length);
     survey.bodies().stream().filter(body -> !body.isLeftAlone).forEach(this::copy);
     for (int i = 0; i < branches.size(); i += 3) {
@@ -54,6 +57,10 @@ final class Copier {
     return map;
   }
 
+  int counterCount() {
+    return feedback == null ? 0 : feedback.counterCount();
+  }
+
   /** Where a call of old code goes on in the copy; -1 if that code stays. */
   int entryOf(int offset) {
     return entryHooks.getOrDefault(offset, map.copyOf(offset));
@@ -61,7 +68,10 @@ final class Copier {
 
   private void copy(Body body) {
     out.reserve();
-    if (!survey.isLandingPad(body.start)) {
+    if (feedback != null) {
+      feedback.begin(body);
+    }
+    if (hooks != null && !survey.isLandingPad(body.start)) {
       entryHooks.put(body.start, out.position());
       hooks.atEntry();
     }
@@ -71,8 +81,16 @@ final class Copier {
         instruction -> {
           out.reserve();
           map.add(out.position());
-          hooks.before(instruction, body);
-          copy(instruction);
+          if (hooks != null) {
+            hooks.before(instruction, body);
+          }
+          if (feedback == null) {
+            copy(instruction);
+          } else {
+            feedback.before(instruction);
+            copy(instruction);
+            feedback.after(instruction);
+          }
         });
     // Hand-written code may run on into whatever follows it.
     jump(text.start() + body.end, false);

@@ -10,8 +10,10 @@ final class Hook {
   static final int ENTRY = 21;
   static final int TRANSLATE = 22;
   static final int SPECIAL = 23;
+  static final int BRANCH = 24;
+  static final int COMPARE = 25;
 
-  /** The hooks, a word for the probe's own use, and padding. */
+  /** The hooks, two words for the probe's own use, and padding. */
   static final int TABLE_BYTES = 256;
 
   static final int LOCKED = 0;

@@ -16,7 +16,6 @@ import java.util.stream.Stream;
  * Writes the call of the hook that an instruction needs. probe/patched/stubs.S takes it from there.
  */
 final class HookWriter {
-  private static final int PUSHED = Assembler.RED_ZONE + 2 * Long.BYTES;
   private static final List<String> LOADER_SECTIONS = List.of(".got", ".got.plt", ".data.rel.ro");
 
   private final Assembler out;
@@ -35,8 +34,8 @@ final class HookWriter {
   }
 
   void atEntry() {
-    begin();
-    out.loadStackAddress(Assembler.RDI, PUSHED);
+    out.beginHook();
+    out.loadStackAddress(Assembler.RDI, Assembler.HOOK_PUSHED);
     out.callHook(Hook.ENTRY);
   }
 
@@ -127,8 +126,8 @@ final class HookWriter {
     if (kind < 0 || size == 0) {
       return;
     }
-    begin();
-    out.loadAddressOf(Assembler.RDI, instruction, PUSHED);
+    out.beginHook();
+    out.loadAddressOf(Assembler.RDI, instruction, Assembler.HOOK_PUSHED);
     loadSite(instruction);
     if (instruction.getLockPrefix() || instruction.getMnemonic() == Mnemonic.XCHG) {
       callSpecial(atomicKind(instruction), size);
@@ -146,7 +145,7 @@ final class HookWriter {
   }
 
   private void special(Instruction instruction, int kind, int size) {
-    begin();
+    out.beginHook();
     loadSite(instruction);
     callSpecial(kind, size);
   }
@@ -159,10 +158,5 @@ final class HookWriter {
   /** The probe takes sites as return addresses, and so looks one byte back. */
   private void loadSite(Instruction instruction) {
     out.loadModuleAddress(Assembler.RSI, instruction.getIP() + 1);
-  }
-
-  private void begin() {
-    out.skipRedZone();
-    out.bytes(0x50 + Assembler.RDI, 0x50 + Assembler.RSI);
   }
 }

@@ -15,27 +15,38 @@ import java.util.Optional;
  * @param codeBytes all its code, padding and stubs aside
  */
 public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
+  /** What the copy tells the probe. */
+  public enum Hooks {
+    ACCESSES,
+    ACCESSES_AND_FEEDBACK,
+    /** For a module that has the compiler's hooks. */
+    FEEDBACK
+  }
+
   /** Part of each cache key. It must grow whenever the same module would get another image. */
-  public static final int VERSION = 1;
+  public static final int VERSION = 2;
 
   /** The copy is about six times as large, and has to lie within 2 GB of its module. */
   public static final long MOST_TEXT_BYTES = 128L << 20;
 
-  private static final int HEADER_BYTES = 80;
+  private static final int HEADER_BYTES = 88;
   private static final int PAGE = 4096;
   private static final int LONGEST_PADDING = 64;
 
   /** The bytes that the compiler's start-up files add have no unwind entry, and share nothing. */
   private static final int START_UP_FILES = 256;
 
-  public static PatchImage of(ElfFile file) {
+  public static PatchImage of(ElfFile file, Hooks wanted) {
     ElfFile.Range code = codeOf(file);
+    // Hooks for feedback can double the copy's size.
+    boolean hasRoom = code.size() <= MOST_TEXT_BYTES / 2;
+    Hooks hooks = hasRoom ? wanted : Hooks.ACCESSES;
     PatchImage none =
         new PatchImage(
             ByteBuffer.allocate(0),
             0,
             Math.max(0, file.section(".text").orElse(code).size() - START_UP_FILES));
-    if (code.size() > MOST_TEXT_BYTES) {
+    if (code.size() > MOST_TEXT_BYTES || (wanted == Hooks.FEEDBACK && !hasRoom)) {
       return none;
     }
     Text text = new Text(code.address(), file.bytesAt(code.address(), (int) code.size()));
@@ -43,14 +54,14 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
     if (survey.instructions().isEmpty()) {
       return none;
     }
-    Copier copier = new Copier(file, text, survey);
+    Copier copier = new Copier(file, text, survey, hooks);
     long copied =
         survey.bodies().stream()
             .filter(body -> !body.isLeftAlone)
             .mapToLong(body -> body.end - body.start)
             .sum();
     return new PatchImage(
-        encode(text, survey, copier), copied, copied + uncopiedBytes(file, text, survey));
+        encode(text, survey, copier, hooks), copied, copied + uncopiedBytes(file, text, survey));
   }
 
   private static ElfFile.Range codeOf(ElfFile file) {
@@ -79,7 +90,7 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
     return Math.max(0, uncopied + code.address() + code.size() - position - START_UP_FILES);
   }
 
-  private static ByteBuffer encode(Text text, Survey survey, Copier copier) {
+  private static ByteBuffer encode(Text text, Survey survey, Copier copier, Hooks hooks) {
     Redirects redirects = new Redirects(text, survey, copier);
     AddressMap map = copier.map();
     IntList copyFixes = copier.code().fixes();
@@ -98,7 +109,9 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
         .putLong(text.start())
         .putLong(text.bytes().length)
         .putLong(sum)
-        .putLong(survey.usesWideVectors() ? 1 : 0);
+        .putInt(survey.usesWideVectors() && hooks != Hooks.FEEDBACK ? 1 : 0)
+        .putInt(hooks == Hooks.FEEDBACK ? 1 : 0)
+        .putLong(copier.counterCount());
     image
         .putLong(map.blockCount())
         .putLong(map.instructionCount())

@@ -50,12 +50,14 @@ final class PatchCache {
             : fallback;
   }
 
-  Entry get(Path module) throws IOException {
+  Entry get(Path module, PatchImage.Hooks hooks) throws IOException {
     Path file =
         folder.resolve(
             Fingerprints.of(module).orElseThrow(() -> new NoSuchFileException(module.toString()))
                 + "-"
                 + PatchImage.VERSION
+                + "-"
+                + hooks.ordinal()
                 + ".patch");
     Entry entry = Files.isRegularFile(file) ? read(file) : null;
     if (entry != null) {
@@ -63,7 +65,7 @@ final class PatchCache {
       return entry;
     }
     removeUnused();
-    PatchImage image = PatchImage.of(ElfFile.open(module));
+    PatchImage image = PatchImage.of(ElfFile.open(module), hooks);
     write(file, image);
     return entry(file, image.copiedBytes(), image.codeBytes());
   }

@@ -2,7 +2,9 @@ package dev.deadheat.target.process;
 
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Launch;
 import dev.deadheat.model.LoadedModule;
+import dev.deadheat.patch.PatchImage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,17 +27,18 @@ final class Patcher {
   private final Path handOver;
   private final Path scratch;
   private final List<String> wanted;
+  private final boolean isFuzzed;
   private final Map<String, Double> seenShares = new HashMap<>();
   private final Set<String> withoutCode = new HashSet<>();
   private @Nullable PatchCache cache;
   private int decided;
 
-  /** {@code wanted} holds the --module options. */
-  Patcher(Channel channel, Path handOver, Path scratch, List<String> wanted) {
+  Patcher(Channel channel, Path handOver, Path scratch, Launch launch) {
     this.channel = channel;
     this.handOver = handOver;
     this.scratch = scratch;
-    this.wanted = wanted;
+    wanted = launch.modules();
+    isFuzzed = launch.isFuzzed();
   }
 
   /** Returns whether there were new modules. By default all of a prebuilt program is patched. */
@@ -53,7 +56,7 @@ final class Patcher {
           wanted.isEmpty()
               ? isPrebuilt
               : wanted.stream().anyMatch(name -> LoadedModule.isNamed(path, name));
-      Path image = isWanted && !LoadedModule.isInterposed(path) ? imageOf(path) : null;
+      Path image = LoadedModule.isInterposed(path) ? null : imageOf(path, isWanted);
       if (image != null) {
         Files.createSymbolicLink(handOver.resolve("patch-" + (decided + 1)), image);
       }
@@ -62,14 +65,25 @@ final class Patcher {
     return true;
   }
 
-  private @Nullable Path imageOf(String path) throws IOException {
-    if (!ElfFile.isElf(Path.of(path)) || Program.hasProbe(ElfFile.open(Path.of(path)))) {
+  private @Nullable Path imageOf(String path, boolean isWanted) throws IOException {
+    Path file = Path.of(path);
+    if (!(isWanted || isFuzzed) || !ElfFile.isElf(file)) {
       return null;
     }
-    if (cache == null) {
-      cache = new PatchCache(scratch);
+    if (Program.hasProbe(ElfFile.open(file))) {
+      return isFuzzed ? cache().get(file, PatchImage.Hooks.FEEDBACK).image() : null;
     }
-    PatchCache.Entry entry = cache.get(Path.of(path));
+    if (!isWanted) {
+      return null;
+    }
+    boolean isOwn = new LoadedModule(path, true, 1).isOwn();
+    PatchCache.Entry entry =
+        cache()
+            .get(
+                file,
+                isFuzzed && isOwn
+                    ? PatchImage.Hooks.ACCESSES_AND_FEEDBACK
+                    : PatchImage.Hooks.ACCESSES);
     seenShares.put(path, entry.seenShare());
     if (entry.image() == null && entry.seenShare() == 1) {
       withoutCode.add(path);
@@ -77,11 +91,18 @@ final class Patcher {
     return entry.image();
   }
 
+  private PatchCache cache() {
+    if (cache == null) {
+      cache = new PatchCache(scratch);
+    }
+    return cache;
+  }
+
   List<LoadedModule> modules() {
     List<LoadedModule> modules = new ArrayList<>();
     for (int index = 0; index < channel.moduleCount(); index++) {
       String path = channel.modulePath(index);
-      boolean isPatched = channel.isPatched(index);
+      boolean isPatched = channel.isPatched(index) && !channel.hasOwnHooks(index);
       double share =
           channel.hasOwnHooks(index) || withoutCode.contains(path)
               ? 1

@@ -3,6 +3,7 @@ package dev.deadheat.target.process;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Failure;
+import dev.deadheat.model.Input;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Outcome;
@@ -54,6 +55,8 @@ public final class ProcessTarget implements Target {
   private final PlanWriter planWriter;
   private final Patcher patcher;
   private final ServerSocketChannel listener;
+  private final @Nullable InputFile inputFile;
+  private final @Nullable FeedbackFile feedback;
   private Launch launch;
   private boolean mayBeWrapper;
   private boolean hasConnected;
@@ -76,7 +79,9 @@ public final class ProcessTarget implements Target {
       shared = Scratch.inMemory();
       channel = new Channel(shared.path().resolve("channel"));
       planWriter = new PlanWriter(channel, world);
-      patcher = new Patcher(channel, shared.path(), starter.scratch(), launch.modules());
+      patcher = new Patcher(channel, shared.path(), starter.scratch(), launch);
+      inputFile = launch.isFuzzed() ? new InputFile(starter.scratch(), launch) : null;
+      feedback = launch.isFuzzed() ? new FeedbackFile(shared.path().resolve("feedback")) : null;
       listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
       listener.bind(UnixDomainSocketAddress.of(shared.path().resolve("socket")));
       // LD_PRELOAD cannot name a path with a space or a colon in it.
@@ -97,7 +102,7 @@ public final class ProcessTarget implements Target {
   @Override
   public Outcome run(Plan plan, Conditions conditions, TraceSink sink) {
     try {
-      prepare();
+      prepare(conditions.input());
       channel.clearForRun();
       EventDecoder decoder = new EventDecoder(contexts, channel::decode, sink);
       ServerLink link = server != null ? server : connect(conditions.timeLimit());
@@ -114,6 +119,9 @@ public final class ProcessTarget implements Target {
         server = null;
         link.finish(wasAbandoned ? Duration.ZERO : conditions.timeLimit());
       }
+      if (feedback != null) {
+        feedback.drain(sink.feedback());
+      }
       return outcome(decoder, wasAbandoned, elapsed);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -123,18 +131,26 @@ public final class ProcessTarget implements Target {
   @Override
   public Outcome runUntouched(Duration limit) {
     try {
-      prepare();
-      return starter.runUntouched(launch, limit, isStopped);
+      prepare(null);
+      return starter.runUntouched(asStarted(), limit, isStopped);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private void prepare() throws IOException {
+  /** A fuzzed program that is given no input gets the last one again. */
+  private void prepare(@Nullable Input input) throws IOException {
     Optional<String> complaint = starter.prepare(launch);
     if (complaint.isPresent() && !isStoppedSoon()) {
       throw new BadInputException(complaint.get());
     }
+    if (inputFile != null) {
+      inputFile.write(input);
+    }
+  }
+
+  private Launch asStarted() {
+    return inputFile == null ? launch : inputFile.placedIn(launch);
   }
 
   /** Null if Deadheat was stopped meanwhile. */
@@ -143,7 +159,7 @@ public final class ProcessTarget implements Target {
     if (link == null && mayBeWrapper && !hasConnected && !launch.isPrebuilt() && !isStoppedSoon()) {
       launch = launch.prebuilt();
       trialRuns++;
-      prepare();
+      prepare(null);
       link = start(limit);
     }
     String program = launch.command().getFirst();
@@ -176,7 +192,7 @@ public final class ProcessTarget implements Target {
       variables.put("LD_PRELOAD", shared.path().resolve(Program.PROBE).toString());
     }
     channel.offer(!mayBeWrapper);
-    Process process = starter.start(launch, variables);
+    Process process = starter.start(asStarted(), variables);
     long deadline = System.nanoTime() + Math.max(limit.toNanos(), SHORTEST_START.toNanos());
     ServerLink link =
         ServerLink.await(
@@ -307,6 +323,7 @@ public final class ProcessTarget implements Target {
   public void close() {
     try (starter;
         shared;
+        inputFile;
         listener) {
       if (server != null) {
         server.close();

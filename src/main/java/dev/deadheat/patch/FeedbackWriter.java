@@ -1,0 +1,107 @@
+package dev.deadheat.patch;
+
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.OpKind;
+import com.github.icedland.iced.x86.Register;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Writes the calls of the hooks that guide the fuzzing of inputs.
+ *
+ * <p>Each function and each way out of a conditional jump has a counter of its own. Unlike AFL's
+ * hashed pairs of blocks, these do not depend on where threads switch.
+ */
+final class FeedbackWriter {
+  /** The probe counts the targets of indirect jumps in these. */
+  private static final int JUMP_COUNTERS = 1 << 14;
+
+  private final Assembler out;
+  private final Text text;
+  private final List<Instruction> code = new ArrayList<>();
+  private int index;
+  private int counters = JUMP_COUNTERS;
+
+  FeedbackWriter(Assembler out, Text text) {
+    this.out = out;
+    this.text = text;
+  }
+
+  int counterCount() {
+    return counters;
+  }
+
+  /** Then each of its instructions is shown to {@link #before} and {@link #after}, in order. */
+  void begin(Body body) {
+    code.clear();
+    text.forEach(body.start, body.end, instruction -> code.add(instruction.copy()));
+    index = 0;
+  }
+
+  void before(Instruction instruction) {
+    if (index == 0) {
+      out.beginHook();
+      // mov edi, counter
+      out.bytes(0xB8 + Assembler.RDI);
+      count(1);
+    }
+    if (instruction.isJccShortOrNear()) {
+      out.beginHook();
+      // setcc dil; movzx edi, dil; lea edi, [rdi + counter]
+      out.bytes(0x40, 0x0F, 0x90 + instruction.getConditionCode() - 1, 0xC7);
+      out.bytes(0x40, 0x0F, 0xB6, 0xFF, 0x8D, 0xBF);
+      count(2);
+    }
+  }
+
+  private void count(int ways) {
+    out.int32(counters);
+    counters += ways;
+    out.loadCopyStart(Assembler.RSI);
+    out.callHook(Hook.BRANCH);
+  }
+
+  /** The hook comes second, so that a bad address faults in the program's own instruction. */
+  void after(Instruction instruction) {
+    Compare compare = Compare.at(code, index++);
+    if (compare == null) {
+      return;
+    }
+    out.beginHook();
+    if (instruction.getMnemonic() == Mnemonic.TEST) {
+      load(Assembler.RDI, instruction, 0, Assembler.HOOK_PUSHED);
+      loadImmediate(Assembler.RSI, 0);
+    } else if (Compare.uses(instruction, 1, Register.RDI)) {
+      load(Assembler.RDI, instruction, 0, Assembler.HOOK_PUSHED);
+      // push rdi; mov rdi, [rsp + 16]
+      out.bytes(0x50 + Assembler.RDI, 0x48, 0x8B, 0x7C, 0x24, 2 * Long.BYTES);
+      load(Assembler.RSI, instruction, 1, Assembler.HOOK_PUSHED + Long.BYTES);
+      out.bytes(0x58 + Assembler.RDI);
+    } else {
+      load(Assembler.RDI, instruction, 0, Assembler.HOOK_PUSHED);
+      load(Assembler.RSI, instruction, 1, Assembler.HOOK_PUSHED);
+    }
+    out.callHook(Hook.COMPARE);
+    // nop [rax + request]
+    out.bytes(
+        0x0F, 0x1F, 0x80, compare.size(), compare.flags(), compare.bias(), compare.bias() >> 8);
+  }
+
+  private void load(int register, Instruction instruction, int operand, int pushedBytes) {
+    switch (instruction.getOpKind(operand)) {
+      case OpKind.MEMORY -> out.loadAddressOf(register, instruction, pushedBytes);
+      case OpKind.REGISTER -> {
+        int source =
+            Register.getNumber(Register.getFullRegister(instruction.getOpRegister(operand)));
+        out.bytes(0x48 | source >> 3, 0x8B, 0xC0 | register << 3 | (source & 7));
+      }
+      default -> loadImmediate(register, (int) instruction.getImmediate(operand));
+    }
+  }
+
+  private void loadImmediate(int register, int value) {
+    out.bytes(0x48, 0xC7, 0xC0 | register);
+    out.int32(value);
+  }
+}
