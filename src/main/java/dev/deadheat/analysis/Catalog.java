@@ -1,6 +1,5 @@
 package dev.deadheat.analysis;
 
-import dev.deadheat.model.Context;
 import dev.deadheat.model.Funnel;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Site;
@@ -63,7 +62,7 @@ public final class Catalog {
   private final Map<Site, Set<Site>> rivals = new HashMap<>();
   private final Map<Site, Map<ThreadName, Long>> arrivals = new HashMap<>();
   private final Set<Set<Site>> cycles = new HashSet<>();
-  private final LongSet callPairs = new LongOpenHashSet();
+
   private final Set<Site> sharedSites = new LinkedHashSet<>();
   private Set<Site> sharedSitesCopy = Set.of();
   private int analysedRuns;
@@ -85,14 +84,14 @@ public final class Catalog {
     return new TraceAnalysis(this, foundLocks, plan);
   }
 
-  public Funnel funnel() {
+  public Funnel funnel(int callPairs) {
     return new Funnel(
         accessPairs,
         afterLockset,
         rootPairs,
         checkPairs,
         deepPairs,
-        callPairs.size(),
+        callPairs,
         foundLocks.confirmedCount());
   }
 
@@ -169,10 +168,6 @@ public final class Catalog {
     arrivals
         .computeIfAbsent(last.site(), _ -> new LinkedHashMap<>())
         .merge(last.thread().name(), (long) last.nth(), Math::max);
-  }
-
-  void addCallPair(Context a, Context b) {
-    callPairs.add(unordered(a.id(), b.id()));
   }
 
   boolean addCycle(List<Step> cycle) {

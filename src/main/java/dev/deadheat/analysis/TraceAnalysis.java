@@ -1,19 +1,14 @@
 package dev.deadheat.analysis;
 
-import dev.deadheat.model.Context;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Step;
-import dev.deadheat.model.StepKind;
 import dev.deadheat.model.TraceSink;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** Follows the steps of one run, and adds what they show to the catalog. */
 public final class TraceAnalysis implements TraceSink {
@@ -30,9 +25,9 @@ public final class TraceAnalysis implements TraceSink {
   private final Long2ObjectMap<ThreadState> unjoined = new Long2ObjectOpenHashMap<>();
   private final Long2ObjectMap<VectorClock> objectClocks = new Long2ObjectOpenHashMap<>();
   private final Long2ObjectMap<Step> lastArrivals = new Long2ObjectOpenHashMap<>();
-  private final Map<Integer, Step> interrupted = new HashMap<>();
+
   private final BiConsumer<Access, Access> rivals = this::consider;
-  private @Nullable Step previous;
+
   private long stepCount;
   private long time;
   private boolean leftThreadsRunning;
@@ -58,7 +53,7 @@ public final class TraceAnalysis implements TraceSink {
       return;
     }
     time++;
-    noteSwitch(step);
+
     if (step.canBeHeld()) {
       lastArrivals.put((long) step.context().siteId() << Integer.SIZE | number, step);
     }
@@ -169,23 +164,5 @@ public final class TraceAnalysis implements TraceSink {
       threads.add(new ThreadState(threads.size()));
     }
     return threads.get(number);
-  }
-
-  /** A thread that goes on in the call where it was preempted was inside it all the while. */
-  private void noteSwitch(Step step) {
-    Step other = previous;
-    previous = step;
-    if (other == null || other.thread().number() == step.thread().number()) {
-      return;
-    }
-    interrupted.put(other.thread().number(), other);
-    Step before = interrupted.get(step.thread().number());
-    Context call = step.context().caller();
-    if (before != null
-        && before.context().caller().id() == call.id()
-        && before.kind() != StepKind.SYNC
-        && step.kind().isAccess()) {
-      catalog.addCallPair(call, other.context().caller());
-    }
   }
 }

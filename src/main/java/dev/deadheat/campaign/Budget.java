@@ -43,7 +43,8 @@ final class Budget {
   }
 
   boolean isQuiet(long runs, int candidatesLeft, int factor) {
-    return (runs - newsAtRun >= QUIET_RUNS * factor && candidatesLeft == 0)
+    // Inputs are found by the thousand runs, so only time counts for them.
+    return (runs - newsAtRun >= QUIET_RUNS * factor && candidatesLeft == 0 && !settings.isFuzzing())
         || elapsed().minus(newsAtTime).compareTo(QUIET_TIME.multipliedBy(factor)) >= 0;
   }
 

@@ -1,5 +1,7 @@
 package dev.deadheat.campaign;
 
+import dev.deadheat.analysis.CallCoverage;
+import dev.deadheat.analysis.CallGraph;
 import dev.deadheat.analysis.Catalog;
 import dev.deadheat.analysis.Discoveries;
 import dev.deadheat.analysis.FoundLocks;
@@ -9,8 +11,14 @@ import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.diagnosis.Bench;
 import dev.deadheat.diagnosis.Findings;
+import dev.deadheat.diagnosis.Sighting;
 import dev.deadheat.diagnosis.Triage;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.CallSink;
 import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Disks;
+import dev.deadheat.model.Exploration;
+import dev.deadheat.model.FeedbackSink;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Meeting;
@@ -19,100 +27,144 @@ import dev.deadheat.model.Plan;
 import dev.deadheat.model.Policy;
 import dev.deadheat.model.Progress;
 import dev.deadheat.model.Recording;
-import dev.deadheat.model.Site;
+import dev.deadheat.model.SearchState;
 import dev.deadheat.model.SitePair;
 import dev.deadheat.model.TraceSink;
+import dev.deadheat.search.Knowledge;
+import dev.deadheat.search.Ledger;
 import dev.deadheat.search.Observation;
 import dev.deadheat.search.Search;
+import dev.deadheat.search.inputs.Trial;
 import dev.deadheat.target.Target;
+import it.unimi.dsi.fastutil.HashCommon;
+import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** One search: proposes a plan, runs it, learns from it, and has failures explained. */
-public final class Campaign {
+/** One search: chooses a test case, runs it, learns from it, and has failures explained. */
+public final class Campaign implements AutoCloseable {
   private final Settings settings;
+  private final Checkpoints checkpoints;
   private final BooleanSupplier isInterrupted;
   private final Consumer<Progress> progress;
   private final Modules modules = new Modules();
-  private final Catalog catalog =
-      new Catalog(new BranchDependence(modules)::feedsBranch, FoundLocks.in(modules));
+  private final Symbolizer symbolizer = new Symbolizer(modules);
   private final RecordingShare recordingShare = new RecordingShare();
+  private final Set<SitePair> announcedRaces = new HashSet<>();
+  private final Notes notes = new Notes();
+  private final int sitting;
+  private final Knowledge known;
   private final Budget budget;
   private final Plan base;
+  private final Jobs jobs;
   private final Bench bench;
-  private final Search search;
   private final Triage triage;
-  private final Set<SitePair> announcedRaces = new HashSet<>();
+  private final TestCases testCases;
+  private final Growth growth;
+  private HuntResult.@Nullable Stop stop;
+  private @Nullable BadInputException complaint;
+  private long newsAt = System.nanoTime();
   private boolean isExamining;
   private boolean isRewritingChecked;
-  private long timedOutRuns;
-  private Optional<String> uncheckedRewriting = Optional.empty();
+  private boolean hasBegun;
 
+  /** {@code twins} makes a target like the first for each further job. */
   public Campaign(
       Target target,
+      Supplier<Target> twins,
       Settings settings,
+      Checkpoints checkpoints,
       BooleanSupplier isInterrupted,
       Consumer<Progress> progress) {
     this.settings = settings;
+    this.checkpoints = checkpoints;
     this.isInterrupted = isInterrupted;
     this.progress = progress;
+    SearchState earlier = checkpoints.campaign().earlierState();
+    sitting = earlier.sittings() + 1;
+    known =
+        new Knowledge(
+            new Catalog(new BranchDependence(modules)::feedsBranch, FoundLocks.in(modules)),
+            new CallCoverage(settings.strategy() == Search.Name.CALLS_INSENSITIVE),
+            new Ledger(earlier.tried()),
+            settings.shard());
+    checkpoints.campaign().calls().replay(() -> known.calls().beginRun(CallSink.NONE));
     budget = new Budget(settings);
+    // All shards and sittings make the same first run, and then go their own ways.
     base = Plan.of(Policy.calm(settings.seed()));
-    search =
-        Search.of(settings.strategy(), catalog, settings.seed(), !settings.stopsAtFirstFailure());
-    bench = new Bench(target, RunLimits.first(settings), this::showProgress);
-    triage = new Triage(bench, catalog, base, settings.seed());
+    long seed =
+        settings.seed()
+            + HashCommon.murmurHash3(
+                (long) earlier.sittings() << Integer.SIZE | settings.shard().index());
+    jobs = new Jobs(target, twins);
+    bench = new Bench(jobs, RunLimits.first(settings), checkpoints.earlierRuns(), this::afterRun);
+    triage = new Triage(bench, known.catalog(), base, seed);
+    testCases = new TestCases(settings, known, base, seed, earlier);
+    growth = new Growth(checkpoints.earlierExploration().growth());
   }
 
+  /** Searches, saves, and gives the result of all sittings. */
   public HuntResult run() {
-    HuntResult.Stop stop;
     try {
-      stop = loop();
+      tryNext();
+      hasBegun = true;
+      jobs.repeat(settings.jobs(), this::takeStep);
     } catch (Bench.Interrupted _) {
       stop = HuntResult.Stop.INTERRUPTED;
+    } catch (BadInputException refusal) {
+      if (!hasBegun) {
+        throw refusal;
+      }
+      complaint = refusal;
+    } catch (UncheckedIOException failure) {
+      if (!hasBegun || !Disks.isFull(failure)) {
+        throw failure;
+      }
+      complaint = new BadInputException(Disks.FULL, failure);
     }
-    try (Symbolizer symbolizer = new Symbolizer(modules)) {
-      Findings findings = triage.findings(modules, symbolizer);
-      return new HuntResult(
-          stop,
-          findings.all(),
-          findings.timingAssumptions(),
-          catalog.funnel(),
-          coverage(),
-          notes());
+    HuntResult result = result();
+    try {
+      save(() -> result);
+    } catch (BadInputException unwritable) {
+      complaint = complaint == null ? unwritable : complaint;
     }
+    return result;
   }
 
-  private HuntResult.Stop loop() {
-    tryPlan(base);
-    while (true) {
-      Optional<HuntResult.Stop> stop = reasonToStop();
-      if (stop.isPresent()) {
-        return stop.get();
-      }
-      Set<Site> tolerated = triage.constantHeapFaults();
-      if (tolerated.equals(bench.conditions().tolerated())) {
-        tryPlan(
-            search
-                .strategy()
-                .propose()
-                .orElseGet(() -> Plan.of(Policy.calm(settings.seed() + bench.runs()))));
-      } else {
-        // Runs now get further, so the first is made again.
-        bench.setConditions(RunLimits.first(settings).tolerating(tolerated));
-        tryPlan(base);
-      }
+  /** What stopped the search or its saving, such as a full disk. The result holds all the same. */
+  public Optional<BadInputException> complaint() {
+    return Optional.ofNullable(complaint);
+  }
+
+  private boolean takeStep() {
+    stop = stop == null ? reasonToStop().orElse(null) : stop;
+    if (stop != null) {
+      return false;
     }
+    if (checkpoints.isDue(triage.failureCount(), bench.proofs().size())) {
+      save(this::result);
+    }
+    if (!triage.constantHeapFaults().equals(testCases.tolerated())) {
+      testCases.tolerate(triage.constantHeapFaults());
+    }
+    tryNext();
+    if (triage.hasSeenInterference()) {
+      jobs.reduceToOne();
+    }
+    return true;
   }
 
   private Optional<HuntResult.Stop> reasonToStop() {
-    int left = search.pairs().candidatesLeft();
+    int left = testCases.candidatesLeft();
     if (isInterrupted.getAsBoolean()) {
       return Optional.of(HuntResult.Stop.INTERRUPTED);
     }
@@ -120,63 +172,148 @@ public final class Campaign {
       return Optional.of(HuntResult.Stop.LEFTOVER_STATE);
     }
     if (bench.mostThreads() == 1
-        && triage.constantHeapFaults().equals(bench.conditions().tolerated())) {
+        && !settings.isFuzzing()
+        && triage.constantHeapFaults().equals(testCases.tolerated())) {
       return Optional.of(HuntResult.Stop.SINGLE_THREADED);
     }
     // A failure that comes in every run is seldom the rare one that the user is after.
     if (settings.stopsAtFirstFailure()
         && (triage.hasFailureThatNeedsAnOrder()
-            || (triage.failureCount() > 0 && budget.isQuiet(bench.runs(), left, 1)))) {
+            || (triage.failureCount() > 0 && budget.isQuiet(ownRuns(), left, 1)))) {
       return Optional.of(HuntResult.Stop.FAILURE_FOUND);
     }
-    return budget.stop(bench.runs(), left);
+    return budget.stop(ownRuns() + jobs.running(), left);
   }
 
-  private void tryPlan(Plan plan) {
-    boolean isBase = plan.equals(base);
-    Recording recording = recordingShare.next(isBase);
-    TraceAnalysis analysis = recording.equals(Recording.NOTHING) ? null : catalog.analyse(plan);
-    Conditions usual = bench.conditions();
-    Duration limit = budget.within(usual.timeLimit());
-    Outcome outcome =
-        bench.run(
-            plan,
-            usual.withRecording(recording).withTimeLimit(limit),
-            analysis == null ? TraceSink.NONE : analysis);
+  private long ownRuns() {
+    return bench.runs() - checkpoints.earlierRuns();
+  }
+
+  private void tryNext() {
+    TestCase test = testCases.next();
+    Subject subject = test.subject();
+    Trial trial = test.trial();
+    Recording recording =
+        (trial == null ? recordingShare.next(test.needsRecording()) : Recording.NOTHING)
+            .with(extras(test));
+    TraceAnalysis analysis = recording.hasSteps() ? known.catalog().analyse(test.plan()) : null;
+    CallCoverage.Run calls = known.calls().beginRun(checkpoints.campaign().calls());
+    TraceSink sink =
+        new RunSink(
+            analysis == null ? TraceSink.NONE : analysis,
+            calls,
+            trial == null ? FeedbackSink.NONE : trial.sink());
+    Duration usualLimit = subject.conditions.timeLimit();
+    Conditions conditions =
+        subject.conditions.withRecording(recording).withTimeLimit(budget.within(usualLimit));
+    boolean hasCompany = jobs.areSeveral() && !jobs.wereReduced();
+    Outcome outcome = jobs.runBesideOthers(test.plan(), conditions, sink).orElse(null);
+    if (outcome == null) {
+      return;
+    }
+    bench.count(outcome, conditions);
     recordingShare.charge(outcome.tally(), recording, analysis == null ? 0 : analysis.stepCount());
     Discoveries discoveries = analysis == null ? Discoveries.NONE : analysis.finish();
-    if (isBase) {
-      bench.setConditions(RunLimits.after(outcome, settings, usual.tolerated()));
+    if (test.needsRecording() && test.plan().equals(base)) {
+      subject.conditions = RunLimits.after(outcome, settings, subject.conditions);
     }
     boolean timedOut = outcome.ending() == Outcome.Ending.TIMED_OUT;
-    boolean wasCutShort = timedOut && !limit.equals(usual.timeLimit());
-    timedOutRuns += timedOut && !wasCutShort ? 1 : 0;
+    boolean wasCutShort = timedOut && !conditions.timeLimit().equals(usualLimit);
+    if (timedOut && !wasCutShort) {
+      notes.countTimeout();
+    }
     List<Meeting> newRaces =
         outcome.meetings().stream().filter(meeting -> announcedRaces.add(meeting.sites())).toList();
-    long runNumber = bench.runs();
+    Sighting sighting = new Sighting(test.plan(), outcome, bench.runs(), hasCompany);
+    bench.setConditions(subject.conditions);
+    checkRewriting(outcome);
+    isExamining = true;
+    boolean isNewFailure = !wasCutShort && triage.examine(sighting, subject.baseline);
+    newRaces.forEach(race -> triage.shrinkInputOf(race, test.plan()));
+    isExamining = false;
+    learn(
+        test,
+        new Observation(
+            test.plan(), outcome, discoveries, newRaces, calls.newGuidingPairs(), isNewFailure),
+        calls.newPairCount());
+  }
+
+  private static Set<Recording.Extra> extras(TestCase test) {
+    Set<Recording.Extra> extras = EnumSet.noneOf(Recording.Extra.class);
+    Trial trial = test.trial();
+    if (trial != null) {
+      extras.addAll(trial.extras());
+    }
+    if (test.subject().search.countsCallsOf(test.plan())) {
+      extras.add(Recording.Extra.CALLS);
+    }
+    return extras;
+  }
+
+  private void checkRewriting(Outcome outcome) {
     if (!isRewritingChecked && bench.modules().stream().anyMatch(LoadedModule::isPatched)) {
       isRewritingChecked = true;
-      uncheckedRewriting =
-          RewriteCheck.run(bench, outcome, budget.within(RunLimits.ofPlainRun(bench.conditions())));
-    }
-    isExamining = true;
-    boolean isNewFailure = !wasCutShort && triage.examine(plan, outcome, runNumber);
-    isExamining = false;
-    Observation observation = new Observation(plan, outcome, discoveries, newRaces, isNewFailure);
-    search.strategy().learn(observation);
-    if (observation.hasNews()) {
-      budget.noteNews(bench.runs());
+      RewriteCheck.run(bench, outcome, budget.within(RunLimits.ofPlainRun(bench.conditions())))
+          .ifPresent(notes::add);
     }
   }
 
-  private void showProgress() {
+  private void learn(TestCase test, Observation observation, int newCallPairs) {
+    boolean hasNews = testCases.learn(test, observation, newCallPairs) || observation.hasNews();
+    if (hasNews) {
+      budget.noteNews(ownRuns());
+    }
+    if (hasNews || newCallPairs > 0) {
+      newsAt = System.nanoTime();
+      growth.add(
+          new Exploration.Moment(
+              checkpoints.earlierTime().plus(budget.elapsed()),
+              bench.runs(),
+              known.calls().pairCount(),
+              testCases.branches(),
+              bench.proofs().size()));
+    }
+  }
+
+  private void afterRun() {
+    if (hasBegun && checkpoints.isOverdue()) {
+      save(this::result);
+    }
     progress.accept(
         new Progress(
             bench.runs(),
-            search.pairs().candidatesLeft(),
+            testCases.candidatesLeft(),
             bench.proofs().size(),
             triage.failureCount(),
+            known.calls().pairCount(),
+            testCases.inputCount(),
+            testCases.branches(),
+            newsAt,
             isExamining));
+  }
+
+  private void save(Supplier<HuntResult> result) {
+    checkpoints.save(result, testCases.state(sitting), triage.failureCount(), bench.modules());
+  }
+
+  /** Until the search has stopped by itself, a report says that it was interrupted. */
+  private HuntResult result() {
+    Findings findings = triage.findings(modules, symbolizer);
+    CallGraph guide = known.calls().guide();
+    return checkpoints.joined(
+        new HuntResult(
+            Objects.requireNonNullElse(stop, HuntResult.Stop.INTERRUPTED),
+            findings.all(),
+            findings.timingAssumptions(),
+            known.catalog().funnel(known.calls().pairCount()),
+            coverage(),
+            new Exploration(
+                guide.generatedCount(),
+                guide.realisedCount(),
+                testCases.inputCount(),
+                testCases.branches(),
+                growth.moments()),
+            notes.all(bench, triage, jobs)));
   }
 
   private HuntResult.Coverage coverage() {
@@ -185,36 +322,20 @@ public final class Campaign {
             .filter(module -> !LoadedModule.isInterposed(module.path()))
             .toList();
     return new HuntResult.Coverage(
-        bench.runs(),
+        ownRuns(),
         bench.completeRuns(),
         budget.elapsed(),
         bench.mostThreads(),
-        search.pairs().candidatesTried(),
-        search.pairs().candidatesLeft(),
+        testCases.candidatesTried(),
+        testCases.candidatesLeft(),
         bench.proofs().size(),
         loaded);
   }
 
-  private List<String> notes() {
-    List<String> notes = new ArrayList<>(bench.blindSpots());
-    uncheckedRewriting.ifPresent(notes::add);
-    triage
-        .leftover()
-        .ifPresent(
-            symptom ->
-                notes.add(
-                    "The order of the first run now fails every time, with "
-                        + symptom
-                        + ", so the cause is something that an earlier run left behind, such as a"
-                        + " file. Keep such files in $TMPDIR, which each run gets fresh, or remove"
-                        + " them with --reset CMD."));
-    if (timedOutRuns > 0 && bench.completeRuns() == 0) {
-      notes.add(
-          "No run reached the program's end: each was stopped at its time limit. If the program"
-              + " only needs longer, raise --run-limit.");
-    } else if (timedOutRuns > 0) {
-      notes.add("Runs stopped at their time limit: " + timedOutRuns + ".");
+  @Override
+  public void close() {
+    try (jobs) {
+      symbolizer.close();
     }
-    return notes;
   }
 }

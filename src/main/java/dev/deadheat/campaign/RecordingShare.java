@@ -31,7 +31,7 @@ final class RecordingShare {
   void charge(Outcome.Tally tally, Recording recording, long events) {
     balance +=
         (RUN_COST + tally.steps() * STEP_COST + tally.choices() * CHOICE_COST) / SHARE_DIVISOR;
-    if (!recording.equals(Recording.NOTHING)) {
+    if (recording.hasSteps()) {
       lastCost = tally.steps() * RECORDED_STEP_COST + events * EVENT_COST;
       balance -= lastCost;
       stepsASite = tally.isSampled() ? Math.min(2 * stepsASite, MOST_STEPS_A_SITE) : stepsASite;

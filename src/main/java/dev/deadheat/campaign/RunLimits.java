@@ -3,7 +3,6 @@ package dev.deadheat.campaign;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Recording;
-import dev.deadheat.model.Site;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
@@ -35,7 +34,7 @@ final class RunLimits {
     return fitted.timeLimit().plusSeconds(3);
   }
 
-  static Conditions after(Outcome first, Settings settings, Set<Site> tolerated) {
+  static Conditions after(Outcome first, Settings settings, Conditions before) {
     Outcome.Tally tally = first.tally();
     boolean ended = first.ending() != Outcome.Ending.TIMED_OUT;
     Duration fitted =
@@ -45,8 +44,8 @@ final class RunLimits {
         Objects.requireNonNullElse(settings.runLimit(), fitted),
         settings.patience(),
         LEAST_HOLD_WORK + work,
-        tolerated,
+        before.tolerated(),
         Recording.NOTHING,
-        null);
+        before.input());
   }
 }

@@ -1,6 +1,7 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Disks;
 import dev.deadheat.model.RewritingFault;
 import dev.deadheat.report.Text;
 import java.time.Duration;
@@ -77,6 +78,9 @@ public final class Main {
   private static int failed(Exception error, CommandLine command, CommandLine.ParseResult parsed) {
     if (error instanceof BadInputException) {
       return refuse(String.valueOf(error.getMessage()));
+    }
+    if (Disks.isFull(error)) {
+      return refuse(Disks.FULL);
     }
     if (error instanceof RewritingFault) {
       System.err.println("deadheat: " + error.getMessage());

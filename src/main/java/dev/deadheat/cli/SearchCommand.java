@@ -3,14 +3,16 @@ package dev.deadheat.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.campaign.Campaign;
+import dev.deadheat.campaign.Checkpoints;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.World;
-import dev.deadheat.report.ProgressLine;
+import dev.deadheat.report.StatusScreen;
 import dev.deadheat.report.TerminalReport;
-import dev.deadheat.search.Search;
+import dev.deadheat.report.Text;
+import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
 import dev.deadheat.target.process.ProcessTarget;
 import dev.deadheat.target.process.Program;
@@ -22,12 +24,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -47,25 +50,10 @@ abstract class SearchCommand implements Callable<Integer> {
       description = "For the report and the schedules (default: deadheat-out).")
   Path out = Path.of("deadheat-out");
 
-  @Option(names = "--runs", paramLabel = "N", description = "Search for this many runs.")
-  @Nullable Long runs;
+  @Option(names = "--resume", description = "Go on with the campaign that is in the --out folder.")
+  boolean resumes;
 
-  @Option(
-      names = "--time",
-      paramLabel = "TIME",
-      description =
-          "Search for this long, such as 60s. With no budget, the search ends when nothing new"
-              + " turns up.")
-  @Nullable Duration time;
-
-  @Option(names = "--seed", paramLabel = "N", description = "For the random choices (default: 1).")
-  long seed = 1;
-
-  @Option(
-      names = "--strategy",
-      paramLabel = "NAME",
-      description = "mix (the default), pairs, sample or pct.")
-  Search.Name strategy = Search.Name.MIX;
+  @Mixin SearchOptions options = new SearchOptions();
 
   @Option(
       names = "--module",
@@ -87,18 +75,6 @@ abstract class SearchCommand implements Callable<Integer> {
       description = "A shell command to run once the program listens. The run ends when it does.")
   @Nullable String client;
 
-  @Option(
-      names = "--patience",
-      paramLabel = "TIME",
-      description = "How much of the program's time may pass while threads are held (default: 5s).")
-  Duration patience = Duration.ofSeconds(5);
-
-  @Option(
-      names = "--run-limit",
-      paramLabel = "TIME",
-      description = "Stop a run after this long (default: fitted to the first run).")
-  @Nullable Duration runLimit;
-
   @Parameters(
       arity = "1..*",
       paramLabel = "PROGRAM [ARG...]",
@@ -114,7 +90,8 @@ abstract class SearchCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Settings settings = settings();
+    Settings settings = options.settings(stopsAtFirstFailure);
+    boolean isFuzzed = !settings.inputs().isEmpty();
     Path directory = Path.of("").toAbsolutePath();
     warnOfLateOptions();
     Path file = Program.locate(words.getFirst(), directory);
@@ -126,16 +103,19 @@ abstract class SearchCommand implements Callable<Integer> {
     OutFolder folder = OutFolder.open(out);
     Path input;
     try (Scratch scratch = Scratch.onDisk()) {
-      StandardInput standardInput = new StandardInput(scratch.path().resolve("stdin"));
+      StandardInput standardInput =
+          isFuzzed ? null : new StandardInput(scratch.path().resolve("stdin"));
       if (SourceBuild.isSource(file)) {
         command.set(0, folder.keep(SourceBuild.build(file, scratch.path())).toString());
       }
-      input = standardInput.await().map(folder::keep).orElse(null);
+      input = standardInput == null ? null : standardInput.await().map(folder::keep).orElse(null);
     }
-    return search(
-        new Launch(command, directory, input, reset, client, moduleNames(directory), false, false),
-        settings,
-        folder);
+    Launch launch =
+        new Launch(
+            command, directory, input, reset, client, moduleNames(directory), false, isFuzzed);
+    try (CampaignFolder state = CampaignFolder.open(out, launch, resumes)) {
+      return search(launch, settings, folder, state);
+    }
   }
 
   private void warnOfLateOptions() {
@@ -162,35 +142,47 @@ abstract class SearchCommand implements Callable<Integer> {
         .toList();
   }
 
-  private Settings settings() {
-    if ((runs != null && runs < 1)
-        || (time != null && time.isZero())
-        || (runLimit != null && runLimit.isZero())) {
-      throw new BadInputException("--runs, --time and --run-limit must be more than 0.");
-    }
-    return new Settings(stopsAtFirstFailure, strategy, seed, runs, time, patience, runLimit);
-  }
-
-  private int search(Launch launch, Settings settings, OutFolder folder) {
+  private World newWorld(long seed) {
     long now = TimeUnit.SECONDS.toNanos(Instant.now().getEpochSecond());
     // A pool that is sized by the processors must have more than one thread.
-    World world =
-        new World(
-            now, MONOTONIC_ORIGIN, seed, Math.max(2, Runtime.getRuntime().availableProcessors()));
+    return new World(
+        now, MONOTONIC_ORIGIN, seed, Math.max(2, Runtime.getRuntime().availableProcessors()));
+  }
+
+  private int search(Launch launch, Settings settings, OutFolder folder, CampaignFolder state) {
+    World world = state.earlierWorld().orElseGet(() -> newWorld(settings.seed()));
     OutputStream nowhere = OutputStream.nullOutputStream();
     HuntResult result;
-    Map<String, Path> schedules;
+    Optional<BadInputException> complaint;
     try (ProcessTarget target =
             new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
-        ProgressLine progress = new ProgressLine(Terminals.isTerminal(2))) {
-      result = new Campaign(target, settings, Interruption::hasHappened, progress).run();
-      schedules = folder.save(result, target.launch(), world, target.modules());
+        StatusScreen status = new StatusScreen(Terminals.isTerminal(2));
+        Campaign campaign =
+            new Campaign(
+                target,
+                target::twin,
+                settings,
+                new Checkpoints(folder, state, target::launch, world),
+                Interruption::hasHappened,
+                status)) {
+      result = campaign.run();
+      complaint = campaign.complaint();
     }
     TerminalReport report =
         new TerminalReport(System.getProperty("deadheat.command", "deadheat"), launch.directory());
-    System.out.print(
-        report.render(
-            result, id -> folder.shown(requireNonNull(schedules.get(id))), folder.report()));
+    System.out.print(report.render(result, folder::scheduleOf, folder.report()));
+    state
+        .setAside()
+        .ifPresent(
+            aside ->
+                System.err.println(
+                    Text.plain(
+                        "deadheat: the campaign that was in this folder is now in "
+                            + aside
+                            + ".")));
+    if (complaint.isPresent()) {
+      throw complaint.get();
+    }
     if (!result.findings().isEmpty()) {
       return Main.FOUND;
     }

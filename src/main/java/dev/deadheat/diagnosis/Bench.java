@@ -29,7 +29,9 @@ public final class Bench {
   private long completeRuns;
   private int mostThreads;
 
-  public Bench(Target target, Conditions conditions, Runnable afterRun) {
+  /** Runs are numbered on from {@code earlierRuns}. */
+  public Bench(Target target, Conditions conditions, long earlierRuns, Runnable afterRun) {
+    runs = earlierRuns;
     this.target = target;
     this.conditions = conditions;
     this.afterRun = afterRun;
@@ -48,16 +50,13 @@ public final class Bench {
     return count(target.runUntouched(limit), conditions);
   }
 
-  private Outcome count(Outcome outcome, Conditions special) {
+  /** Takes in a run, whoever made it. */
+  public Outcome count(Outcome outcome, Conditions special) {
     runs++;
     completeRuns += outcome.ending() == Outcome.Ending.EXITED ? 1 : 0;
     mostThreads = Math.max(mostThreads, outcome.tally().threads());
     for (Meeting meeting : outcome.meetings()) {
-      // The switch after the meeting keeps the arriving thread running until it gets there.
-      int length = Math.min(meeting.switchesBefore() + 1, outcome.switches().size());
-      proofs.computeIfAbsent(
-          meeting.sites(),
-          _ -> new Proof(meeting, runs(), outcome.switches().subList(0, length), special));
+      proofs.computeIfAbsent(meeting.sites(), _ -> Proof.of(meeting, runs(), outcome, special));
     }
     afterRun.run();
     if (outcome.ending() == Outcome.Ending.ABANDONED) {
@@ -76,6 +75,17 @@ public final class Bench {
 
   public Map<SitePair, Proof> proofs() {
     return Collections.unmodifiableMap(proofs);
+  }
+
+  /** The run's meeting at these sites becomes their proof. */
+  void reprove(SitePair sites, Outcome outcome, Conditions special) {
+    outcome.meetings().stream()
+        .filter(meeting -> meeting.sites().equals(sites))
+        .findFirst()
+        .ifPresent(
+            meeting ->
+                proofs.computeIfPresent(
+                    sites, (_, old) -> Proof.of(meeting, old.run(), outcome, special)));
   }
 
   public List<LoadedModule> modules() {

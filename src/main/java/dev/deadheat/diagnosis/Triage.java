@@ -8,6 +8,7 @@ import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Effect;
+import dev.deadheat.model.Meeting;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Policy;
@@ -20,12 +21,14 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Looks at each run of the search, and has each new way of failing explained. */
@@ -38,69 +41,103 @@ public final class Triage {
 
   private static final Duration SHORTEST_TRIAL_OF_A_HANG = Duration.ofMillis(50);
 
-  private record Sighting(Plan plan, Outcome outcome, long run) {}
-
   private final Laboratory lab;
-  private final OutputCheck outputCheck;
+  private final SmallInputs smallInputs;
   private final List<Case> cases = new ArrayList<>();
   private final Map<SitePair, Symptom> implicated = new LinkedHashMap<>();
   private final Set<List<Object>> examinedRaces = new HashSet<>();
-  private @Nullable Outcome baseOutcome;
-  private @Nullable Sighting ordinary;
-  private @Nullable Sighting unjudgedTimeout;
+  private Baseline baseline = new Baseline();
   private @Nullable Symptom leftover;
   private int hangsDoubted;
+  private boolean hasSeenInterference;
 
   public Triage(Bench bench, Catalog catalog, Plan base, long seed) {
     lab =
         new Laboratory(
             bench, new Symptoms(bench::modules), catalog, base, new SplittableRandom(~seed));
-    outputCheck = new OutputCheck(lab);
+    smallInputs = new SmallInputs(lab);
   }
 
-  /** Returns whether it added a failure. It may make many runs. */
-  public boolean examine(Plan plan, Outcome outcome, long runNumber) {
+  /**
+   * Returns whether it added a failure. It may make many runs, under the bench's conditions, which
+   * must have the input that the run and the baseline belong to.
+   */
+  public boolean examine(Sighting sighting, Baseline ofInput) {
     int known = failureCount();
-    Sighting sighting = new Sighting(plan, outcome, runNumber);
-    if (plan.equals(lab.base())) {
-      baseOutcome = outcome;
+    baseline = ofInput;
+    Outcome outcome = sighting.outcome();
+    if (sighting.plan().equals(lab.base())) {
+      baseline.ofBasePlan = outcome;
     }
     if (outcome.ending() == Outcome.Ending.EXITED) {
       examineEnd(sighting);
-    } else if (outcome.ending() == Outcome.Ending.TIMED_OUT && ordinary == null) {
-      unjudgedTimeout = unjudgedTimeout == null ? sighting : unjudgedTimeout;
+    } else if (outcome.ending() == Outcome.Ending.TIMED_OUT && baseline.ordinary == null) {
+      baseline.unjudgedTimeout = Objects.requireNonNullElse(baseline.unjudgedTimeout, sighting);
     } else {
       lab.symptoms().of(outcome).ifPresent(symptom -> investigate(sighting, symptom));
     }
     return failureCount() > known;
   }
 
+  /** Gives the race's proof the smallest input on which the plan still brings it about. */
+  public void shrinkInputOf(Meeting race, Plan plan) {
+    smallInputs.shrinkProof(race.sites(), plan);
+  }
+
   private void examineEnd(Sighting sighting) {
-    Sighting usual = ordinary;
+    Sighting usual = baseline.ordinary;
+    Sighting timeout = baseline.unjudgedTimeout;
     int status = sighting.outcome().status();
     if (usual == null) {
-      ordinary = sighting;
-      if (unjudgedTimeout != null) {
-        investigate(unjudgedTimeout, new Symptom(Effect.HANG, Set.of(), 0));
+      baseline.ordinary = sighting;
+      if (timeout != null) {
+        investigate(timeout, new Symptom(Effect.HANG, Set.of(), 0));
       }
     } else if (status != usual.outcome().status()) {
-      // Where some order ends with 0, it is the first run that failed.
-      Sighting failing = status == 0 ? usual : sighting;
-      ordinary = status == 0 ? sighting : usual;
-      investigate(failing, new Symptom(Effect.EXIT_STATUS, Set.of(), failing.outcome().status()));
+      if (status != 0) {
+        investigate(sighting, exitWith(status));
+      } else if (holdsAlone(sighting, exitWith(0))) {
+        // Where some order ends with 0, it is the first run that failed.
+        baseline.ordinary = sighting;
+        investigate(usual, exitWith(usual.outcome().status()));
+      }
       return;
     }
-    outputCheck
+    if (baseline.outputCheck == null) {
+      baseline.outputCheck = new OutputCheck(lab);
+    }
+    baseline
+        .outputCheck
         .examine(sighting.plan(), sighting.outcome())
         .ifPresent(
             found ->
                 cases.add(new Case(found.diagnosis(), sighting.run(), null, found.expected())));
   }
 
+  private static Symptom exitWith(int status) {
+    return new Symptom(Effect.EXIT_STATUS, Set.of(), status);
+  }
+
+  /** Runs that go on side by side can fail on a port or a file that they share. */
+  private boolean holdsAlone(Sighting sighting, Symptom symptom) {
+    boolean holds =
+        !sighting.hadCompany()
+            || Stream.of(sighting.plan(), Plan.playing(sighting.outcome().switches()))
+                .anyMatch(plan -> lab.repeat(plan, lab.bench().conditions(), symptom).isPresent());
+    hasSeenInterference |= !holds;
+    return holds;
+  }
+
+  public boolean hasSeenInterference() {
+    return hasSeenInterference;
+  }
+
   private void investigate(Sighting sighting, Symptom symptom) {
     FailingRun run =
         new FailingRun(sighting.plan(), lab.bench().conditions(), sighting.outcome(), symptom);
-    if (!isWorthExplaining(run)) {
+    // A hang is repeated alone in any case.
+    if (!isWorthExplaining(run)
+        || (symptom.effect() != Effect.HANG && !holdsAlone(sighting, symptom))) {
       return;
     }
     try {
@@ -148,6 +185,7 @@ public final class Triage {
 
   /** The first run's plan is deterministic: if it now fails every time, the world has changed. */
   private boolean isLeftover(Symptom symptom) {
+    Outcome baseOutcome = baseline.ofBasePlan;
     if (baseOutcome == null || lab.symptoms().shows(baseOutcome, symptom)) {
       return false;
     }
@@ -157,6 +195,7 @@ public final class Triage {
 
   /** Gives the run with a limit that is short enough to shrink it by. */
   private Optional<FailingRun> confirmHang(FailingRun run) {
+    Sighting ordinary = baseline.ordinary;
     if (ordinary == null || hangsDoubted >= MOST_HANGS_DOUBTED) {
       return Optional.empty();
     }
@@ -181,7 +220,8 @@ public final class Triage {
     boolean isKnown = cases.stream().anyMatch(known -> known.symptom().resembles(run.symptom()));
     if (verdict.stall() == null) {
       Supplier<Policy> fresh = lab.freshPolicies(ordinaryOr(run), lab.catalog().sharedSites());
-      Diagnosis diagnosis = new Explainer(lab, run, lab.base().policy(), fresh).explain();
+      Diagnosis diagnosis =
+          new Explainer(lab, smallInputs.shrink(run), lab.base().policy(), fresh).explain();
       cases.add(new Case(diagnosis, foundAtRun, null, null));
     } else if (!isKnown) {
       cases.add(new Case(Diagnosis.unshrunk(run), foundAtRun, verdict.stall(), null));
@@ -189,6 +229,7 @@ public final class Triage {
   }
 
   private Outcome ordinaryOr(FailingRun run) {
+    Sighting ordinary = baseline.ordinary;
     return ordinary != null && run.symptom().effect() == Effect.HANG
         ? ordinary.outcome()
         : run.outcome();

@@ -10,6 +10,7 @@ public record HuntResult(
     List<Finding> timingAssumptions,
     Funnel funnel,
     Coverage coverage,
+    Exploration exploration,
     List<String> notes) {
   /** Why the search ended. */
   public enum Stop {
@@ -36,5 +37,11 @@ public record HuntResult(
       int candidatesTried,
       int candidatesLeft,
       int racesProved,
-      List<LoadedModule> modules) {}
+      List<LoadedModule> modules) {
+
+    public Coverage withCandidatesLeft(int left) {
+      return new Coverage(
+          runs, completeRuns, elapsed, mostThreads, candidatesTried, left, racesProved, modules);
+    }
+  }
 }

@@ -1,4 +1,13 @@
 package dev.deadheat.model;
 
-/** A search as it stands. */
-public record Progress(long runs, int candidates, int races, int failures, boolean isExplaining) {}
+/** A search as it stands. {@code newsAt} is the {@link System#nanoTime} of its last discovery. */
+public record Progress(
+    long runs,
+    int candidates,
+    int races,
+    int failures,
+    int callPairs,
+    int inputs,
+    int branches,
+    long newsAt,
+    boolean isExplaining) {}

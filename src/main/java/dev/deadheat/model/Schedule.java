@@ -8,4 +8,8 @@ import java.util.Map;
  * @param fingerprints of the content of each instrumented module, by path
  */
 public record Schedule(
-    String summary, Launch launch, World world, Map<String, String> fingerprints, Replay replay) {}
+    String summary, Launch launch, World world, Map<String, String> fingerprints, Replay replay) {
+  public Schedule launchedBy(Launch other) {
+    return new Schedule(summary, other, world, fingerprints, replay);
+  }
+}

@@ -5,6 +5,7 @@ import dev.deadheat.model.Actor;
 import dev.deadheat.model.Durations;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Frame;
+import dev.deadheat.model.Input;
 import dev.deadheat.model.Race;
 import dev.deadheat.model.Story;
 import dev.deadheat.model.Variable;
@@ -52,6 +53,14 @@ final class FindingText {
       }
     } else {
       text.story(finding, harm);
+    }
+    Input input = finding.replay().conditions().input();
+    if (input != null) {
+      text.paragraph(
+          "Its input ("
+              + Text.counted(input.length(), "byte")
+              + ") is saved beside the schedule: "
+              + Text.excerpt(input.bytes()));
     }
     text.lines.add("  " + replayCommand);
     text.details(finding, harm);

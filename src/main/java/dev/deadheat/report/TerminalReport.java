@@ -1,6 +1,7 @@
 package dev.deadheat.report;
 
 import dev.deadheat.model.Durations;
+import dev.deadheat.model.Exploration;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Funnel;
 import dev.deadheat.model.HuntResult;
@@ -10,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -114,6 +116,28 @@ public final class TerminalReport {
                 funnel.checkPairs(),
                 funnel.deepPairs(),
                 coverage.racesProved()));
+    Exploration exploration = result.exploration();
+    if (exploration.generatedCallPairs() > 0) {
+      lines.add(
+          String.format(
+              Locale.ROOT,
+              "Call pairs: Cover %,d, Gen %,d, Real %,d. Races: Possible %,d, Final %,d.",
+              funnel.callPairs(),
+              exploration.generatedCallPairs(),
+              exploration.realisedCallPairs(),
+              funnel.rootPairs(),
+              coverage.racesProved()));
+    } else if (funnel.callPairs() > 0 && !exploration.growth().isEmpty()) {
+      lines.add(String.format(Locale.ROOT, "Call pairs: Cover %,d.", funnel.callPairs()));
+    }
+    if (exploration.inputs() > 0) {
+      lines.add(
+          String.format(
+              Locale.ROOT,
+              "Inputs: %,d kept, which take %,d branches.",
+              exploration.inputs(),
+              exploration.branches()));
+    }
     if (coverage.candidatesTried() + coverage.candidatesLeft() > 0) {
       lines.add(
           "Candidates: %d tried, %d left."

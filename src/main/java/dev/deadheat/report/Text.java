@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 /** Makes what came from the program under test safe to show and to paste. */
 public final class Text {
   static final int WIDTH = 100;
+  private static final int EXCERPT_WIDTH = 36;
 
   private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\p{Cf}&&[^\\t]]");
   private static final Pattern PLAIN_WORD = Pattern.compile("[\\w./+=:,@%-]+");
@@ -50,6 +51,18 @@ public final class Text {
     }
     lines.add(rest);
     return lines;
+  }
+
+  /** The first few bytes, as a C string. */
+  static String excerpt(byte[] bytes) {
+    StringBuilder text = new StringBuilder("\"");
+    int shown = 0;
+    for (; shown < bytes.length && text.length() < EXCERPT_WIDTH; shown++) {
+      int next = Byte.toUnsignedInt(bytes[shown]);
+      boolean isPlain = next >= ' ' && next <= '~' && next != '"' && next != '\\';
+      text.append(isPlain ? Character.toString(next) : "\\x%02x".formatted(next));
+    }
+    return text + (shown < bytes.length ? "\"..." : "\"");
   }
 
   static String padded(String text, int width) {

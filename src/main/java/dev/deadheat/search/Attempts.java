@@ -64,6 +64,23 @@ final class Attempts {
     return new Attempt(rank, candidate.origin(), gated(candidate, orders.getFirst()), later, loose);
   }
 
+  /** CONZZER's validation: the two accesses in the contexts in which they were seen, both ways. */
+  Attempt inContexts(Candidate candidate) {
+    int rank = rank(candidate);
+    Plan origin = candidate.origin();
+    Chain seen =
+        Chain.meeting(Point.inContextOf(candidate.first()), Point.inContextOf(candidate.second()));
+    Chain order = keptOrderComesFirst(candidate) ? seen : seen.swapped();
+    // The first arrival in a context may be at other memory, or come too early.
+    Chain exact = Chain.meeting(Point.at(candidate.second()), Point.at(candidate.first()));
+    return new Attempt(
+        rank,
+        origin,
+        gated(candidate, order),
+        List.of(new Attempt(rank, origin, gated(candidate, order.swapped()))),
+        List.of(new Attempt(rank + LATER, origin, gated(candidate, exact))));
+  }
+
   /** Every thread of the cycle stops before its inner lock until nothing else can run. */
   static Attempt close(LockCycle cycle) {
     List<Chain> holds =

@@ -3,9 +3,9 @@ package dev.deadheat.search;
 import dev.deadheat.model.Plan;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Shares runs among strategies: by fixed shares at first, and then by what each has lately found.
@@ -31,7 +31,7 @@ final class Mix implements Strategy {
   }
 
   private final List<Member> members = new ArrayList<>();
-  private @Nullable Member proposer;
+  private final IdentityHashMap<Plan, Member> proposers = new IdentityHashMap<>();
 
   /** The head start is in news, as if the strategy had just found that much. */
   Mix add(Strategy strategy, double headStart) {
@@ -48,7 +48,7 @@ final class Mix implements Strategy {
       Optional<Plan> plan = member.strategy.propose();
       member.owed = plan.isPresent() ? Math.max(member.owed - 1, -1) : 0;
       if (plan.isPresent()) {
-        proposer = member;
+        proposers.put(plan.get(), member);
         return plan;
       }
     }
@@ -57,9 +57,9 @@ final class Mix implements Strategy {
 
   @Override
   public void learn(Observation observation) {
+    Member proposer = proposers.remove(observation.plan());
     if (proposer != null) {
       proposer.credit = proposer.credit * MEMORY + (observation.hasNews() ? 1 : 0);
-      proposer = null;
     }
     members.forEach(member -> member.strategy.learn(observation));
   }

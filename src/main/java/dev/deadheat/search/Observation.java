@@ -4,12 +4,14 @@ import dev.deadheat.analysis.Discoveries;
 import dev.deadheat.model.Meeting;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
+import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.List;
 
 /**
  * One run of the search.
  *
  * @param newRaces the meetings at sites that had not met before
+ * @param newCallPairs those that it added to the guiding call graph
  * @param isNewFailure whether it went wrong in a way that no run had
  */
 public record Observation(
@@ -17,7 +19,10 @@ public record Observation(
     Outcome outcome,
     Discoveries discoveries,
     List<Meeting> newRaces,
+    LongList newCallPairs,
     boolean isNewFailure) {
+
+  /** Call pairs do not count: a large program gives new ones for days. */
   public boolean hasNews() {
     return isNewFailure || !newRaces.isEmpty() || discoveries.hasNews();
   }

@@ -1,17 +1,20 @@
 package dev.deadheat.search;
 
 import dev.deadheat.analysis.Candidate;
-import dev.deadheat.analysis.Catalog;
 import dev.deadheat.analysis.Discoveries;
-import dev.deadheat.analysis.LockCycle;
 import dev.deadheat.analysis.Policies;
 import dev.deadheat.model.Chain;
+import dev.deadheat.model.Input;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Policy;
+import dev.deadheat.model.SitePair;
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
+import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * RAProducer's search (section 3.4): each candidate alone, in order of rank, and then several of
- * the orders that could be kept at once.
+ * the orders that could be kept at once. As CONZZER's checker it only proves races, in context.
  */
 public final class PairSearch implements Strategy {
   /** A prefix longer than this seldom repeats. */
@@ -35,23 +38,30 @@ public final class PairSearch implements Strategy {
 
   private record Queued(Attempt attempt, long sequence, boolean isCandidatesFirst) {}
 
+  private static final Comparator<Queued> BY_RANK =
+      Comparator.comparingInt((Queued queued) -> queued.attempt().rank())
+          .thenComparingLong(Queued::sequence);
+
+  private final Knowledge known;
+  private final @Nullable Input input;
+  private final boolean isChecker;
   private final Attempts attempts;
   private final SplittableRandom random;
-  private final PriorityQueue<Queued> queue =
-      new PriorityQueue<>(
-          Comparator.comparingInt((Queued queued) -> queued.attempt().rank())
-              .thenComparingLong(Queued::sequence));
-  private final Set<List<Chain>> tried = new HashSet<>();
+  private final PriorityQueue<Queued> queue = new PriorityQueue<>(BY_RANK);
+  private final LongSet tried = new LongOpenHashSet();
   private final List<List<Chain>> kept = new ArrayList<>();
-  private @Nullable Attempt running;
+  private final IdentityHashMap<Plan, Attempt> running = new IdentityHashMap<>();
   private long sequence;
   private long quietTries;
   private int candidates;
   private int candidatesTried;
   private boolean hasDelayedExit;
 
-  PairSearch(Catalog catalog, SplittableRandom random) {
-    this.attempts = new Attempts(catalog);
+  PairSearch(Knowledge known, @Nullable Input input, boolean isChecker, SplittableRandom random) {
+    this.known = known;
+    this.input = input;
+    this.isChecker = isChecker;
+    this.attempts = new Attempts(known.catalog());
     this.random = random;
   }
 
@@ -63,6 +73,20 @@ public final class PairSearch implements Strategy {
     return candidates - candidatesTried;
   }
 
+  public boolean hasTriesLeft() {
+    return !queue.isEmpty();
+  }
+
+  /** The plans whose runs would show the waiting candidates again, the most promising first. */
+  public List<Plan> leads() {
+    Set<Plan> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    return queue.stream()
+        .sorted(BY_RANK)
+        .map(queued -> queued.attempt().origin())
+        .filter(seen::add)
+        .toList();
+  }
+
   @Override
   public Optional<Plan> propose() {
     boolean combines = ++quietTries > QUIET_BEFORE_COMBINING && quietTries % 4 == 0;
@@ -70,10 +94,16 @@ public final class PairSearch implements Strategy {
       Queued next = queue.remove();
       candidatesTried += next.isCandidatesFirst() ? 1 : 0;
       Plan plan = next.attempt().plan();
-      if (plan.chains().size() <= MOST_CHAINS && tried.add(plan.chains())) {
-        running = next.attempt();
+      long key = Ledger.key(input, plan.chains());
+      if (plan.chains().size() > MOST_CHAINS || !tried.add(key)) {
+        continue;
+      }
+      Optional<Boolean> wasKept = known.ledger().wasKept(key);
+      if (wasKept.isEmpty()) {
+        running.put(plan, next.attempt());
         return Optional.of(plan);
       }
+      followUp(next.attempt(), wasKept.get(), true);
     }
     return kept.isEmpty() ? Optional.empty() : Optional.of(combination());
   }
@@ -94,28 +124,48 @@ public final class PairSearch implements Strategy {
     if (observation.hasNews()) {
       quietTries = 0;
     }
-    Discoveries discoveries = observation.discoveries();
-    for (Candidate candidate : discoveries.candidates()) {
-      enqueue(attempts.first(candidate), true);
-    }
-    for (LockCycle cycle : discoveries.cycles()) {
-      enqueue(Attempts.close(cycle), true);
-    }
-    if (discoveries.leftThreadsRunning() && !hasDelayedExit) {
-      hasDelayedExit = true;
-      enqueue(Attempts.delayExit(observation.plan()), false);
-    }
-    Attempt attempt = running;
-    running = null;
+    take(observation.discoveries(), observation.plan());
+    Attempt attempt = running.remove(observation.plan());
     if (attempt != null) {
       Outcome outcome = observation.outcome();
       boolean wasKept =
           outcome.tally().brokenHolds() == 0 || outcome.met(attempt.chains().getLast().sites());
-      if (wasKept && outcome.ending() == Outcome.Ending.EXITED) {
-        kept.add(observation.plan().chains());
+      // After a resume, a run that was cut short or that failed is worth making again.
+      if (outcome.ending() == Outcome.Ending.EXITED) {
+        known.ledger().record(Ledger.key(input, observation.plan().chains()), wasKept);
       }
-      (wasKept ? attempt.ifKept() : attempt.ifBroken()).forEach(next -> enqueue(next, false));
+      followUp(attempt, wasKept, outcome.ending() == Outcome.Ending.EXITED);
     }
+  }
+
+  private void take(Discoveries discoveries, Plan origin) {
+    for (Candidate candidate : discoveries.candidates()) {
+      // Every shard makes the same first run, but only one may come upon a deep pair.
+      if (!candidate.is(Candidate.Trait.DEEP)
+          && !known.shard().owns(SitePair.of(candidate.first(), candidate.second()))) {
+        continue;
+      }
+      if (!isChecker) {
+        enqueue(attempts.first(candidate), true);
+      } else if (candidate.kind() == Candidate.Kind.RACE) {
+        enqueue(attempts.inContexts(candidate), true);
+      }
+    }
+    if (isChecker) {
+      return;
+    }
+    discoveries.cycles().forEach(cycle -> enqueue(Attempts.close(cycle), true));
+    if (discoveries.leftThreadsRunning() && !hasDelayedExit) {
+      hasDelayedExit = true;
+      enqueue(Attempts.delayExit(origin), false);
+    }
+  }
+
+  private void followUp(Attempt attempt, boolean wasKept, boolean hasEnded) {
+    if (wasKept && hasEnded && !isChecker) {
+      kept.add(attempt.plan().chains());
+    }
+    (wasKept ? attempt.ifKept() : attempt.ifBroken()).forEach(next -> enqueue(next, false));
   }
 
   private void enqueue(Attempt attempt, boolean isCandidatesFirst) {

@@ -1,35 +1,72 @@
 package dev.deadheat.search;
 
+import dev.deadheat.analysis.CallGraph;
 import dev.deadheat.analysis.Catalog;
+import dev.deadheat.model.CallControl;
+import dev.deadheat.model.Input;
+import dev.deadheat.model.Plan;
+import java.util.Locale;
 import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The strategy that a name stands for.
+ * The strategy that a name stands for, on one input.
  *
  * @param pairs counts the candidates tried and left; none, unless it is part of the strategy
  */
-public record Search(Strategy strategy, PairSearch pairs) {
+public record Search(Name name, Strategy strategy, PairSearch pairs) {
   public enum Name {
     MIX,
     PAIRS,
+    CALLS,
     SAMPLE,
-    PCT
+    PCT,
+    PLAIN,
+    DELAY,
+    CALLS_INSENSITIVE;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    private boolean hasChecker() {
+      return this == CALLS || this == PLAIN || this == DELAY || this == CALLS_INSENSITIVE;
+    }
   }
 
-  /** Directed plans find most failures within a few runs, so they start with four in five. */
+  /** Directed plans find most failures within a few runs, so they start with two in three. */
   private static final double HEAD_START_OF_PAIRS = 3;
 
-  public static Search of(Name name, Catalog catalog, long seed, boolean runsBothOrders) {
+  public static Search of(
+      Name name, Knowledge known, @Nullable Input input, long seed, boolean runsBothOrders) {
     SplittableRandom random = new SplittableRandom(seed);
-    PairSearch pairs = new PairSearch(catalog, random.split());
+    Catalog catalog = known.catalog();
+    CallGraph graph = known.calls().guide();
+    PairSearch pairs = new PairSearch(known, input, name.hasChecker(), random.split());
     Strategy strategy =
         switch (name) {
           case MIX ->
-              new Mix().add(pairs, HEAD_START_OF_PAIRS).add(Sampling.mixed(catalog, random), 0);
+              new Mix()
+                  .add(pairs, HEAD_START_OF_PAIRS)
+                  .add(Sampling.mixed(catalog, random), 0)
+                  .add(
+                      new CallSearch(graph, CallControl.Kind.HELD, new SplittableRandom(-seed)), 0);
           case PAIRS -> pairs;
+          case CALLS -> new CallSearch(graph, CallControl.Kind.HELD, random);
           case SAMPLE -> Sampling.mixed(catalog, random);
           case PCT -> Sampling.pctAlone(catalog, random);
+          case PLAIN -> Baselines.plain(random);
+          case DELAY -> Baselines.delay(random);
+          case CALLS_INSENSITIVE ->
+              new CallSearch(graph, CallControl.Kind.HELD_BY_FUNCTION, random);
         };
-    return new Search(runsBothOrders ? new BothOrders(strategy) : strategy, pairs);
+    Strategy checked = name.hasChecker() ? new Checked(strategy, pairs) : strategy;
+    return new Search(name, runsBothOrders ? new BothOrders(checked) : checked, pairs);
+  }
+
+  /** Where a strategy runs alone, the runs that only prove races add nothing to its coverage. */
+  public boolean countsCallsOf(Plan plan) {
+    return name == Name.MIX || name == Name.PAIRS || plan.chains().isEmpty();
   }
 }

@@ -244,6 +244,12 @@ public final class MergedReport {
   private static HuntResult with(
       HuntResult result, List<Finding> findings, List<Finding> timing, List<String> notes) {
     return new HuntResult(
-        result.stop(), findings, timing, result.funnel(), result.coverage(), notes);
+        result.stop(),
+        findings,
+        timing,
+        result.funnel(),
+        result.coverage(),
+        result.exploration(),
+        notes);
   }
 }

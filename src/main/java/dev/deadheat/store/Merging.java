@@ -1,5 +1,6 @@
 package dev.deadheat.store;
 
+import dev.deadheat.model.Exploration;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.Funnel;
@@ -7,6 +8,7 @@ import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Race;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -82,6 +84,7 @@ public final class Merging {
         timingAssumptions,
         funnel(results.stream().map(HuntResult::funnel).toList()),
         coverage(results.stream().map(HuntResult::coverage).toList(), racesOf(findings).size()),
+        exploration(results),
         notes(results));
   }
 
@@ -155,6 +158,19 @@ public final class Merging {
         largest(all, HuntResult.Coverage::candidatesLeft),
         Math.max(racesListed, largest(all, HuntResult.Coverage::racesProved)),
         List.copyOf(modules.values()));
+  }
+
+  /** The growth is that of the search that covered most. */
+  private static Exploration exploration(List<HuntResult> results) {
+    List<Exploration> all = results.stream().map(HuntResult::exploration).toList();
+    return new Exploration(
+        all.stream().mapToLong(Exploration::generatedCallPairs).max().orElseThrow(),
+        all.stream().mapToLong(Exploration::realisedCallPairs).max().orElseThrow(),
+        largest(all, Exploration::inputs),
+        largest(all, Exploration::branches),
+        Collections.max(results, Comparator.comparingInt(result -> result.funnel().callPairs()))
+            .exploration()
+            .growth());
   }
 
   /** Each note once. Those that differ only in a closing count become one, with the sum. */

@@ -3,15 +3,19 @@ package dev.deadheat.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Disks;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Fingerprints;
 import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.Input;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Replay;
 import dev.deadheat.model.Schedule;
 import dev.deadheat.model.World;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -26,10 +30,13 @@ import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 
-/** The folder that --out names. Only report.json is ever replaced, and only if it is Deadheat's. */
+/** The folder that --out names. Of what earlier hunts left, only report.json is ever replaced. */
 public final class OutFolder {
   private static final String REPORT = "report.json";
 
+  private record Written(Replay replay, Path file, boolean isOfThisHunt) {}
+
+  private final Map<String, Written> written = new HashMap<>();
   private final Path shown;
   private final Path path;
 
@@ -86,9 +93,27 @@ public final class OutFolder {
     }
   }
 
-  /** Writes the schedules and then the report. Returns each schedule's path in here, by id. */
-  public Map<String, Path> save(
-      HuntResult result, Launch launch, World world, List<LoadedModule> modules) {
+  /** Takes the findings of the report in here as this hunt's own, so that it can go on. */
+  public HuntResult adoptReport() {
+    SavedReport report = SavedReport.read(shown);
+    report
+        .schedulePaths()
+        .forEach(
+            (id, file) ->
+                written.put(
+                    id,
+                    new Written(requireNonNull(report.schedules().get(id)).replay(), file, false)));
+    return report.result();
+  }
+
+  /** The schedule of a finding that was saved, as the user would type it. */
+  public Path scheduleOf(String id) {
+    Written saved = written.get(id);
+    return shown(saved == null ? Path.of(id, "schedule.json") : saved.file());
+  }
+
+  /** Writes the schedules that are new, and then the report. A hunt may call it many times. */
+  public void save(HuntResult result, Launch launch, World world, List<LoadedModule> modules) {
     Map<String, String> fingerprints = new LinkedHashMap<>();
     for (LoadedModule module : modules) {
       // The program itself counts even if only its libraries are patched.
@@ -97,20 +122,51 @@ public final class OutFolder {
       }
     }
     try {
+      Map<String, Written> outdated = new HashMap<>(written);
       Map<String, Path> schedules = new HashMap<>();
       for (Finding finding :
           Stream.concat(result.findings().stream(), result.timingAssumptions().stream()).toList()) {
-        String summary = finding.effect().label() + ": " + finding.summary();
-        Schedule schedule = new Schedule(summary, launch, world, fingerprints, finding.replay());
-        schedules.put(finding.id(), path.relativize(add(finding.id(), schedule)));
+        Written saved = written.get(finding.id());
+        if (saved == null || !saved.replay().equals(finding.replay())) {
+          String summary = finding.effect().label() + ": " + finding.summary();
+          Schedule schedule = new Schedule(summary, launch, world, fingerprints, finding.replay());
+          saved = new Written(finding.replay(), addSchedule(finding.id(), schedule), true);
+          written.put(finding.id(), saved);
+        } else {
+          outdated.remove(finding.id());
+        }
+        schedules.put(finding.id(), saved.file());
       }
-      write(
-          path.resolve(REPORT),
-          ReportFile.encode(result, launch.command(), world.entropy(), schedules));
-      return schedules;
+      replaceReport(ReportFile.encode(result, launch.command(), world.entropy(), schedules));
+      written.keySet().retainAll(schedules.keySet());
+      for (Written old : outdated.values()) {
+        removeIfOwn(old);
+      }
     } catch (IOException e) {
       throw unwritable(shown, e);
     }
+  }
+
+  /** A race that was saved as harmless may since have become part of a failure. */
+  private void removeIfOwn(Written old) throws IOException {
+    if (old.isOfThisHunt()) {
+      Path file = path.resolve(old.file());
+      Files.deleteIfExists(file);
+      if (old.replay().conditions().input() != null) {
+        Files.deleteIfExists(inputBeside(file));
+      }
+      try {
+        Files.deleteIfExists(requireNonNull(file.getParent()));
+      } catch (DirectoryNotEmptyException _) {
+        // It has other schedules.
+      }
+    }
+  }
+
+  /** Where a schedule's fuzzed input lies: input for schedule.json, input-2 for schedule-2.json. */
+  static Path inputBeside(Path schedule) {
+    String name = String.valueOf(schedule.getFileName());
+    return schedule.resolveSibling(name.replace("schedule", "input").replace(".json", ""));
   }
 
   /** Returns the schedule's path in here. */
@@ -129,18 +185,32 @@ public final class OutFolder {
         number++) {
       folder = path.resolve(id + "-" + number);
     }
-    byte[] content = ScheduleFile.encode(schedule, Files.createDirectories(folder));
-    Path file = folder.resolve("schedule.json");
-    for (int number = 2; Files.exists(file, LinkOption.NOFOLLOW_LINKS); number++) {
+    Path file = Files.createDirectories(folder).resolve("schedule.json");
+    for (int number = 2; isTaken(file) || isTaken(inputBeside(file)); number++) {
       file = folder.resolve("schedule-" + number + ".json");
     }
-    write(file, content);
+    Launch launch = schedule.launch();
+    Input input = schedule.replay().conditions().input();
+    if (input != null) {
+      write(inputBeside(file), input.bytes());
+      launch = launch.reading(inputBeside(file));
+    }
+    write(file, ScheduleFile.encode(schedule.launchedBy(launch), folder));
     return file;
   }
 
-  private static void write(Path file, byte[] content) throws IOException {
-    Path temporary = Files.write(temporaryIn(requireNonNull(file.getParent())), content);
-    Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+  private static boolean isTaken(Path file) {
+    return Files.exists(file, LinkOption.NOFOLLOW_LINKS);
+  }
+
+  /** All or nothing, so a kill or a full disk leaves the old content. */
+  static void write(Path file, byte[] content) throws IOException {
+    Path temporary = temporaryIn(requireNonNull(file.getParent()));
+    try {
+      Files.move(Files.write(temporary, content), file, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(temporary);
+    }
   }
 
   private static Path temporaryIn(Path folder) {
@@ -156,7 +226,11 @@ public final class OutFolder {
           case NoSuchFileException _ -> "it cannot be created";
           default -> cause.getMessage();
         };
+    String remedy =
+        Disks.isFull(cause)
+            ? "What was written before is whole. Make room, and go on with --resume."
+            : "Choose another folder with --out.";
     return new BadInputException(
-        "cannot write to " + folder + ": " + reason + ". Choose another folder with --out.", cause);
+        "cannot write to " + folder + ": " + reason + ". " + remedy, cause);
   }
 }

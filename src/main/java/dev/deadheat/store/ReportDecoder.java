@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Actor;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Exploration;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.Funnel;
@@ -57,6 +58,7 @@ final class ReportDecoder {
             Json.list(root, "timingAssumptions", this::finding),
             funnel(stats),
             coverage(stats, modules(root)),
+            exploration(root, stats),
             texts(root, "notes"));
     return new SavedReport(
         folder,
@@ -96,6 +98,24 @@ final class ReportDecoder {
         integer(stats, "candidatesLeft"),
         integer(stats, "racesProved"),
         modules);
+  }
+
+  private static Exploration exploration(JsonNode root, JsonNode stats) {
+    return new Exploration(
+        stats.path("generatedCallPairs").asLong(),
+        stats.path("realisedCallPairs").asLong(),
+        stats.path("inputs").asInt(),
+        stats.path("branches").asInt(),
+        root.has("growth") ? Json.list(root, "growth", ReportDecoder::moment) : List.of());
+  }
+
+  private static Exploration.Moment moment(JsonNode node) {
+    return new Exploration.Moment(
+        Duration.ofMillis(Math.clamp(Json.number(node, "milliseconds"), 0, MOST_MILLISECONDS)),
+        Json.number(node, "runs"),
+        integer(node, "callPairs"),
+        integer(node, "branches"),
+        integer(node, "racesProved"));
   }
 
   private static List<LoadedModule> modules(JsonNode root) {

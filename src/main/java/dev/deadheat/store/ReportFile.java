@@ -1,10 +1,13 @@
 package dev.deadheat.store;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Actor;
+import dev.deadheat.model.Exploration;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.Funnel;
@@ -66,7 +69,7 @@ final class ReportFile {
     ObjectNode root = Json.object().put("format", FORMAT);
     command.forEach(root.putArray("command")::add);
     root.put("seed", seed).put("stop", label(result.stop()));
-    putStats(root.putObject("stats"), result.funnel(), result.coverage());
+    putStats(root.putObject("stats"), result.funnel(), result.coverage(), result.exploration());
     ArrayNode modules = root.putArray("modules");
     for (LoadedModule module : result.coverage().modules()) {
       modules
@@ -78,6 +81,7 @@ final class ReportFile {
     result.notes().forEach(root.putArray("notes")::add);
     putFindings(root.putArray("findings"), result.findings(), schedules);
     putFindings(root.putArray("timingAssumptions"), result.timingAssumptions(), schedules);
+    putGrowth(root.putArray("growth"), result.exploration().growth());
     return root;
   }
 
@@ -85,7 +89,20 @@ final class ReportFile {
     return stop.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
-  private static void putStats(ObjectNode stats, Funnel funnel, HuntResult.Coverage coverage) {
+  private static void putGrowth(ArrayNode array, List<Exploration.Moment> growth) {
+    for (Exploration.Moment moment : growth) {
+      array
+          .addObject()
+          .put("milliseconds", moment.elapsed().toMillis())
+          .put("runs", moment.runs())
+          .put("callPairs", moment.callPairs())
+          .put("branches", moment.branches())
+          .put("racesProved", moment.racesProved());
+    }
+  }
+
+  private static void putStats(
+      ObjectNode stats, Funnel funnel, HuntResult.Coverage coverage, Exploration exploration) {
     stats
         .put("runs", coverage.runs())
         .put("completeRuns", coverage.completeRuns())
@@ -97,6 +114,10 @@ final class ReportFile {
         .put("checkPairs", funnel.checkPairs())
         .put("deepPairs", funnel.deepPairs())
         .put("callPairs", funnel.callPairs())
+        .put("generatedCallPairs", exploration.generatedCallPairs())
+        .put("realisedCallPairs", exploration.realisedCallPairs())
+        .put("inputs", exploration.inputs())
+        .put("branches", exploration.branches())
         .put("foundLocks", funnel.foundLocks())
         .put("candidatesTried", coverage.candidatesTried())
         .put("candidatesLeft", coverage.candidatesLeft())
@@ -114,6 +135,10 @@ final class ReportFile {
               .put("summary", finding.summary())
               .put("foundAtRun", finding.foundAtRun())
               .put("schedule", String.valueOf(schedules.get(finding.id())));
+      if (finding.replay().conditions().input() != null) {
+        node.put(
+            "input", OutFolder.inputBeside(requireNonNull(schedules.get(finding.id()))).toString());
+      }
       ArrayNode races = node.putArray("races");
       finding.races().forEach(race -> putRace(races.addObject(), race));
       Finding.Harm harm = finding.harm();

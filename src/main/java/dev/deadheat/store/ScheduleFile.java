@@ -67,12 +67,7 @@ public final class ScheduleFile {
     schedule
         .fingerprints()
         .forEach((path, print) -> modules.addObject().put("path", path).put("fingerprint", print));
-    World world = schedule.world();
-    root.putObject("world")
-        .put("realtimeOrigin", Json.hex(world.realtimeOrigin()))
-        .put("monotonicOrigin", Json.hex(world.monotonicOrigin()))
-        .put("entropy", Json.hex(world.entropy()))
-        .put("processors", world.processors());
+    putWorld(root.putObject("world"), schedule.world());
     Replay replay = schedule.replay();
     Symptom symptom = replay.symptom();
     ObjectNode expected =
@@ -83,11 +78,7 @@ public final class ScheduleFile {
     putSites(root.putArray("tolerated"), new TreeSet<>(replay.conditions().tolerated()));
 
     root.put("timeLimitSeconds", replay.conditions().timeLimit().plusMillis(999).toSeconds());
-    ArrayNode order = root.putArray("order");
-    for (Chain chain : replay.order()) {
-      ArrayNode points = order.addObject().putArray("points");
-      chain.points().forEach(point -> putPoint(points.addObject(), point));
-    }
+    putOrder(root.putArray("order"), replay.order());
     ArrayNode switches = root.putArray("switches");
     replay
         .script()
@@ -98,7 +89,21 @@ public final class ScheduleFile {
     return Json.bytes(root);
   }
 
-  private static void putSites(ArrayNode array, Collection<Site> sites) {
+  static void putWorld(ObjectNode node, World world) {
+    node.put("realtimeOrigin", Json.hex(world.realtimeOrigin()))
+        .put("monotonicOrigin", Json.hex(world.monotonicOrigin()))
+        .put("entropy", Json.hex(world.entropy()))
+        .put("processors", world.processors());
+  }
+
+  static void putOrder(ArrayNode array, List<Chain> order) {
+    for (Chain chain : order) {
+      ArrayNode points = array.addObject().putArray("points");
+      chain.points().forEach(point -> putPoint(points.addObject(), point));
+    }
+  }
+
+  static void putSites(ArrayNode array, Collection<Site> sites) {
     sites.forEach(site -> putSite(array.addObject(), site));
   }
 
@@ -164,7 +169,7 @@ public final class ScheduleFile {
             root.has("patch") ? Json.list(root, "patch", JsonNode::asText) : List.of(),
             root.path("prebuilt").asBoolean(),
             root.path("fuzzed").asBoolean());
-    JsonNode world = root.path("world");
+
     Conditions conditions =
         new Conditions(
             Duration.ofSeconds(
@@ -177,20 +182,11 @@ public final class ScheduleFile {
     Replay replay =
         new Replay(
             symptom(root.path("symptom")),
-            Json.list(
-                root, "order", chain -> new Chain(Json.list(chain, "points", ScheduleFile::point))),
+            order(root),
             Json.list(root, "switches", ScheduleFile::savedSwitch),
             conditions);
     return new Schedule(
-        Json.text(root, "summary"),
-        launch,
-        new World(
-            Json.hexNumber(world, "realtimeOrigin"),
-            Json.hexNumber(world, "monotonicOrigin"),
-            Json.hexNumber(world, "entropy"),
-            Math.clamp(Json.number(world, "processors"), 1, 1024)),
-        fingerprints,
-        replay);
+        Json.text(root, "summary"), launch, world(root.path("world")), fingerprints, replay);
   }
 
   private static @Nullable Input fuzzedInput(Launch launch) {
@@ -216,19 +212,37 @@ public final class ScheduleFile {
         Json.hexNumber(node, "detail"));
   }
 
-  private static Site site(JsonNode node) {
+  static World world(JsonNode node) {
+    return new World(
+        Json.hexNumber(node, "realtimeOrigin"),
+        Json.hexNumber(node, "monotonicOrigin"),
+        Json.hexNumber(node, "entropy"),
+        Math.clamp(Json.number(node, "processors"), 1, 1024));
+  }
+
+  static List<Chain> order(JsonNode parent) {
+    return Json.list(
+        parent, "order", chain -> new Chain(Json.list(chain, "points", ScheduleFile::point)));
+  }
+
+  static ThreadName threadName(String text) {
+    if (!THREAD_NAME.matcher(text).matches()) {
+      throw new IllegalArgumentException("\"" + text + "\" is no thread's name");
+    }
+    return new ThreadName(text);
+  }
+
+  static Site site(JsonNode node) {
     return new Site(Json.text(node, "module"), Json.hexNumber(node, "offset"));
   }
 
   private static Point point(JsonNode node) {
     String thread = Json.optionalText(node, "thread");
-    if (thread != null && !THREAD_NAME.matcher(thread).matches()) {
-      throw new IllegalArgumentException("\"" + thread + "\" is no thread's name");
-    }
+
     return new Point(
         site(node),
         Json.list(node, "callers", ScheduleFile::site),
-        thread == null ? null : new ThreadName(thread),
+        thread == null ? null : threadName(thread),
         Math.clamp(Json.number(node, "nth"), 0, Integer.MAX_VALUE),
         Set.copyOf(Json.list(node, "flags", flag -> Point.Flag.valueOf(flag.asText()))));
   }

@@ -12,7 +12,7 @@ public final class Contexts {
   private final Map<Site, Integer> siteIds = new HashMap<>(Map.of(Site.UNKNOWN, 0));
   private final Long2ObjectMap<Context> contexts = new Long2ObjectOpenHashMap<>();
 
-  public Context of(Site site, Context caller) {
+  public synchronized Context of(Site site, Context caller) {
     int siteId = siteIds.computeIfAbsent(site, _ -> siteIds.size());
     long key = (long) caller.id() << Integer.SIZE | siteId;
     Context context = contexts.get(key);

@@ -92,14 +92,14 @@ class FoundLocksTest {
                 found.kind() == Candidate.Kind.SECTIONS
                     && found.first().site().offset() == site
                     && found.second().site().offset() == site);
-    assertThat(catalog.funnel().rootPairs()).isZero();
-    assertThat(catalog.funnel().foundLocks()).isEqualTo(1);
+    assertThat(catalog.funnel(0).rootPairs()).isZero();
+    assertThat(catalog.funnel(0).foundLocks()).isEqualTo(1);
   }
 
   private void assertDataRaces(int foundLocks) {
     assertThat(endRun())
         .anyMatch(found -> found.kind() == Candidate.Kind.RACE && found.first().address() == DATA);
-    assertThat(catalog.funnel().foundLocks()).isEqualTo(foundLocks);
+    assertThat(catalog.funnel(0).foundLocks()).isEqualTo(foundLocks);
   }
 
   @Test
@@ -107,7 +107,7 @@ class FoundLocksTest {
     section(1);
     section(2);
     assertProtectedBy(TAKE);
-    assertThat(catalog.funnel().afterLockset()).isEqualTo(catalog.funnel().accessPairs() - 1);
+    assertThat(catalog.funnel(0).afterLockset()).isEqualTo(catalog.funnel(0).accessPairs() - 1);
   }
 
   @Test
@@ -194,7 +194,7 @@ class FoundLocksTest {
     }
     section(3);
     assertThat(endRun()).noneMatch(found -> found.kind() == Candidate.Kind.RACE);
-    assertThat(catalog.funnel().foundLocks()).isEqualTo(2);
+    assertThat(catalog.funnel(0).foundLocks()).isEqualTo(2);
   }
 
   @Test

@@ -107,7 +107,7 @@ class FunnelTest {
       }
     }
     Discoveries discoveries = trace.analysis.finish();
-    Funnel funnel = trace.catalog.funnel();
+    Funnel funnel = trace.catalog.funnel(0);
     assertThat(List.of(funnel.accessPairs(), funnel.afterLockset(), funnel.rootPairs()))
         .containsExactly(conflicting, unlocked, races.size());
     assertThat(
@@ -136,7 +136,7 @@ class FunnelTest {
     trace.add(0, StepKind.WRITE, MEMORY + 8);
     trace.add(0, StepKind.JOIN, 0x77);
     trace.add(0, StepKind.WRITE, MEMORY);
-    assertThat(trace.catalog.funnel().accessPairs()).isEqualTo(2);
+    assertThat(trace.catalog.funnel(0).accessPairs()).isEqualTo(2);
     assertThat(trace.analysis.finish().candidates()).isEmpty();
   }
 

@@ -21,7 +21,9 @@ class ProgressTest {
             .run("script", "-qec", "\"$DEADHEAT\" hunt --runs 50 ./program", "/dev/null")
             .expect(0)
             .out();
-    assertThat(onTerminal).contains("\r\033[K0 s", "to try", "\r\033[KFound no race");
+    assertThat(onTerminal)
+        .contains(
+            "\r\033[K0 s", "runs/s", "call pairs", "to try", "last news", "\r\033[KFound no race");
     assertThat(Hunt.run(shell, "hunt", "--runs", 50, program).expect(0).result().err()).isEmpty();
   }
 }

@@ -102,7 +102,13 @@ class MergingTest {
 
   private static HuntResult resultOf(List<Finding> findings, List<String> notes) {
     return new HuntResult(
-        WHOLE.stop(), findings, List.of(), WHOLE.funnel(), WHOLE.coverage(), notes);
+        WHOLE.stop(),
+        findings,
+        List.of(),
+        WHOLE.funnel(),
+        WHOLE.coverage(),
+        WHOLE.exploration(),
+        notes);
   }
 
   private static Finding withStory(Finding finding, Story story) {

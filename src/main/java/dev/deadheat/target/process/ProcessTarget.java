@@ -2,6 +2,7 @@ package dev.deadheat.target.process;
 
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Disks;
 import dev.deadheat.model.Failure;
 import dev.deadheat.model.Input;
 import dev.deadheat.model.Launch;
@@ -48,7 +49,8 @@ public final class ProcessTarget implements Target {
   private static final Duration SHORTEST_START = Duration.ofSeconds(30);
 
   private final BooleanSupplier isStopped;
-  private final Contexts contexts = new Contexts();
+  private final World world;
+  private final Contexts contexts;
   private final Scratch shared;
   private final Starter starter;
   private final Channel channel;
@@ -70,6 +72,18 @@ public final class ProcessTarget implements Target {
       OutputStream echoOut,
       OutputStream echoErr,
       BooleanSupplier isStopped) {
+    this(launch, world, echoOut, echoErr, isStopped, new Contexts());
+  }
+
+  private ProcessTarget(
+      Launch launch,
+      World world,
+      OutputStream echoOut,
+      OutputStream echoErr,
+      BooleanSupplier isStopped,
+      Contexts contexts) {
+    this.world = world;
+    this.contexts = contexts;
     Program.Kind kind = Program.kindOf(launch.command(), launch.directory());
     this.launch = kind == Program.Kind.PREBUILT ? launch.prebuilt() : launch;
     this.isStopped = isStopped;
@@ -92,6 +106,12 @@ public final class ProcessTarget implements Target {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Another target for the same program, which may run beside this one. */
+  public ProcessTarget twin() {
+    OutputStream nowhere = OutputStream.nullOutputStream();
+    return new ProcessTarget(launch, world, nowhere, nowhere, isStopped, contexts);
   }
 
   /** As it has turned out: only a run shows whether a script starts a prebuilt program. */
@@ -243,6 +263,14 @@ public final class ProcessTarget implements Target {
     return wasAbandoned;
   }
 
+  /** A program that cannot write fails through no fault of its own. Its output is a file, too. */
+  private void checkRoom() {
+    if (starter.scratch().toFile().getUsableSpace() == 0
+        && starter.scratch().toFile().getTotalSpace() > 0) {
+      throw new BadInputException(Disks.FULL);
+    }
+  }
+
   private void checkLimits() {
     long limit = channel.count(Channel.Count.LIMIT);
     if (limit == LIMITS.size() + 1) {
@@ -258,6 +286,9 @@ public final class ProcessTarget implements Target {
     checkLimits();
     int waitStatus = (int) channel.count(Channel.Count.STATUS);
     int signal = waitStatus & 0x7F;
+    if (waitStatus != 0) {
+      checkRoom();
+    }
     Failure failure = decoder.failure();
     boolean wasGivenVerdict = channel.count(Channel.Count.VERDICT) != 0;
     Outcome.Ending ending;

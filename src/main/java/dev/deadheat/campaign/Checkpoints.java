@@ -1,0 +1,100 @@
+package dev.deadheat.campaign;
+
+import dev.deadheat.model.Exploration;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.SearchState;
+import dev.deadheat.model.World;
+import dev.deadheat.store.CampaignFolder;
+import dev.deadheat.store.Merging;
+import dev.deadheat.store.OutFolder;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Saves a campaign as it goes, and joins it with its earlier sittings. */
+public final class Checkpoints {
+  private static final long LONGEST_GAP = Duration.ofSeconds(30).toNanos();
+  private static final long SHORTEST_GAP = Duration.ofSeconds(1).toNanos();
+
+  /** Naming races is slow, so a flood of them is saved in this share of the time. */
+  private static final int SHARE_DIVISOR = 20;
+
+  private final OutFolder folder;
+  private final CampaignFolder campaign;
+  private final Supplier<Launch> launch;
+  private final World world;
+  private final @Nullable HuntResult earlier;
+  private long savedAt = System.nanoTime();
+  private long cost;
+  private int savedFailures;
+  private int savedRaces = -1;
+
+  /** {@code launch} is asked late, because only a run shows what a script starts. */
+  public Checkpoints(
+      OutFolder folder, CampaignFolder campaign, Supplier<Launch> launch, World world) {
+    this.folder = folder;
+    this.campaign = campaign;
+    this.launch = launch;
+    this.world = world;
+    earlier = campaign.isResumed() ? folder.adoptReport() : null;
+  }
+
+  CampaignFolder campaign() {
+    return campaign;
+  }
+
+  long earlierRuns() {
+    return earlier == null ? 0 : earlier.coverage().runs();
+  }
+
+  Duration earlierTime() {
+    return earlier == null ? Duration.ZERO : earlier.coverage().elapsed();
+  }
+
+  Exploration earlierExploration() {
+    return earlier == null ? Exploration.NONE : earlier.exploration();
+  }
+
+  boolean isOverdue() {
+    return System.nanoTime() - savedAt > LONGEST_GAP;
+  }
+
+  boolean isDue(int failures, int races) {
+    long gap = System.nanoTime() - savedAt;
+    return failures > savedFailures
+        || (races > savedRaces && gap > Math.max(SHORTEST_GAP, SHARE_DIVISOR * cost))
+        || isOverdue();
+  }
+
+  /** Gives the result of all sittings. */
+  HuntResult joined(HuntResult now) {
+    if (earlier == null) {
+      return now;
+    }
+    HuntResult merged = Merging.of(List.of(earlier, now));
+    return new HuntResult(
+        now.stop(),
+        merged.findings(),
+        merged.timingAssumptions(),
+        merged.funnel(),
+        merged.coverage().withCandidatesLeft(now.coverage().candidatesLeft()),
+        merged.exploration().withGrowth(now.exploration().growth()),
+        merged.notes());
+  }
+
+  void save(
+      Supplier<HuntResult> result, SearchState state, int failures, List<LoadedModule> modules) {
+    long start = System.nanoTime();
+    HuntResult whole = result.get();
+    campaign.takeOver();
+    folder.save(whole, launch.get(), world, modules);
+    campaign.save(state, world, modules, whole.coverage().elapsed());
+    savedFailures = failures;
+    savedRaces = Math.max(savedRaces, whole.coverage().racesProved());
+    savedAt = System.nanoTime();
+    cost = savedAt - start;
+  }
+}

@@ -1,0 +1,219 @@
+package dev.deadheat.campaign;
+
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Conditions;
+import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Plan;
+import dev.deadheat.model.TraceSink;
+import dev.deadheat.target.Target;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets several threads search at once, each with a target of its own. One lock guards the whole
+ * campaign, and is let go only while a run of the search is under way.
+ *
+ * <p>Runs that are made through {@link Target}, as diagnosis does, have the machine to themselves.
+ * So a failure that two runs cause by sharing a port or a file does not repeat.
+ */
+final class Jobs implements Target {
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition changed = lock.newCondition();
+  private final Target first;
+  private final Supplier<Target> twins;
+  private final List<Target> made = new ArrayList<>();
+  private final Map<Thread, Target> targets = new HashMap<>();
+  private final Map<String, LoadedModule> modules = new LinkedHashMap<>();
+  private final Set<String> blindSpots = new LinkedHashSet<>();
+  private @Nullable Thread soloist;
+  private @Nullable Throwable fault;
+  private int running;
+  private int working = 1;
+  private boolean areSeveralAllowed = true;
+
+  /** The calling thread is the first job, and has the lock until it closes this. */
+  Jobs(Target first, Supplier<Target> twins) {
+    this.first = first;
+    this.twins = twins;
+    targets.put(Thread.currentThread(), first);
+    lock.lock();
+  }
+
+  /** Each job takes steps until one returns false. Returns when all have ended. */
+  void repeat(int count, BooleanSupplier step) {
+    for (; working < count; working++) {
+      Thread.ofPlatform().start(() -> assist(step));
+    }
+    work(step, () -> true);
+    while (working > 1) {
+      changed.awaitUninterruptibly();
+    }
+    switch (fault) {
+      case null -> {}
+      case RuntimeException exception -> throw exception;
+      default -> throw new IllegalStateException(fault);
+    }
+  }
+
+  private void assist(BooleanSupplier step) {
+    lock.lock();
+    try {
+      work(step, () -> areSeveralAllowed);
+    } finally {
+      working--;
+      changed.signalAll();
+      lock.unlock();
+    }
+  }
+
+  private void work(BooleanSupplier step, BooleanSupplier isWanted) {
+    try {
+      do {
+        endSolo();
+        awaitOthersSolo();
+      } while (fault == null && isWanted.getAsBoolean() && step.getAsBoolean());
+    } catch (RuntimeException | Error thrown) {
+      fault = fault == null ? thrown : fault;
+    } finally {
+      endSolo();
+    }
+  }
+
+  private void endSolo() {
+    if (Thread.currentThread().equals(soloist)) {
+      soloist = null;
+      changed.signalAll();
+    }
+  }
+
+  private void awaitOthersSolo() {
+    while (soloist != null && !soloist.equals(Thread.currentThread())) {
+      changed.awaitUninterruptibly();
+    }
+  }
+
+  boolean areSeveral() {
+    return working > 1;
+  }
+
+  int running() {
+    return running;
+  }
+
+  /** Waits for the runs that are under way, and makes none side by side from now on. */
+  void reduceToOne() {
+    areSeveralAllowed = false;
+    beginSolo();
+  }
+
+  boolean wereReduced() {
+    return !areSeveralAllowed;
+  }
+
+  /** Empty if the run was refused, which may be another job's doing. */
+  Optional<Outcome> runBesideOthers(Plan plan, Conditions conditions, TraceSink sink) {
+    if (!areSeveral() || wereReduced()) {
+      return Optional.of(run(plan, conditions, sink));
+    }
+    endSolo();
+    Target target = own();
+    running++;
+    lock.unlock();
+    Outcome outcome = null;
+    try {
+      outcome = target.run(plan, conditions, new LockedSink(sink, lock));
+    } catch (BadInputException _) {
+      // If the cause is real, the next run says so: it is made alone, on a fresh target.
+    } finally {
+      lock.lock();
+      running--;
+      changed.signalAll();
+      awaitOthersSolo();
+    }
+    if (outcome == null) {
+      targets.remove(Thread.currentThread());
+      reduceToOne();
+    }
+    survey(target);
+    return Optional.ofNullable(outcome);
+  }
+
+  private Target own() {
+    return targets.computeIfAbsent(
+        Thread.currentThread(),
+        _ -> {
+          made.add(twins.get());
+          return made.getLast();
+        });
+  }
+
+  private void beginSolo() {
+    soloist = Thread.currentThread();
+    while (running > 0) {
+      changed.awaitUninterruptibly();
+    }
+  }
+
+  /** A target can be asked only between its runs. */
+  private void survey(Target target) {
+    List<LoadedModule> loaded = target.modules();
+    if (loaded.size() >= modules.size()) {
+      blindSpots.clear();
+    }
+    blindSpots.addAll(target.blindSpots());
+    for (LoadedModule module : loaded) {
+      if (module.isInstrumented() || !modules.containsKey(module.path())) {
+        modules.put(module.path(), module);
+      }
+    }
+  }
+
+  @Override
+  public Outcome run(Plan plan, Conditions conditions, TraceSink sink) {
+    beginSolo();
+    Outcome outcome = own().run(plan, conditions, sink);
+    survey(own());
+    return outcome;
+  }
+
+  @Override
+  public Outcome runUntouched(Duration limit) {
+    beginSolo();
+    return own().runUntouched(limit);
+  }
+
+  @Override
+  public int trialRuns() {
+    return first.trialRuns();
+  }
+
+  @Override
+  public List<LoadedModule> modules() {
+    return List.copyOf(modules.values());
+  }
+
+  @Override
+  public List<String> blindSpots() {
+    return List.copyOf(blindSpots);
+  }
+
+  /** The first target is its maker's to close. */
+  @Override
+  public void close() {
+    lock.unlock();
+    made.forEach(Target::close);
+  }
+}

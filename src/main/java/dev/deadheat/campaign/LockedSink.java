@@ -1,0 +1,64 @@
+package dev.deadheat.campaign;
+
+import dev.deadheat.model.CallSink;
+import dev.deadheat.model.FeedbackSink;
+import dev.deadheat.model.Step;
+import dev.deadheat.model.TraceSink;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Takes the campaign's lock for each thing that a run reports. */
+record LockedSink(TraceSink sink, ReentrantLock lock) implements TraceSink, CallSink, FeedbackSink {
+  private void locked(Runnable action) {
+    lock.lock();
+    try {
+      action.run();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  @Override
+  public void step(Step step) {
+    locked(() -> sink.step(step));
+  }
+
+  @Override
+  public void fresh(long address, long length) {
+    locked(() -> sink.fresh(address, length));
+  }
+
+  @Override
+  public CallSink calls() {
+    return this;
+  }
+
+  @Override
+  public void call(long call, long function) {
+    locked(() -> sink.calls().call(call, function));
+  }
+
+  @Override
+  public void adjacent(long first, long second) {
+    locked(() -> sink.calls().adjacent(first, second));
+  }
+
+  @Override
+  public void concurrent(long first, long second) {
+    locked(() -> sink.calls().concurrent(first, second));
+  }
+
+  @Override
+  public FeedbackSink feedback() {
+    return this;
+  }
+
+  @Override
+  public void branch(long branch) {
+    locked(() -> sink.feedback().branch(branch));
+  }
+
+  @Override
+  public void comparison(byte[] left, byte[] right) {
+    locked(() -> sink.feedback().comparison(left, right));
+  }
+}

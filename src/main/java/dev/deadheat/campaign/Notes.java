@@ -1,0 +1,48 @@
+package dev.deadheat.campaign;
+
+import dev.deadheat.diagnosis.Bench;
+import dev.deadheat.diagnosis.Triage;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What a reader must know about how a search went. */
+final class Notes {
+  private final List<String> added = new ArrayList<>();
+  private long timedOutRuns;
+
+  void add(String note) {
+    added.add(note);
+  }
+
+  void countTimeout() {
+    timedOutRuns++;
+  }
+
+  List<String> all(Bench bench, Triage triage, Jobs jobs) {
+    List<String> notes = new ArrayList<>(bench.blindSpots());
+    notes.addAll(added);
+    if (jobs.wereReduced()) {
+      notes.add(
+          "A run failed beside other runs but not alone, so the jobs seem to share a port or a"
+              + " file, and the search went on with one. Each job has a $TMPDIR of its own.");
+    }
+    triage
+        .leftover()
+        .ifPresent(
+            symptom ->
+                notes.add(
+                    "The order of the first run now fails every time, with "
+                        + symptom
+                        + ", so the cause is something that an earlier run left behind, such as a"
+                        + " file. Keep such files in $TMPDIR, which each run gets fresh, or remove"
+                        + " them with --reset CMD."));
+    if (timedOutRuns > 0 && bench.completeRuns() == 0) {
+      notes.add(
+          "No run reached the program's end: each was stopped at its time limit. If the program"
+              + " only needs longer, raise --run-limit.");
+    } else if (timedOutRuns > 0) {
+      notes.add("Runs stopped at their time limit: " + timedOutRuns + ".");
+    }
+    return notes;
+  }
+}
