@@ -6,6 +6,8 @@ has_source=false # something to compile, or to precompile
 has_link_input=false
 relocatable=false
 may_be_library=false
+makes_library=false
+wants_fuzzer_main=false
 instrumented=true
 wants_debug_info=false
 chose_dwarf_version=false
@@ -68,7 +70,8 @@ read_option() {
       [[ ! $1, =~ ,(-r|-i|--relocatable), ]] || relocatable=true
       ;;
     -l*) has_link_input=true ;;
-    -shared | --shared | -fpic | -fPIC) may_be_library=true ;;
+    -shared | --shared) may_be_library=true makes_library=true ;;
+    -fpic | -fPIC) may_be_library=true ;;
     -static | --static | -static-pie) static_option=$1 ;;
     -m16 | -m32 | -mx32) foreign_option=$1 ;;
     -m64) foreign_option= ;;
@@ -95,21 +98,25 @@ read_input() {
 }
 
 enable_sanitizers() {
-  if [[ ,$1, =~ ,((kernel-)?(hw)?address|(kernel-)?memory|leak|dataflow|safe-stack|fuzzer), ]]; then
+  if [[ ,$1, =~ ,((kernel-)?(hw)?address|(kernel-)?memory|leak|dataflow|safe-stack), ]]; then
     conflicting_sanitizer=${BASH_REMATCH[1]}
   fi
   [[ ,$1, != *,thread,* ]] || instrumented=true
+  [[ ,$1, != *,fuzzer,* ]] || wants_fuzzer_main=true
 }
 
 disable_sanitizers() {
   [[ ,$1, != *,all,* && ,$1, != *,"$conflicting_sanitizer",* ]] || conflicting_sanitizer=
   [[ ,$1, != *,all,* && ,$1, != *,thread,* ]] || instrumented=false
+  [[ ,$1, != *,all,* && ,$1, != *,fuzzer,* ]] || wants_fuzzer_main=false
 }
 
 is_query() { ! $has_source && ! $has_link_input; }
 is_preprocessing() { [[ $stops_after == preprocess ]]; }
 is_linking() { [[ $stops_after == link ]] && $has_link_input; }
 needs_probe() { is_linking && ! $relocatable; }
+links_program() { needs_probe && ! $makes_library; }
+wants_fuzzer_main() { $wants_fuzzer_main; }
 is_instrumented() { $instrumented; }
 wants_default_dwarf() { $wants_debug_info && ! $chose_dwarf_version; }
 may_be_library() { $may_be_library; }

@@ -81,9 +81,36 @@ excuse_unused_flags() {
   fi
 }
 
+# Sets `arguments` to these without libFuzzer's options: Deadheat needs no hooks from the compiler to
+# fuzz, and gcc does not know them.
+drop_fuzzer_options() {
+  local argument list
+  for argument; do
+    if [[ $argument =~ ^(-f(no-)?sanitize=)(.*fuzzer.*) ]]; then
+      list=,${BASH_REMATCH[3]//,/,,},
+      list=${list//,fuzzer,/}
+      list=${list//,fuzzer-no-link,/}
+      [[ $list ]] || continue
+      list=${list:1:-1}
+      argument=${BASH_REMATCH[1]}${list//,,/,}
+    fi
+    arguments+=("$argument")
+  done
+}
+
+# Comes last, so that the linker takes its main only if the program has none. Asked for by name, it
+# comes first, as libFuzzer's does, so that the harness may lie in an archive.
+add_harness_main() {
+  local archive=(
+    '-Wl,--push-state,--no-whole-archive' -Xlinker "$home/target/probe/libdeadheat-harness.a"
+    '-Wl,--pop-state'
+  )
+  if wants_fuzzer_main; then probe+=("${archive[@]}"); else flags+=("${archive[@]}"); fi
+}
+
 # wrap_compiler NAME VARIABLE DEFAULT ARGUMENT...
 wrap_compiler() {
-  local wrapper=$1 variable=$2 compiler family version reason flags=() probe=()
+  local wrapper=$1 variable=$2 compiler family version reason flags=() probe=() arguments=()
   find_compiler "$variable" "$3"
   shift 3
   export DEADHEAT_WRAPPING=1
@@ -101,7 +128,11 @@ wrap_compiler() {
   # then go past it, straight to the compiler proper.
   if is_linking; then flags+=(-fno-sanitize=thread); fi
   if is_instrumented; then add_hook_flags; fi
-  if [[ $family == clang ]]; then excuse_unused_flags; fi
+  if [[ $family == clang ]]; then
+    # For those in a response file.
+    flags+=('-fno-sanitize=fuzzer,fuzzer-no-link')
+    excuse_unused_flags
+  fi
 
   if needs_probe; then
     ensure_probe
@@ -111,5 +142,7 @@ wrap_compiler() {
       '-Wl,--pop-state' -Xlinker -rpath -Xlinker "$home/target/probe"
     )
   fi
-  exec "${compiler[@]}" "${probe[@]}" "$@" "${flags[@]}"
+  if links_program; then add_harness_main; fi
+  drop_fuzzer_options "$@"
+  exec "${compiler[@]}" "${probe[@]}" "${arguments[@]}" "${flags[@]}"
 }

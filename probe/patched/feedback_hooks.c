@@ -26,12 +26,13 @@ GENERAL_REGISTERS_ONLY static bool are_neighbours(uint64_t left, uint64_t right)
     return left >> 44 && !(left >> 47) && left >> 32 == right >> 32;
 }
 
-// The instruction has just run, so its memory can be read.
+// Memory that the program chose has just been read by its own instruction.
 KEEPS_REGISTERS void hook_compare(uint64_t left, uint64_t right, const uint8_t *resume) {
     const struct compare_request *request = (const void *)(resume + NOP_OPCODE_BYTES);
     size_t size = request->size;
     bool is_switch = request->flags & COMPARE_CASES;
     if (!feedback_admits((uintptr_t)resume, is_switch ? 4 : COMPARISONS_A_PLACE)) return;
+    if (size > sizeof left) return feedback_compare((void *)left, size, (void *)right, size);
     if (request->flags & COMPARE_LEFT_IN_MEMORY) left = load(left, size);
     if (request->flags & COMPARE_RIGHT_IN_MEMORY) right = load(right, size);
     if (request->flags & COMPARE_SUBTRACTED) left += right;

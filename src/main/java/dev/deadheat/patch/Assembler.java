@@ -13,6 +13,7 @@ import java.nio.ByteOrder;
  * address 0, and the probe corrects each displacement from one to the other.
  */
 final class Assembler {
+  static final int RSP = 4;
   static final int RSI = 6;
   static final int RDI = 7;
   static final int RED_ZONE = 128;
@@ -42,7 +43,7 @@ final class Assembler {
 
   /** Makes room for all that one old instruction can become. */
   void reserve() {
-    if (code.remaining() < 256) {
+    if (code.remaining() < 512) {
       code =
           ByteBuffer.allocate(code.capacity() + code.capacity() / 2)
               .order(ByteOrder.LITTLE_ENDIAN)

@@ -23,7 +23,7 @@ record Compare(int size, int flags, int bias) {
   static final int CASES = 16;
 
   /** How many instructions before and after are looked at. */
-  private static final int REACH = 8;
+  private static final int REACH = 12;
 
   /** Null if the instruction at this index of a function is none. */
   static @Nullable Compare at(List<Instruction> code, int index) {
@@ -121,6 +121,7 @@ record Compare(int size, int flags, int bias) {
   }
 
   private static long biasOf(int register, List<Instruction> before) {
+    boolean wasAddedTo = false;
     for (Instruction earlier : before.reversed()) {
       if (earlier.getFlowControl() != FlowControl.NEXT) {
         return 0;
@@ -130,7 +131,14 @@ record Compare(int size, int flags, int bias) {
           || !overlap(earlier.getOp0Register(), register)) {
         continue;
       }
+      // clang loads the bias, and adds the value to it.
+      if (earlier.getMnemonic() == Mnemonic.ADD && !isImmediate(earlier, 1) && !wasAddedTo) {
+        wasAddedTo = true;
+        continue;
+      }
       return switch (earlier.getMnemonic()) {
+        case Mnemonic.MOV ->
+            wasAddedTo && isImmediate(earlier, 1) ? -(int) earlier.getImmediate(1) : 0;
         case Mnemonic.SUB -> isImmediate(earlier, 1) ? (int) earlier.getImmediate(1) : 0;
         case Mnemonic.ADD -> isImmediate(earlier, 1) ? -(int) earlier.getImmediate(1) : 0;
         case Mnemonic.DEC -> 1;

@@ -1,5 +1,6 @@
 package dev.deadheat.patch;
 
+import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
@@ -16,6 +17,8 @@ import java.util.List;
 final class FeedbackWriter {
   /** The probe counts the targets of indirect jumps in these. */
   private static final int JUMP_COUNTERS = 1 << 14;
+
+  private static final int VECTOR_BYTES = 16;
 
   private final Assembler out;
   private final Text text;
@@ -53,6 +56,38 @@ final class FeedbackWriter {
       out.bytes(0x40, 0x0F, 0xB6, 0xFF, 0x8D, 0xBF);
       count(2);
     }
+    if (instruction.getCode() == Code.PCMPEQB_XMM_XMMM128
+        && (instruction.isIPRelativeMemoryOperand()
+            || (instruction.getOp1Kind() == OpKind.REGISTER
+                && instruction.getOp1Register() != instruction.getOp0Register()))) {
+      compareVectors(instruction);
+    }
+  }
+
+  /** That is how clang inlines a memcmp of 16 bytes or more. The registers go to the stack. */
+  private void compareVectors(Instruction instruction) {
+    int room = Assembler.RED_ZONE + 2 * VECTOR_BYTES;
+    out.loadStackAddress(Assembler.RSP, -room);
+    spill(instruction.getOp0Register(), 0);
+    boolean isRegister = instruction.getOp1Kind() == OpKind.REGISTER;
+    if (isRegister) {
+      spill(instruction.getOp1Register(), VECTOR_BYTES);
+    }
+    out.beginHook();
+    out.loadStackAddress(Assembler.RDI, Assembler.HOOK_PUSHED);
+    if (isRegister) {
+      out.loadStackAddress(Assembler.RSI, Assembler.HOOK_PUSHED + VECTOR_BYTES);
+    } else {
+      out.loadModuleAddress(Assembler.RSI, instruction.ipRelativeMemoryAddress());
+    }
+    callCompare(new Compare(VECTOR_BYTES, Compare.LEFT_IN_MEMORY | Compare.RIGHT_IN_MEMORY, 0));
+    out.loadStackAddress(Assembler.RSP, room);
+  }
+
+  /** {@code movups [rsp + offset], register} */
+  private void spill(int register, int offset) {
+    int number = Register.getNumber(register);
+    out.bytes(0x40 | (number >> 3) << 2, 0x0F, 0x11, 0x44 | (number & 7) << 3, 0x24, offset);
   }
 
   private void count(int ways) {
@@ -82,6 +117,10 @@ final class FeedbackWriter {
       load(Assembler.RDI, instruction, 0, Assembler.HOOK_PUSHED);
       load(Assembler.RSI, instruction, 1, Assembler.HOOK_PUSHED);
     }
+    callCompare(compare);
+  }
+
+  private void callCompare(Compare compare) {
     out.callHook(Hook.COMPARE);
     // nop [rax + request]
     out.bytes(

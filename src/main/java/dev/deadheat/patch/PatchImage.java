@@ -24,7 +24,7 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
   }
 
   /** Part of each cache key. It must grow whenever the same module would get another image. */
-  public static final int VERSION = 2;
+  public static final int VERSION = 3;
 
   /** The copy is about six times as large, and has to lie within 2 GB of its module. */
   public static final long MOST_TEXT_BYTES = 128L << 20;

@@ -93,13 +93,16 @@ final class Leads {
     }
     byte[] bytes = input.bytes();
     int end = lead.guess().edit().end();
+    int width = lead.guess().cause().left.length;
+    // The pieces of an inlined memcmp may overlap, and the last may be narrower.
+    boolean isPiece = lead.guess().edit().inserted.length >= Integer.BYTES;
     Replacements near =
         new Replacements(
-            Arrays.copyOf(bytes, Math.min(bytes.length, end + WIDEST_GAP + Long.BYTES)), end);
-    int width = lead.guess().cause().left.length;
+            Arrays.copyOf(bytes, Math.min(bytes.length, end + WIDEST_GAP + width)),
+            isPiece ? lead.guess().edit().start + 1 : end);
     List<Comparison> latestFirst = new ArrayList<>(feedback.mismatches).reversed();
     latestFirst.stream()
-        .filter(comparison -> comparison.left.length == width)
+        .filter(comparison -> isPiece || comparison.left.length == width)
         .flatMap(comparison -> near.guesses(comparison).stream())
         .filter(guess -> guess.edit().start <= end + WIDEST_GAP)
         .min(

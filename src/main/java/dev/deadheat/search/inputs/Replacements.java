@@ -136,7 +136,7 @@ final class Replacements {
   }
 
   private static boolean fits(long value, int width) {
-    return value >>> Byte.SIZE * width == 0 || value >> (Byte.SIZE * width - 1) == -1;
+    return value >>> (Byte.SIZE * width) == 0 || value >> (Byte.SIZE * width - 1) == -1;
   }
 
   private static long signed(byte[] bytes) {
@@ -150,7 +150,7 @@ final class Replacements {
   static byte[] encode(long value, int width, boolean isBigEndian) {
     byte[] bytes = new byte[width];
     for (int i = 0; i < width; i++) {
-      bytes[isBigEndian ? width - 1 - i : i] = (byte) (value >> Byte.SIZE * i);
+      bytes[isBigEndian ? width - 1 - i : i] = (byte) (value >> (Byte.SIZE * i));
     }
     return bytes;
   }

@@ -17,6 +17,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +58,7 @@ final class PatchCache {
                 + "-"
                 + PatchImage.VERSION
                 + "-"
-                + hooks.ordinal()
+                + hooks.name().toLowerCase(Locale.ROOT)
                 + ".patch");
     Entry entry = Files.isRegularFile(file) ? read(file) : null;
     if (entry != null) {
