@@ -19,6 +19,8 @@ void channel_emit(struct event event) {
 }
 
 void channel_end_run(void) {
+    // The fork server need not be the parent of a server's process.
+    STORE(channel->tally.status, SIGKILL);
     for (;;) SYS(SYS_kill, SYS(SYS_getpid), SIGKILL);
 }
 

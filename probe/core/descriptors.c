@@ -1,5 +1,6 @@
 #include "core/descriptors.h"
 
+#include <errno.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -67,5 +68,6 @@ void descriptors_sleep(uint64_t length) {
             all[count++] = thread->wait.descriptors[i];
     }
     struct timespec timeout = to_timespec(length);
-    SYS(SYS_ppoll, all, count, &timeout, NULL, 0);
+    // Threads may share descriptors, so there can be more than a lowered RLIMIT_NOFILE allows.
+    if (SYS(SYS_ppoll, all, count, &timeout, NULL, 0) == -EINVAL) sys_sleep(length);
 }

@@ -7,6 +7,7 @@
 #include "core/failure.h"
 #include "core/points.h"
 #include "core/scheduler.h"
+#include "core/serving.h"
 #include "core/spin.h"
 #include "core/timers.h"
 
@@ -40,7 +41,9 @@ uint64_t idle_sleep(uint64_t length) {
     if (channel->tally.verdict) failure_report_verdict(self);
     uint64_t start = sys_clock(CLOCK_MONOTONIC);
     descriptors_sleep(length);
-    return sys_clock(CLOCK_MONOTONIC) - start;
+    uint64_t slept = sys_clock(CLOCK_MONOTONIC) - start;
+    client_settle();
+    return slept;
 }
 
 static uint64_t next_deadline(void) {
@@ -74,6 +77,7 @@ static void wait_in_real_time(uint64_t until_deadline, bool has_holds) {
     uint64_t slept = idle_sleep(MIN(length, until_deadline));
     slept_in_round += slept;
     if (has_holds) held_for_outside += slept;
+    if (client) serving_note_wait(slept, has_holds);
     // Stopping at the deadline keeps a late wake-up on a busy machine from passing two of them.
     pass_time(MIN(slept, until_deadline), has_holds);
 }
@@ -86,7 +90,7 @@ static void hurry_spinners(uint64_t until_deadline) {
 
 struct thread *idle(const struct thread *last) {
     if (channel->tally.verdict) failure_report_verdict(self);
-    if (descriptors_wake_ready()) return NULL;
+    if ((client && serving_catch_up()) || descriptors_wake_ready()) return NULL;
     struct thread *spinner = spin_unconfirmed();
     if (spinner) return spinner;
     if (round_seen != spin_round()) {
@@ -101,8 +105,17 @@ struct thread *idle(const struct thread *last) {
     uint64_t until_release = breakpoints_time_left();
     bool has_holds = until_release != NEVER || points_hold_any();
     bool is_outside = idle_depends_on_outside();
+    if (client) {
+        bool is_deadlock = !is_outside && !spinner && deadline == NEVER && !someone_awaits_event();
+        struct lull lull = {until_deadline, has_holds, is_deadlock, is_outside};
+        if (serving_use_lull(&lull)) return NULL;
+        is_outside = lull.is_outside;
+    }
     bool worth_waiting = until_deadline <= patience_left();
-    if (is_outside) worth_waiting = patience_left() > 0 && held_for_outside < OUTSIDE_PATIENCE;
+    bool is_for_client = client && !client_is(CLIENT_WAITING);
+    if (is_outside)
+        worth_waiting =
+            patience_left() > 0 && (is_for_client || held_for_outside < OUTSIDE_PATIENCE);
 
     if (until_release != NEVER &&
         !(worth_waiting && (is_outside || until_deadline <= until_release))) {

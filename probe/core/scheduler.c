@@ -25,6 +25,7 @@
 #include "core/policy.h"
 #include "core/record.h"
 #include "core/script.h"
+#include "core/serving.h"
 #include "core/sites.h"
 #include "core/spin.h"
 #include "core/timers.h"
@@ -62,6 +63,7 @@ static struct thread *choose(struct thread *last, bool last_yields) {
     static struct thread *able[MAX_LIVE_THREADS];
     for (;;) {
         if (clock_now() >= timers_deadline) timers_fire();
+        if (UNLIKELY(client)) serving_check_busy();
         away_settle();
         if (descriptors_touched || last_yields) descriptors_wake_ready();
         points_charge_work();

@@ -5,10 +5,17 @@
 #include "core/descriptors.h"
 #include "core/idle.h"
 #include "core/scheduler.h"
+#include "core/serving.h"
 #include "core/spin.h"
 #include "core/timers.h"
 
 enum { POSITION_SHIFT = 32, ACCESSES_OF_SLACK = 256 };
+
+// Added to the cause of the switch at which the client started.
+enum { STARTS_CLIENT = 4 };
+
+// How much later than in the saved run, beyond twice its wait, a client at rest may wake.
+#define CLIENT_SLACK SECOND
 
 #define ACCESSES_MASK ((1ULL << POSITION_SHIFT) - 1)
 
@@ -33,7 +40,11 @@ void script_save(const struct thread *last, const struct thread *next, enum swit
                                 .address = position_at(last, cause),
                                 .value = clock_now(),
                                 .context = next->index,
-                                .size = cause});
+                                .size = cause + (serving_take_start() ? STARTS_CLIENT : 0)});
+}
+
+static enum switch_cause cause_of(const struct saved_switch *due) {
+    return due->cause & ~STARTS_CLIENT;
 }
 
 bool script_is_playing(void) { return played < to_play; }
@@ -43,7 +54,7 @@ uint64_t script_step_limit(const struct thread *thread) {
     uint64_t operations = due->position >> POSITION_SHIFT;
     if (operations != thread->operations) return operations > thread->operations ? NEVER : 0;
     return thread->steps_at_operation + (due->position & ACCESSES_MASK) +
-           (due->cause != SWITCH_PREEMPTED);
+           (cause_of(due) != SWITCH_PREEMPTED);
 }
 
 bool script_switches_now(const struct thread *thread) {
@@ -61,17 +72,36 @@ static struct thread *thread_numbered(uint32_t index) {
     return NULL;
 }
 
+static bool awaits_client(const struct thread *thread, uint64_t *waited) {
+    uint64_t began = played ? channel->switches[played - 1].clock : 0;
+    uint64_t ended = channel->switches[played].clock;
+    bool needs_other_thread = away_count == 0 && (!thread || thread->wait.object);
+    // The switch that ends a script has no time.
+    bool may_come = !needs_other_thread && ended > 0;
+    if (*waited > (may_come ? CLIENT_SLACK + 2 * (ended - MIN(ended, began)) : 0)) return false;
+    serving_start_client();
+    *waited += idle_sleep(*waited ? MILLISECOND : 0) + 1;
+    return true;
+}
+
+// Returns false if it is no use to wait any longer.
+static bool awaits_outside(const struct thread *thread, uint64_t *waited) {
+    if (client && LOAD(client->run.endpoints)) return awaits_client(thread, waited);
+    if (!idle_depends_on_outside()) return false;
+    idle_sleep(MILLISECOND);
+    return true;
+}
+
 // Null if only another thread could make this one able to run.
 static struct thread *once_able(uint32_t index) {
-    for (;;) {
+    for (uint64_t waited = 0;;) {
         if (clock_now() >= timers_deadline) timers_fire();
         away_settle();
         descriptors_wake_ready();
         struct thread *thread = thread_numbered(index);
         if (thread && thread->state == THREAD_READY) return thread;
         if (thread && thread->state == THREAD_BLOCKED && wait_is_over(thread)) return thread;
-        if (!idle_depends_on_outside()) return NULL;
-        idle_sleep(MILLISECOND);
+        if (!awaits_outside(thread, &waited)) return NULL;
     }
 }
 
@@ -80,10 +110,12 @@ struct thread *script_next(struct thread *last, enum switch_cause cause) {
 
     // The outside world may be slower or quicker than it was: a thread can wait where it did not,
     // or not wait where it did. Neither changes the order of the steps.
-    bool is_early = position_at(last, cause) + (due->cause == SWITCH_AWAY ? ACCESSES_OF_SLACK : 0) <
-                    due->position;
-    bool waits_anew = cause != SWITCH_PREEMPTED && (is_early || due->cause == SWITCH_PREEMPTED);
+    bool is_early =
+        position_at(last, cause) + (cause_of(due) == SWITCH_AWAY ? ACCESSES_OF_SLACK : 0) <
+        due->position;
+    bool waits_anew = cause != SWITCH_PREEMPTED && (is_early || cause_of(due) == SWITCH_PREEMPTED);
     if (waits_anew) return once_able(last->index) ? last : depart();
+    if (client && (due->cause & STARTS_CLIENT)) serving_start_client();
     clock_advance(due->clock - MIN(due->clock, clock_now()));
     struct thread *next = once_able(due->next);
     if (!next) return depart();

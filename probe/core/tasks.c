@@ -1,17 +1,31 @@
 #include "core/tasks.h"
 
+#include "core/client.h"
+
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+
+// A process that has changed its user is not dumpable, which gives its files in /proc to root.
+static long open_own(const char *path) {
+    long file = SYS(SYS_open, path, O_RDONLY | O_CLOEXEC);
+    if (file != -EACCES || SYS(SYS_prctl, PR_GET_DUMPABLE) == 1) return file;
+    SYS(SYS_prctl, PR_SET_DUMPABLE, 1);
+    file = SYS(SYS_open, path, O_RDONLY | O_CLOEXEC);
+    SYS(SYS_prctl, PR_SET_DUMPABLE, 0);
+    return file;
+}
 
 size_t task_read(pid_t process, pid_t task, const char *name, char *text, size_t capacity) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/task/%d/%s", process ? process : (pid_t)SYS(SYS_getpid),
              task, name);
     text[0] = '\0';
-    long file = SYS(SYS_open, path, O_RDONLY | O_CLOEXEC);
+    long file = process ? SYS(SYS_open, path, O_RDONLY | O_CLOEXEC) : open_own(path);
     if (file < 0) return 0;
     long length = SYS(SYS_read, file, text, capacity - 1);
     SYS(SYS_close, file);
@@ -22,7 +36,10 @@ size_t task_read(pid_t process, pid_t task, const char *name, char *text, size_t
 
 char task_state(pid_t process, pid_t task) {
     char text[64];
-    task_read(process, task, "stat", text, sizeof text);
+    // A server may have used up its descriptors, or left /proc behind in a chroot.
+    if (!task_read(process, task, "stat", text, sizeof text) && client && !process)
+        snprintf(text, MIN(sizeof text, client_ask(ORDER_READ_STAT, task, 0) + 1), "%s",
+                 client->answer);
     // The task's name, which may itself hold brackets, comes just before the state.
     const char *name_end = strrchr(text, ')');
     return name_end && name_end[1] ? name_end[2] : 0;

@@ -1,5 +1,6 @@
 // Reading the clock, sleeping and yielding, in virtual time.
 #include "libc/real.h"
+#include "libc/succession.h"
 #include "libc/waiting.h"
 
 #include <sched.h>
@@ -8,7 +9,11 @@
 
 // A read is a step, so that a loop that only watches the clock lets others run.
 EXPORT int clock_gettime(clockid_t clock, struct timespec *time) {
-    if (!controlled || clock_origin(clock) == NEVER) return REAL(clock_gettime)(clock, time);
+    if (!controlled || clock_origin(clock) == NEVER) {
+        int result = REAL(clock_gettime)(clock, time);
+        if (result == 0) succession_shift(clock, time);
+        return result;
+    }
     struct thread *thread = probe_enter_adopting();
     if (thread) {
         clock_advance(CLOCK_READ_TIME);

@@ -1,8 +1,10 @@
 #include "libc/monitor.h"
 
 #include "core/away.h"
+#include "core/client.h"
 #include "core/tasks.h"
 #include "core/timers.h"
+#include "libc/service.h"
 
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -17,7 +19,7 @@
 #define KILL_AFTER_VERDICT (500 * MILLISECOND)
 
 struct monitor {
-    pid_t run;
+    pid_t run; // 0 while none of a server's processes is under control
     uint64_t gate, gate_since, last_look, last_message, verdict_at;
     bool has_signalled;
 };
@@ -55,13 +57,17 @@ static void keep_time(struct monitor *monitor, uint64_t now) {
         SYS(SYS_kill, monitor->run, SIGALRM);
     } else if (!channel->watch.alarm_deadline && all_tasks_wait_forever(monitor->run)) {
         give_verdict(monitor, FAILURE_DEADLOCK, now);
+    } else if (client) {
+        service_attend(now);
     }
 }
 
 static void look(struct monitor *monitor, uint64_t now) {
     uint64_t gate = LOAD(channel->watch.gate);
     tick = MIN(tick + tick / 4, LONGEST_TICK);
-    if (gate != monitor->gate) {
+    if (client && (!monitor->run || channel->plan.policy == POLICY_FREE)) {
+        service_attend(now);
+    } else if (gate != monitor->gate) {
         monitor->gate = gate;
         monitor->gate_since = now;
     } else if (gate & 1) {
@@ -84,20 +90,29 @@ static void enforce_verdict(struct monitor *monitor, uint64_t now) {
     SYS(SYS_tgkill, monitor->run, channel->watch.running_tid, VERDICT_SIGNAL);
 }
 
-static bool has_ended(pid_t run, int child_events, int *status) {
+static void pass_on_signal(pid_t run, int child_events) {
     struct signalfd_siginfo event = {.ssi_signo = SIGCHLD};
     SYS(SYS_read, child_events, &event, sizeof event);
-    if (event.ssi_signo != SIGCHLD && event.ssi_pid != (uint32_t)run)
+    if (run && event.ssi_signo != SIGCHLD && event.ssi_pid != (uint32_t)run)
         SYS(SYS_kill, run, event.ssi_signo);
-    return waitpid(run, status, WNOHANG) == run;
 }
 
-static void hear_deadheat(struct monitor *monitor, struct pollfd *link, uint64_t now) {
+static bool has_ended(struct monitor *monitor, const struct pollfd *child_events, int *status) {
+    if (client) monitor->run = service_holder();
+    if (child_events->revents) pass_on_signal(monitor->run, child_events->fd);
+    if (!client)
+        return child_events->revents && waitpid(monitor->run, status, WNOHANG) == monitor->run;
+    bool is_over = service_is_over(status);
+    monitor->run = service_holder();
+    return is_over;
+}
+
+// Returns false if Deadheat has gone.
+static bool hear_deadheat(struct monitor *monitor, int link_socket, uint64_t now) {
     char message;
-    if (SYS(SYS_read, link->fd, &message, 1) == 1)
-        return give_verdict(monitor, FAILURE_TIMEOUT, now);
-    link->fd = -1;
-    SYS(SYS_kill, monitor->run, SIGKILL);
+    if (SYS(SYS_read, link_socket, &message, 1) != 1) return false;
+    give_verdict(monitor, FAILURE_TIMEOUT, now);
+    return true;
 }
 
 int monitor_run(pid_t run, int link_socket, int child_events) {
@@ -107,11 +122,11 @@ int monitor_run(pid_t run, int link_socket, int child_events) {
     for (int status;; monitor.last_look = now) {
         struct timespec timeout = to_timespec(tick);
         SYS(SYS_ppoll, sources, 2, &timeout, NULL, 0);
-        if (sources[1].revents && has_ended(run, child_events, &status)) return status;
+        if (has_ended(&monitor, &sources[1], &status)) return status;
         now = sys_clock(CLOCK_MONOTONIC);
-        if (sources[0].revents) hear_deadheat(&monitor, &sources[0], now);
+        if (sources[0].revents && !hear_deadheat(&monitor, link_socket, now)) return SIGKILL;
         look(&monitor, now);
-        if (monitor.verdict_at) enforce_verdict(&monitor, now);
+        if (monitor.verdict_at && monitor.run) enforce_verdict(&monitor, now);
         if (LOAD(channel->ring_head) - LOAD(channel->ring_tail) > RING_EVENTS / 8 ||
             now - monitor.last_message > LONGEST_SILENCE) {
             monitor_send(link_socket, MESSAGE_DRAIN);

@@ -8,7 +8,7 @@
 // Asks the running thread for the report that tally.verdict names.
 #define VERDICT_SIGNAL SIGXCPU
 
-// Returns the run's wait status.
+// Returns the run's wait status. The caller ends what is left of the run.
 int monitor_run(pid_t run, int link_socket, int child_events);
 
 void monitor_send(int link_socket, enum message message);

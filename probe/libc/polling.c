@@ -1,5 +1,6 @@
 #include "libc/polling.h"
 
+#include "core/client.h"
 #include "core/descriptors.h"
 #include "core/record.h"
 #include "libc/real.h"
@@ -122,10 +123,11 @@ EXPORT int epoll_ctl(int set, int operation, int descriptor, struct epoll_event 
     struct thread *thread = probe_enter_adopting();
     if (thread) {
         scheduler_instant(thread, STEP_IO, ANY_DESCRIPTOR, CALLER);
-        if (operation == EPOLL_CTL_ADD && descriptor_is_outside(descriptor))
-            descriptor_note_outside_set(set);
         descriptors_touched = true;
         probe_leave(thread);
     }
+    // A server may be given control later.
+    if ((thread || client) && operation == EPOLL_CTL_ADD && descriptor_is_outside(descriptor))
+        descriptor_note_outside_set(set);
     return REAL(epoll_ctl)(set, operation, descriptor, event);
 }

@@ -1,9 +1,11 @@
 #include "libc/process.h"
 
+#include "core/client.h"
 #include "core/heap.h"
 #include "core/scheduler.h"
 #include "core/turn.h"
 #include "libc/real.h"
+#include "libc/succession.h"
 
 #include <sched.h>
 #include <string.h>
@@ -18,16 +20,21 @@ int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(
 static cpu_set_t allowed_processors;
 static uint64_t entropy_drawn;
 
-static void leave_control(void) {
+void process_leave_control(void) {
     if (!controlled) return;
     controlled = heap_latch = false;
     self = NULL;
     SYS(SYS_sched_setaffinity, 0, sizeof allowed_processors, &allowed_processors);
 }
 
+static void in_child(void) {
+    process_leave_control();
+    succession_in_child();
+}
+
 static void watch_forks(void) {
     static bool is_watching;
-    if (!is_watching) REAL(__register_atfork)(NULL, NULL, leave_control, NULL);
+    if (!is_watching) REAL(__register_atfork)(succession_before_fork, NULL, in_child, NULL);
     is_watching = true;
 }
 
@@ -49,7 +56,9 @@ void process_prepare(void) {
 void process_pin(void) {
     cpu_set_t one;
     CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
+    int processor = sched_getcpu();
+    if (client) client->run.processor = processor + 1;
+    CPU_SET(processor, &one);
     SYS(SYS_sched_setaffinity, 0, sizeof one, &one);
 }
 

@@ -1,8 +1,11 @@
 #include "libc/server.h"
 
+#include "core/client.h"
 #include "core/dynamic.h"
-#include "core/tasks.h"
+#include "core/family.h"
+#include "libc/keeper.h"
 #include "libc/monitor.h"
+#include "libc/service.h"
 #include "patched/patches.h"
 
 #include <fcntl.h>
@@ -38,6 +41,8 @@ bool server_connect(const char *folder) {
         return false;
     channel = mapped;
     channel->version = PROTOCOL_VERSION;
+    client_prepare(folder);
+    keeper_prepare(folder);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
     link_socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -46,19 +51,8 @@ bool server_connect(const char *folder) {
     return true;
 }
 
-// The server is a subreaper, so whatever a run leaves behind becomes its child.
-static void end_strays(void) {
-    while (waitpid(-1, NULL, WNOHANG | __WALL) >= 0) {
-        char children[4096], *rest = children;
-        if (!task_read(0, getpid(), "children", children, sizeof children)) return;
-        for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest == ' ';) {
-            SYS(SYS_kill, child, SIGKILL);
-            waitpid(child, NULL, __WALL);
-        }
-    }
-}
-
 static void become_run(int child_events, const sigset_t *program_mask) {
+    STORE(channel->run_pid, getpid());
     close(link_socket);
     close(child_events);
     setpgid(0, 0);
@@ -90,14 +84,16 @@ void server_serve(void) {
         if (!is_patched) patches_refresh();
         is_patched = true;
         lseek(STDIN_FILENO, 0, SEEK_SET);
+        if (client && !service_begin(&program_mask)) break;
         pid_t run = _Fork();
         if (run == 0) return become_run(child_events, &program_mask);
         if (run < 0) break;
-        channel->run_pid = run;
         channel->tally.status = status = monitor_run(run, link_socket, child_events);
         SYS(SYS_kill, -run, SIGKILL);
+        // The server is a subreaper, so whatever a run leaves behind becomes its child.
+        family_end();
         channel->run_pid = 0;
-        end_strays();
+        if (client) service_finish();
         monitor_send(link_socket, MESSAGE_ENDED);
     }
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));

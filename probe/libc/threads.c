@@ -4,6 +4,7 @@
 #include "core/record.h"
 #include "libc/real.h"
 #include "libc/startup.h"
+#include "libc/succession.h"
 #include "libc/waiting.h"
 
 #include <sched.h>
@@ -30,6 +31,7 @@ static void *run_thread(void *record) {
 int create_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                   void *argument, uintptr_t pc) {
     start_up();
+    succession_claim();
     struct thread *creator = enter_for(STEP_CREATE, NULL, pc);
     if (!creator) return REAL(pthread_create)(handle, attributes, routine, argument);
     struct thread *thread = thread_allocate();

@@ -1,8 +1,10 @@
 // Reading and writing descriptors. A read waits in the model; a write that blocks does so for real.
+#include "core/client.h"
 #include "core/descriptors.h"
 #include "core/timers.h"
 #include "libc/polling.h"
 #include "libc/real.h"
+#include "libc/sockets.h"
 #include "libc/waiting.h"
 
 #include <fcntl.h>
@@ -41,23 +43,29 @@ static bool before_input(int descriptor, bool may_wait, uintptr_t pc) {
 }
 
 // Only now is it known how much of the buffer the kernel has written.
-static ssize_t after_input(ssize_t result, void *buffer, size_t size, uintptr_t pc) {
+static ssize_t after_input(int descriptor, ssize_t result, void *buffer, size_t size,
+                           uintptr_t pc) {
+    sockets_after_input(descriptor, result);
     if (result > 0) access_range(buffer, MIN((size_t)result, size), STEP_WRITE, pc);
     return result;
 }
 
-static void before_output(const void *buffer, size_t size, uintptr_t pc) {
+static __thread bool output_leaves_process;
+
+static void before_output(int descriptor, const void *buffer, size_t size, uintptr_t pc) {
     access_range(buffer, size, STEP_READ, pc);
     struct thread *thread = probe_enter_adopting();
     if (!thread) return;
     scheduler_instant(thread, STEP_IO, ANY_DESCRIPTOR, pc);
     thread->last_write = (uintptr_t)ANY_DESCRIPTOR;
+    output_leaves_process = client && descriptor_is_outside(descriptor);
     probe_leave(thread);
 }
 
 static ssize_t after_output(ssize_t result) {
     struct thread *thread = probe_enter();
     if (!thread) return result;
+    if (output_leaves_process) client_settle();
     if (descriptors_wake_ready()) scheduler_notice_change();
     probe_leave(thread);
     return result;
@@ -67,42 +75,46 @@ static bool waits_for_data(int flags) { return !(flags & (MSG_DONTWAIT | MSG_ERR
 
 EXPORT ssize_t read(int descriptor, void *buffer, size_t size) {
     if (!before_input(descriptor, size > 0, CALLER)) return -1;
-    return after_input(REAL(read)(descriptor, buffer, size), buffer, size, CALLER);
+    return after_input(descriptor, REAL(read)(descriptor, buffer, size), buffer, size, CALLER);
 }
 
 EXPORT ssize_t __read_chk(int descriptor, void *buffer, size_t size, size_t room) {
     if (!before_input(descriptor, size > 0, CALLER)) return -1;
-    return after_input(REAL(__read_chk)(descriptor, buffer, size, room), buffer, size, CALLER);
+    return after_input(descriptor, REAL(__read_chk)(descriptor, buffer, size, room), buffer, size,
+                       CALLER);
 }
 
 EXPORT ssize_t readv(int descriptor, const struct iovec *parts, int count) {
-    return before_input(descriptor, true, CALLER) ? REAL(readv)(descriptor, parts, count) : -1;
+    if (!before_input(descriptor, true, CALLER)) return -1;
+    return sockets_after_input(descriptor, REAL(readv)(descriptor, parts, count));
 }
 
 EXPORT ssize_t recv(int descriptor, void *buffer, size_t size, int flags) {
     if (!before_input(descriptor, waits_for_data(flags), CALLER)) return -1;
-    return after_input(REAL(recv)(descriptor, buffer, size, flags), buffer, size, CALLER);
+    return after_input(descriptor, REAL(recv)(descriptor, buffer, size, flags), buffer, size,
+                       CALLER);
 }
 
 EXPORT ssize_t recvfrom(int descriptor, void *buffer, size_t size, int flags, __SOCKADDR_ARG from,
                         socklen_t *from_size) {
     if (!before_input(descriptor, waits_for_data(flags), CALLER)) return -1;
     ssize_t result = REAL(recvfrom)(descriptor, buffer, size, flags, from, from_size);
-    return after_input(result, buffer, size, CALLER);
+    return after_input(descriptor, result, buffer, size, CALLER);
 }
 
 EXPORT ssize_t recvmsg(int descriptor, struct msghdr *message, int flags) {
     if (!before_input(descriptor, waits_for_data(flags), CALLER)) return -1;
-    return REAL(recvmsg)(descriptor, message, flags);
+    return sockets_after_input(descriptor, REAL(recvmsg)(descriptor, message, flags));
 }
 
 EXPORT int accept(int descriptor, __SOCKADDR_ARG from, socklen_t *from_size) {
-    return before_input(descriptor, true, CALLER) ? REAL(accept)(descriptor, from, from_size) : -1;
+    if (!before_input(descriptor, true, CALLER)) return -1;
+    return sockets_after_accept(REAL(accept)(descriptor, from, from_size));
 }
 
 EXPORT int accept4(int descriptor, __SOCKADDR_ARG from, socklen_t *from_size, int flags) {
     if (!before_input(descriptor, true, CALLER)) return -1;
-    return REAL(accept4)(descriptor, from, from_size, flags);
+    return sockets_after_accept(REAL(accept4)(descriptor, from, from_size, flags));
 }
 
 EXPORT int eventfd_read(int descriptor, eventfd_t *value) {
@@ -110,43 +122,43 @@ EXPORT int eventfd_read(int descriptor, eventfd_t *value) {
 }
 
 EXPORT int eventfd_write(int descriptor, eventfd_t value) {
-    before_output(NULL, 0, CALLER);
+    before_output(descriptor, NULL, 0, CALLER);
     return (int)after_output(REAL(eventfd_write)(descriptor, value));
 }
 
 EXPORT ssize_t write(int descriptor, const void *buffer, size_t size) {
-    before_output(buffer, size, CALLER);
+    before_output(descriptor, buffer, size, CALLER);
     return after_output(REAL(write)(descriptor, buffer, size));
 }
 
 EXPORT ssize_t writev(int descriptor, const struct iovec *parts, int count) {
-    before_output(NULL, 0, CALLER);
+    before_output(descriptor, NULL, 0, CALLER);
     return after_output(REAL(writev)(descriptor, parts, count));
 }
 
 EXPORT ssize_t send(int descriptor, const void *buffer, size_t size, int flags) {
-    before_output(buffer, size, CALLER);
+    before_output(descriptor, buffer, size, CALLER);
     return after_output(REAL(send)(descriptor, buffer, size, flags));
 }
 
 EXPORT ssize_t sendto(int descriptor, const void *buffer, size_t size, int flags,
                       __CONST_SOCKADDR_ARG to, socklen_t to_size) {
-    before_output(buffer, size, CALLER);
+    before_output(descriptor, buffer, size, CALLER);
     return after_output(REAL(sendto)(descriptor, buffer, size, flags, to, to_size));
 }
 
 EXPORT ssize_t sendmsg(int descriptor, const struct msghdr *message, int flags) {
-    before_output(NULL, 0, CALLER);
+    before_output(descriptor, NULL, 0, CALLER);
     return after_output(REAL(sendmsg)(descriptor, message, flags));
 }
 
 EXPORT int shutdown(int descriptor, int how) {
-    before_output(NULL, 0, CALLER);
+    before_output(descriptor, NULL, 0, CALLER);
     return (int)after_output(REAL(shutdown)(descriptor, how));
 }
 
 EXPORT int close(int descriptor) {
-    before_output(NULL, 0, CALLER);
+    before_output(descriptor, NULL, 0, CALLER);
     struct thread *thread = probe_enter();
     if (thread) {
         descriptor_forget(descriptor);

@@ -1,5 +1,6 @@
 #include "patched/patches.h"
 
+#include "core/client.h"
 #include "core/modules.h"
 #include "patched/feedback.h"
 #include "patched/hooks.h"
@@ -116,7 +117,7 @@ static struct patch *free_record(void) {
 static bool load(const struct module *module) {
     char path[sizeof image_folder + 32];
     snprintf(path, sizeof path, "%s/patch-%lu", image_folder, module->number);
-    long file = SYS(SYS_open, path, O_RDONLY | O_CLOEXEC);
+    long file = client_open_image(path, module->number);
     long size = SYS(SYS_lseek, file, 0, SEEK_END);
     const struct image *image = (void *)SYS(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (file < 0 || (long)image < 0) channel_refuse(LIMIT_ROOM_FOR_COPY);
@@ -154,6 +155,7 @@ static bool is_patched(const struct module *module) {
 }
 
 void patches_refresh(void) {
+    if (client && client->is_unpatched) return;
     forget_unloaded();
     struct module *module;
     for (uint32_t i = 0; (module = module_by_index(i)); i++) {

@@ -6,7 +6,7 @@ package dev.deadheat.model;
  * @param position of the thread that had it: its operations, above 32 bits of accesses since
  * @param clock the virtual time at which the next thread went on
  * @param next that thread's number
- * @param cause 0 preempted, 1 waited, 2 slept in the kernel
+ * @param cause 0 preempted, 1 waited, 2 slept in the kernel; plus 4 if the client started here
  */
 public record Switch(long position, long clock, int next, int cause) {
   /** Ends a script, so that its last thread is never preempted. */

@@ -248,7 +248,7 @@ public final class ScheduleFile {
   }
 
   private static Switch savedSwitch(JsonNode node) {
-    if (!node.asText().matches("\\d{1,19} \\d{1,19} \\d{1,8} [0-2]")) {
+    if (!node.asText().matches("\\d{1,19} \\d{1,19} \\d{1,8} [0-24-6]")) {
       throw new IllegalArgumentException("the switch " + node + " is not four numbers");
     }
     String[] fields = node.asText().split(" ", -1);

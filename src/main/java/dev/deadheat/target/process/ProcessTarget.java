@@ -59,6 +59,7 @@ public final class ProcessTarget implements Target {
   private final ServerSocketChannel listener;
   private final @Nullable InputFile inputFile;
   private final @Nullable FeedbackFile feedback;
+  private final @Nullable Client client;
   private Launch launch;
   private boolean mayBeWrapper;
   private boolean hasConnected;
@@ -96,6 +97,10 @@ public final class ProcessTarget implements Target {
       patcher = new Patcher(channel, shared.path(), starter.scratch(), launch);
       inputFile = launch.isFuzzed() ? new InputFile(starter.scratch(), launch) : null;
       feedback = launch.isFuzzed() ? new FeedbackFile(shared.path().resolve("feedback")) : null;
+      client =
+          launch.client() == null
+              ? null
+              : new Client(launch, shared.path(), starter, echoOut, echoErr);
       listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
       listener.bind(UnixDomainSocketAddress.of(shared.path().resolve("socket")));
       // LD_PRELOAD cannot name a path with a space or a colon in it.
@@ -121,6 +126,12 @@ public final class ProcessTarget implements Target {
 
   @Override
   public Outcome run(Plan plan, Conditions conditions, TraceSink sink) {
+    return client == null
+        ? runOnce(plan, conditions, sink)
+        : client.run(this::runOnce, plan, conditions, sink);
+  }
+
+  private Outcome runOnce(Plan plan, Conditions conditions, TraceSink sink) {
     try {
       prepare(conditions.input());
       channel.clearForRun();
@@ -151,6 +162,13 @@ public final class ProcessTarget implements Target {
   @Override
   public Outcome runUntouched(Duration limit) {
     try {
+      if (client != null) {
+        // A fork server keeps its patches.
+        closeServer();
+        Outcome outcome = client.runUnpatched(this::runOnce, limit);
+        closeServer();
+        return outcome;
+      }
       prepare(null);
       return starter.runUntouched(asStarted(), limit, isStopped);
     } catch (IOException e) {
@@ -159,6 +177,13 @@ public final class ProcessTarget implements Target {
   }
 
   /** A fuzzed program that is given no input gets the last one again. */
+  private void closeServer() throws IOException {
+    if (server != null) {
+      server.close();
+    }
+    server = null;
+  }
+
   private void prepare(@Nullable Input input) throws IOException {
     Optional<String> complaint = starter.prepare(launch);
     if (complaint.isPresent() && !isStoppedSoon()) {
@@ -250,6 +275,9 @@ public final class ProcessTarget implements Target {
       }
       channel.drain(decoder);
       starter.catchUp();
+      if (client != null) {
+        client.catchUp();
+      }
       long now = System.nanoTime();
       // The run waits while a library that it has opened is rewritten.
       deadline += patcher.decideNewModules(launch.isPrebuilt()) ? System.nanoTime() - now : 0;
@@ -320,7 +348,7 @@ public final class ProcessTarget implements Target {
 
   @Override
   public int trialRuns() {
-    return trialRuns;
+    return trialRuns + (client == null ? 0 : client.confirmations());
   }
 
   @Override
@@ -330,7 +358,7 @@ public final class ProcessTarget implements Target {
 
   @Override
   public List<String> blindSpots() {
-    List<String> notes = new ArrayList<>();
+    List<String> notes = new ArrayList<>(client == null ? List.of() : client.notes());
     if (channel.hasOtherAllocator()) {
       notes.add(
           "The program has an allocator of its own. The heap guard is off for the blocks that it"
@@ -355,10 +383,9 @@ public final class ProcessTarget implements Target {
     try (starter;
         shared;
         inputFile;
+        client;
         listener) {
-      if (server != null) {
-        server.close();
-      }
+      closeServer();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -22,7 +22,7 @@ final class Starter implements AutoCloseable {
   final Capture err;
 
   private final Scratch files = Scratch.onDisk();
-  private final Path temporaryFolder = files.path().resolve("tmp");
+  private final TemporaryFolder temporary = new TemporaryFolder(files.path());
 
   Starter(OutputStream echoOut, OutputStream echoErr) throws IOException {
     out = new Capture(files.path().resolve("stdout"), echoOut);
@@ -35,7 +35,7 @@ final class Starter implements AutoCloseable {
 
   /** Clears what the last run left. Gives the complaint of the --reset command, if it failed. */
   Optional<String> prepare(Launch launch) throws IOException {
-    Scratch.renew(temporaryFolder);
+    temporary.renew(launch.client() != null);
     out.clear();
     err.clear();
     String command = launch.reset();
@@ -44,7 +44,7 @@ final class Starter implements AutoCloseable {
     }
     Path log = files.path().resolve("reset");
     Process process =
-        Environment.forRun(List.of("/bin/sh", "-c", command), launch.directory(), temporaryFolder)
+        Environment.forRun(List.of("/bin/sh", "-c", command), launch.directory(), temporary.path())
             .redirectInput(new File("/dev/null"))
             .redirectOutput(log.toFile())
             .redirectErrorStream(true)
@@ -61,7 +61,7 @@ final class Starter implements AutoCloseable {
   Process start(Launch launch, Map<String, String> variables) {
     Path input = launch.input();
     ProcessBuilder builder =
-        Environment.forRun(launch.command(), launch.directory(), temporaryFolder)
+        Environment.forRun(launch.command(), launch.directory(), temporary.path())
             .redirectInput(input == null ? new File("/dev/null") : input.toFile())
             .redirectOutput(out.redirect())
             .redirectError(err.redirect());
@@ -117,6 +117,7 @@ final class Starter implements AutoCloseable {
   @Override
   public void close() throws IOException {
     try (files;
+        temporary;
         out) {
       err.close();
     }

@@ -1,0 +1,60 @@
+#include "core/family.h"
+
+#include "core/tasks.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+enum { LIST_BYTES = 4096 };
+
+static bool children_sleep(pid_t process, pid_t task, pid_t except, uint64_t *work);
+
+static bool sleeps(pid_t process, uint64_t *work) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", process);
+    clockid_t cpu_clock;
+    DIR *tasks = clock_getcpuclockid(process, &cpu_clock) ? NULL : opendir(path);
+    if (!tasks) return false;
+    *work += scramble(sys_clock(cpu_clock));
+    bool all = true;
+    for (struct dirent *entry; all && (entry = readdir(tasks));) {
+        pid_t task = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (!task) continue;
+        char state = task_state(process, task);
+        all = state != 'R' && state != 'D' && children_sleep(process, task, 0, work);
+    }
+    closedir(tasks);
+    return all;
+}
+
+static bool children_sleep(pid_t process, pid_t task, pid_t except, uint64_t *work) {
+    char children[LIST_BYTES], *rest = children;
+    task_read(process, task, "children", children, sizeof children);
+    for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest == ' ';)
+        if (child != except && !sleeps(child, work)) return false;
+    return true;
+}
+
+bool family_is_at_rest(pid_t except) {
+    // Tasks are read one by one, so the picture is true only if none ran meanwhile.
+    static uint64_t last_work;
+    uint64_t work = 1, earlier = last_work;
+    pid_t own = (pid_t)SYS(SYS_getpid);
+    last_work = children_sleep(own, own, except, &work) ? work : 0;
+    return last_work && last_work == earlier;
+}
+
+void family_end(void) {
+    pid_t own = (pid_t)SYS(SYS_getpid);
+    while (waitpid(-1, NULL, WNOHANG | __WALL) >= 0) {
+        char children[LIST_BYTES], *rest = children;
+        if (!task_read(own, own, "children", children, sizeof children)) return;
+        for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest == ' ';) {
+            SYS(SYS_kill, child, SIGKILL);
+            waitpid(child, NULL, __WALL);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+// The descendants of the calling process, which must be a subreaper.
+#pragma once
+
+#include "core/sys.h"
+
+#include <sys/types.h>
+
+// Whether all their threads sleep, and none has run since the last call. One child, with its own
+// descendants, may be left out.
+bool family_is_at_rest(pid_t except);
+
+// Kills and reaps them all.
+void family_end(void);

@@ -1,0 +1,30 @@
+// The scheduler's decisions about a server's client: when it starts, how long a hold waits for
+// it, and when the run is over. All calls need the turn, and a program that has a client.
+#pragma once
+
+#include "core/client.h"
+
+// What the scheduler has found when no thread can run.
+struct lull {
+    uint64_t until_deadline;
+    bool has_holds;
+    bool is_deadlock; // unless a hold ends
+    bool is_outside;  // then time passes at real speed
+};
+
+// Lets the client do all that it can. Returns whether that has woken a thread.
+bool serving_catch_up(void);
+
+// May end the run, or correct is_outside. Returns whether it has started the client.
+bool serving_use_lull(struct lull *lull);
+
+// The same for a server that never rests.
+void serving_check_busy(void);
+
+// Sleeping for real has taken this long.
+void serving_note_wait(uint64_t length, bool has_holds);
+
+void serving_start_client(void);
+
+// True once, after the scheduler has started the client.
+bool serving_take_start(void);

@@ -1,0 +1,104 @@
+#include "libc/service.h"
+
+#include "core/away.h"
+#include "core/client.h"
+#include "core/family.h"
+#include "libc/keeper.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+static struct {
+    pid_t keeper;
+    int status;
+    bool has_server_ended;
+    uint64_t due_since;
+} service;
+
+bool service_begin(const sigset_t *program_mask) {
+    fill_bytes(&service, 0, sizeof service);
+    fill_bytes(&client->run, 0, sizeof client->run);
+    service.keeper = keeper_start(program_mask);
+    return service.keeper > 0;
+}
+
+pid_t service_holder(void) { return service.has_server_ended ? 0 : (pid_t)LOAD(channel->run_pid); }
+
+void service_attend(uint64_t now) {
+    bool has_client_ended = client_is(CLIENT_ENDED);
+    if (!has_client_ended && (LOAD(client->run.is_wanted) || !LOAD(client->run.endpoints))) return;
+    if (!service.due_since) service.due_since = now;
+    if (!family_is_at_rest(service.keeper) && now - service.due_since < BUSY_AFTER) return;
+    service.due_since = 0;
+    if (has_client_ended) {
+        STORE(client->run.has_ended_run, true);
+    } else {
+        client_want();
+    }
+}
+
+static bool is_fault(int status) {
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+           signal == SIGABRT;
+}
+
+// While no process has control, the server lasts as long as any of them does.
+static bool reaps_server(void) {
+    int status;
+    pid_t child;
+    while ((child = waitpid(-1, &status, WNOHANG)) > 0) {
+        pid_t holder = service_holder();
+        bool is_decisive = holder ? child == holder : is_fault(status);
+        if (is_decisive || (!holder && !service.status)) service.status = status;
+        if (is_decisive) return true;
+    }
+    // Its own parent may have reaped it.
+    uint64_t holder = service_holder();
+    if (holder && SYS(SYS_kill, holder, 0) == -ESRCH)
+        __atomic_compare_exchange_n(&channel->run_pid, &holder, 0, false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_SEQ_CST);
+    return child < 0;
+}
+
+// These are how a client stops a server.
+static bool was_told_to_stop(int status) {
+    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGINT) &&
+           !client_is(CLIENT_WAITING);
+}
+
+bool service_is_over(int *status) {
+    if (!service.has_server_ended) service.has_server_ended = reaps_server();
+    int set_by_probe = (int)LOAD(channel->tally.status);
+    bool has_failed =
+        service.has_server_ended && service.status && !was_told_to_stop(service.status);
+    bool is_done = LOAD(client->run.has_ended_run), is_late = LOAD(channel->tally.verdict);
+    if (set_by_probe) {
+        *status = is_done ? 0 : set_by_probe;
+    } else if (has_failed) {
+        if (WIFEXITED(service.status) && client_is(CLIENT_RUNNING) && !is_late) return false;
+        *status = service.status;
+    } else if (is_done || (service.has_server_ended && !client_is(CLIENT_RUNNING))) {
+        *status = 0;
+    } else if (is_late && !service_holder()) {
+        *status = SIGKILL;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+// The server was given no chance to remove them, and could not bind them again.
+void service_finish(void) {
+    for (uint64_t i = 0; i < MIN(client->run.socket_file_count, MAX_SOCKET_FILES); i++) {
+        struct stat file = {0};
+        if (SYS(SYS_lstat, client->socket_files[i], &file) == 0 && S_ISSOCK(file.st_mode))
+            SYS(SYS_unlink, client->socket_files[i]);
+    }
+    bool is_usual = client->run.has_contact && !client->run.has_waited_in_hold &&
+                    client_is(CLIENT_ENDED) && !channel->plan.switch_count && client->run.processor;
+    if (!is_usual) return;
+    client->usual_endpoints = client->run.endpoints_at_start;
+    client->usual_wait = client->run.waited;
+}
