@@ -23,6 +23,7 @@ struct client {
         uint64_t socket_file_count;
         uint64_t order, subject, offset, length;
         uint32_t asked, answered;
+        int64_t listener; // see connects.h
     } run;
     // Deadheat asks for a run of the code as it is, to compare the rewritten code with.
     _Alignas(64) uint64_t is_unpatched;

@@ -8,7 +8,10 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-enum { LIST_BYTES = 4096 };
+enum { LIST_BYTES = 4096, MAX_RANKED = 4096 };
+
+static pid_t ranked[MAX_RANKED];
+static size_t ranked_count;
 
 static bool children_sleep(pid_t process, pid_t task, pid_t except, uint64_t *work);
 
@@ -23,6 +26,7 @@ static bool sleeps(pid_t process, uint64_t *work) {
     for (struct dirent *entry; all && (entry = readdir(tasks));) {
         pid_t task = (pid_t)strtol(entry->d_name, NULL, 10);
         if (!task) continue;
+        if (ranked_count < MAX_RANKED) ranked[ranked_count++] = task;
         char state = task_state(process, task);
         all = state != 'R' && state != 'D' && children_sleep(process, task, 0, work);
     }
@@ -43,8 +47,15 @@ bool family_is_at_rest(pid_t except) {
     static uint64_t last_work;
     uint64_t work = 1, earlier = last_work;
     pid_t own = (pid_t)SYS(SYS_getpid);
+    ranked_count = 0;
     last_work = children_sleep(own, own, except, &work) ? work : 0;
     return last_work && last_work == earlier;
+}
+
+size_t family_rank(pid_t task) {
+    size_t rank = 0;
+    while (rank < ranked_count && ranked[rank] != task) rank++;
+    return rank;
 }
 
 void family_end(void) {

@@ -9,5 +9,8 @@
 // descendants, may be left out.
 bool family_is_at_rest(pid_t except);
 
+// A task's place in that look: parents before children, and siblings in order of creation.
+size_t family_rank(pid_t task);
+
 // Kills and reaps them all.
 void family_end(void);

@@ -4,6 +4,7 @@
 #include "core/client.h"
 #include "core/family.h"
 #include "core/tasks.h"
+#include "libc/connects.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -31,9 +32,12 @@ static const char *after(const char *text) { return text + strlen(text) + 1; }
 
 _Noreturn static void become_shell(const sigset_t *program_mask) {
     const char *folder = client->launch, *out = after(folder), *err = after(out);
+    // A run that is not kept on a processor is a free one, and so is its client.
+    if (client->run.processor) STORE(client->run.listener, connects_intercept());
     SYS(SYS_setsid);
     SYS(SYS_rt_sigprocmask, SIG_SETMASK, program_mask, NULL, _NSIG / 8);
-    if (redirect(STDIN_FILENO, "/dev/null", O_RDONLY | O_CLOEXEC) &&
+    if (SYS(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE) == 0 &&
+        redirect(STDIN_FILENO, "/dev/null", O_RDONLY | O_CLOEXEC) &&
         redirect(STDOUT_FILENO, out, O_WRONLY | O_APPEND | O_CLOEXEC) &&
         redirect(STDERR_FILENO, err, O_WRONLY | O_APPEND | O_CLOEXEC) &&
         SYS(SYS_chdir, folder) == 0) {
@@ -43,7 +47,7 @@ _Noreturn static void become_shell(const sigset_t *program_mask) {
     for (;;) SYS(SYS_exit_group, CANNOT_EXECUTE);
 }
 
-// On one processor, and with no preemption on waking, the client's threads keep one order.
+// The two take turns anyway. With no preemption on waking, the client's threads vary less in order.
 static void join_processor(void) {
     if (!client->run.processor) return;
     cpu_set_t one;
@@ -62,7 +66,8 @@ static void note_end(uint64_t status) {
 static void start_client(const sigset_t *program_mask) {
     join_processor();
     STORE(client->run.phase, CLIENT_RUNNING);
-    shell = (pid_t)SYS(SYS_fork);
+    client->run.listener = -1;
+    shell = (pid_t)SYS(SYS_clone, CLONE_FILES | SIGCHLD);
     if (shell == 0) become_shell(program_mask);
     if (shell < 0) note_end(CANNOT_EXECUTE);
 }
@@ -76,7 +81,7 @@ static void reap(void) {
 }
 
 // A client that computes or polls for long is left to run beside the server until it next rests.
-static void settle(void) {
+static void await_rest(void) {
     uint64_t give_up = sys_clock(CLOCK_MONOTONIC) + BUSY_AFTER;
     for (int tries = 0; !family_is_at_rest(0); tries++) {
         if (is_restless ? tries > 0 : sys_clock(CLOCK_MONOTONIC) > give_up) {
@@ -90,6 +95,11 @@ static void settle(void) {
         }
     }
     is_restless = false;
+}
+
+static void settle(void) {
+    do await_rest();
+    while (connects_release_one((int)LOAD(client->run.listener)));
 }
 
 static size_t read_image(uint64_t module, uint64_t offset) {
@@ -117,6 +127,9 @@ static void keep(pid_t fork_server, const sigset_t *program_mask) {
         if (client_is(CLIENT_WAITING) && LOAD(client->run.is_wanted)) start_client(program_mask);
         bool is_asked = asked != client->run.answered;
         if (is_asked) client->run.length = obey();
+        if (!is_asked && client_is(CLIENT_RUNNING) &&
+            connects_are_waiting((int)LOAD(client->run.listener)))
+            settle();
         reap();
         if (is_asked) {
             STORE(client->run.answered, asked);
