@@ -1,0 +1,89 @@
+package dev.deadheat.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.deadheat.model.CallControl;
+import dev.deadheat.model.CallSink;
+import dev.deadheat.model.Chain;
+import dev.deadheat.model.Input;
+import dev.deadheat.model.Plan;
+import dev.deadheat.model.Point;
+import dev.deadheat.model.Policy;
+import dev.deadheat.model.SearchState;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.ThreadName;
+import dev.deadheat.model.World;
+import dev.deadheat.testing.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CampaignFileTest {
+  private static final Site SITE = new Site("/app", 0x1139);
+  private static final List<Input> INPUTS =
+      List.of(new Input(new byte[] {'a'}), new Input(new byte[] {0, -1}));
+
+  private static CampaignFile campaign(long number) {
+    CallControl calls =
+        new CallControl(CallControl.Kind.HELD, 5, 0, List.of(new CallControl.Pair(number, -7)));
+    Policy.Walk walk = new Policy.Walk(Set.of(SITE), Map.of(ThreadName.MAIN.child(2), 3L));
+    Policy policy =
+        new Policy(
+            Policy.Kind.WALK, number, 2, new Policy.Window(4, 9), 100, Set.of(SITE), walk, calls);
+    Point point = new Point(SITE, List.of(SITE), ThreadName.MAIN, 2, Set.of());
+    Plan plan = Plan.of(policy).withChains(List.of(Chain.meeting(point, Point.anyThreadAt(SITE))));
+    return new CampaignFile(
+        "print",
+        List.of("@@", "a b"),
+        "fuzzed",
+        Map.of("/lib.so", "other"),
+        new World(1, 2, number, 4),
+        Duration.ofSeconds(70),
+        new SearchState(
+            2, INPUTS, Map.of(number, true), List.of(new SearchState.Lead(INPUTS.get(1), plan))));
+  }
+
+  @Property(seed = "1", tries = 100)
+  void whatIsWrittenIsReadBack(@ForAll long number) throws IOException {
+    JsonNode written = new ObjectMapper().readTree(campaign(number).encode());
+    assertThat(CampaignFile.decode(written, INPUTS::get)).isEqualTo(campaign(number));
+  }
+
+  @Test
+  void theFirstFormatOpensWhole() throws IOException {
+    Path file = Shell.HOME.resolve("src/test/resources/formats/campaign-1.json");
+    assertThat(CampaignFile.decode(Json.read(file), INPUTS::get)).isEqualTo(campaign(-2));
+  }
+
+  @Test
+  void aJournalThatWasCutInARecordGoesOn(@TempDir Path folder) throws IOException {
+    Path file = folder.resolve("calls.bin");
+    Files.write(
+        file, HexFormat.of().parseHex("50" + "0000000000000001" + "0000000000000002" + "5000"));
+    CallJournal journal = new CallJournal(file, true);
+    journal.concurrent(3, -4);
+    journal.save();
+    List<Long> read = new ArrayList<>();
+    journal.replay(
+        () ->
+            new CallSink() {
+              @Override
+              public void concurrent(long first, long second) {
+                read.addAll(List.of(first, second));
+              }
+            });
+    assertThat(read).containsExactly(1L, 2L, 3L, -4L);
+  }
+}
