@@ -224,7 +224,7 @@ public final class Campaign implements AutoCloseable {
     }
     List<Meeting> newRaces =
         outcome.meetings().stream().filter(meeting -> announcedRaces.add(meeting.sites())).toList();
-    Sighting sighting = new Sighting(test.plan(), outcome, bench.runs(), hasCompany);
+    Sighting sighting = new Sighting(test.plan(), outcome, bench.runs(), hasCompany, trial != null);
     bench.setConditions(subject.conditions);
     checkRewriting(outcome);
     isExamining = true;

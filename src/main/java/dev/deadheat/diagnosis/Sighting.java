@@ -8,5 +8,7 @@ import dev.deadheat.model.Plan;
  *
  * @param run its number in the hunt
  * @param hadCompany whether other runs may have gone on beside it
+ * @param gaveFeedback whether it had the hooks that guide the fuzzing of inputs
  */
-public record Sighting(Plan plan, Outcome outcome, long run, boolean hadCompany) {}
+public record Sighting(
+    Plan plan, Outcome outcome, long run, boolean hadCompany, boolean gaveFeedback) {}

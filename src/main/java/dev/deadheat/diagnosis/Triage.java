@@ -118,13 +118,16 @@ public final class Triage {
     return new Symptom(Effect.EXIT_STATUS, Set.of(), status);
   }
 
-  /** Runs that go on side by side can fail on a port or a file that they share. */
+  /**
+   * Runs that go on side by side can fail on a port or a file that they share, and one that gives
+   * feedback by a fault of the rewriting.
+   */
   private boolean holdsAlone(Sighting sighting, Symptom symptom) {
     boolean holds =
-        !sighting.hadCompany()
+        !(sighting.hadCompany() || sighting.gaveFeedback())
             || Stream.of(sighting.plan(), Plan.playing(sighting.outcome().switches()))
                 .anyMatch(plan -> lab.repeat(plan, lab.bench().conditions(), symptom).isPresent());
-    hasSeenInterference |= !holds;
+    hasSeenInterference |= !holds && sighting.hadCompany();
     return holds;
   }
 

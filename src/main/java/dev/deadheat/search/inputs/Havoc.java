@@ -15,6 +15,7 @@ final class Havoc {
     ADD,
     BOUNDARY,
     DELETE,
+    TRUNCATE,
     DUPLICATE,
     INSERT_RANDOM,
     FILL,
@@ -106,6 +107,7 @@ final class Havoc {
                   random.nextBoolean()),
               bytes.length);
       case DELETE -> new Edit(at, stretch(bytes.length - at), new byte[0]);
+      case TRUNCATE -> random.nextBoolean() ? new Edit(at, bytes.length - at, new byte[0]) : null;
       case DUPLICATE -> place(pieceOf(bytes), bytes);
       case INSERT_RANDOM -> place(randomBytes(stretch(Input.MOST_BYTES)), bytes);
       case FILL -> {

@@ -55,7 +55,7 @@ final class Leads {
 
   private long count;
 
-  /** Of bases that nothing else holds on to. */
+  /** Of edits, and of bases that nothing else holds on to. */
   private long waitingBytes;
 
   @Nullable Lead poll() {
@@ -164,6 +164,7 @@ final class Leads {
   }
 
   private static int ownBytes(Lead lead) {
-    return lead.base().equals(lead.parent()) ? 0 : lead.base().length();
+    return lead.guess().edit().inserted.length
+        + (lead.base().equals(lead.parent()) ? 0 : lead.base().length());
   }
 }

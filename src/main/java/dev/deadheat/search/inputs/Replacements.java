@@ -7,6 +7,7 @@ import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.function.ObjIntConsumer;
 
 /**
@@ -19,6 +20,7 @@ final class Replacements {
 
   private static final int MOST_PLACES = 8;
   private static final int SHORTEST_PREFIX = 4;
+  private static final int LONGEST_RESIZING = 1 << 14;
 
   private static final int DOUBT_OF_ONE_BYTE = 2;
   private static final int DOUBT_OF_APPENDING = 3;
@@ -82,12 +84,24 @@ final class Replacements {
         }
       }
     }
+    if (from == 0 && seen == input.length() && wanted >= 0 && wanted < LONGEST_RESIZING) {
+      out.accept(resizing((int) wanted), 1);
+      out.accept(resizing((int) wanted + 1), DOUBT_OF_APPENDING);
+    }
     byte[] digits = Long.toString(seen).getBytes(ISO_8859_1);
     for (int place : placesOf(digits)) {
       out.accept(
           new Edit(place, digits.length, Long.toString(wanted).getBytes(ISO_8859_1)),
           digits.length == 1 ? DOUBT_OF_NEIGHBOUR : 1);
     }
+  }
+
+  /** New bytes differ from each other, so that a later comparison shows which it looked at. */
+  private Edit resizing(int length) {
+    int kept = Math.min(length, input.length());
+    byte[] added = new byte[length - kept];
+    new SplittableRandom(length).nextBytes(added);
+    return new Edit(kept, input.length() - kept, added);
   }
 
   /** The program's copy may end with a terminator, or go on with whatever was in its buffer. */

@@ -34,14 +34,16 @@ final class InputFile implements AutoCloseable {
     folder = Files.createDirectory(scratch.resolve("inputs"));
     file = folder.resolve("input");
     heldFile = scratch.resolve("held-input");
-    boolean isNamed =
-        Stream.concat(launch.command().stream().skip(1), Stream.ofNullable(launch.client()))
-            .anyMatch(word -> word.contains(PLACE));
     standardInput =
-        isNamed
+        isNamedIn(launch)
             ? null
             : FileChannel.open(
                 Files.createLink(file, Files.createFile(heldFile)), StandardOpenOption.WRITE);
+  }
+
+  static boolean isNamedIn(Launch launch) {
+    return Stream.concat(launch.command().stream().skip(1), Stream.ofNullable(launch.client()))
+        .anyMatch(word -> word.contains(PLACE));
   }
 
   /** The launch as the program is to see it. */

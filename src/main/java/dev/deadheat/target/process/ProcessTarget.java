@@ -86,6 +86,9 @@ public final class ProcessTarget implements Target {
     this.world = world;
     this.contexts = contexts;
     Program.Kind kind = Program.kindOf(launch.command(), launch.directory());
+    if (kind == Program.Kind.PREBUILT && launch.isFuzzed()) {
+      Program.checkTakesInput(launch);
+    }
     this.launch = kind == Program.Kind.PREBUILT ? launch.prebuilt() : launch;
     this.isStopped = isStopped;
     mayBeWrapper = kind == Program.Kind.WRAPPER;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Launch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -104,6 +105,19 @@ public final class Program {
     boolean namesAnother =
         command.stream().skip(1).anyMatch(word -> mayNameProgram(word, directory));
     return startsAnother && namesAnother ? Kind.WRAPPER : Kind.PREBUILT;
+  }
+
+  /** Given no file, libFuzzer's own main would make up inputs, and never end. */
+  static void checkTakesInput(Launch launch) {
+    Path file = Path.of(launch.command().getFirst());
+    if (!InputFile.isNamedIn(launch)
+        && ElfFile.open(file).importedSymbols().contains("LLVMFuzzerCustomMutator")) {
+      throw new BadInputException(
+          file
+              + " has libFuzzer linked in, which reads no standard input. Build its harness with"
+              + " deadheat-cc, or give it the arguments -handle_segv=0 -handle_abrt=0"
+              + " -rss_limit_mb=0 @@.");
+    }
   }
 
   static boolean hasProbe(ElfFile elf) {

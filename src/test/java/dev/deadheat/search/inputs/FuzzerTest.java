@@ -114,6 +114,12 @@ class FuzzerTest {
   }
 
   @Property(tries = 20, seed = "1")
+  void givesAnInputTheLengthThatIsAskedFor(@ForAll long random) {
+    Program program = (input, sink) -> equal(input.length, 5000, 8, sink);
+    assertThat(reaches(program, HELLO, List.of(), random, 10)).isTrue();
+  }
+
+  @Property(tries = 20, seed = "1")
   void replacesAWordByALongerOneAndANumberInDigits(@ForAll long random) {
     Program program =
         (input, sink) -> {
