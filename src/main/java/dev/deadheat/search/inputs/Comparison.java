@@ -8,10 +8,12 @@ import org.jspecify.annotations.Nullable;
 final class Comparison {
   final byte[] left;
   final byte[] right;
+  private final int hash;
 
   Comparison(byte[] left, byte[] right) {
     this.left = left;
     this.right = right;
+    hash = HashCommon.murmurHash3(hashOf(left)) + hashOf(right);
   }
 
   @Override
@@ -23,7 +25,7 @@ final class Comparison {
 
   @Override
   public int hashCode() {
-    return HashCommon.murmurHash3(hashOf(left)) + hashOf(right);
+    return hash;
   }
 
   private static int hashOf(byte[] bytes) {

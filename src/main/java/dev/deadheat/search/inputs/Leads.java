@@ -44,6 +44,8 @@ final class Leads {
   /** Bounds the search of long inputs, which takes time for each comparison. */
   private static final int MOST_SEARCHED_BYTES = 1 << 22;
 
+  private static final int MOST_SEARCHED = 2048;
+
   private static final int DOUBT_OF_KNOWN = 8;
   private static final int FILTER_BITS = 1 << 23;
 
@@ -103,6 +105,7 @@ final class Leads {
     List<Comparison> latestFirst = new ArrayList<>(feedback.mismatches).reversed();
     latestFirst.stream()
         .filter(comparison -> isPiece || comparison.left.length == width)
+        .limit(MOST_SEARCHED)
         .flatMap(comparison -> near.guesses(comparison).stream())
         .filter(guess -> guess.edit().start <= end + WIDEST_GAP)
         .min(
@@ -125,7 +128,7 @@ final class Leads {
     Replacements replacements = new Replacements(input.bytes(), 0);
     Set<Edit> edits = new HashSet<>();
     return comparisons.stream()
-        .limit(Math.max(32, MOST_SEARCHED_BYTES / (input.length() + 1)))
+        .limit(Math.clamp(MOST_SEARCHED_BYTES / (input.length() + 1), 32, MOST_SEARCHED))
         .flatMap(comparison -> replacements.guesses(comparison).stream())
         .sorted(
             Comparator.comparingInt(

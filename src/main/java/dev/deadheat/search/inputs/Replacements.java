@@ -85,8 +85,8 @@ final class Replacements {
       }
     }
     if (from == 0 && seen == input.length() && wanted >= 0 && wanted < LONGEST_RESIZING) {
-      out.accept(resizing((int) wanted), 1);
-      out.accept(resizing((int) wanted + 1), DOUBT_OF_APPENDING);
+      out.accept(resizing((int) wanted), DOUBT_OF_APPENDING);
+      out.accept(resizing((int) wanted + 1), DOUBT_OF_NEIGHBOUR);
     }
     byte[] digits = Long.toString(seen).getBytes(ISO_8859_1);
     for (int place : placesOf(digits)) {

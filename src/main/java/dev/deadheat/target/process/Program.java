@@ -111,7 +111,8 @@ public final class Program {
   static void checkTakesInput(Launch launch) {
     Path file = Path.of(launch.command().getFirst());
     if (!InputFile.isNamedIn(launch)
-        && ElfFile.open(file).importedSymbols().contains("LLVMFuzzerCustomMutator")) {
+        && ElfFile.open(file).importedSymbols().stream()
+            .anyMatch(name -> name.startsWith("LLVMFuzzerCustom"))) {
       throw new BadInputException(
           file
               + " has libFuzzer linked in, which reads no standard input. Build its harness with"
