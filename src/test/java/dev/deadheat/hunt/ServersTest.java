@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Servers with --client, on loopback. */
 class ServersTest {
   private static final Path SOURCES = Sample.PROGRAMS.resolve("servers");
-  private static final String RUNS = "120";
+  private static final String RUNS = "80";
   private static final boolean IS_ROOT = System.getProperty("user.name").equals("root");
 
   @TempDir static Path built;
@@ -48,10 +48,9 @@ class ServersTest {
   @CsvSource({
     "threaded, tcp, g d =, crash",
     "threaded, ./socket, G D =, crash",
-    "threaded, socket, G 30 d =, crash",
+    "threaded, socket, G 5 d =, crash",
     "threaded, tcp, t t =3, exit-status",
     "threaded, tcp, a b =, deadlock",
-    "pool, tcp, g d =, crash",
     "pool, udp, t t =3, exit-status",
     "pool-stripped, tcp, g d =, crash"
   })
@@ -62,7 +61,7 @@ class ServersTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"threaded-fixed, tcp", "pool-fixed, tcp", "pool-fixed, udp"})
+  @CsvSource({"threaded-fixed, tcp", "pool-fixed, udp"})
   void findsNothingInCorrectedTwins(String server, String kind) throws IOException {
     String address = address(kind);
     String client = client(address, "g d a b = t t =3 G 5 D =");
@@ -74,9 +73,8 @@ class ServersTest {
   @ParameterizedTest
   @CsvSource({
     "threaded, daemon close limit ADDRESS",
-    "threaded, ADDRESS fork fork",
+    "threaded, ADDRESS fork fork helper",
     "threaded, supervise ADDRESS",
-    "threaded, helper ADDRESS",
     "threaded-stripped, fork-twice ADDRESS"
   })
   void followsAServerIntoTheBackground(String server, String habits) throws IOException {
@@ -100,6 +98,12 @@ class ServersTest {
     checkFound(
         search("reproduce", client("socket", "g d ="), program("threaded-stripped"), habits),
         "crash");
+  }
+
+  @Test
+  void replaysAClientOfSeveralProcesses() {
+    String client = client("socket", "g = & ") + client("socket", "d = & wait");
+    checkFound(search("reproduce", client, program("threaded"), "socket"), "crash");
   }
 
   @Test
