@@ -13,7 +13,7 @@ import java.util.Optional;
 
 /** The instructions of one file. Bytes that are not code decode as an invalid instruction. */
 final class Disassembly {
-  private static final int LONGEST_INSTRUCTION = 15;
+  static final int LONGEST_INSTRUCTION = 15;
 
   /** Far more than x86 decoding needs to fall into step after a start at a wrong byte. */
   private static final int LOOK_BACK = 256;

@@ -1,19 +1,24 @@
 package dev.deadheat.binary;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /** The dynamic symbols, found as the loader finds them: the file needs no section headers. */
 final class DynamicSymbols {
   private static final long DT_PLTRELSZ = 2;
+  private static final long DT_STRTAB = 5;
   private static final long DT_SYMTAB = 6;
   private static final long DT_RELA = 7;
   private static final long DT_RELASZ = 8;
+  private static final long DT_STRSZ = 10;
   private static final long DT_JMPREL = 23;
   private static final long R_X86_64_RELATIVE = 8;
   private static final int ENTRY_SIZE = 24;
@@ -45,6 +50,23 @@ final class DynamicSymbols {
       }
     }
     return Collections.unmodifiableSet(names);
+  }
+
+  Map<String, Long> definedAmong(List<String> names) {
+    Map<String, Long> found = new HashMap<>();
+    long strings = value(DT_STRTAB);
+    String table = new String(file.bytesAt(strings, (int) value(DT_STRSZ)), ISO_8859_1);
+    for (int at = ENTRY_SIZE; at <= symbols.limit() - ENTRY_SIZE; at += ENTRY_SIZE) {
+      int start = symbols.getInt(at);
+      for (String name : names) {
+        if (table.startsWith(name, start)
+            && table.startsWith("\0", start + name.length())
+            && isDefined(at)) {
+          found.put(name, symbols.getLong(at + SYMBOL_VALUE_OFFSET));
+        }
+      }
+    }
+    return found;
   }
 
   Map<Long, Long> definedSlots() {

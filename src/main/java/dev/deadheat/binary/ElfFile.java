@@ -187,6 +187,12 @@ public final class ElfFile {
         .orElse(Map.of());
   }
 
+  /** The addresses of those of these names that the file defines for others. */
+  public Map<String, Long> exportsAmong(List<String> names) {
+    return unlessDamaged(() -> Optional.of(new DynamicSymbols(this).definedAmong(names)))
+        .orElse(Map.of());
+  }
+
   /** The global or static variable that covers the address. */
   public synchronized Optional<Symbol> dataAt(long address) {
     return unlessDamaged(

@@ -211,7 +211,7 @@ public final class Campaign implements AutoCloseable {
     if (outcome == null) {
       return;
     }
-    bench.count(outcome, conditions);
+    bench.count(test.plan().chains(), outcome, conditions);
     recordingShare.charge(outcome.tally(), recording, analysis == null ? 0 : analysis.stepCount());
     Discoveries discoveries = analysis == null ? Discoveries.NONE : analysis.finish();
     if (test.needsRecording() && test.plan().equals(base)) {

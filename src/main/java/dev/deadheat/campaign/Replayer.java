@@ -14,6 +14,7 @@ import dev.deadheat.target.Target;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,9 +26,6 @@ import java.util.stream.Collectors;
 
 /** Runs a schedule, and counts how often its finding comes. */
 public final class Replayer {
-  /** {@code divergences} says, for each way in which runs left the schedule, where they did. */
-  public record Result(int reproduced, int runs, Set<String> divergences) {}
-
   private final Schedule schedule;
 
   public Replayer(Schedule schedule) {
@@ -39,7 +37,7 @@ public final class Replayer {
    *
    * @throws BadInputException unless the file is one that the schedule was saved for
    */
-  public void checkModule(Path file) {
+  private void checkModule(Path file) {
     if (!schedule.fingerprints().containsValue(Fingerprints.of(file).orElse("unreadable"))) {
       throw new BadInputException(
           "this schedule is of another program or build: it was saved for %s, and %s differs. Use that build, or hunt again."
@@ -47,7 +45,7 @@ public final class Replayer {
     }
   }
 
-  public Result replay(Target target, int times, BooleanSupplier isInterrupted) {
+  public Verdict replay(Target target, int times, BooleanSupplier isInterrupted) {
     Symptoms symptoms = new Symptoms(target::modules);
     Set<String> divergences = new LinkedHashSet<>();
     Replay replay = relocated(schedule.replay(), List.of(schedule.launch().command().getFirst()));
@@ -73,7 +71,10 @@ public final class Replayer {
         divergences.add(divergence(outcome, replay.script().size()));
       }
     }
-    return new Result(reproduced, runs, divergences);
+    List<String> lines = new ArrayList<>(reproduced > 0 ? List.of(schedule.summary()) : List.of());
+    lines.addAll(divergences);
+    return new Verdict(
+        reproduced > 0 ? Verdict.Kind.FAILS : Verdict.Kind.DOES_NOT_FAIL, reproduced, runs, lines);
   }
 
   /** The same files may now lie elsewhere. */

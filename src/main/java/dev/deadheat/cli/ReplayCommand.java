@@ -1,6 +1,12 @@
 package dev.deadheat.cli;
 
+import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.campaign.BuildMatch;
+import dev.deadheat.campaign.NativeReplayer;
+import dev.deadheat.campaign.RebuiltReplayer;
 import dev.deadheat.campaign.Replayer;
+import dev.deadheat.campaign.Verdict;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.Schedule;
@@ -8,14 +14,14 @@ import dev.deadheat.report.Text;
 import dev.deadheat.store.ScheduleFile;
 import dev.deadheat.target.Target;
 import dev.deadheat.target.process.ProcessTarget;
-import dev.deadheat.target.process.Program;
 import dev.deadheat.target.process.Scratch;
-import dev.deadheat.target.process.SourceBuild;
+import dev.deadheat.target.process.Surroundings;
+import dev.deadheat.target.ptrace.PtraceTarget;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -32,84 +38,69 @@ final class ReplayCommand implements Callable<Integer> {
   @Option(names = "--times", paramLabel = "N", description = "Run it this many times (default: 1).")
   int times = 1;
 
+  @Option(
+      names = "--native",
+      description = "Run the unmodified program on the real CPU, and order it through ptrace.")
+  boolean isNative;
+
   @Parameters(
       index = "1..*",
       paramLabel = "[PROGRAM [ARG...]]",
       hideParamSyntax = true,
-      description = "The same program, if it has moved or needs other arguments.")
+      description = "The program, if it has moved, needs other arguments, or is another build.")
   List<String> words = new ArrayList<>();
 
-  /** Passes output on, and remembers whether its last line is complete. */
-  private static final class Echo extends OutputStream {
-    private boolean isMidLine;
-
-    @Override
-    public void write(int next) {
-      write(new byte[] {(byte) next}, 0, 1);
-    }
-
-    @Override
-    public void write(byte[] bytes, int offset, int length) {
-      System.out.write(bytes, offset, length);
-      System.out.flush();
-      isMidLine = length == 0 ? isMidLine : bytes[offset + length - 1] != '\n';
-    }
-  }
+  private final Echo echo = new Echo();
+  private final OutputStream errors = System.err;
+  private final Modules modules = new Modules();
 
   @Override
   public Integer call() {
     if (times < 1) {
       throw new BadInputException("--times must be more than 0.");
     }
+    if (isNative) {
+      PtraceTarget.warmUp();
+    }
     Schedule saved = ScheduleFile.read(file);
-    Replayer.Result result;
-    Echo echo = new Echo();
-    OutputStream errors = System.err;
-    try (Scratch scratch = Scratch.onDisk()) {
-      Launch launch = launch(saved.launch(), scratch.path());
-      Replayer replayer =
-          new Replayer(
-              new Schedule(
-                  saved.summary(), launch, saved.world(), saved.fingerprints(), saved.replay()));
-      if (Program.kindOf(launch.command(), launch.directory()) != Program.Kind.WRAPPER) {
-        replayer.checkModule(Path.of(launch.command().getFirst()));
-      }
-      try (Target target =
-          new ProcessTarget(launch, saved.world(), echo, errors, Interruption::hasHappened)) {
-        result = replayer.replay(target, times, Interruption::hasHappened);
-      }
+    Verdict verdict;
+    try (Scratch scratch = Scratch.onDisk();
+        Symbolizer symbolizer = new Symbolizer(modules)) {
+      Schedule schedule = saved.launchedBy(Relaunch.of(saved.launch(), words, scratch.path()));
+      BuildMatch match = Relaunch.match(schedule, modules, symbolizer);
+      verdict =
+          isNative ? natively(schedule, match, symbolizer) : withProbe(schedule, match, symbolizer);
     }
-    System.out.print(echo.isMidLine ? "\n" : "");
-    if (result.reproduced() > 0) {
-      System.out.println(Text.plain(saved.summary()));
+    echo.endLine();
+    if (verdict.kind() == Verdict.Kind.UNTESTED && verdict.runs() == 0) {
+      throw new BadInputException(String.join("\n", verdict.lines()));
     }
-    result.divergences().forEach(System.out::println);
-    System.out.println("reproduced " + result.reproduced() + " of " + result.runs());
-    return result.reproduced() > 0 ? Main.FOUND : Main.NOTHING_FOUND;
+    verdict.lines().forEach(line -> System.out.println(Text.plain(line)));
+    System.out.println("reproduced " + verdict.reproduced() + " of " + verdict.runs());
+    return switch (verdict.kind()) {
+      case FAILS -> Main.FOUND;
+      case DOES_NOT_FAIL -> Main.NOTHING_FOUND;
+      case UNTESTED -> Main.BAD_INPUT;
+    };
   }
 
-  private Launch launch(Launch saved, Path scratch) {
-    Path here = Path.of("").toAbsolutePath();
-    List<String> command = new ArrayList<>(words.isEmpty() ? saved.command() : words);
-    if (words.isEmpty() && !Files.exists(Path.of(command.getFirst()))) {
-      throw new BadInputException(
-          "the schedule's program "
-              + command.getFirst()
-              + " is gone. If it has moved, name it after --.");
+  private Verdict natively(Schedule schedule, BuildMatch match, Symbolizer symbolizer) {
+    NativeReplayer replayer = new NativeReplayer(schedule, match, modules, symbolizer);
+    Surroundings surroundings = new Surroundings(schedule.launch(), Map.of(), echo, errors);
+    try (PtraceTarget target = new PtraceTarget(surroundings, Interruption::hasHappened)) {
+      return replayer.replay(target::run, times, Interruption::hasHappened);
     }
-    Path program = Program.locate(command.getFirst(), here);
-    command.set(
-        0,
-        (SourceBuild.isSource(program) ? SourceBuild.build(program, scratch) : program).toString());
-    Path input = saved.input();
-    if (input != null && !Files.isReadable(input)) {
-      throw new BadInputException(
-          "cannot read the schedule's input "
-              + input
-              + ". Copy the whole --out folder, and not the schedule alone.");
+  }
+
+  private Verdict withProbe(Schedule schedule, BuildMatch match, Symbolizer symbolizer) {
+    Launch launch =
+        match.isSameBuild() ? schedule.launch() : Relaunch.ofOtherBuild(schedule.launch());
+    try (Target target =
+        new ProcessTarget(launch, schedule.world(), echo, errors, Interruption::hasHappened)) {
+      return match.isSameBuild()
+          ? new Replayer(schedule).replay(target, times, Interruption::hasHappened)
+          : new RebuiltReplayer(schedule, match, symbolizer)
+              .replay(target, times, Interruption::hasHappened);
     }
-    Path directory =
-        words.isEmpty() && Files.isDirectory(saved.directory()) ? saved.directory() : here;
-    return saved.startedAs(command, directory);
   }
 }

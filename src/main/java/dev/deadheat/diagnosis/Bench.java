@@ -1,5 +1,6 @@
 package dev.deadheat.diagnosis;
 
+import dev.deadheat.model.Chain;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Meeting;
@@ -43,20 +44,21 @@ public final class Bench {
   }
 
   public Outcome run(Plan plan, Conditions special, TraceSink sink) {
-    return count(target.run(plan, special, sink), special);
+    return count(plan.chains(), target.run(plan, special, sink), special);
   }
 
   public Outcome runUntouched(Duration limit) {
-    return count(target.runUntouched(limit), conditions);
+    return count(List.of(), target.runUntouched(limit), conditions);
   }
 
   /** Takes in a run, whoever made it. */
-  public Outcome count(Outcome outcome, Conditions special) {
+  public Outcome count(List<Chain> order, Outcome outcome, Conditions special) {
     runs++;
     completeRuns += outcome.ending() == Outcome.Ending.EXITED ? 1 : 0;
     mostThreads = Math.max(mostThreads, outcome.tally().threads());
     for (Meeting meeting : outcome.meetings()) {
-      proofs.computeIfAbsent(meeting.sites(), _ -> Proof.of(meeting, runs(), outcome, special));
+      proofs.computeIfAbsent(
+          meeting.sites(), _ -> Proof.of(meeting, runs(), outcome, special, order));
     }
     afterRun.run();
     if (outcome.ending() == Outcome.Ending.ABANDONED) {
@@ -85,7 +87,8 @@ public final class Bench {
         .ifPresent(
             meeting ->
                 proofs.computeIfPresent(
-                    sites, (_, old) -> Proof.of(meeting, old.run(), outcome, special)));
+                    sites,
+                    (_, old) -> Proof.of(meeting, old.run(), outcome, special, old.order())));
   }
 
   public List<LoadedModule> modules() {

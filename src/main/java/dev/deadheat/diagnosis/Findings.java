@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Frame;
+import dev.deadheat.model.Landmarks;
 import dev.deadheat.model.Memory;
 import dev.deadheat.model.Race;
 import dev.deadheat.model.Recording;
@@ -113,8 +114,9 @@ public final class Findings {
             .mapToLong(Case::foundAtRun)
             .min()
             .orElseThrow();
-    return new Finding(
-        id, foundAtRun, summary, races, harms.of(group), run.replay(main.diagnosis().order()));
+    Replay replay = run.replay(main.diagnosis().order());
+    Landmarks landmarks = StoryWriter.landmarks(namer, main.diagnosis(), namer.anchors(replay));
+    return new Finding(id, foundAtRun, summary, races, harms.of(group), replay.with(landmarks));
   }
 
   private void addHarmlessRaces() {
@@ -144,11 +146,13 @@ public final class Findings {
           Replay replay =
               new Replay(
                   Symptoms.ofRace(proof.meeting()),
-                  List.of(),
+                  proof.order(),
                   proof.script(),
                   proof.conditions().withRecording(Recording.NOTHING));
+          Landmarks landmarks = new Landmarks(namer.anchors(replay), Map.of(), 0);
           findings.add(
-              new Finding(newId(name, summary), proof.run(), summary, races, null, replay));
+              new Finding(
+                  newId(name, summary), proof.run(), summary, races, null, replay.with(landmarks)));
         });
   }
 

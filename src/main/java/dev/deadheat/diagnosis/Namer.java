@@ -1,17 +1,20 @@
 package dev.deadheat.diagnosis;
 
+import dev.deadheat.binary.Anchors;
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Listing;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Actor;
+import dev.deadheat.model.Anchor;
 import dev.deadheat.model.Context;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Meeting;
 import dev.deadheat.model.Memory;
 import dev.deadheat.model.Race;
+import dev.deadheat.model.Replay;
 import dev.deadheat.model.RunThread;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.Step;
@@ -21,6 +24,7 @@ import dev.deadheat.model.Variable;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -35,6 +39,7 @@ final class Namer {
   private final Set<String> own;
   private final Set<String> patched;
   private final Listing listing;
+  private final Anchors anchors;
 
   Namer(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
     this.modules = modules;
@@ -46,6 +51,7 @@ final class Namer {
             .map(LoadedModule::path)
             .collect(Collectors.toSet());
     this.listing = new Listing(modules);
+    this.anchors = new Anchors(modules, symbolizer);
   }
 
   Activity activity(Step step, String action) {
@@ -110,6 +116,10 @@ final class Namer {
     }
     return new Actor(
         thread.number(), thread.name(), routine, stack(thread.creation().sites(), MOST_FRAMES));
+  }
+
+  Map<Site, Anchor> anchors(Replay replay) {
+    return anchors.of(replay.sites());
   }
 
   Race race(Meeting meeting) {

@@ -2,9 +2,11 @@ package dev.deadheat.diagnosis;
 
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Actor;
+import dev.deadheat.model.Anchor;
 import dev.deadheat.model.Context;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Failure;
+import dev.deadheat.model.Landmarks;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.RunThread;
 import dev.deadheat.model.Site;
@@ -39,16 +41,27 @@ final class StoryWriter {
   }
 
   static Story write(Namer namer, Diagnosis diagnosis) {
-    if (diagnosis.order().isEmpty() || diagnosis.trace().isEmpty()) {
-      return new Story(List.of(), diagnosis.rate(), null);
-    }
     StoryWriter writer = new StoryWriter(namer, diagnosis);
-    writer.tellSteps();
-    writer.tellStanding(true);
-    writer.tellFailure();
-    writer.tellStanding(false);
-    writer.tellUnreached();
-    return new Story(List.copyOf(writer.rows), diagnosis.rate(), writer.swap());
+    writer.tell();
+    return new Story(
+        List.copyOf(writer.rows), diagnosis.rate(), writer.rows.isEmpty() ? null : writer.swap());
+  }
+
+  static Landmarks landmarks(Namer namer, Diagnosis diagnosis, Map<Site, Anchor> anchors) {
+    StoryWriter writer = new StoryWriter(namer, diagnosis);
+    writer.tell();
+    return new Landmarks(anchors, writer.rowNumbers, writer.rows.size());
+  }
+
+  private void tell() {
+    if (diagnosis.order().isEmpty() || diagnosis.trace().isEmpty()) {
+      return;
+    }
+    tellSteps();
+    tellStanding(true);
+    tellFailure();
+    tellStanding(false);
+    tellUnreached();
   }
 
   private void tellSteps() {

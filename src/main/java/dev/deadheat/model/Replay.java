@@ -1,6 +1,8 @@
 package dev.deadheat.model;
 
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
@@ -10,7 +12,36 @@ import java.util.stream.Stream;
  * @param script every switch of one run that showed the symptom
  */
 public record Replay(
-    Symptom symptom, List<Chain> order, List<Switch> script, Conditions conditions) {
+    Symptom symptom,
+    List<Chain> order,
+    List<Switch> script,
+    Conditions conditions,
+    Landmarks landmarks) {
+  public Replay(Symptom symptom, List<Chain> order, List<Switch> script, Conditions conditions) {
+    this(symptom, order, script, conditions, Landmarks.NONE);
+  }
+
+  public Replay with(Landmarks others) {
+    return new Replay(symptom, order, script, conditions, others);
+  }
+
+  /** Those without which it cannot be enforced: the points' and, of a race, its sides. */
+  public Set<Site> neededSites() {
+    Set<Site> sites =
+        new TreeSet<>(symptom.effect() == Effect.NONE_SEEN ? symptom.sites() : Set.of());
+    order.forEach(chain -> chain.points().forEach(point -> sites.add(point.site())));
+    return sites;
+  }
+
+  /** Every site that it names. */
+  public Set<Site> sites() {
+    Set<Site> sites = neededSites();
+    sites.addAll(symptom.sites());
+    sites.addAll(conditions.tolerated());
+    order.forEach(chain -> chain.points().forEach(point -> sites.addAll(point.callers())));
+    return sites;
+  }
+
   /** A hang is played to the start of its endless part, and then left to show that it is one. */
   public Plan plan() {
     if (symptom.effect() == Effect.NONE_SEEN) {

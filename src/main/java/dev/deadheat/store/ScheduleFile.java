@@ -11,6 +11,7 @@ import dev.deadheat.model.Chain;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Input;
+import dev.deadheat.model.Landmarks;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.Recording;
@@ -78,7 +79,9 @@ public final class ScheduleFile {
     putSites(root.putArray("tolerated"), new TreeSet<>(replay.conditions().tolerated()));
 
     root.put("timeLimitSeconds", replay.conditions().timeLimit().plusMillis(999).toSeconds());
-    putOrder(root.putArray("order"), replay.order());
+    putOrder(root.putArray("order"), replay.order(), replay.landmarks());
+    root.put("storySteps", replay.landmarks().storyLength());
+    LandmarksJson.put(root.putArray("anchors"), replay.landmarks().anchors());
     ArrayNode switches = root.putArray("switches");
     replay
         .script()
@@ -97,9 +100,13 @@ public final class ScheduleFile {
   }
 
   static void putOrder(ArrayNode array, List<Chain> order) {
+    putOrder(array, order, Landmarks.NONE);
+  }
+
+  private static void putOrder(ArrayNode array, List<Chain> order, Landmarks landmarks) {
     for (Chain chain : order) {
       ArrayNode points = array.addObject().putArray("points");
-      chain.points().forEach(point -> putPoint(points.addObject(), point));
+      chain.points().forEach(point -> putPoint(points.addObject(), point, landmarks));
     }
   }
 
@@ -111,8 +118,11 @@ public final class ScheduleFile {
     node.put("module", site.module()).put("offset", Json.hex(site.offset()));
   }
 
-  private static void putPoint(ObjectNode node, Point point) {
+  private static void putPoint(ObjectNode node, Point point, Landmarks landmarks) {
     putSite(node, point.site());
+    if (landmarks.steps().containsKey(point)) {
+      node.put("step", landmarks.steps().get(point));
+    }
     ThreadName thread = point.thread();
     node.put("thread", thread == null ? null : thread.path()).put("nth", point.nth());
     putSites(node.putArray("callers"), point.callers());
@@ -184,7 +194,8 @@ public final class ScheduleFile {
             symptom(root.path("symptom")),
             order(root),
             Json.list(root, "switches", ScheduleFile::savedSwitch),
-            conditions);
+            conditions,
+            LandmarksJson.read(root, ScheduleFile::site, ScheduleFile::point));
     return new Schedule(
         Json.text(root, "summary"), launch, world(root.path("world")), fingerprints, replay);
   }

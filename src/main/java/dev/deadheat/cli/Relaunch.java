@@ -1,0 +1,66 @@
+package dev.deadheat.cli;
+
+import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.campaign.BuildMatch;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.Schedule;
+import dev.deadheat.target.process.Executable;
+import dev.deadheat.target.process.Program;
+import dev.deadheat.target.process.SourceBuild;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Starts a schedule's program again, or the one that the user names in its place. */
+final class Relaunch {
+  private Relaunch() {}
+
+  /** Builds a source file in the scratch folder. With no words, the saved command serves. */
+  static Launch of(Launch saved, List<String> words, Path scratch) {
+    Path here = Path.of("").toAbsolutePath();
+    List<String> command = new ArrayList<>(words.isEmpty() ? saved.command() : words);
+    if (words.isEmpty() && !Files.exists(Path.of(command.getFirst()))) {
+      throw new BadInputException(
+          "the schedule's program "
+              + command.getFirst()
+              + " is gone. If it has moved, name it after --.");
+    }
+    Path program = Program.locate(command.getFirst(), here);
+    command.set(
+        0,
+        (SourceBuild.isSource(program) ? SourceBuild.build(program, scratch) : program).toString());
+    Path input = saved.input();
+    if (input != null && !Files.isReadable(input)) {
+      throw new BadInputException(
+          "cannot read the schedule's input "
+              + input
+              + ". Copy the whole --out folder, and not the schedule alone.");
+    }
+    Path directory =
+        words.isEmpty() && Files.isDirectory(saved.directory()) ? saved.directory() : here;
+    return saved.startedAs(command, directory);
+  }
+
+  static BuildMatch match(Schedule schedule, Modules modules, Symbolizer symbolizer) {
+    String program =
+        Executable.of(schedule.launch(), schedule.fingerprints().keySet().iterator().next());
+    return new BuildMatch(
+        schedule, program, () -> Executable.librariesOf(program), modules, symbolizer);
+  }
+
+  /** The other build may be prebuilt where the saved one was not, or the other way round. */
+  static Launch ofOtherBuild(Launch saved) {
+    return new Launch(
+        saved.command(),
+        saved.directory(),
+        saved.input(),
+        saved.reset(),
+        saved.client(),
+        saved.modules(),
+        false,
+        saved.isFuzzed());
+  }
+}

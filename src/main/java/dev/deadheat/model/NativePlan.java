@@ -1,0 +1,21 @@
+package dev.deadheat.model;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides one run on the real CPU.
+ *
+ * @param program the real path of the file that the command executes, itself or through a wrapper
+ * @param counterparts where the sites of the order and the symptom lie in this build
+ * @param symptom null if the order is only to be played
+ * @param sleepTime how long the run is known to sleep, which is added to every limit
+ */
+public record NativePlan(
+    String program,
+    List<Chain> order,
+    Counterparts counterparts,
+    @Nullable Symptom symptom,
+    Conditions conditions,
+    Duration sleepTime) {}

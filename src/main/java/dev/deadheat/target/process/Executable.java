@@ -1,0 +1,71 @@
+package dev.deadheat.target.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.deadheat.binary.ElfFile;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Launch;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Works out which program a replay's command comes down to, and which libraries that loads. */
+public final class Executable {
+  private static final Pattern LIBRARY = Pattern.compile("=> (/.*) \\(0x\\p{XDigit}+\\)");
+
+  private Executable() {}
+
+  /**
+   * The real path of the command's own file or, behind a wrapper, of the program among its words.
+   *
+   * @param saved the program that the schedule was saved for, which a script may start by itself
+   */
+  public static String of(Launch launch, String saved) {
+    Path first = Path.of(launch.command().getFirst());
+    if (!Files.isExecutable(first)) {
+      throw new BadInputException(first + " is not executable. Name a program, or use chmod +x.");
+    }
+    String own = Program.realPath(first.toString(), launch.directory());
+    if (own.equals(saved) || !isWrapper(launch)) {
+      return own;
+    }
+    List<String> named =
+        launch.command().stream()
+            .skip(1)
+            .map(launch.directory()::resolve)
+            .filter(file -> Files.isExecutable(file) && ElfFile.isElf(file))
+            .map(file -> Program.realPath(file.toString(), launch.directory()))
+            .toList();
+    return named.isEmpty() || named.contains(saved) ? saved : named.getFirst();
+  }
+
+  /** What the probe cannot enter, such as a sanitizer's build, can still be replayed natively. */
+  private static boolean isWrapper(Launch launch) {
+    try {
+      return Program.kindOf(launch.command(), launch.directory()) == Program.Kind.WRAPPER;
+    } catch (BadInputException _) {
+      return false;
+    }
+  }
+
+  /** Real paths, as the loader finds them in this environment. */
+  public static List<String> librariesOf(String program) {
+    ProcessBuilder ldd =
+        Environment.asUser(List.of("ldd", program)).redirectError(ProcessBuilder.Redirect.DISCARD);
+    try (BufferedReader lines = ldd.start().inputReader(UTF_8)) {
+      return lines
+          .lines()
+          .map(LIBRARY::matcher)
+          .filter(Matcher::find)
+          .map(found -> Program.realPath(found.group(1), Path.of("/")))
+          .toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

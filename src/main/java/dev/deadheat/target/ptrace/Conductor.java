@@ -1,0 +1,233 @@
+package dev.deadheat.target.ptrace;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.binary.Modules;
+import dev.deadheat.model.NativeOutcome;
+import dev.deadheat.model.NativePlan;
+import dev.deadheat.model.OrderResult;
+import dev.deadheat.model.Point;
+import dev.deadheat.model.ThreadStack;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the subject's threads one at a time, in the plan's order, until something stops them. */
+final class Conductor {
+  /** How a run failed, as far as its tracer saw. */
+  record Failed(NativeOutcome.Ending ending, int signal, String remark, List<ThreadStack> stacks) {}
+
+  /** ILL, TRAP, ABRT, BUS, FPE, SEGV and SYS. */
+  private static final Set<Integer> FAULTS = Set.of(4, 5, 6, 7, 8, 11, 31);
+
+  private static final int SIGSTOP = 19;
+
+  final Subject subject;
+
+  private final Requests requests;
+  private final Order order;
+  private final Steps steps;
+  private final Stacks stacks;
+  private final Turns turns;
+  private final Patience patience;
+  private final Deque<Stop> stops = new ArrayDeque<>();
+  private @Nullable Failed failure;
+  private List<ThreadStack> lastFault = List.of();
+  private boolean isEnding;
+  private long hits;
+  private long idleSince;
+
+  Conductor(
+      Kernel kernel,
+      Subject subject,
+      NativePlan plan,
+      Traps traps,
+      Modules files,
+      Requests requests) {
+    this.subject = subject;
+    this.requests = requests;
+    order = new Order(plan.order());
+    steps = new Steps(plan, order, traps, files, subject.space);
+    stacks = new Stacks(files, subject.space);
+    patience = new Patience(kernel, subject, plan, order, steps, stacks);
+    turns =
+        new Turns(
+            kernel, subject, task -> order.holds(task) || steps.race().holds(task), steps::sleeps);
+  }
+
+  /** Null if the run can go on. */
+  @Nullable Stop takeStop() {
+    return stops.poll();
+  }
+
+  @Nullable Failed failure() {
+    return failure;
+  }
+
+  /** Where the last fault came that a handler of the program's was given. */
+  List<ThreadStack> lastFault() {
+    return lastFault;
+  }
+
+  OrderResult orderResult() {
+    return new OrderResult(order.reached(), patience.breach());
+  }
+
+  long hits() {
+    return hits;
+  }
+
+  long stalled() {
+    return patience.stalled();
+  }
+
+  boolean awaitsKernel() {
+    return !isEnding && turns.awaitsKernel();
+  }
+
+  void favour(Task task) {
+    turns.favour(task);
+  }
+
+  /** Resumes a thread, if it is time to. */
+  void proceed(boolean isQuiet, boolean hasOutsiders) {
+    Task task = isEnding ? null : turns.next(isQuiet);
+    long now = System.nanoTime();
+    long idleTime = idleSince == 0 ? 0 : now - idleSince;
+    idleSince = turns.isIdle() ? now : 0;
+    if (task != null) {
+      patience.chargeWork();
+      resume(task);
+    } else if (!isEnding && turns.isIdle() && patience.idle(idleTime, hasOutsiders)) {
+      failEverywhere(NativeOutcome.Ending.DEADLOCK);
+    }
+  }
+
+  private void resume(Task task) {
+    Point wanted = requests.point;
+    if (wanted != null && order.standsAt(task, wanted)) {
+      requests.point = null;
+      stops.add(new Stop(Stop.Reason.AT_POINT, task));
+      return;
+    }
+    Optional<Steps.Sighting> seen = steps.leave(task);
+    if (seen.isPresent() && failure == null) {
+      fail(seen.get());
+      return;
+    }
+    SystemCall call = task.call;
+    List<Long> addresses = List.of();
+    if (call == null) {
+      addresses = steps.addressesFor(task);
+      addresses.addAll(requests.breakpoints);
+    } else if (call.forks()) {
+      subject.breakpoints.liftAll();
+    }
+    isEnding = call != null && call.endsProcess();
+    subject.resume(task, addresses, steps.needsSingleStep(task) || task.equals(requests.stepper));
+  }
+
+  void take(Event event) {
+    Task task = event.task();
+    switch (event.kind()) {
+      case HIT -> hit(task);
+      case STEPPED -> {
+        steps.stepped(task);
+        noteStep(task);
+      }
+      case ENTERING -> {
+        if (requireNonNull(task.call).endsProcess()) {
+          steps.exits(task);
+        }
+      }
+      case RETURNED -> returned(task);
+      case SIGNALLED -> signalled(task);
+      case GONE -> {
+        steps.finish(task);
+        steps.race().leave(task);
+      }
+      case STARTED, PAUSED -> {}
+    }
+    steps.takeFollower().ifPresent(turns::favour);
+  }
+
+  private void hit(Task task) {
+    hits++;
+    long arrivals = order.arrivals();
+    steps.hit(task).filter(_ -> failure == null).ifPresent(this::fail);
+    if (order.arrivals() != arrivals) {
+      patience.noteProgress();
+    }
+    if (order.stands(task)) {
+      subject.tasks().stream()
+          .filter(other -> order.isUrgent(other) && !order.holds(other))
+          .findFirst()
+          .ifPresent(turns::favour);
+    }
+    if (requests.breakpoints.contains(task.registers.pc()) && !task.equals(requests.stepper)) {
+      stops.add(new Stop(Stop.Reason.BREAKPOINT, task));
+    }
+  }
+
+  private void noteStep(Task task) {
+    if (task.equals(requests.stepper)) {
+      requests.stepper = null;
+      stops.add(new Stop(Stop.Reason.STEPPED, task));
+    }
+  }
+
+  private void returned(Task task) {
+    SystemCall call = task.lastCall;
+    if (SystemCall.isRestarted(task.registers.get(Registers.Name.RAX))) {
+      return;
+    }
+    boolean mayChangeModules =
+        call.mapsCode() || (call.unmaps() && subject.space.moduleAt(call.first()).isPresent());
+    if (mayChangeModules && subject.space.refresh()) {
+      steps.modulesChanged();
+    } else if (call.yields()) {
+      turns.endSlice();
+    } else if (call.isFutexWait()) {
+      steps.woken(task);
+    }
+    noteStep(task);
+  }
+
+  private void signalled(Task task) {
+    if (task.signal == SIGSTOP) {
+      task.signal = 0;
+    } else if (FAULTS.contains(task.signal)) {
+      lastFault = List.of(stacks.of(task));
+      if (!Proc.handles(subject.pid, task.signal)) {
+        note(new Failed(NativeOutcome.Ending.KILLED, task.signal, "", lastFault), task);
+      }
+    }
+  }
+
+  private void fail(Steps.Sighting seen) {
+    List<ThreadStack> where = seen.tasks().stream().map(stacks::of).toList();
+    note(new Failed(seen.ending(), 0, seen.remark(), where), seen.tasks().getLast());
+  }
+
+  /** No thread may be running. */
+  void failEverywhere(NativeOutcome.Ending ending) {
+    List<Task> live =
+        subject.tasks().stream().filter(task -> task.name != null && !task.isEnding()).toList();
+    if (!live.isEmpty()) {
+      note(new Failed(ending, 0, "", live.stream().map(stacks::of).toList()), live.getLast());
+    }
+  }
+
+  private void note(Failed failed, Task task) {
+    failure = failure == null ? failed : failure;
+    stops.add(new Stop(Stop.Reason.FAILED, task));
+  }
+
+  /** The time that a debugger's user took is no part of any wait. */
+  void resumeAfterPause() {
+    idleSince = 0;
+  }
+}

@@ -1,0 +1,98 @@
+package dev.deadheat.target.ptrace;
+
+import com.github.icedland.iced.x86.dec.Decoder;
+import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.Sanitizers;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.NativeOutcome;
+import dev.deadheat.model.NativePlan;
+import dev.deadheat.target.NativeTarget;
+import dev.deadheat.target.process.Surroundings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
+
+/** Runs the unmodified program on the real CPU, and enforces an order through ptrace. */
+public final class PtraceTarget implements NativeTarget {
+  private static final int SETUID_OR_SETGID = 06000;
+
+  /**
+   * Linux ties a tracee to one thread. This one has no other children, whose ends it could take.
+   */
+  private final ExecutorService tracer =
+      Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().name("tracer").factory());
+
+  private final Future<Kernel> kernel = tracer.submit(Kernel::new);
+  private final Modules files = new Modules();
+  private final Traps traps = new Traps(files);
+  private final Surroundings surroundings;
+  private final BooleanSupplier isStopped;
+
+  /** Takes the surroundings over. A run is abandoned once it is stopped. */
+  public PtraceTarget(Surroundings surroundings, BooleanSupplier isStopped) {
+    this.surroundings = surroundings;
+    this.isStopped = isStopped;
+  }
+
+  /** Loads the slowest classes on another processor, while the caller reads its files. */
+  public static void warmUp() {
+    Thread.ofPlatform()
+        .daemon()
+        .start(
+            () -> {
+              new Kernel().close();
+              new Decoder(64, new byte[1], 0).decode();
+            });
+  }
+
+  @Override
+  public NativeOutcome run(NativePlan plan) {
+    return trace(
+        () -> {
+          try (NativeRun run = start(plan)) {
+            run.advance(isStopped);
+            return run.finish();
+          }
+        });
+  }
+
+  private NativeRun start(NativePlan plan) throws IOException {
+    int mode = (Integer) Files.getAttribute(Path.of(plan.program()), "unix:mode");
+    if ((mode & SETUID_OR_SETGID) != 0) {
+      throw new BadInputException(
+          plan.program()
+              + " is setuid or setgid, and would run without its rights when traced. Replay a copy"
+              + " made with cp, as the user that it needs.");
+    }
+    // Some releases of the sanitizers cannot start where addresses are very random.
+    if (files.of(plan.program()).filter(Sanitizers::hasAny).isPresent()) {
+      Spawn.withoutRandomAddresses(kernel.resultNow());
+    }
+    return new NativeRun(kernel.resultNow(), plan, traps, files, surroundings);
+  }
+
+  private <T> T trace(Callable<T> work) {
+    try {
+      return tracer.submit(work).get();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try (surroundings;
+        tracer) {
+      tracer.execute(() -> kernel.resultNow().close());
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package dev.deadheat.target.ptrace;
+
+import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.Operation;
+import dev.deadheat.binary.Operations;
+import dev.deadheat.model.Counterparts;
+import dev.deadheat.model.Site;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Finds the instructions for the schedule's sites, in the modules that are loaded. */
+final class Traps {
+  private record Place(Operation operation, long returnOffset, long endOffset) {}
+
+  private final Modules files;
+  private final Map<Site, List<Place>> decoded = new HashMap<>();
+
+  Traps(Modules files) {
+    this.files = files;
+  }
+
+  /** None while their module is not loaded. */
+  List<Trap> of(Site site, Counterparts counterparts, AddressSpace space) {
+    List<Trap> traps = new ArrayList<>();
+    for (Site here : counterparts.of(site)) {
+      Optional<AddressSpace.Module> module = space.named(here.module());
+      if (module.isEmpty()) {
+        continue;
+      }
+      long base = module.get().base();
+      for (Place place : decoded.computeIfAbsent(here, this::decode)) {
+        traps.add(
+            new Trap(
+                site,
+                place.operation(),
+                base,
+                place.returnOffset() == 0 ? 0 : base + place.returnOffset(),
+                place.endOffset() == 0 ? 0 : base + place.endOffset()));
+      }
+    }
+    return traps;
+  }
+
+  private List<Place> decode(Site site) {
+    Operations code = new Operations(files.of(site.module()).orElseThrow());
+    Operation operation = code.at(site.offset()).orElse(null);
+    if (operation == null) {
+      return List.of();
+    }
+    long next = operation.instruction().getNextIP();
+    if (operation.kind() != Operation.Kind.CALL) {
+      return List.of(
+          new Place(operation, 0, operation.instruction().isStringInstruction() ? next : 0));
+    }
+    if (operation.isAccessHook()) {
+      return List.of(new Place(operation, 0, code.endOfAccessAfter(operation)));
+    }
+    // The probe knows a library call by its return address, which a tail call inherits.
+    List<Operation> tailCalls = code.tailCallsBehind(operation);
+    return tailCalls.isEmpty()
+        ? List.of(new Place(operation, 0, operation.isTailCall() ? 0 : next))
+        : tailCalls.stream().map(jump -> new Place(jump, next, next)).toList();
+  }
+}
