@@ -43,6 +43,7 @@ public final class Triage {
 
   private final Laboratory lab;
   private final SmallInputs smallInputs;
+  private final OutsideCheck outsideCheck;
   private final List<Case> cases = new ArrayList<>();
   private final Map<SitePair, Symptom> implicated = new LinkedHashMap<>();
   private final Set<List<Object>> examinedRaces = new HashSet<>();
@@ -56,6 +57,7 @@ public final class Triage {
         new Laboratory(
             bench, new Symptoms(bench::modules), catalog, base, new SplittableRandom(~seed));
     smallInputs = new SmallInputs(lab);
+    outsideCheck = new OutsideCheck(lab);
   }
 
   /**
@@ -138,6 +140,9 @@ public final class Triage {
   private void investigate(Sighting sighting, Symptom symptom) {
     FailingRun run =
         new FailingRun(sighting.plan(), lab.bench().conditions(), sighting.outcome(), symptom);
+    if (!outsideCheck.isProgramsOwn(run)) {
+      return;
+    }
     // A hang is repeated alone in any case.
     if (!isWorthExplaining(run)
         || (symptom.effect() != Effect.HANG && !holdsAlone(sighting, symptom))) {
