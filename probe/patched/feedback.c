@@ -11,16 +11,17 @@ __attribute__((used)) bool wants_branches, wants_comparisons;
 static struct feedback *feedback;
 static uint8_t arrivals[PLACES];
 
-void feedback_prepare(const char *folder) {
+bool feedback_prepare(const char *folder) {
     char path[256];
     snprintf(path, sizeof path, "%s/feedback", folder);
     long file = SYS(SYS_open, path, O_RDWR | O_CLOEXEC);
-    if (file < 0) return;
+    if (file < 0) return false;
     feedback = reserve(0, sizeof *feedback);
     if (SYS(SYS_mmap, feedback, sizeof *feedback, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
             file, 0) < 0)
         channel_refuse(LIMIT_ADDRESS_SPACE);
     SYS(SYS_close, file);
+    return true;
 }
 
 bool feedback_start(void) {

@@ -31,8 +31,8 @@ _Static_assert(offsetof(struct feedback, taken) == 8192, "see FeedbackFile.java"
 // Both are false outside runs that ask for them.
 extern bool wants_branches, wants_comparisons;
 
-// The folder has the file only if inputs are fuzzed.
-void feedback_prepare(const char *folder);
+// Returns whether the folder has the file, which it does only if inputs are fuzzed.
+bool feedback_prepare(const char *folder);
 
 // Returns whether this run asks for any feedback.
 bool feedback_start(void);

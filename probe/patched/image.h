@@ -11,9 +11,8 @@ enum { JUMP_COUNTER_BITS = 14 };
 
 struct image {
     uint64_t text_start, text_size, text_sum; // the stretch of the module that is replaced
-    uint32_t uses_wide_vectors;
-    uint32_t is_for_feedback_alone; // the module has the compiler's hooks
-    uint64_t counter_count;         // 0 without hooks for feedback
+    uint64_t uses_wide_vectors;
+    uint64_t counter_count; // 0 without hooks for feedback
     uint64_t block_count, instruction_count, copy_fix_count, text_fix_count;
     uint64_t copy_offset, copy_size;
 };

@@ -15,14 +15,14 @@ enum { PAGE = 4096, SEARCH_STEP = 1 << 18, INT3 = 0xCC };
 // Leaves room for the module's own size within the reach of a 32-bit displacement.
 #define FARTHEST_COPY (3LL << 29)
 
-static struct patch patches[MAX_MODULES];
+static struct patch patches[2 * MAX_MODULES];
 static uint32_t patch_count;
 static char image_folder[256];
-static bool gives_feedback;
+static bool is_fuzzed, gives_feedback;
 
 void patches_prepare(const char *folder) {
     snprintf(image_folder, sizeof image_folder, "%s", folder);
-    feedback_prepare(folder);
+    is_fuzzed = feedback_prepare(folder);
 }
 
 static bool map_at(uintptr_t address, long file, const struct image *image) {
@@ -64,11 +64,13 @@ static void put_text_in_place(struct patch *patch) {
     if (SYS(SYS_mremap, patch->waiting_text, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
             patch->text & -PAGE) < 0)
         channel_refuse(LIMIT_ROOM_FOR_COPY);
+    for (struct patch *other = patches; other < patches + patch_count; other++)
+        if (other->text == patch->text) other->is_in_force = other == patch;
     patch->waiting_text = NULL;
 }
 
-// A source build runs its own code, except in runs that ask for feedback. So it loses no speed
-// elsewhere, and a failure is always confirmed without the rewriting. Returns where to write.
+// A copy with hooks for feedback serves only the runs that ask for it. So the others lose no speed,
+// and a failure is confirmed without those hooks. Returns where to write.
 static uintptr_t set_text_aside(struct patch *patch) {
     patch->waiting_text = reserve(0, size_of_pages(patch));
     memcpy(patch->waiting_text, (void *)(patch->text & -PAGE), size_of_pages(patch));
@@ -93,18 +95,22 @@ static void apply(struct patch *patch, uintptr_t base, long file) {
     if (image->uses_wide_vectors) hooks_keep_wide_state();
     protect(patch->copy, image->copy_size, PROT_READ | PROT_EXEC);
 
-    uintptr_t text = image->is_for_feedback_alone ? set_text_aside(patch) : patch->text;
+    patch->is_in_force = !patch->counters;
+    uintptr_t text = patch->is_in_force ? patch->text : set_text_aside(patch);
     protect(text, image->text_size, PROT_READ | PROT_WRITE);
     memcpy((void *)text, text_fixes + image->text_fix_count, image->text_size);
     fix(text, text_fixes, image->text_fix_count, -distance);
     protect(text, image->text_size, PROT_READ | PROT_EXEC);
-    if (patch->waiting_text && gives_feedback) put_text_in_place(patch);
+}
+
+static void put_feedback_in_place(void) {
+    for (struct patch *patch = patches; gives_feedback && patch < patches + patch_count; patch++)
+        if (patch->waiting_text) put_text_in_place(patch);
 }
 
 void patches_begin_run(void) {
     gives_feedback = feedback_start();
-    for (struct patch *patch = patches; gives_feedback && patch < patches + patch_count; patch++)
-        if (patch->waiting_text) put_text_in_place(patch);
+    put_feedback_in_place();
 }
 
 static struct patch *free_record(void) {
@@ -114,11 +120,15 @@ static struct patch *free_record(void) {
 }
 
 // Returns false if the code in memory is not that of the file, as after text relocations.
-static bool load(const struct module *module) {
+static bool load_image(const struct module *module, uint64_t number) {
     char path[sizeof image_folder + 32];
-    snprintf(path, sizeof path, "%s/patch-%lu", image_folder, module->number);
-    long file = client_open_image(path, module->number);
+    snprintf(path, sizeof path, "%s/patch-%lu", image_folder, number);
+    long file = client_open_image(path, number);
     long size = SYS(SYS_lseek, file, 0, SEEK_END);
+    if (size <= 0 && number != module->number) {
+        SYS(SYS_close, file);
+        return false;
+    }
     const struct image *image = (void *)SYS(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (file < 0 || (long)image < 0) channel_refuse(LIMIT_ROOM_FOR_COPY);
     uintptr_t text = module->base + image->text_start;
@@ -130,6 +140,14 @@ static bool load(const struct module *module) {
         apply(patch, module->base, file);
     }
     SYS(SYS_close, file);
+    return fits;
+}
+
+// A prebuilt module may have a second image, for feedback. That needs the old text, so goes first.
+static bool load(const struct module *module) {
+    if (is_fuzzed) load_image(module, module->number + MAX_MODULES);
+    bool fits = load_image(module, module->number);
+    put_feedback_in_place();
     return fits;
 }
 
@@ -180,7 +198,7 @@ static uint8_t intended_byte(const struct patch *patch, uintptr_t address) {
 
 uintptr_t patches_resume_after_trap(uintptr_t address) {
     for (const struct patch *patch = patches; patch < patches + patch_count; patch++) {
-        if (address - patch->text >= patch->text_size || patch->waiting_text) continue;
+        if (address - patch->text >= patch->text_size || !patch->is_in_force) continue;
         uintptr_t copied = PATCH_COPY_OF(patch, address);
         // Code that was left alone may have a trap of its own, but that is far the rarer cause.
         if (!copied && intended_byte(patch, address) == INT3) channel_refuse(LIMIT_REWRITING);

@@ -13,6 +13,7 @@ struct patch {
     uint64_t module;
     uint8_t *counters;  // of its branches, if it has hooks for feedback
     void *waiting_text; // its new text, while that is not in place
+    bool is_in_force;   // whether the module's text leads to this copy
 };
 
 // Where the instruction at an old address now is; 0 if none was copied from there. It is a macro

@@ -24,7 +24,7 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
   }
 
   /** Part of each cache key. It must grow whenever the same module would get another image. */
-  public static final int VERSION = 3;
+  public static final int VERSION = 4;
 
   /** The copy is about six times as large, and has to lie within 2 GB of its module. */
   public static final long MOST_TEXT_BYTES = 128L << 20;
@@ -36,17 +36,15 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
   /** The bytes that the compiler's start-up files add have no unwind entry, and share nothing. */
   private static final int START_UP_FILES = 256;
 
-  public static PatchImage of(ElfFile file, Hooks wanted) {
+  public static PatchImage of(ElfFile file, Hooks hooks) {
     ElfFile.Range code = codeOf(file);
-    // Hooks for feedback can double the copy's size.
-    boolean hasRoom = code.size() <= MOST_TEXT_BYTES / 2;
-    Hooks hooks = hasRoom ? wanted : Hooks.ACCESSES;
     PatchImage none =
         new PatchImage(
             ByteBuffer.allocate(0),
             0,
             Math.max(0, file.section(".text").orElse(code).size() - START_UP_FILES));
-    if (code.size() > MOST_TEXT_BYTES || (wanted == Hooks.FEEDBACK && !hasRoom)) {
+    // A copy for feedback is larger, and may come on top of the other.
+    if (code.size() > MOST_TEXT_BYTES / (hooks == Hooks.ACCESSES ? 1 : 2)) {
       return none;
     }
     Text text = new Text(code.address(), file.bytesAt(code.address(), (int) code.size()));
@@ -109,8 +107,7 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
         .putLong(text.start())
         .putLong(text.bytes().length)
         .putLong(sum)
-        .putInt(survey.usesWideVectors() && hooks != Hooks.FEEDBACK ? 1 : 0)
-        .putInt(hooks == Hooks.FEEDBACK ? 1 : 0)
+        .putLong(survey.usesWideVectors() && hooks != Hooks.FEEDBACK ? 1 : 0)
         .putLong(copier.counterCount());
     image
         .putLong(map.blockCount())

@@ -23,6 +23,11 @@ final class Patcher {
   private static final Pattern JIT_RUNTIME =
       Pattern.compile("/lib(jvm|node|v8|coreclr|monosgen|luajit|mozjs|julia)[.-][^/]*$");
 
+  /**
+   * A prebuilt module's image for feedback has the module's number plus the probe's MAX_MODULES.
+   */
+  private static final int SECOND_IMAGES = 1024;
+
   private final Channel channel;
   private final Path handOver;
   private final Path scratch;
@@ -58,11 +63,22 @@ final class Patcher {
               : wanted.stream().anyMatch(name -> LoadedModule.isNamed(path, name));
       Path image = LoadedModule.isInterposed(path) ? null : imageOf(path, isWanted);
       if (image != null) {
-        Files.createSymbolicLink(handOver.resolve("patch-" + (decided + 1)), image);
+        handOver(decided + 1, image);
+        if (isFuzzed && seenShares.containsKey(path) && new LoadedModule(path, true, 1).isOwn()) {
+          handOver(
+              decided + 1 + SECOND_IMAGES,
+              cache().get(Path.of(path), PatchImage.Hooks.ACCESSES_AND_FEEDBACK).image());
+        }
       }
       channel.decidePatching(decided, image != null);
     }
     return true;
+  }
+
+  private void handOver(int number, @Nullable Path image) throws IOException {
+    if (image != null) {
+      Files.createSymbolicLink(handOver.resolve("patch-" + number), image);
+    }
   }
 
   private @Nullable Path imageOf(String path, boolean isWanted) throws IOException {
@@ -76,14 +92,7 @@ final class Patcher {
     if (!isWanted) {
       return null;
     }
-    boolean isOwn = new LoadedModule(path, true, 1).isOwn();
-    PatchCache.Entry entry =
-        cache()
-            .get(
-                file,
-                isFuzzed && isOwn
-                    ? PatchImage.Hooks.ACCESSES_AND_FEEDBACK
-                    : PatchImage.Hooks.ACCESSES);
+    PatchCache.Entry entry = cache().get(file, PatchImage.Hooks.ACCESSES);
     seenShares.put(path, entry.seenShare());
     if (entry.image() == null && entry.seenShare() == 1) {
       withoutCode.add(path);

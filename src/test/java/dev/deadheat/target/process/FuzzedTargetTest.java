@@ -231,13 +231,15 @@ class FuzzedTargetTest {
     }
   }
 
-  @Test
-  void aLibraryThatIsOpenedLaterGivesFeedbackToo() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aLibraryThatIsOpenedLaterGivesFeedbackToo(boolean isPrebuilt) {
+    Object compiler = isPrebuilt ? "gcc" : Shell.CC;
     Shell shell = Shell.in(folder);
     shell.write("plugin.c", "int seen; void look(int c) { if (c == 'x') seen++; }");
-    shell.run(Shell.CC, "-shared", "-fPIC", "plugin.c", "-o", "plugin.so").expect(0);
-    Path program =
-        Snippets.build(
+    shell.run(compiler, "-shared", "-fPIC", "plugin.c", "-o", "plugin.so").expect(0);
+    Path source =
+        Snippets.source(
             shell,
             """
             #include <dlfcn.h>
@@ -249,6 +251,8 @@ class FuzzedTargetTest {
                 }
             }
             """);
+    Path program = folder.resolve("program");
+    shell.run(compiler, source, "-o", program).expect(0);
     try (ProcessTarget target = open(true, program)) {
       Set<Long> plain = branchesOn(target, "aa");
       assertThat(outputOn(target, "xx")).isEmpty();
