@@ -13,9 +13,14 @@ import java.util.SplittableRandom;
 
 /** CONZZER's search (section III-B): holds threads so that possible call pairs come about. */
 final class CallSearch implements Strategy {
-  private static final int MOST_SELECTED = Integer.getInteger("most", 4096);
-  private static final int MODE = Integer.getInteger("mode", 0);
-  private static final double SPAN = Integer.getInteger("span", 100) / 100.0;
+  /** Beyond this, the holds on SQLite cost more time than they gain. */
+  private static final int MOST_SELECTED = 4096;
+
+  /** Algorithm 2 stays at one pair a run while that succeeds, however many are waiting. */
+  private static final int LEAST_ONE_IN = 256;
+
+  /** What the probe's clock charges for a switch point, in nanoseconds. A step costs 1. */
+  private static final long TIME_OF_A_CHOICE = 500;
 
   private final CallGraph graph;
   private final CallControl.Kind control;
@@ -34,7 +39,7 @@ final class CallSearch implements Strategy {
 
   @Override
   public Optional<Plan> propose() {
-    LongList selected = possible.select(selectCount);
+    LongList selected = possible.select(Math.max(selectCount, possible.backlog() / LEAST_ONE_IN));
     List<CallControl.Pair> pairs = selected.longStream().mapToObj(graph::named).toList();
     Policy policy = Policy.calm(random.nextLong());
     Plan plan = Plan.of(policy.controlling(new CallControl(control, holdTime(), 0, pairs)));
@@ -42,26 +47,19 @@ final class CallSearch implements Strategy {
     return Optional.of(plan);
   }
 
-  /** Long holds meet more, and short ones leave room for more holds. */
+  /** From one slice to a whole run. Long holds meet more, and short ones leave room for more. */
   private long holdTime() {
-    double span = Math.max(2, (double) runLength / Policy.USUAL_SLICE);
-    return (long) (Policy.USUAL_SLICE * Math.pow(span, SPAN * random.nextDouble()));
+    double slices = Math.max(2, (double) runLength / Policy.USUAL_SLICE);
+    return (long) (Policy.USUAL_SLICE * Math.pow(slices, random.nextDouble()));
   }
 
   @Override
   public void learn(Observation observation) {
     possible.addCovered(observation.newCallPairs());
     Outcome.Tally tally = observation.outcome().tally();
-    runLength = tally.steps() + tally.choices() * 500;
+    runLength = tally.steps() + tally.choices() * TIME_OF_A_CHOICE;
     LongList selected = running.remove(observation.plan());
-    if (selected == null) {
-      return;
-    }
-    if (MODE == 1) {
-      selectCount = 1 << random.nextInt(Integer.numberOfTrailingZeros(MOST_SELECTED) + 1);
-    } else if (MODE == 2) {
-      selectCount = MOST_SELECTED;
-    } else if (selected.longStream().noneMatch(graph::isCovered)) {
+    if (selected != null && selected.longStream().noneMatch(graph::isCovered)) {
       boolean isRoundOver = selected.size() < selectCount || selectCount == MOST_SELECTED;
       selectCount = isRoundOver ? 1 : 2 * selectCount;
     }

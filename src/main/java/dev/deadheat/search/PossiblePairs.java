@@ -40,6 +40,11 @@ final class PossiblePairs {
     }
   }
 
+  /** The pairs that wait to be tried or to be mutated. */
+  int backlog() {
+    return possible.size() + unmutated.size();
+  }
+
   /** At most this many, chosen at random. */
   LongList select(int count) {
     refill();
