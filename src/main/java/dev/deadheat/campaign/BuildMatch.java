@@ -162,8 +162,8 @@ public final class BuildMatch {
         start
             + (hasAnchor
                 ? "That has no source lines by which to find the points again, so nothing was"
-                      + " tested. Build it with -g."
+                    + " tested. Build it with -g."
                 : "The schedule has no source lines by which to find its points again, so nothing"
-                      + " was tested. Use that build, or hunt again with -g."));
+                    + " was tested. Use that build, or hunt again with -g."));
   }
 }

@@ -207,8 +207,8 @@ public final class NativeReplayer {
 
   private String splitText(Point point) {
     return ("The order needs one instruction split in two: another thread must come between the"
-                + " read and the write of %s. Two processors can do that, but no breakpoint can, so"
-                + " nothing was tested. Replay it without --native.")
+            + " read and the write of %s. Two processors can do that, but no breakpoint can, so"
+            + " nothing was tested. Replay it without --native.")
         .formatted(wording.point(point));
   }
 }

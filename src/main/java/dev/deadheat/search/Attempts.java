@@ -59,7 +59,12 @@ final class Attempts {
       loose.add(new Attempt(rank + LATER, candidate.origin(), List.of(inContext)));
     }
     if (isCrowded(candidate)) {
-      loose.add(new Attempt(rank + 2 * LATER, candidate.origin(), gated(candidate, flipped)));
+      // Holding every arrival meets only the first. Where nothing ordered the two, the very
+      // arrivals that were seen are all but sure to meet.
+      boolean isLikely =
+          candidate.kind() == Candidate.Kind.RACE && !candidate.is(Candidate.Trait.ORDERED);
+      int delay = isLikely ? 1 : 2 * LATER;
+      loose.add(new Attempt(rank + delay, candidate.origin(), gated(candidate, flipped)));
     }
     return new Attempt(rank, candidate.origin(), gated(candidate, orders.getFirst()), later, loose);
   }
