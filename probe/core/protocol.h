@@ -158,6 +158,7 @@ struct module_entry {
     char path[4088];
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): parts begin at lines and pages.
 struct channel {
     uint64_t version, server_pid, module_count;
     uint64_t takes_any_program; // else one that has no hooks must be able to create threads

@@ -18,7 +18,7 @@ import java.util.function.LongConsumer;
  * numbers, so that a pair is one long.
  */
 public final class CallGraph {
-  /** About 1 GB. Beyond it, new pairs are neither counted nor mutated. */
+  /** About 2 GB. Beyond it, new pairs are neither counted nor mutated. */
   public static final int MOST_PAIRS = 100_000_000;
 
   /** An interpreter's loop has hundreds of callees, which would crowd out all other mutants. */

@@ -293,7 +293,12 @@ public final class Campaign implements AutoCloseable {
   }
 
   private void save(Supplier<HuntResult> result) {
-    checkpoints.save(result, testCases.state(sitting), triage.failureCount(), bench.modules());
+    checkpoints.save(
+        result,
+        testCases.state(sitting),
+        triage.failureCount(),
+        bench.proofs().size(),
+        bench.modules());
   }
 
   /** Until the search has stopped by itself, a report says that it was interrupted. */

@@ -86,14 +86,18 @@ public final class Checkpoints {
   }
 
   void save(
-      Supplier<HuntResult> result, SearchState state, int failures, List<LoadedModule> modules) {
+      Supplier<HuntResult> result,
+      SearchState state,
+      int failures,
+      int races,
+      List<LoadedModule> modules) {
     long start = System.nanoTime();
     HuntResult whole = result.get();
     campaign.takeOver();
     folder.save(whole, launch.get(), world, modules);
     campaign.save(state, world, modules, whole.coverage().elapsed());
     savedFailures = failures;
-    savedRaces = Math.max(savedRaces, whole.coverage().racesProved());
+    savedRaces = races;
     savedAt = System.nanoTime();
     cost = savedAt - start;
   }
