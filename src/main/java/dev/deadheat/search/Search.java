@@ -51,7 +51,10 @@ public record Search(Name name, Strategy strategy, PairSearch pairs) {
                   .add(pairs, HEAD_START_OF_PAIRS)
                   .add(Sampling.mixed(catalog, random), 0)
                   .add(
-                      new CallSearch(graph, CallControl.Kind.HELD, new SplittableRandom(-seed)), 0);
+                      new WhileCovering(
+                          new CallSearch(
+                              graph, CallControl.Kind.HELD, new SplittableRandom(-seed))),
+                      0);
           case PAIRS -> pairs;
           case CALLS -> new CallSearch(graph, CallControl.Kind.HELD, random);
           case SAMPLE -> Sampling.mixed(catalog, random);
