@@ -26,7 +26,7 @@ static void admit_newcomers(void) {
 
 static bool is_on_its_way(pid_t task) {
     char state = task_state(0, task);
-    return state == 'R' || state == 'D';
+    return state == 'R' || state == 'D' || state == 't';
 }
 
 // Returns false if the task is still computing after BUSY_AFTER.

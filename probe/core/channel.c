@@ -1,5 +1,7 @@
 #include "core/channel.h"
 
+#include "core/debugger.h"
+
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -19,6 +21,7 @@ void channel_emit(struct event event) {
 }
 
 void channel_end_run(void) {
+    if (debugger) debugger_at_end();
     // The fork server need not be the parent of a server's process.
     STORE(channel->tally.status, SIGKILL);
     for (;;) SYS(SYS_kill, SYS(SYS_getpid), SIGKILL);
@@ -38,5 +41,6 @@ void *reserve(uintptr_t wanted_address, size_t length) {
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (address < 0 || (wanted_address && (uintptr_t)address != wanted_address))
         channel_refuse(LIMIT_ADDRESS_SPACE);
+    SYS(SYS_madvise, address, length, MADV_DONTDUMP);
     return (void *)address;
 }

@@ -38,6 +38,8 @@ void heap_prepare(void) {
     SYS(SYS_madvise, HEAP_START + HUGE_PAGE, HEAP_SIZE - HUGE_PAGE, MADV_HUGEPAGE);
 }
 
+uintptr_t heap_top(void) { return LOAD(arena_top); }
+
 static uintptr_t round_up(uintptr_t value, uintptr_t unit) { return (value + unit - 1) & -unit; }
 
 // Steps of 16 bytes up to 128, then four classes for each doubling.

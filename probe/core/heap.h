@@ -24,6 +24,9 @@ extern bool heap_latch;
 
 void heap_prepare(void);
 
+// Nothing has been allocated beyond this.
+uintptr_t heap_top(void);
+
 // Null if there is no room.
 struct block *heap_allocate(size_t size, size_t alignment);
 void heap_release(struct block *block);

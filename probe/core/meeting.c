@@ -1,6 +1,7 @@
 #include "core/meeting.h"
 
 #include "core/contexts.h"
+#include "core/debugger.h"
 #include "core/heap.h"
 #include "core/memory.h"
 #include "core/record.h"
@@ -91,6 +92,7 @@ static void report(struct thread *waiting, struct thread *arriving) {
                        .value = (uint64_t)waiting->locks_held << 32 | arriving->locks_held});
     channel_emit(first);
     channel_emit(second);
+    if (debugger) debugger_at_meeting(&waiting->step, &arriving->step);
 }
 
 void meeting_look(struct thread *thread) {

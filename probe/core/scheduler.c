@@ -11,6 +11,7 @@
 // - A wait has timed out only if nobody woke it before the thread ran again, so it does not matter
 //   when the scheduler noticed the deadline.
 #include "core/scheduler.h"
+#include "core/debugger.h"
 
 #include "core/away.h"
 #include "core/breakpoints.h"
@@ -151,6 +152,7 @@ void scheduler_step(struct thread *thread) {
         consider_switch(thread, is_switch_point);
     }
     thread->held_until = 0;
+    if (UNLIKELY(debugger)) debugger_before_step(thread);
 }
 
 void scheduler_step_done(struct thread *thread) {

@@ -80,7 +80,9 @@ static bool awaits_client(const struct thread *thread, uint64_t *waited) {
     bool may_come = !needs_other_thread && ended > 0;
     if (*waited > (may_come ? CLIENT_SLACK + 2 * (ended - MIN(ended, began)) : 0)) return false;
     serving_start_client();
-    *waited += idle_sleep(*waited ? MILLISECOND : 0) + 1;
+    // A sleep that took far longer was stopped by a debugger.
+    uint64_t slept = idle_sleep(*waited ? MILLISECOND : 0);
+    *waited += MIN(slept, 10 * MILLISECOND) + 1;
     return true;
 }
 

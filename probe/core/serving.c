@@ -5,6 +5,7 @@
 
 #include "core/away.h"
 #include "core/clock.h"
+#include "core/debugger.h"
 #include "core/failure.h"
 #include "core/scheduler.h"
 
@@ -71,6 +72,7 @@ bool serving_take_start(void) {
 }
 
 _Noreturn static void end_run(void) {
+    debugger_at_exit();
     STORE(client->run.has_ended_run, true);
     channel_end_run();
 }

@@ -2,6 +2,7 @@
 
 #include "core/away.h"
 #include "core/client.h"
+#include "core/debugger.h"
 #include "core/tasks.h"
 #include "core/timers.h"
 #include "libc/service.h"
@@ -71,8 +72,10 @@ static void look(struct monitor *monitor, uint64_t now) {
         monitor->gate = gate;
         monitor->gate_since = now;
     } else if (gate & 1) {
-        bool is_asleep = task_state(monitor->run, (pid_t)channel->watch.running_tid) == 'S';
-        if (!is_asleep && now - monitor->gate_since < BUSY_AFTER) return;
+        char state = task_state(monitor->run, (pid_t)channel->watch.running_tid);
+        // Time at a debugger's breakpoint is not spent in computing.
+        if (state == 't' || state == 'T') monitor->gate_since = now;
+        if (state != 'S' && now - monitor->gate_since < BUSY_AFTER) return;
         if (poke_parked_thread(gate)) {
             tick = SHORTEST_TICK;
         } else {
@@ -82,6 +85,7 @@ static void look(struct monitor *monitor, uint64_t now) {
 }
 
 static void enforce_verdict(struct monitor *monitor, uint64_t now) {
+    if (debugger_has_run() && monitor->has_signalled) return;
     if (now - monitor->verdict_at >= KILL_AFTER_VERDICT) SYS(SYS_kill, monitor->run, SIGKILL);
     bool is_due = now - monitor->verdict_at >= SIGNAL_AFTER_VERDICT ||
                   channel->tally.verdict == FAILURE_DEADLOCK;

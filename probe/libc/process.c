@@ -1,6 +1,7 @@
 #include "libc/process.h"
 
 #include "core/client.h"
+#include "core/debugger.h"
 #include "core/heap.h"
 #include "core/scheduler.h"
 #include "core/turn.h"
@@ -67,6 +68,7 @@ __attribute__((destructor)) static void before_exit(void) {
     struct thread *thread = probe_enter();
     if (!thread) return;
     scheduler_instant(thread, STEP_EXIT, NULL, SITE_EXIT);
+    debugger_at_exit();
     probe_leave(thread);
 }
 

@@ -1,6 +1,7 @@
 #include "libc/server.h"
 
 #include "core/client.h"
+#include "core/debugger.h"
 #include "core/dynamic.h"
 #include "core/family.h"
 #include "libc/keeper.h"
@@ -43,6 +44,7 @@ bool server_connect(const char *folder) {
     channel->version = PROTOCOL_VERSION;
     client_prepare(folder);
     keeper_prepare(folder);
+    debugger_prepare(folder);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
     link_socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);

@@ -2,6 +2,7 @@
 
 #include "core/away.h"
 #include "core/contexts.h"
+#include "core/debugger.h"
 #include "core/failure.h"
 #include "core/scheduler.h"
 #include "core/turn.h"
@@ -30,9 +31,11 @@ static void die(int number, siginfo_t *signal, void *machine) {
         registers[REG_RIP] = (greg_t)patches_original_of(registers[REG_RIP]);
         frames_drop_returned(self, registers[REG_RSP]);
         probe_enter();
-        failure_report_signal(self, signal, machine);
+        debugger_note_signal(signal, machine);
+        if (is_reported(number)) failure_report_signal(self, signal, machine);
     }
     REAL(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    if (controlled && self && debugger) debugger_at_end();
     SYS(SYS_tgkill, SYS(SYS_getpid), SYS(SYS_gettid), number);
 }
 
@@ -53,12 +56,14 @@ static bool resumes_in_copy(ucontext_t *machine) {
 }
 
 static void on_signal(int number, siginfo_t *signal, void *machine) {
+    if (debugger_has_seen_end) channel_end_run();
     if (number == SIGTRAP && signal->si_code == SI_KERNEL && resumes_in_copy(machine)) return;
     struct sigaction action = program_actions[number];
     struct thread *thread = self;
     if (number == VERDICT_SIGNAL && controlled && channel->tally.verdict) {
-        if (probe_enter()) failure_report_verdict(thread);
-        return;
+        if (!probe_enter()) return;
+        debugger_note_signal(signal, machine);
+        failure_report_verdict(thread);
     }
     if (action.sa_handler == SIG_IGN) return;
     if (action.sa_handler == SIG_DFL) return die(number, signal, machine);
@@ -74,7 +79,9 @@ static int install(int number, const struct sigaction *wanted) {
     struct sigaction action = *wanted;
     bool is_default = action.sa_handler == SIG_DFL;
     sigdelset(&action.sa_mask, SIGTRAP);
-    if (number == SIGTRAP || (is_default ? is_reported(number) : action.sa_handler != SIG_IGN)) {
+    bool is_awaited =
+        is_reported(number) || (debugger && debugger->fatal_signal == (uint64_t)number);
+    if (number == SIGTRAP || (is_default ? is_awaited : action.sa_handler != SIG_IGN)) {
         action.sa_sigaction = on_signal;
         action.sa_flags &= (int)~SA_RESETHAND;
         action.sa_flags |=

@@ -1,6 +1,7 @@
 #include "libc/startup.h"
 
 #include "core/contexts.h"
+#include "core/debugger.h"
 #include "core/heap.h"
 #include "core/modules.h"
 #include "core/policy.h"
@@ -69,6 +70,7 @@ static void begin_run(size_t stack_size) {
     turn_watch_for_end(thread);
     scheduler_start(thread);
     heap_is_open = controlled = true;
+    debugger_at_start();
     probe_leave(thread);
 }
 

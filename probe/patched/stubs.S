@@ -5,6 +5,7 @@
 #include "patched/layout.h"
 
 .intel_syntax noprefix
+.cfi_sections .debug_frame
 .text
 
 .macro begin name
@@ -92,6 +93,21 @@ slow_path:
     push r11
     push rbp
     mov rbp, rsp
+    push rsi
+    // For debuggers: the caller is the old instruction, with the program's own registers.
+    .cfi_startproc
+    .cfi_def_cfa rbp, 224
+    .cfi_offset rip, -232
+    .cfi_offset rbp, -224
+    .cfi_offset r11, -216
+    .cfi_offset r10, -208
+    .cfi_offset r9, -200
+    .cfi_offset r8, -192
+    .cfi_offset rdx, -176
+    .cfi_offset rcx, -168
+    .cfi_offset rax, -160
+    .cfi_offset rsi, -144
+    .cfi_offset rdi, -136
     lea rcx, [rbp + 48]
     and rsp, -64
     cmp qword ptr [rip + wide_state_size], 0
@@ -122,6 +138,7 @@ slow_path:
     xrstor [rsp]
 
 2:  mov rsp, rbp
+    .cfi_endproc
     pop rbp
     pop r11
     pop r10

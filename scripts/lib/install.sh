@@ -16,7 +16,7 @@ needed_to_test=(
   libasio-dev:/usr/include/asio.hpp
   libconcurrentqueue-dev:/usr/include/concurrentqueue
   pigz:pigz xz-utils:xz lbzip2:lbzip2 pbzip2:pbzip2 zstd:zstd rustc:rustc bsdutils:script
-  memcached:memcached
+  memcached:memcached gdb:gdb
   libjemalloc2:/usr/lib/x86_64-linux-gnu/libjemalloc.so.2
 )
 

@@ -17,6 +17,12 @@ public record Verdict(Kind kind, int reproduced, int runs, List<String> lines) {
     UNTESTED
   }
 
+  public Verdict adding(List<String> more) {
+    List<String> all = new ArrayList<>(lines);
+    all.addAll(more);
+    return new Verdict(kind, reproduced, runs, all);
+  }
+
   static Verdict pointsAreGone(List<String> missing) {
     List<String> lines = new ArrayList<>(List.of("points are gone, so nothing was tested:"));
     lines.addAll(missing);

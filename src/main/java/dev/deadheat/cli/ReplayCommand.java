@@ -13,6 +13,7 @@ import dev.deadheat.model.Schedule;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.ScheduleFile;
 import dev.deadheat.target.Target;
+import dev.deadheat.target.debugger.DebuggedTarget;
 import dev.deadheat.target.process.ProcessTarget;
 import dev.deadheat.target.process.Scratch;
 import dev.deadheat.target.process.Surroundings;
@@ -22,8 +23,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -42,6 +46,8 @@ final class ReplayCommand implements Callable<Integer> {
       names = "--native",
       description = "Run the unmodified program on the real CPU, and order it through ptrace.")
   boolean isNative;
+
+  @Mixin DebugOptions debugOptions = new DebugOptions();
 
   @Parameters(
       index = "1..*",
@@ -63,13 +69,20 @@ final class ReplayCommand implements Callable<Integer> {
       PtraceTarget.warmUp();
     }
     Schedule saved = ScheduleFile.read(file);
+    Optional<DebuggedTarget.Request> debugging =
+        debugOptions.request(saved.replay().landmarks(), times);
+    if (isNative && debugging.isPresent()) {
+      throw new BadInputException("--gdb and --core do not work with --native. Leave that out.");
+    }
     Verdict verdict;
     try (Scratch scratch = Scratch.onDisk();
         Symbolizer symbolizer = new Symbolizer(modules)) {
       Schedule schedule = saved.launchedBy(Relaunch.of(saved.launch(), words, scratch.path()));
       BuildMatch match = Relaunch.match(schedule, modules, symbolizer);
       verdict =
-          isNative ? natively(schedule, match, symbolizer) : withProbe(schedule, match, symbolizer);
+          isNative
+              ? natively(schedule, match, symbolizer)
+              : withProbe(schedule, match, symbolizer, debugging, scratch.path());
     }
     echo.endLine();
     if (verdict.kind() == Verdict.Kind.UNTESTED && verdict.runs() == 0) {
@@ -92,15 +105,35 @@ final class ReplayCommand implements Callable<Integer> {
     }
   }
 
-  private Verdict withProbe(Schedule schedule, BuildMatch match, Symbolizer symbolizer) {
+  private Verdict withProbe(
+      Schedule schedule,
+      BuildMatch match,
+      Symbolizer symbolizer,
+      Optional<DebuggedTarget.Request> debugging,
+      Path scratch) {
     Launch launch =
         match.isSameBuild() ? schedule.launch() : Relaunch.ofOtherBuild(schedule.launch());
-    try (Target target =
+    Function<Target, Verdict> replay =
+        target ->
+            match.isSameBuild()
+                ? new Replayer(schedule).replay(target, times, Interruption::hasHappened)
+                : new RebuiltReplayer(schedule, match, symbolizer)
+                    .replay(target, times, Interruption::hasHappened);
+    try (ProcessTarget target =
         new ProcessTarget(launch, schedule.world(), echo, errors, Interruption::hasHappened)) {
-      return match.isSameBuild()
-          ? new Replayer(schedule).replay(target, times, Interruption::hasHappened)
-          : new RebuiltReplayer(schedule, match, symbolizer)
-              .replay(target, times, Interruption::hasHappened);
+      if (debugging.isEmpty()) {
+        return replay.apply(target);
+      }
+      try (DebuggedTarget debugged =
+          new DebuggedTarget(
+              target,
+              debugging.get(),
+              schedule.replay(),
+              match.counterparts(),
+              scratch,
+              Interruption::hasHappened)) {
+        return replay.apply(debugged).adding(debugged.remarks());
+      }
     }
   }
 }

@@ -62,7 +62,7 @@ final class FindingText {
               + ") is saved beside the schedule: "
               + Text.excerpt(input.bytes()));
     }
-    text.lines.add("  " + replayCommand);
+    text.lines.add("  " + replayCommand + (harm == null ? "" : " --gdb"));
     text.details(finding, harm);
     return text.lines;
   }

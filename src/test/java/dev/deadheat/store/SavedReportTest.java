@@ -38,7 +38,7 @@ class SavedReportTest {
                 id -> Path.of("deadheat-out").resolve(RELEASED.relativize(saved.schedulePath(id))),
                 Path.of("deadheat-out/report.json"));
 
-    assertThat(shown)
+    assertThat(shown.replace(" --gdb\n", "\n"))
         .startsWith(
             Files.readString(RELEASED.resolveSibling("report-1.txt")).split("Pairs:", -1)[0]);
     assertThat(shown).contains("5 conflicting", "3 proved", "5 tried");

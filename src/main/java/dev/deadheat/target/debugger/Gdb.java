@@ -20,7 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /**
- * Starts gdb on a process. DEADHEAT_GDB may give another command, as a shell would read it.
+ * Starts gdb on a process. DEADHEAT_GDB may name another gdb and its options, in shell words.
  *
  * <p>gdb ends with the thread that started it, so that nothing stays traced if Deadheat is killed.
  */
@@ -75,7 +75,7 @@ public final class Gdb {
   public static Gdb find() {
     String named = System.getenv().getOrDefault(VARIABLE, "");
     Gdb gdb = new Gdb(named.isBlank() ? "gdb" : named);
-    Process trial = start(gdb.builder(List.of("--version")).redirectErrorStream(true));
+    Process trial = start(gdb.builder("--version", "sh").redirectErrorStream(true));
     String output = outputOf(trial);
     if (trial.exitValue() != 0) {
       throw new BadInputException(
@@ -88,7 +88,8 @@ public final class Gdb {
 
   /** Attaches, runs the commands, and leaves the rest to the user. The script goes in scratch. */
   public Session attach(long process, List<String> commands, Path scratch) {
-    return new Session(start(builder(attaching(process, commands, scratch)).inheritIO()));
+    return new Session(
+        start(builder("-q -x \"$0\"", script(process, commands, scratch)).inheritIO()));
   }
 
   /**
@@ -114,12 +115,10 @@ public final class Gdb {
     Path partial = file.toAbsolutePath().resolveSibling(name);
     List<String> all = new ArrayList<>(commands);
     all.add("generate-core-file " + name);
-    List<String> words = new ArrayList<>(List.of("-batch", "-nx"));
-    words.addAll(attaching(process, all, scratch));
     String output =
         outputOf(
             start(
-                builder(words)
+                builder("-batch -nx -x \"$0\"", script(process, all, scratch))
                     .directory(requireNonNull(partial.getParent()).toFile())
                     .redirectErrorStream(true)));
     try {
@@ -138,30 +137,21 @@ public final class Gdb {
     }
   }
 
-  /** As an init script, so that it runs before any commands that the user has given gdb. */
-  private static List<String> attaching(long process, List<String> commands, Path scratch) {
+  private static String script(long process, List<String> commands, Path scratch) {
     List<String> lines = new ArrayList<>(List.of("attach " + process));
     lines.addAll(commands);
     try {
-      return List.of("-q", "-ix", Files.write(scratch.resolve("gdb-script"), lines).toString());
+      return Files.write(scratch.resolve("gdb-script"), lines).toString();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private ProcessBuilder builder(List<String> arguments) {
-    List<String> words =
-        new ArrayList<>(
-            List.of(
-                "setpriv",
-                "--pdeathsig",
-                "TERM",
-                "/bin/sh",
-                "-c",
-                "exec " + command + " \"$@\"",
-                "sh"));
-    words.addAll(arguments);
-    return Environment.asUser(words);
+  /** The options may use {@code $0}. They go first, so that the user's commands find the stop. */
+  private ProcessBuilder builder(String options, String zero) {
+    String line = "set -- %s; gdb=$1; shift; exec \"$gdb\" %s \"$@\"".formatted(command, options);
+    return Environment.asUser(
+        List.of("setpriv", "--pdeathsig", "TERM", "/bin/sh", "-c", line, zero));
   }
 
   private static Process start(ProcessBuilder builder) {

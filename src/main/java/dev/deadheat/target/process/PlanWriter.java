@@ -131,7 +131,7 @@ final class PlanWriter {
     return count;
   }
 
-  private static long encode(ThreadName thread) {
+  static long encode(ThreadName thread) {
     long name = 1;
     String[] ranks = thread.path().split("\\.", -1);
     for (int i = 1; i < ranks.length; i++) {

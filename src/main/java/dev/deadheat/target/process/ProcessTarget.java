@@ -65,6 +65,7 @@ public final class ProcessTarget implements Target {
   private boolean hasConnected;
   private int trialRuns;
   private @Nullable ServerLink server;
+  private @Nullable StopRecord stops;
 
   /** The program's output is copied to the two streams. A run is abandoned once it is stopped. */
   public ProcessTarget(
@@ -122,6 +123,12 @@ public final class ProcessTarget implements Target {
     return new ProcessTarget(launch, world, nowhere, nowhere, isStopped, contexts);
   }
 
+  /** Makes the first run stop for a debugger. */
+  public StopRecord stopping(StopRecord.Attendant attendant) throws IOException {
+    stops = new StopRecord(shared.path().resolve("debugger"), channel, attendant);
+    return stops;
+  }
+
   /** As it has turned out: only a run shows whether a script starts a prebuilt program. */
   public Launch launch() {
     return launch;
@@ -145,6 +152,9 @@ public final class ProcessTarget implements Target {
         return outcome(decoder, true, Duration.ZERO);
       }
       planWriter.write(plan, conditions);
+      if (stops != null) {
+        stops.writeSites();
+      }
       patcher.decideNewModules(launch.isPrebuilt());
       long start = System.nanoTime();
       boolean wasAbandoned = follow(link, decoder, conditions.timeLimit());
@@ -179,7 +189,6 @@ public final class ProcessTarget implements Target {
     }
   }
 
-  /** A fuzzed program that is given no input gets the last one again. */
   private void closeServer() throws IOException {
     if (server != null) {
       server.close();
@@ -187,6 +196,7 @@ public final class ProcessTarget implements Target {
     server = null;
   }
 
+  /** A fuzzed program that is given no input gets the last one again. */
   private void prepare(@Nullable Input input) throws IOException {
     Optional<String> complaint = starter.prepare(launch);
     if (complaint.isPresent() && !isStoppedSoon()) {
@@ -284,6 +294,9 @@ public final class ProcessTarget implements Target {
       long now = System.nanoTime();
       // The run waits while a library that it has opened is rewritten.
       deadline += patcher.decideNewModules(launch.isPrebuilt()) ? System.nanoTime() - now : 0;
+      if (stops != null && stops.attend()) {
+        deadline = System.nanoTime() + limit.toNanos();
+      }
       if (!isEnding && (isStopped.getAsBoolean() || System.nanoTime() > deadline)) {
         isEnding = true;
         wasAbandoned = isStopped.getAsBoolean();
