@@ -100,7 +100,7 @@ class DebuggingTest {
     Path schedule =
         schedule(shell(), new Sample(EXAMPLES.resolve("lock_order.cpp")).build(shell()));
     String out = debug(schedule, List.of("thread apply all bt"));
-    assertThat(out.lines().filter(line -> line.matches("#.* transfer .*lock_order.cpp:14")))
+    assertThat(out.lines().filter(line -> line.matches("#.* transfer\\b.*lock_order.cpp:14")))
         .hasSize(2);
     assertThat(out).contains("lock_order.cpp:23");
   }
