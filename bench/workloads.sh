@@ -50,9 +50,9 @@ workload() {
         memcached -l 127.0.0.1 -p "$port" -u "$(id -un)" -t 3 -m 8 -c 64 -o hashpower=12)
       ;;
     ffmpeg)
-      make_video 48 96 3
+      make_video 48 96 2 1
       hunt_arguments=(--module ffmpeg --module libavcodec --module libavutil --
-        ffmpeg -nostdin -v error -i input.y4m -c:v mpeg4 -threads 3 -f framecrc -)
+        ffmpeg -nostdin -v error -i input.y4m -c:v mpeg4 -sc_threshold 1000000 -threads 3 -f framecrc -)
       ;;
     aget) # Needs start_http_server 80.
       hunt_arguments=(--reset 'rm -f copy' --
@@ -93,15 +93,17 @@ make_text() {
   }' >input.txt
 }
 
-# make_video WIDTH HEIGHT FRAMES: a pattern that drifts.
+# make_video WIDTH HEIGHT FRAMES [FLASHES]: a pattern that drifts. If FLASHES is 1, every second row of
+# macroblocks is flat and changes its brightness, so that it cannot be predicted.
 make_video() {
-  LC_ALL=C awk -v width="$1" -v height="$2" -v frames="$3" 'BEGIN {
+  LC_ALL=C awk -v width="$1" -v height="$2" -v frames="$3" -v flashes="${4:-0}" 'BEGIN {
     printf "YUV4MPEG2 W%d H%d F25:1 Ip A1:1 C420\n", width, height
     for (frame = 0; frame < frames; frame++) {
       print "FRAME"
       for (y = 0; y < height * 3 / 2; y++)
         for (x = 0; x < width; x++)
-          printf "%c", 32 + ((x + frame) * 3 + (y + 2 * frame) * (x % 16 < 8 ? 2 : 5)) % 90
+          if (flashes && y < height && y % 32 < 16) printf "%c", frame % 2 ? 220 : 20
+          else printf "%c", 32 + ((x + frame) * 3 + (y + 2 * frame) * (x % 16 < 8 ? 2 : 5)) % 90
     }
   }' >input.y4m
 }

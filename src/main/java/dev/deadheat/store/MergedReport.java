@@ -163,19 +163,14 @@ public final class MergedReport {
 
   private static Schedule movedTo(OutFolder folder, Schedule schedule) {
     Launch launch = schedule.launch();
-    Path input = launch.input();
     List<String> command =
         keptProgram(launch)
             .map(program -> KeptFiles.withProgram(launch.command(), folder.keep(program)))
             .orElse(launch.command());
-    return new Schedule(
-        schedule.summary(),
-        launch
-            .startedAs(command, launch.directory())
-            .reading(input == null ? null : folder.keep(input)),
-        schedule.world(),
-        schedule.fingerprints(),
-        schedule.replay());
+    Launch moved = launch.startedAs(command, launch.directory());
+    // A fuzzed input is written beside its schedule.
+    Path input = launch.isFuzzed() ? null : launch.input();
+    return schedule.launchedBy(input == null ? moved : moved.reading(folder.keep(input)));
   }
 
   private static Optional<Path> keptProgram(Launch launch) {
