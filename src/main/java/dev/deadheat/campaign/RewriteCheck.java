@@ -43,6 +43,10 @@ final class RewriteCheck {
 
   /** Gives a note if the check could not be made. */
   static Optional<String> run(Bench bench, Outcome first, Duration limit) {
+    if (!limit.isPositive()) {
+      return Optional.of(
+          "The rewritten code was not checked, because the first run used up --time.");
+    }
     Set<End> real = new HashSet<>();
     Set<End> free = new HashSet<>();
     Set<End> rewritten = new HashSet<>(Set.of(End.of(first)));
