@@ -77,6 +77,28 @@ class LongHuntTest {
   }
 
   @Test
+  void aResumedHuntKeepsTheInputsThatWereFound() {
+    Snippets.build(
+        shell,
+        "int main(void) { if (getchar() == 'M' && getchar() == 'T') both(nothing, nothing); }");
+    shell.write("seeds/first", "hello");
+    long inputs =
+        Hunt.run(shell, "hunt", "--inputs", "seeds", "--runs", 200, "./program")
+            .expect(0)
+            .stat("inputs");
+    assertThat(saved().stat("threads")).isEqualTo(3);
+    Path queue = saved().out().resolve("campaign-state/queue");
+    assertThat(queue)
+        .isDirectoryContaining(file -> shell.run("head", "-c2", file).out().equals("MT"));
+    Hunt resumed =
+        Hunt.run(shell, "hunt", "--resume", "--inputs", "seeds", "--runs", 1, "./program");
+    assertThat(resumed.expect(0).stat("inputs")).isEqualTo(inputs);
+    assertThat(queue.toFile().list()).hasSize((int) inputs);
+    assertThat(Hunt.run(shell, "hunt", "--resume", "./program").expect(2).result().err())
+        .contains("--inputs");
+  }
+
+  @Test
   void aResumeIsRefusedWithNothingLost() throws IOException {
     Snippets.build(shell, RACY);
     assertThat(Hunt.run(shell, "hunt", "--resume", "./program").expect(2).result().err())
