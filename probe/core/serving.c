@@ -17,7 +17,7 @@
 #define LEAST_PATIENCE (2 * MILLISECOND)
 
 // What a server that never rests may do before it is taken as ready, and after the client's end.
-enum { MOST_WORK = 5000000, WORK_OF_A_CHOICE = OPERATION_TIME / 8 };
+enum { MOST_WORK = 5000000, WORK_OF_A_CHOICE = OPERATION_TIME / 8, MOST_VAIN_ACCEPTS = 200 };
 
 struct moment {
     uint64_t time, work;
@@ -25,14 +25,14 @@ struct moment {
 };
 
 static struct moment first_endpoint, client_end;
-static uint64_t held_for_client;
+static uint64_t held_for_client, vain_work;
 static bool has_just_started;
 
 // Stalls are left out, so that a hold neither starts the client nor ends the run.
 static struct moment present(void) {
     const struct tally *tally = &channel->tally;
     return (struct moment){clock_now() - tally->stalled,
-                           tally->steps + tally->choices * WORK_OF_A_CHOICE, true};
+                           tally->steps + tally->choices * WORK_OF_A_CHOICE + vain_work, true};
 }
 
 static void note_events(void) {
@@ -144,6 +144,10 @@ void serving_check_busy(void) {
     note_events();
     if (has_passed(&client_end, NEVER)) end_run();
     if (has_passed(&first_endpoint, READY_AFTER)) serving_start_client();
+}
+
+void serving_note_vain_accept(void) {
+    if (live_count == 1) vain_work += MOST_WORK / MOST_VAIN_ACCEPTS;
 }
 
 void serving_note_wait(uint64_t length, bool has_holds) {

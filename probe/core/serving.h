@@ -21,6 +21,9 @@ bool serving_use_lull(struct lull *lull);
 // The same for a server that never rests.
 void serving_check_busy(void);
 
+// A lone thread is never found to be spinning, so this shows that it has nothing to do.
+void serving_note_vain_accept(void);
+
 // Sleeping for real has taken this long.
 void serving_note_wait(uint64_t length, bool has_holds);
 

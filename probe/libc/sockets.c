@@ -2,6 +2,7 @@
 
 #include "core/client.h"
 #include "core/descriptors.h"
+#include "core/serving.h"
 #include "core/turn.h"
 #include "libc/real.h"
 
@@ -67,6 +68,7 @@ static void let_client_catch_up(void) {
 }
 
 int sockets_after_accept(int result) {
+    if (client && controlled && result < 0) serving_note_vain_accept();
     if (!client || result < 0 || client_is(CLIENT_WAITING)) return result;
     client->run.has_contact = true;
     let_client_catch_up();
