@@ -36,7 +36,7 @@ aot_cache_is_fresh() {
   [[ $aot_cache -nt $jar ]]
 }
 
-# Records what a small hunt loads. A failure only costs start-up time.
+# Records what a small hunt and its replay load. A failure only costs start-up time.
 train_aot_cache() {
   local scratch
   scratch=$(mktemp -d)
@@ -44,8 +44,8 @@ train_aot_cache() {
   (
     cd "$scratch" || exit
     use_utf8
-    timeout 120 "$jdk/bin/java" "${jvm_options[@]}" -XX:AOTCacheOutput=trained.aot -jar "$jar" \
-      hunt --out out "$home/examples/null_after_check.c"
+    timeout 120 "$jdk/bin/java" "${jvm_options[@]}" -XX:AOTCacheOutput=trained.aot -cp "$jar" \
+      dev.deadheat.cli.Training "$home/examples/null_after_check.c"
     # Two moves, so that no launcher sees a half-copied file.
     (($? == 66)) && mv trained.aot "$aot_cache.new" && mv "$aot_cache.new" "$aot_cache"
   ) </dev/null >"$home/target/training.log" 2>&1 || true

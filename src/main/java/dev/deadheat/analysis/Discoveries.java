@@ -1,6 +1,9 @@
 package dev.deadheat.analysis;
 
+import dev.deadheat.model.Site;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What one run showed for the first time.
@@ -13,5 +16,19 @@ public record Discoveries(
 
   public boolean hasNews() {
     return !cycles.isEmpty() || candidates.stream().anyMatch(found -> found.variant() == 0);
+  }
+
+  /** Only the candidates that have one of these sites on a stack; with no sites, all. */
+  public Discoveries near(Set<Site> sites) {
+    List<Candidate> kept =
+        candidates.stream()
+            .filter(
+                found ->
+                    sites.isEmpty()
+                        || Stream.of(found.first(), found.second())
+                            .flatMap(step -> step.context().sites().stream())
+                            .anyMatch(sites::contains))
+            .toList();
+    return new Discoveries(kept, cycles, leftThreadsRunning);
   }
 }

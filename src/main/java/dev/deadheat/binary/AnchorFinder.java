@@ -20,7 +20,7 @@ public final class AnchorFinder {
   private static final double SUBJECT_WEIGHT = 0.5;
 
   /** A step, the frame of it that is in the anchor's function, and how good a match that is. */
-  private record Match(SourceStep step, int depth, double score) {}
+  private record Match(SourceStep step, int depth, boolean hasSameText, double score) {}
 
   private final String module;
   private final SourceSteps steps;
@@ -58,7 +58,8 @@ public final class AnchorFinder {
             .findFirst()
             .orElse(anchor.lines().getFirst());
     return steps.near(saved).stream()
-        .filter(step -> depthOf(saved, step) >= 0)
+        .filter(
+            step -> step.frames().stream().anyMatch(frame -> isSameFunction(saved.frame(), frame)))
         .map(this::siteOf)
         .toList();
   }
@@ -66,13 +67,18 @@ public final class AnchorFinder {
   private List<Match> matches(Anchor anchor, int level) {
     Anchor.Line saved = anchor.lines().get(level);
     List<Match> matches = new ArrayList<>();
+    boolean isLineIntact = false;
     for (SourceStep step : steps.near(saved)) {
-      int depth = depthOf(saved, step);
-      if (depth < 0 || !isSameKind(anchor, step) || !isInlinedAlike(anchor, level, step, depth)) {
+      int depth = isSameLineOfMisnamed(anchor, level, step) ? 0 : depthOf(saved, step);
+      if (depth < 0 || !isInlinedAlike(anchor, level, step, depth)) {
         continue;
       }
       Anchor.Line found = steps.lineOf(step.frames().get(depth), saved);
       double likeness = LineLikeness.ofText(saved, found);
+      isLineIntact |= likeness == 1;
+      if (!isSameKind(anchor, step) || (likeness < 1 && LineLikeness.isNeighbour(saved, found))) {
+        continue;
+      }
       boolean isSameSubject = step.subject().equals(anchor.subject());
       boolean isSameGlobal =
           isSameSubject && anchor.kind() != Anchor.Kind.CALL && !anchor.subject().isEmpty();
@@ -81,10 +87,27 @@ public final class AnchorFinder {
             likeness
                 + PLACE_WEIGHT * LineLikeness.ofPlace(saved, found)
                 + (isSameSubject ? SUBJECT_WEIGHT : 0);
-        matches.add(new Match(step, depth, score));
+        matches.add(new Match(step, depth, likeness == 1, score));
       }
     }
-    return matches;
+    // If the line is still there, a step on another is no counterpart, however like it is.
+    return isLineIntact ? matches.stream().filter(Match::hasSameText).toList() : matches;
+  }
+
+  /**
+   * In C++, addr2line gives an inlined static function the name of the one that it was inlined
+   * into. Where that has happened in either build, the very same text must serve for the name.
+   */
+  private boolean isSameLineOfMisnamed(Anchor anchor, int level, SourceStep step) {
+    List<Frame> saved = anchor.lines().stream().map(Anchor.Line::frame).toList();
+    Anchor.Line line = anchor.lines().getFirst();
+    return level == 0
+        && (isMisnamed(saved) || isMisnamed(step.frames()))
+        && LineLikeness.ofText(line, steps.lineOf(step.frames().getFirst(), line)) == 1;
+  }
+
+  private static boolean isMisnamed(List<Frame> frames) {
+    return frames.size() > 1 && isSameFunction(frames.getFirst(), frames.getLast());
   }
 
   /** The innermost frame in the saved function; -1 if none is, or other own code lies inside. */
@@ -122,7 +145,10 @@ public final class AnchorFinder {
         !step.subject().isEmpty()
             && !anchor.subject().isEmpty()
             && !step.subject().equals(anchor.subject());
-    return (step.kind() == anchor.kind() || isAtomicUpdate) && !isOtherGlobal;
+    // Not every access shows its global, so the size must tell a pointer from what it points to.
+    boolean isOtherMemory =
+        !step.subject().equals(anchor.subject()) && step.operation().size() != anchor.size();
+    return (step.kind() == anchor.kind() || isAtomicUpdate) && !isOtherGlobal && !isOtherMemory;
   }
 
   /** As far as both were inlined, it must have been into the same functions. */
@@ -140,6 +166,15 @@ public final class AnchorFinder {
   private List<Site> bestOf(List<Match> matches, Anchor anchor, int level) {
     List<Match> best = highest(matches, Match::score);
     best = highest(best, match -> match.step().operation().size() == anchor.size() ? 1 : 0);
+    // A template has one instance for each type, and a schedule counts the arrivals at one.
+    String instance = anchor.lines().get(level).function();
+    if (instance.contains("<")) {
+      best =
+          highest(
+              best,
+              match ->
+                  match.step().frames().get(match.depth()).function().equals(instance) ? 1 : 0);
+    }
     best = highest(best, match -> likenessOfCallers(anchor, level, match));
     Map<List<Object>, List<SourceStep>> copies = new LinkedHashMap<>();
     for (Match match : best) {

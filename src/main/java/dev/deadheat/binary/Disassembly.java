@@ -67,7 +67,8 @@ final class Disassembly {
     if (call.isIPRelativeMemoryOperand()) {
       return file.importAt(call.ipRelativeMemoryAddress());
     }
-    if (call.getFlowControl() != FlowControl.CALL) {
+    if (call.getFlowControl() != FlowControl.CALL
+        && call.getFlowControl() != FlowControl.UNCONDITIONAL_BRANCH) {
       return Optional.empty();
     }
     long target = call.getNearBranchTarget();

@@ -1,6 +1,7 @@
 package dev.deadheat.binary;
 
 import dev.deadheat.model.Anchor;
+import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -32,6 +33,11 @@ final class LineLikeness {
         (code(saved.before()).equals(code(found.before())) ? 1 : 0)
             + (code(saved.after()).equals(code(found.after())) ? 1 : 0);
     return (neighbours + 0.5 / (1 + Math.abs(saved.number() - found.number()))) / 2.5;
+  }
+
+  /** Whether the line stood beside the saved one, and so is no edit of it. */
+  static boolean isNeighbour(Anchor.Line saved, Anchor.Line found) {
+    return List.of(code(saved.before()), code(saved.after())).contains(code(found.text()));
   }
 
   private static String code(String text) {

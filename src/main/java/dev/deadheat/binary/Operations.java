@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 /** Reads a file's code as the steps that a thread takes in it. */
 public final class Operations {
   private static final int MOST_BETWEEN_HOOK_AND_ACCESS = 32;
+  private static final int MOST_BETWEEN_CHECK_AND_ACCESS = 16;
 
   private final ElfFile file;
   private final Disassembly code;
@@ -104,6 +105,16 @@ public final class Operations {
     return next.getIP();
   }
 
+  /** AddressSanitizer's look at its shadow memory, if one comes shortly before the access. */
+  public Optional<Operation> checkBefore(Operation access) {
+    return code.runUpTo(access.instruction().getIP()).reversed().stream()
+        .limit(MOST_BETWEEN_CHECK_AND_ACCESS)
+        .takeWhile(instruction -> !Disassembly.isCall(instruction))
+        .map(instruction -> new Operation(Operation.Kind.READ, instruction, ""))
+        .filter(operation -> operation.memory().stream().anyMatch(Operations::isShadow))
+        .findFirst();
+  }
+
   /** The name of the global that an access, a hook or a call's first argument plainly is in. */
   public Optional<String> globalOf(Operation operation) {
     SampleMachine machine = new SampleMachine(code);
@@ -166,7 +177,6 @@ public final class Operations {
     return false;
   }
 
-  /** AddressSanitizer's own look at its shadow memory. */
   private static boolean isShadow(UsedMemory operand) {
     return operand.getDisplacement() >> 12 == 0x7fff8;
   }

@@ -52,13 +52,7 @@ public final class BuildMatch {
     List<String> loaded =
         saved.size() == 1 || program.equals(saved.getFirst()) ? List.of() : libraries.get();
     for (String old : saved) {
-      String path =
-          old.equals(saved.getFirst())
-              ? program
-              : loaded.stream()
-                  .filter(library -> stem(library).equals(stem(old)))
-                  .findFirst()
-                  .orElse(old);
+      String path = old.equals(saved.getFirst()) ? program : twinAmong(loaded, old);
       paths.put(old, path);
       // A library that is opened from a new place is checked once it has been loaded.
       if (!Fingerprints.of(Path.of(path))
@@ -67,6 +61,14 @@ public final class BuildMatch {
         changed.add(old);
       }
     }
+  }
+
+  /** The library of the same name, in whatever folder and version; else the same file. */
+  static String twinAmong(List<String> libraries, String path) {
+    return libraries.stream()
+        .filter(library -> stem(library).equals(stem(path)))
+        .findFirst()
+        .orElse(path);
   }
 
   private static String stem(String path) {

@@ -28,6 +28,7 @@ import dev.deadheat.model.Policy;
 import dev.deadheat.model.Progress;
 import dev.deadheat.model.Recording;
 import dev.deadheat.model.SearchState;
+import dev.deadheat.model.Site;
 import dev.deadheat.model.SitePair;
 import dev.deadheat.model.TraceSink;
 import dev.deadheat.search.Knowledge;
@@ -76,6 +77,8 @@ public final class Campaign implements AutoCloseable {
   private boolean isExamining;
   private boolean isRewritingChecked;
   private boolean hasBegun;
+  private Set<Site> focus = Set.of();
+  private @Nullable Checker checker;
 
   /** {@code twins} makes a target like the first for each further job. */
   public Campaign(
@@ -110,6 +113,16 @@ public final class Campaign implements AutoCloseable {
     triage = new Triage(bench, known.catalog(), base, seed);
     testCases = new TestCases(settings, known, base, seed, earlier);
     growth = new Growth(checkpoints.earlierExploration().growth());
+  }
+
+  /** Only pairs with one of these sites on a stack are ordered. */
+  public void focusOn(Set<Site> sites) {
+    focus = sites;
+  }
+
+  /** The checker gets every run that covers new call pairs, proves a race or fails anew. */
+  public void checkWith(Checker other) {
+    checker = other;
   }
 
   /** Searches, saves, and gives the result of all sittings. */
@@ -213,7 +226,7 @@ public final class Campaign implements AutoCloseable {
     }
     bench.count(test.plan().chains(), outcome, conditions);
     recordingShare.charge(outcome.tally(), recording, analysis == null ? 0 : analysis.stepCount());
-    Discoveries discoveries = analysis == null ? Discoveries.NONE : analysis.finish();
+    Discoveries discoveries = analysis == null ? Discoveries.NONE : analysis.finish().near(focus);
     if (test.needsRecording() && test.plan().equals(base)) {
       subject.conditions = RunLimits.after(outcome, settings, subject.conditions);
     }
@@ -231,6 +244,9 @@ public final class Campaign implements AutoCloseable {
     boolean isNewFailure = !wasCutShort && triage.examine(sighting, subject.baseline);
     newRaces.forEach(race -> triage.shrinkInputOf(race, test.plan()));
     isExamining = false;
+    if (checker != null && (calls.newPairCount() > 0 || !newRaces.isEmpty() || isNewFailure)) {
+      checker.check(bench, known.catalog(), outcome, subject.conditions);
+    }
     learn(
         test,
         new Observation(

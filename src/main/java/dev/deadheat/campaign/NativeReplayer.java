@@ -4,6 +4,7 @@ import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Operation;
 import dev.deadheat.binary.Operations;
 import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Counterparts;
 import dev.deadheat.model.Effect;
@@ -19,11 +20,13 @@ import dev.deadheat.model.Symptom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 
@@ -38,6 +41,11 @@ public final class NativeReplayer {
 
   public NativeReplayer(
       Schedule schedule, BuildMatch match, Modules modules, Symbolizer symbolizer) {
+    if (schedule.launch().client() != null
+        && schedule.replay().symptom().effect() == Effect.OUTPUT_DIFFERS) {
+      throw new BadInputException(
+          "a native run cannot compare a client's output. Replay it without --native.");
+    }
     this.schedule = schedule;
     this.match = match;
     this.modules = modules;
@@ -49,7 +57,13 @@ public final class NativeReplayer {
   /** {@code runner} makes one run: plainly, or under a debugger. */
   public Verdict replay(
       Function<NativePlan, NativeOutcome> runner, int times, BooleanSupplier isInterrupted) {
-    List<String> missing = wording.missing();
+    Set<Site> needed = replay.neededSites();
+    // With no heap guard, only a breakpoint at the access can see such a fault.
+    if (EnumSet.of(Effect.USE_AFTER_FREE, Effect.HEAP_OVERFLOW)
+        .contains(replay.symptom().effect())) {
+      needed.addAll(replay.symptom().sites());
+    }
+    List<String> missing = wording.missing(needed);
     if (!missing.isEmpty()) {
       return Verdict.pointsAreGone(missing);
     }
@@ -82,7 +96,8 @@ public final class NativeReplayer {
       return new Verdict(Verdict.Kind.UNTESTED, 0, runs, List.of(splitText(split.get())));
     }
     misses.values().forEach(outcome -> lines.add(miss(outcome)));
-    boolean isTested = match.isSameBuild() || misses.values().stream().anyMatch(this::isTest);
+    boolean isTested =
+        match.isSameBuild() || runs == 0 || misses.values().stream().anyMatch(this::isTest);
     Verdict.Kind kind =
         reproduced > 0
             ? Verdict.Kind.FAILS
@@ -111,7 +126,10 @@ public final class NativeReplayer {
       // The real allocator, or the real access, may make a crash of what the heap guard caught.
       case USE_AFTER_FREE, DOUBLE_FREE, HEAP_OVERFLOW ->
           ending == NativeOutcome.Ending.HEAP_FAULT || crashed;
-      case DEADLOCK -> ending == NativeOutcome.Ending.DEADLOCK;
+      // A server's other threads go on waiting for connections.
+      case DEADLOCK ->
+          ending == NativeOutcome.Ending.DEADLOCK
+              || (ending == NativeOutcome.Ending.TIMED_OUT && isAtSymptom(outcome));
       case HANG -> ending == NativeOutcome.Ending.TIMED_OUT;
       case EXIT_STATUS -> exited && outcome.status() == symptom.detail();
       case OUTPUT_DIFFERS ->

@@ -53,7 +53,7 @@ public final class RebuiltReplayer {
   }
 
   public Verdict replay(Target target, int times, BooleanSupplier isInterrupted) {
-    List<String> missing = wording.missing();
+    List<String> missing = wording.missing(replay.neededSites());
     if (!missing.isEmpty()) {
       return Verdict.pointsAreGone(missing);
     }

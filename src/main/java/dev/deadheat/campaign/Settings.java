@@ -5,6 +5,7 @@ import dev.deadheat.model.Shard;
 import dev.deadheat.search.Search;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,22 @@ public record Settings(
     Shard shard,
     List<Input> inputs,
     List<byte[]> dictionary) {
+
+  /** With these inputs before its own. */
+  public Settings startingFrom(List<Input> first) {
+    return new Settings(
+        stopsAtFirstFailure,
+        strategy,
+        seed,
+        runs,
+        time,
+        patience,
+        runLimit,
+        jobs,
+        shard,
+        Stream.concat(first.stream(), inputs.stream()).distinct().toList(),
+        dictionary);
+  }
 
   boolean isFuzzing() {
     return !inputs.isEmpty();

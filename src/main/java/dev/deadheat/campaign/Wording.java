@@ -143,9 +143,9 @@ final class Wording {
     return site.isInFile() && !LoadedModule.isInterposed(site.module());
   }
 
-  /** One line for each needed site that this build lacks. */
-  List<String> missing() {
-    return replay.neededSites().stream()
+  /** One line for each of these sites that this build lacks. */
+  List<String> missing(Set<Site> sites) {
+    return sites.stream()
         .filter(site -> counterparts.of(site).isEmpty())
         .map(site -> "  no counterpart for " + site(site))
         .toList();

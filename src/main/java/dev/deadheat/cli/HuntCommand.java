@@ -1,10 +1,26 @@
 package dev.deadheat.cli;
 
+import dev.deadheat.model.Launch;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(name = "hunt", description = "Finds every race and failure within the budget.")
 final class HuntCommand extends SearchCommand {
+  @Option(
+      names = "--checker",
+      paramLabel = "BUILD",
+      description = "Also play new orders on this ThreadSanitizer or AddressSanitizer build.")
+  @Nullable Path checker;
+
   HuntCommand() {
     super(false);
+  }
+
+  @Override
+  Optional<CheckerRun> checker(Launch launch) {
+    return Optional.ofNullable(checker).map(build -> new CheckerRun(build, launch));
   }
 }

@@ -17,6 +17,7 @@ import picocli.CommandLine.ParameterException;
       HuntCommand.class,
       ReproduceCommand.class,
       ReplayCommand.class,
+      VerifyCommand.class,
       ReportCommand.class,
       LocksCommand.class
     },
@@ -49,25 +50,29 @@ public final class Main {
     int status = OWN_FAULT;
     Interruption.install();
     try {
-      CommandLine commandLine =
-          new CommandLine(new Main())
-              .setExpandAtFiles(false)
-              .setCaseInsensitiveEnumValuesAllowed(true)
-              .registerConverter(Duration.class, new DurationConverter())
-              .setParameterExceptionHandler(Main::wrongUsage)
-              .setExecutionExceptionHandler(Main::failed);
-      // All that follows the program's name is the program's.
-      commandLine
-          .getSubcommands()
-          .forEach(
-              (name, command) ->
-                  command.setStopAtPositional(command.getCommand() instanceof SearchCommand));
-      status = commandLine.execute(arguments);
+      status = execute(arguments);
     } finally {
       System.out.flush();
       Interruption.finish(status);
     }
     System.exit(status);
+  }
+
+  static int execute(String... arguments) {
+    CommandLine commandLine =
+        new CommandLine(new Main())
+            .setExpandAtFiles(false)
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .registerConverter(Duration.class, new DurationConverter())
+            .setParameterExceptionHandler(Main::wrongUsage)
+            .setExecutionExceptionHandler(Main::failed);
+    // All that follows the program's name is the program's.
+    commandLine
+        .getSubcommands()
+        .forEach(
+            (name, command) ->
+                command.setStopAtPositional(command.getCommand() instanceof SearchCommand));
+    return commandLine.execute(arguments);
   }
 
   private static int wrongUsage(ParameterException error, String[] arguments) {

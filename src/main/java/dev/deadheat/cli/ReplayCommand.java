@@ -17,6 +17,7 @@ import dev.deadheat.target.debugger.DebuggedTarget;
 import dev.deadheat.target.process.ProcessTarget;
 import dev.deadheat.target.process.Scratch;
 import dev.deadheat.target.process.Surroundings;
+import dev.deadheat.target.ptrace.DebuggedRun;
 import dev.deadheat.target.ptrace.PtraceTarget;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -71,9 +72,6 @@ final class ReplayCommand implements Callable<Integer> {
     Schedule saved = ScheduleFile.read(file);
     Optional<DebuggedTarget.Request> debugging =
         debugOptions.request(saved.replay().landmarks(), times);
-    if (isNative && debugging.isPresent()) {
-      throw new BadInputException("--gdb and --core do not work with --native. Leave that out.");
-    }
     Verdict verdict;
     try (Scratch scratch = Scratch.onDisk();
         Symbolizer symbolizer = new Symbolizer(modules)) {
@@ -81,7 +79,7 @@ final class ReplayCommand implements Callable<Integer> {
       BuildMatch match = Relaunch.match(schedule, modules, symbolizer);
       verdict =
           isNative
-              ? natively(schedule, match, symbolizer)
+              ? natively(schedule, match, symbolizer, debugging, scratch.path())
               : withProbe(schedule, match, symbolizer, debugging, scratch.path());
     }
     echo.endLine();
@@ -97,11 +95,28 @@ final class ReplayCommand implements Callable<Integer> {
     };
   }
 
-  private Verdict natively(Schedule schedule, BuildMatch match, Symbolizer symbolizer) {
+  private Verdict natively(
+      Schedule schedule,
+      BuildMatch match,
+      Symbolizer symbolizer,
+      Optional<DebuggedTarget.Request> debugging,
+      Path scratch) {
     NativeReplayer replayer = new NativeReplayer(schedule, match, modules, symbolizer);
     Surroundings surroundings = new Surroundings(schedule.launch(), Map.of(), echo, errors);
     try (PtraceTarget target = new PtraceTarget(surroundings, Interruption::hasHappened)) {
-      return replayer.replay(target::run, times, Interruption::hasHappened);
+      if (debugging.isEmpty()) {
+        return replayer.replay(target::run, times, Interruption::hasHappened);
+      }
+      DebuggedRun debugged =
+          new DebuggedRun(
+              target,
+              debugging.get(),
+              schedule.replay().landmarks(),
+              scratch,
+              Interruption::hasHappened);
+      return replayer
+          .replay(debugged::run, 1, Interruption::hasHappened)
+          .adding(debugged.remarks());
     }
   }
 

@@ -149,12 +149,18 @@ abstract class SearchCommand implements Callable<Integer> {
         now, MONOTONIC_ORIGIN, seed, Math.max(2, Runtime.getRuntime().availableProcessors()));
   }
 
+  Optional<CheckerRun> checker(Launch launch) {
+    return Optional.empty();
+  }
+
   private int search(Launch launch, Settings settings, OutFolder folder, CampaignFolder state) {
     World world = state.earlierWorld().orElseGet(() -> newWorld(settings.seed()));
     OutputStream nowhere = OutputStream.nullOutputStream();
     HuntResult result;
     Optional<BadInputException> complaint;
-    try (ProcessTarget target =
+    String warnings;
+    try (CheckerRun checker = checker(launch).orElse(null);
+        ProcessTarget target =
             new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
         StatusScreen status = new StatusScreen(Terminals.isTerminal(2));
         Campaign campaign =
@@ -165,12 +171,16 @@ abstract class SearchCommand implements Callable<Integer> {
                 new Checkpoints(folder, state, target::launch, world),
                 Interruption::hasHappened,
                 status)) {
+      if (checker != null) {
+        campaign.checkWith(checker.checker());
+      }
       result = campaign.run();
+      warnings = checker == null ? "" : checker.save(result, out);
       complaint = campaign.complaint();
     }
     TerminalReport report =
         new TerminalReport(System.getProperty("deadheat.command", "deadheat"), launch.directory());
-    System.out.print(report.render(result, folder::scheduleOf, folder.report()));
+    System.out.print(report.render(result, folder::scheduleOf, folder.report()) + warnings);
     state
         .setAside()
         .ifPresent(

@@ -30,6 +30,11 @@ public final class Text {
     return text.lines().map(Text::plain).collect(Collectors.joining("\n"));
   }
 
+  /** Plain, wrapped and indented, with its final newline. */
+  public static String paragraph(String text, int indent) {
+    return String.join("\n", wrapped(plain(text), WIDTH - indent)).indent(indent);
+  }
+
   /** One word of a shell command. */
   static String quoted(String word) {
     if (PLAIN_WORD.matcher(word).matches()) {

@@ -35,7 +35,17 @@ public final class DebuggedTarget implements Target {
    * @param step of the story; 0 for the start of the program; null for the failure
    * @param core the file to save; null to leave gdb to the user
    */
-  public record Request(Gdb gdb, @Nullable Integer step, @Nullable Path core) {}
+  public record Request(Gdb gdb, @Nullable Integer step, @Nullable Path core) {
+    /** What has come of it. */
+    public List<String> remarks(boolean hasStopped) {
+      if (!hasStopped) {
+        return List.of(
+            "The run ended without coming to the stop, so "
+                + (core == null ? "gdb was not started." : "no core file was saved."));
+      }
+      return core == null ? List.of() : List.of("Saved the core file " + core);
+    }
+  }
 
   private final ProcessTarget target;
   private final Request request;
@@ -86,12 +96,7 @@ public final class DebuggedTarget implements Target {
 
   /** What has come of the request. */
   public List<String> remarks() {
-    if (!hasStopped) {
-      return List.of(
-          "The run ended without coming to the stop, so "
-              + (request.core() == null ? "gdb was not started." : "no core file was saved."));
-    }
-    return request.core() == null ? List.of() : List.of("Saved the core file " + request.core());
+    return request.remarks(hasStopped);
   }
 
   @Override

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /**
  * Starts gdb on a process. DEADHEAT_GDB may name another gdb and its options, in shell words.
@@ -88,8 +89,12 @@ public final class Gdb {
 
   /** Attaches, runs the commands, and leaves the rest to the user. The script goes in scratch. */
   public Session attach(long process, List<String> commands, Path scratch) {
-    return new Session(
-        start(builder("-q -x \"$0\"", script(process, commands, scratch)).inheritIO()));
+    return open(attaching(process, commands), scratch);
+  }
+
+  /** The same with commands that reach the process by themselves. */
+  public Session open(List<String> commands, Path scratch) {
+    return new Session(start(builder("-q -x \"$0\"", script(commands, scratch)).inheritIO()));
   }
 
   /**
@@ -110,6 +115,11 @@ public final class Gdb {
 
   /** Attaches, runs the commands, saves a core file and detaches. An old file stays until then. */
   public void saveCore(long process, List<String> commands, Path file, Path scratch) {
+    saveCore(attaching(process, commands), file, scratch);
+  }
+
+  /** The same with commands that reach the process by themselves. */
+  public void saveCore(List<String> commands, Path file, Path scratch) {
     // Versions of gdb differ in how a name must be quoted, so they get one that needs none.
     String name = ".deadheat-core-" + UUID.randomUUID();
     Path partial = file.toAbsolutePath().resolveSibling(name);
@@ -118,7 +128,7 @@ public final class Gdb {
     String output =
         outputOf(
             start(
-                builder("-batch -nx -x \"$0\"", script(process, all, scratch))
+                builder("-batch -nx -x \"$0\"", script(all, scratch))
                     .directory(requireNonNull(partial.getParent()).toFile())
                     .redirectErrorStream(true)));
     try {
@@ -137,9 +147,11 @@ public final class Gdb {
     }
   }
 
-  private static String script(long process, List<String> commands, Path scratch) {
-    List<String> lines = new ArrayList<>(List.of("attach " + process));
-    lines.addAll(commands);
+  private static List<String> attaching(long process, List<String> commands) {
+    return Stream.concat(Stream.of("attach " + process), commands.stream()).toList();
+  }
+
+  private static String script(List<String> lines, Path scratch) {
     try {
       return Files.write(scratch.resolve("gdb-script"), lines).toString();
     } catch (IOException e) {

@@ -10,9 +10,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Works out which program a replay's command comes down to, and which libraries that loads. */
 public final class Executable {
@@ -37,11 +39,35 @@ public final class Executable {
     List<String> named =
         launch.command().stream()
             .skip(1)
-            .map(launch.directory()::resolve)
-            .filter(file -> Files.isExecutable(file) && ElfFile.isElf(file))
-            .map(file -> Program.realPath(file.toString(), launch.directory()))
+            .filter(word -> isProgram(word, launch))
+            .map(word -> Program.realPath(word, launch.directory()))
             .toList();
     return named.isEmpty() || named.contains(saved) ? saved : named.getFirst();
+  }
+
+  /**
+   * The command with another program in the place of its own.
+   *
+   * @throws BadInputException if a wrapper starts a program that the command does not name
+   */
+  public static List<String> replacedIn(Launch launch, String other) {
+    List<String> command = new ArrayList<>(launch.command());
+    int place =
+        IntStream.range(isWrapper(launch) ? 1 : 0, command.size())
+            .filter(index -> isProgram(command.get(index), launch))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new BadInputException(
+                        "the command does not name its program, so another build cannot take its"
+                            + " place. Give the program to the script as an argument."));
+    command.set(place, other);
+    return command;
+  }
+
+  private static boolean isProgram(String word, Launch launch) {
+    Path file = launch.directory().resolve(word);
+    return Files.isExecutable(file) && ElfFile.isElf(file);
   }
 
   /** What the probe cannot enter, such as a sanitizer's build, can still be replayed natively. */

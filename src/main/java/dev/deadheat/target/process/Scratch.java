@@ -40,7 +40,7 @@ public final class Scratch implements AutoCloseable {
   }
 
   /** Where shared memory is never written to a disk, and paths are short enough for a socket. */
-  static Scratch inMemory() throws IOException {
+  public static Scratch inMemory() throws IOException {
     Path sharedMemory = Path.of("/dev/shm");
     return new Scratch(Files.isWritable(sharedMemory) ? sharedMemory : Path.of("/tmp"));
   }

@@ -29,6 +29,10 @@ final class Starter implements AutoCloseable {
     err = new Capture(files.path().resolve("stderr"), echoErr);
   }
 
+  Path temporaryFolder() {
+    return temporary.path();
+  }
+
   Path scratch() {
     return files.path();
   }

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -42,10 +43,18 @@ public final class Surroundings implements AutoCloseable {
     if (inputFile != null) {
       inputFile.write(conditions.input());
     }
-    Launch placed = asStarted();
-    Path input = placed.input();
+    return builder(asStarted().command(), asStarted().input());
+  }
+
+  /** How to start the --client command, if there is one. Its output joins the program's. */
+  public Optional<ProcessBuilder> client() {
+    return Optional.ofNullable(asStarted().client())
+        .map(command -> builder(List.of("/bin/sh", "-c", command), null));
+  }
+
+  private ProcessBuilder builder(List<String> command, @Nullable Path input) {
     ProcessBuilder builder =
-        Environment.forRun(placed.command(), placed.directory(), starter.scratch().resolve("tmp"))
+        Environment.forRun(command, launch.directory(), starter.temporaryFolder())
             .redirectInput(input == null ? new File("/dev/null") : input.toFile())
             .redirectOutput(starter.out.redirect())
             .redirectError(starter.err.redirect());

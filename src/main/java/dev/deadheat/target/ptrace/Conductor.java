@@ -23,6 +23,7 @@ final class Conductor {
   /** ILL, TRAP, ABRT, BUS, FPE, SEGV and SYS. */
   private static final Set<Integer> FAULTS = Set.of(4, 5, 6, 7, 8, 11, 31);
 
+  private static final int SIGINT = 2;
   private static final int SIGSTOP = 19;
 
   final Subject subject;
@@ -37,6 +38,7 @@ final class Conductor {
   private @Nullable Failed failure;
   private List<ThreadStack> lastFault = List.of();
   private boolean isEnding;
+  private boolean hasListened;
   private long hits;
   private long idleSince;
 
@@ -49,6 +51,13 @@ final class Conductor {
       Requests requests) {
     this.subject = subject;
     this.requests = requests;
+    if (requests.stopsAtStart) {
+      long entry = files.of(plan.program()).orElseThrow().entry();
+      subject
+          .space
+          .named(plan.program())
+          .ifPresent(module -> requests.breakpoints.add(module.base() + entry));
+    }
     order = new Order(plan.order());
     steps = new Steps(plan, order, traps, files, subject.space);
     stacks = new Stacks(files, subject.space);
@@ -86,6 +95,18 @@ final class Conductor {
 
   boolean awaitsKernel() {
     return !isEnding && turns.awaitsKernel();
+  }
+
+  boolean hasListened() {
+    return hasListened;
+  }
+
+  boolean isIdle() {
+    return turns.isIdle();
+  }
+
+  boolean hasHolds() {
+    return subject.tasks().stream().anyMatch(order::holds);
   }
 
   void favour(Task task) {
@@ -184,6 +205,7 @@ final class Conductor {
     if (SystemCall.isRestarted(task.registers.get(Registers.Name.RAX))) {
       return;
     }
+    hasListened |= call.mayOpenService();
     boolean mayChangeModules =
         call.mapsCode() || (call.unmaps() && subject.space.moduleAt(call.first()).isPresent());
     if (mayChangeModules && subject.space.refresh()) {
@@ -197,7 +219,8 @@ final class Conductor {
   }
 
   private void signalled(Task task) {
-    if (task.signal == SIGSTOP) {
+    // Ctrl-C reaches every process of the terminal, but is meant for gdb.
+    if (task.signal == SIGSTOP || (task.signal == SIGINT && requests.hasDebugger)) {
       task.signal = 0;
     } else if (FAULTS.contains(task.signal)) {
       lastFault = List.of(stacks.of(task));

@@ -37,6 +37,8 @@ final class Family implements AutoCloseable {
   private final Deque<Kernel.Report> claimed = new ArrayDeque<>();
   private @Nullable Subject subject;
   private int programPid;
+  private int client;
+  private @Nullable Integer clientStatus;
   private @Nullable Integer status;
 
   Family(Kernel kernel, Modules files, ProcessBuilder command, String program, int runtimeThreads) {
@@ -53,8 +55,14 @@ final class Family implements AutoCloseable {
     return subject;
   }
 
-  int root() {
-    return root;
+  void startClient(ProcessBuilder command) {
+    client = Spawn.traced(kernel, command);
+    others.add(client);
+  }
+
+  /** The wait status of the client, once it has ended. */
+  @Nullable Integer clientStatus() {
+    return clientStatus;
   }
 
   boolean hasRunProgram() {
@@ -114,6 +122,9 @@ final class Family implements AutoCloseable {
   private void noteEnd(Kernel.Report report) {
     others.remove(report.tid());
     unclaimed.remove(report.tid());
+    if (report.tid() == client && clientStatus == null) {
+      clientStatus = report.status();
+    }
     if (report.tid() == (programPid == 0 ? root : programPid) && status == null) {
       status = report.status();
     }

@@ -31,9 +31,11 @@ final class NativeRun implements AutoCloseable {
   /** Each breakpoint that is hit adds a tick to the limit, up to five minutes. */
   private static final long MOST_HITS_ALLOWED_FOR = 300_000;
 
+  private static final int SIGINT = 2;
+  private static final int SIGTERM = 15;
   private static final Duration WRAPPER_GRACE = Duration.ofSeconds(2);
 
-  final Requests requests = new Requests();
+  final Requests requests;
 
   private final Kernel kernel;
   private final NativePlan plan;
@@ -41,15 +43,24 @@ final class NativeRun implements AutoCloseable {
   private final Modules files;
   private final Surroundings surroundings;
   private final Family family;
+  private final @Nullable ClientRun client;
   private @Nullable Conductor conductor;
+  private boolean isServed;
   private long timeSpent;
   private boolean wasInterrupted;
   private boolean hasTimedOut;
 
-  NativeRun(Kernel kernel, NativePlan plan, Traps traps, Modules files, Surroundings surroundings)
+  NativeRun(
+      Kernel kernel,
+      NativePlan plan,
+      Traps traps,
+      Modules files,
+      Surroundings surroundings,
+      Requests requests)
       throws IOException {
     this.kernel = kernel;
     this.plan = plan;
+    this.requests = requests;
     this.traps = traps;
     this.files = files;
     this.surroundings = surroundings;
@@ -58,15 +69,26 @@ final class NativeRun implements AutoCloseable {
     family =
         new Family(
             kernel, files, surroundings.prepare(plan.conditions()), plan.program(), runtimeThreads);
+    client = surroundings.client().map(command -> new ClientRun(family, command)).orElse(null);
   }
 
   @Nullable Conductor conductor() {
     return conductor;
   }
 
+  boolean hasEnded() {
+    return family.status() != null || isServed;
+  }
+
   /** The wait status, once the program has ended. */
   int status() {
-    return Objects.requireNonNullElse(family.status(), Kernel.SIGKILL);
+    Integer own = family.status();
+    Integer clients = family.clientStatus();
+    if (clients == null || (own != null && own != 0 && own != SIGTERM && own != SIGINT)) {
+      return Objects.requireNonNullElse(own, Kernel.SIGKILL);
+    }
+    // A sound server's run ends as its client did, with the status that a shell would give.
+    return (clients & 0x7F) == 0 ? clients : (128 + (clients & 0x7F)) << 8;
   }
 
   /** Runs until there is a reason to rest. Threads that sleep in the kernel go on sleeping. */
@@ -83,6 +105,7 @@ final class NativeRun implements AutoCloseable {
       if (active != null) {
         active.proceed(isQuiet, family.hasHelpers());
         stop = active.takeStop();
+        isServed = stop == null && client != null && client.follow(active);
       }
       if (stop == null) {
         isQuiet = !pump(active != null && active.awaitsKernel() ? KERNEL_TICK : TICK);
@@ -95,7 +118,7 @@ final class NativeRun implements AutoCloseable {
         wasInterrupted = isInterrupted.getAsBoolean();
         if (wasInterrupted) {
           stop = new Stop(Stop.Reason.INTERRUPTED, null);
-        } else if (!hasTimedOut && timeSpent + now - start > limit()) {
+        } else if (!hasTimedOut && !requests.hasDebugger && timeSpent + now - start > limit()) {
           stop = timeOut();
         }
       }
@@ -106,7 +129,7 @@ final class NativeRun implements AutoCloseable {
   }
 
   private @Nullable Stop nextStop() {
-    if (family.status() != null) {
+    if (hasEnded()) {
       return new Stop(Stop.Reason.ENDED, null);
     }
     return conductor == null ? null : conductor.takeStop();
@@ -168,7 +191,7 @@ final class NativeRun implements AutoCloseable {
 
   /** Ends the program if it is still there. */
   NativeOutcome finish() throws IOException {
-    Integer status = family.status();
+    Integer status = hasEnded() ? status() : null;
     family.finish(wasInterrupted ? Duration.ZERO : WRAPPER_GRACE);
     if (!family.hasRunProgram() && !wasInterrupted) {
       throw new BadInputException(

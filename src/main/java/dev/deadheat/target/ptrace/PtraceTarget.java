@@ -9,13 +9,16 @@ import dev.deadheat.model.NativePlan;
 import dev.deadheat.target.NativeTarget;
 import dev.deadheat.target.process.Surroundings;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 
 /** Runs the unmodified program on the real CPU, and enforces an order through ptrace. */
@@ -55,14 +58,57 @@ public final class PtraceTarget implements NativeTarget {
   public NativeOutcome run(NativePlan plan) {
     return trace(
         () -> {
-          try (NativeRun run = start(plan)) {
+          try (NativeRun run = start(plan, new Requests())) {
             run.advance(isStopped);
             return run.finish();
           }
         });
   }
 
-  private NativeRun start(NativePlan plan) throws IOException {
+  /**
+   * Runs to the stop or else to the failure, halts every thread, and serves the run to gdb.
+   *
+   * @param gdb takes the commands with which gdb connects, and returns when gdb has ended
+   */
+  NativeOutcome debug(NativePlan plan, Requests requests, BiConsumer<List<String>, Stop> gdb) {
+    NativeRun run = trace(() -> start(plan, requests));
+    try {
+      Stop stop = trace(() -> run.advance(isStopped));
+      if (stop.task() != null) {
+        serve(run, stop, gdb);
+      }
+      return trace(run::finish);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } finally {
+      tracer.execute(run::close);
+    }
+  }
+
+  private void serve(NativeRun run, Stop stop, BiConsumer<List<String>, Stop> gdb)
+      throws IOException {
+    run.requests.point = null;
+    run.requests.breakpoints.clear();
+    run.requests.hasDebugger = true;
+    Future<?> served;
+    try (GdbSocket socket = new GdbSocket()) {
+      served =
+          tracer.submit(
+              () -> {
+                run.halt();
+                try (GdbLink link = socket.accept().orElse(null)) {
+                  if (link != null) {
+                    new GdbServer(kernel.resultNow(), run, link).serve(stop);
+                  }
+                }
+                return run;
+              });
+      gdb.accept(socket.commands(), stop);
+    }
+    await(served);
+  }
+
+  private NativeRun start(NativePlan plan, Requests requests) throws IOException {
     int mode = (Integer) Files.getAttribute(Path.of(plan.program()), "unix:mode");
     if ((mode & SETUID_OR_SETGID) != 0) {
       throw new BadInputException(
@@ -74,12 +120,16 @@ public final class PtraceTarget implements NativeTarget {
     if (files.of(plan.program()).filter(Sanitizers::hasAny).isPresent()) {
       Spawn.withoutRandomAddresses(kernel.resultNow());
     }
-    return new NativeRun(kernel.resultNow(), plan, traps, files, surroundings);
+    return new NativeRun(kernel.resultNow(), plan, traps, files, surroundings, requests);
   }
 
   private <T> T trace(Callable<T> work) {
+    return await(tracer.submit(work));
+  }
+
+  private static <T> T await(Future<T> work) {
     try {
-      return tracer.submit(work).get();
+      return work.get();
     } catch (ExecutionException e) {
       throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
     } catch (InterruptedException e) {

@@ -61,7 +61,7 @@ final class Registers {
   }
 
   @SuppressWarnings("EnumOrdinal")
-  private static int offsetOf(Name name) {
+  static int offsetOf(Name name) {
     return name.ordinal() * Long.BYTES;
   }
 

@@ -9,6 +9,12 @@ import org.jspecify.annotations.Nullable;
 final class Requests {
   final Set<Long> breakpoints = new LinkedHashSet<>();
 
+  /** The run then has no time limit. */
+  boolean hasDebugger;
+
+  /** Stop at the program's entry, once its libraries are loaded. */
+  boolean stopsAtStart;
+
   /** Stop before this point, once. */
   @Nullable Point point;
 

@@ -20,6 +20,8 @@ record SystemCall(long number, long first, long second, long third, long fourth)
   private static final int SELECT = 23;
   private static final int SCHED_YIELD = 24;
   private static final int NANOSLEEP = 35;
+  private static final int BIND = 49;
+  private static final int LISTEN = 50;
   private static final int CLONE = 56;
   private static final int FORK = 57;
   private static final int VFORK = 58;
@@ -64,6 +66,11 @@ record SystemCall(long number, long first, long second, long third, long fourth)
 
   boolean forks() {
     return number == CLONE || number == FORK || number == VFORK || number == CLONE3;
+  }
+
+  /** A datagram server only binds. */
+  boolean mayOpenService() {
+    return number == BIND || number == LISTEN;
   }
 
   boolean yields() {

@@ -1,8 +1,10 @@
 package dev.deadheat.target.ptrace;
 
+import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Operation;
 import dev.deadheat.binary.Operations;
+import dev.deadheat.binary.Sanitizers;
 import dev.deadheat.model.Counterparts;
 import dev.deadheat.model.Site;
 import java.util.ArrayList;
@@ -45,13 +47,20 @@ final class Traps {
   }
 
   private List<Place> decode(Site site) {
-    Operations code = new Operations(files.of(site.module()).orElseThrow());
+    ElfFile file = files.of(site.module()).orElseThrow();
+    Operations code = new Operations(file);
     Operation operation = code.at(site.offset()).orElse(null);
     if (operation == null) {
       return List.of();
     }
     long next = operation.instruction().getNextIP();
     if (operation.kind() != Operation.Kind.CALL) {
+      // A thread that was held after the sanitizer's check would pass unnoticed.
+      Optional<Operation> check =
+          Sanitizers.hasAny(file) ? code.checkBefore(operation) : Optional.empty();
+      if (check.isPresent()) {
+        return List.of(new Place(check.get(), 0, next));
+      }
       return List.of(
           new Place(operation, 0, operation.instruction().isStringInstruction() ? next : 0));
     }

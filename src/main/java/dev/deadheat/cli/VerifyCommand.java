@@ -1,0 +1,204 @@
+package dev.deadheat.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.campaign.Campaign;
+import dev.deadheat.campaign.Checkpoints;
+import dev.deadheat.campaign.Settings;
+import dev.deadheat.campaign.Verdict;
+import dev.deadheat.campaign.Verification;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.Input;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.Schedule;
+import dev.deadheat.model.Site;
+import dev.deadheat.model.World;
+import dev.deadheat.report.StatusScreen;
+import dev.deadheat.report.TerminalReport;
+import dev.deadheat.report.Text;
+import dev.deadheat.store.CampaignFolder;
+import dev.deadheat.store.OutFolder;
+import dev.deadheat.store.SavedReport;
+import dev.deadheat.target.Target;
+import dev.deadheat.target.process.ProcessTarget;
+import dev.deadheat.target.process.Scratch;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "verify",
+    description = "Says whether a fix holds: replays each finding, and searches around it.",
+    sortOptions = false,
+    showEndOfOptionsDelimiterInUsageHelp = true)
+final class VerifyCommand implements Callable<Integer> {
+  @Parameters(index = "0", paramLabel = "DIR", description = "The folder of a hunt.")
+  Path hunted = Path.of("");
+
+  @Option(
+      names = "--out",
+      paramLabel = "DIR",
+      description = "For what the search finds (default: DIR/verify).")
+  @Nullable Path out;
+
+  @Mixin SearchOptions options = new SearchOptions();
+
+  @Parameters(
+      index = "1..*",
+      paramLabel = "[PROGRAM [ARG...]]",
+      hideParamSyntax = true,
+      description = "The fixed program (default: the hunt's own command).")
+  List<String> words = new ArrayList<>();
+
+  private final OutputStream nowhere = OutputStream.nullOutputStream();
+
+  @Override
+  public Integer call() {
+    Settings settings = options.settings(false);
+    SavedReport saved = SavedReport.read(hunted);
+    List<Finding> findings = saved.result().findings();
+    if (findings.isEmpty()) {
+      throw new BadInputException(
+          hunted + " has no finding to verify. Name the folder of the hunt that had one.");
+    }
+    Path place = out == null ? hunted.resolve("verify") : out;
+    OutFolder folder = OutFolder.open(place);
+    Map<String, Schedule> schedules = new LinkedHashMap<>();
+    findings.forEach(
+        finding ->
+            schedules.put(finding.id(), requireNonNull(saved.schedules().get(finding.id()))));
+    Schedule first = schedules.values().iterator().next();
+    Launch launch = launch(first.launch(), folder);
+    Modules modules = new Modules();
+    try (Symbolizer symbolizer = new Symbolizer(modules)) {
+      Verification verification = new Verification(symbolizer);
+      schedules.forEach(
+          (id, schedule) -> replay(verification, id, schedule, launch, modules, symbolizer));
+      List<Input> inputs =
+          schedules.values().stream()
+              .flatMap(each -> Stream.ofNullable(each.replay().conditions().input()))
+              .distinct()
+              .toList();
+      HuntResult search =
+          search(
+              launch,
+              settings.startingFrom(inputs),
+              first.world(),
+              verification.focus(),
+              place,
+              folder);
+      return tell(verification.results(search), search, launch, folder);
+    }
+  }
+
+  private Launch launch(Launch saved, OutFolder folder) {
+    try (Scratch scratch = Scratch.onDisk()) {
+      Launch launch = Relaunch.ofOtherBuild(Relaunch.of(saved, words, scratch.path()));
+      List<String> command = new ArrayList<>(launch.command());
+      if (Path.of(command.getFirst()).startsWith(scratch.path())) {
+        command.set(0, folder.keep(Path.of(command.getFirst())).toString());
+      }
+      Path input = launch.isFuzzed() ? null : launch.input();
+      return launch
+          .startedAs(command, launch.directory())
+          .reading(input == null ? null : folder.keep(input));
+    }
+  }
+
+  private void replay(
+      Verification verification,
+      String id,
+      Schedule saved,
+      Launch launch,
+      Modules modules,
+      Symbolizer symbolizer) {
+    Schedule schedule = saved.launchedBy(launch.reading(saved.launch().input()));
+    try (Target target =
+        new ProcessTarget(
+            schedule.launch(), schedule.world(), nowhere, nowhere, Interruption::hasHappened)) {
+      verification.replay(
+          id,
+          schedule,
+          Relaunch.match(schedule, modules, symbolizer),
+          target,
+          Interruption::hasHappened);
+    }
+  }
+
+  private HuntResult search(
+      Launch launch,
+      Settings settings,
+      World world,
+      Set<Site> focus,
+      Path place,
+      OutFolder folder) {
+    try (CampaignFolder state = CampaignFolder.open(place, launch, false);
+        ProcessTarget target =
+            new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
+        StatusScreen status = new StatusScreen(Terminals.isTerminal(2));
+        Campaign campaign =
+            new Campaign(
+                target,
+                target::twin,
+                settings,
+                new Checkpoints(folder, state, target::launch, world),
+                Interruption::hasHappened,
+                status)) {
+      campaign.focusOn(focus);
+      HuntResult result = campaign.run();
+      if (campaign.complaint().isPresent()) {
+        throw campaign.complaint().get();
+      }
+      return result;
+    }
+  }
+
+  private static int tell(
+      List<Verification.Result> results, HuntResult search, Launch launch, OutFolder folder) {
+    if (!search.findings().isEmpty()) {
+      TerminalReport report =
+          new TerminalReport(
+              System.getProperty("deadheat.command", "deadheat"), launch.directory());
+      System.out.println(report.render(search, folder::scheduleOf, folder.report()));
+    }
+    Map<Verdict.Kind, Integer> counts = new EnumMap<>(Verdict.Kind.class);
+    for (Verification.Result result : results) {
+      counts.merge(result.kind(), 1, Integer::sum);
+      String word =
+          switch (result.kind()) {
+            case FAILS -> "NOT FIXED";
+            case DOES_NOT_FAIL -> "fixed";
+            case UNTESTED -> "NOT TESTED";
+          };
+      System.out.println(Text.plain("%s: %s [%s]".formatted(word, result.summary(), result.id())));
+      result.lines().forEach(line -> System.out.print(Text.paragraph(line, 2)));
+    }
+    System.out.printf(
+        Locale.ROOT,
+        "verified %d of %d; the search made %,d runs%n",
+        counts.getOrDefault(Verdict.Kind.DOES_NOT_FAIL, 0),
+        results.size(),
+        search.coverage().runs());
+    if (counts.containsKey(Verdict.Kind.FAILS) || !search.findings().isEmpty()) {
+      return Main.FOUND;
+    }
+    return counts.containsKey(Verdict.Kind.UNTESTED) ? Main.BAD_INPUT : Main.NOTHING_FOUND;
+  }
+}
