@@ -44,6 +44,10 @@ void client_settle(void) {
         client_ask(ORDER_SETTLE, 0, 0);
 }
 
+void client_let_sleep(void) {
+    if (client && client_is(CLIENT_RUNNING)) client_ask(ORDER_SLEEP, 0, 0);
+}
+
 long client_open_image(const char *path, uint64_t module) {
     long file = SYS(SYS_open, path, O_RDONLY | O_CLOEXEC);
     if (file >= 0 || !client) return file;

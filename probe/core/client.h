@@ -10,7 +10,7 @@ enum { MAX_SOCKET_FILES = 16, SOCKET_FILE_BYTES = 4096, CLIENT_TEXT_BYTES = 1 <<
 enum client_phase { CLIENT_WAITING, CLIENT_RUNNING, CLIENT_ENDED };
 
 // The last two are for a run that has given up its rights, its root folder or its descriptors.
-enum keeper_order { ORDER_SETTLE, ORDER_READ_STAT, ORDER_READ_IMAGE };
+enum keeper_order { ORDER_SETTLE, ORDER_SLEEP, ORDER_READ_STAT, ORDER_READ_IMAGE };
 
 struct client {
     struct {
@@ -50,6 +50,9 @@ void client_want(void);
 // Waits until each of the client's threads sleeps, so that what the server finds on its sockets
 // does not depend on how fast the client is. Needs the turn.
 void client_settle(void);
+
+// Lets its threads begin the sleeps that they have asked for. Needs the turn.
+void client_let_sleep(void);
 
 // Returns how many bytes of `answer` the keeper has filled.
 size_t client_ask(enum keeper_order order, uint64_t subject, uint64_t offset);

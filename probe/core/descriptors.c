@@ -1,5 +1,7 @@
 #include "core/descriptors.h"
 
+#include "core/client.h"
+
 #include <errno.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -67,6 +69,7 @@ void descriptors_sleep(uint64_t length) {
         for (size_t i = 0; i < thread->wait.descriptor_count && count < MAX_SLEEP_DESCRIPTORS; i++)
             all[count++] = thread->wait.descriptors[i];
     }
+    if (length > 0) client_let_sleep();
     struct timespec timeout = to_timespec(length);
     // Threads may share descriptors, so there can be more than a lowered RLIMIT_NOFILE allows.
     if (SYS(SYS_ppoll, all, count, &timeout, NULL, 0) == -EINVAL) sys_sleep(length);

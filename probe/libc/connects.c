@@ -17,8 +17,10 @@ static size_t waiting_count;
 int connects_intercept(void) {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 0, 3),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 0, 5),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_nanosleep, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clock_nanosleep, 1, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_connect, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
@@ -29,7 +31,7 @@ int connects_intercept(void) {
                     &filter);
 }
 
-bool connects_are_waiting(int listener) {
+static void collect(int listener) {
     struct pollfd source = {listener, POLLIN, 0};
     while (waiting_count < MAX_WAITING && SYS(SYS_poll, &source, 1, 0) > 0 &&
            (source.revents & POLLIN)) {
@@ -37,16 +39,34 @@ bool connects_are_waiting(int listener) {
         if (SYS(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, &waiting[waiting_count]) < 0) break;
         waiting_count++;
     }
-    return waiting_count > 0;
 }
 
-bool connects_release_one(int listener) {
-    if (!connects_are_waiting(listener)) return false;
-    struct seccomp_notif *first = waiting;
-    for (struct seccomp_notif *each = waiting; each < waiting + waiting_count; each++)
-        if (family_rank((pid_t)each->pid) < family_rank((pid_t)first->pid)) first = each;
-    struct seccomp_notif_resp reply = {.id = first->id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+static void release(int listener, struct seccomp_notif *call) {
+    struct seccomp_notif_resp reply = {.id = call->id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     SYS(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, &reply);
-    *first = waiting[--waiting_count];
-    return true;
+    *call = waiting[--waiting_count];
+}
+
+static struct seccomp_notif *first_connect(int listener) {
+    collect(listener);
+    struct seccomp_notif *first = NULL;
+    for (struct seccomp_notif *each = waiting; each < waiting + waiting_count; each++) {
+        if (each->data.nr != SYS_connect) continue;
+        if (!first || family_rank((pid_t)each->pid) < family_rank((pid_t)first->pid)) first = each;
+    }
+    return first;
+}
+
+bool connects_are_waiting(int listener) { return first_connect(listener); }
+
+bool connects_release_one(int listener) {
+    struct seccomp_notif *first = first_connect(listener);
+    if (first) release(listener, first);
+    return first;
+}
+
+void connects_release_sleeps(int listener) {
+    collect(listener);
+    for (size_t i = waiting_count; i > 0; i--)
+        if (waiting[i - 1].data.nr != SYS_connect) release(listener, &waiting[i - 1]);
 }

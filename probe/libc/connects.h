@@ -1,5 +1,7 @@
 // A client's threads and processes would connect in any order, which decides the server's thread
 // for each. So the kernel stops them at connect, and the keeper lets them on one by one.
+// It stops their sleeps too, which would otherwise end at any step of a server that is still at
+// work.
 #pragma once
 
 #include <stdbool.h>
@@ -12,3 +14,5 @@ bool connects_are_waiting(int listener);
 
 // Lets on the thread that the last look at the family found first. Returns false if none waits.
 bool connects_release_one(int listener);
+
+void connects_release_sleeps(int listener);

@@ -16,6 +16,8 @@
 
 enum { YIELDS_BEFORE_SLEEPING = 8, CANNOT_EXECUTE = 126, SIGNAL_BASE = 128 };
 
+#define LONGEST_DELAY_OF_A_SLEEP (250 * MILLISECOND)
+
 static char image_folder[256];
 static pid_t shell;
 static bool is_restless;
@@ -113,12 +115,27 @@ static size_t read_image(uint64_t module, uint64_t offset) {
 
 static size_t obey(void) {
     uint64_t subject = client->run.subject;
+    if (client->run.order == ORDER_SLEEP) {
+        connects_release_sleeps((int)LOAD(client->run.listener));
+        return 0;
+    }
     if (client->run.order == ORDER_READ_IMAGE) return read_image(subject, client->run.offset);
     if (client->run.order == ORDER_READ_STAT)
         return task_read((pid_t)channel->run_pid, (pid_t)subject, "stat", client->answer,
                          sizeof client->answer);
     settle();
     return 0;
+}
+
+// For a server whose scheduler does not come to wait, and so never gives ORDER_SLEEP.
+static void allow_sleeps(void) {
+    static uint64_t last_time;
+    uint64_t now = sys_clock(CLOCK_MONOTONIC);
+    bool is_due =
+        !LOAD(channel->run_pid) || is_restless || now - last_time > LONGEST_DELAY_OF_A_SLEEP;
+    if (!is_due) return;
+    if (last_time) connects_release_sleeps((int)LOAD(client->run.listener));
+    last_time = now;
 }
 
 static void keep(pid_t fork_server, const sigset_t *program_mask) {
@@ -130,6 +147,7 @@ static void keep(pid_t fork_server, const sigset_t *program_mask) {
         if (!is_asked && client_is(CLIENT_RUNNING) &&
             connects_are_waiting((int)LOAD(client->run.listener)))
             settle();
+        if (!is_asked && client_is(CLIENT_RUNNING)) allow_sleeps();
         reap();
         if (is_asked) {
             STORE(client->run.answered, asked);
