@@ -4,13 +4,11 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.CheckerReport;
-import dev.deadheat.model.Frame;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.List;
 
 /** checker.json. docs/replay.md describes it. */
 public final class CheckerFile {
@@ -35,7 +33,7 @@ public final class CheckerFile {
               .put("kind", warning.kind())
               .put("provedBy", warning.provedBy())
               .putArray("stacks");
-      warning.stacks().forEach(stack -> putStack(stacks.addArray(), stack));
+      warning.stacks().forEach(stack -> ReportFile.putStack(stacks.addArray(), stack));
     }
     Path file = folder.resolve("checker.json");
     for (int number = 2; Files.exists(file, LinkOption.NOFOLLOW_LINKS); number++) {
@@ -45,16 +43,6 @@ public final class CheckerFile {
       return Files.write(file, Json.bytes(root), StandardOpenOption.CREATE_NEW);
     } catch (IOException e) {
       throw new BadInputException("cannot write " + file + ". See that the disk has room.", e);
-    }
-  }
-
-  private static void putStack(ArrayNode array, List<Frame> stack) {
-    for (Frame frame : stack) {
-      array
-          .addObject()
-          .put("function", frame.function())
-          .put("file", frame.file())
-          .put("line", frame.line());
     }
   }
 }

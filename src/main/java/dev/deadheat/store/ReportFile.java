@@ -217,7 +217,7 @@ final class ReportFile {
     putStack(node.put("action", activity.action()).putArray("stack"), activity.stack());
   }
 
-  private static void putStack(ArrayNode array, List<Frame> stack) {
+  static void putStack(ArrayNode array, List<Frame> stack) {
     for (Frame frame : stack) {
       array
           .addObject()

@@ -43,6 +43,7 @@ final class Kernel implements AutoCloseable {
   static final int SIGINFO_BYTES = 128;
 
   private static final int SYS_RT_SIGPROCMASK = 14;
+  private static final int SYS_SCHED_YIELD = 24;
   private static final int SYS_WAIT4 = 61;
   private static final int SYS_KILL = 62;
   private static final int SYS_PTRACE = 101;
@@ -69,6 +70,12 @@ final class Kernel implements AutoCloseable {
   private static final int FLOATING_STATE_BYTES = 512;
   private static final long SIGCHLD_BIT = 1L << 16;
   private static final long NANOS_A_SECOND = 1_000_000_000;
+
+  /**
+   * Most stops come this soon. Another thread of the JVM takes a SIGCHLD that comes just before the
+   * wait begins, and the wait would then last its whole time.
+   */
+  private static final long POLLING_TIME = 200_000;
 
   private final Arena arena = Arena.ofConfined();
   private final Libc libc = new Libc(arena);
@@ -143,8 +150,13 @@ final class Kernel implements AutoCloseable {
 
   /** Null if nothing happens within about this long. */
   @Nullable Report await(long nanos) {
+    long start = System.nanoTime();
     Report report = poll();
-    if (report != null || nanos == 0) {
+    while (report == null && System.nanoTime() - start < Math.min(nanos, POLLING_TIME)) {
+      libc.syscall(SYS_SCHED_YIELD);
+      report = poll();
+    }
+    if (report != null || nanos <= POLLING_TIME) {
       return report;
     }
     buffer.set(ValueLayout.JAVA_LONG, 0, nanos / NANOS_A_SECOND);
