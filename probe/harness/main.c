@@ -27,8 +27,12 @@ static void run(int file, const char *name) {
     uint8_t *buffer = NULL;
     size_t size = 0, room = 0;
     for (ssize_t count = 1; count > 0; size += count) {
-        if (size == room) buffer = realloc(buffer, room = 4 * room + 4096);
-        count = buffer ? read(file, buffer + size, room - size) : -1;
+        if (size == room) {
+            uint8_t *larger = realloc(buffer, room = 4 * room + 4096);
+            if (!larger) fail(name);
+            buffer = larger;
+        }
+        count = read(file, buffer + size, room - size);
         if (count < 0) fail(name);
     }
     // Of the exact size, so that the heap guard sees a read past the end.
