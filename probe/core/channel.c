@@ -2,7 +2,9 @@
 
 #include "core/debugger.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 struct channel *channel;
@@ -43,4 +45,14 @@ void *reserve(uintptr_t wanted_address, size_t length) {
         channel_refuse(LIMIT_ADDRESS_SPACE);
     SYS(SYS_madvise, address, length, MADV_DONTDUMP);
     return (void *)address;
+}
+
+void *map_shared_file(const char *folder, const char *name, size_t length) {
+    char path[256];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    long file = SYS(SYS_open, path, O_RDWR | O_CLOEXEC);
+    if (file < 0) return NULL;
+    long memory = SYS(SYS_mmap, 0, length, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    SYS(SYS_close, file);
+    return memory < 0 ? NULL : (void *)memory;
 }

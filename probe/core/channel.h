@@ -17,3 +17,6 @@ _Noreturn void channel_refuse(enum limit_kind limit);
 
 // Zeroed address space that costs memory only where it is touched.
 void *reserve(uintptr_t wanted_address, size_t length);
+
+// A file that Deadheat has put in its folder; null if it is not there.
+void *map_shared_file(const char *folder, const char *name, size_t length);

@@ -9,13 +9,7 @@
 struct client *client;
 
 void client_prepare(const char *folder) {
-    char path[256];
-    snprintf(path, sizeof path, "%s/client", folder);
-    long file = SYS(SYS_open, path, O_RDWR | O_CLOEXEC);
-    if (file < 0) return;
-    long memory = SYS(SYS_mmap, 0, sizeof *client, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    SYS(SYS_close, file);
-    client = memory < 0 ? NULL : (struct client *)memory;
+    client = map_shared_file(folder, "client", sizeof *client);
 }
 
 void client_want(void) {

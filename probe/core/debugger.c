@@ -34,13 +34,7 @@ static void take_real_name(void) {
 }
 
 void debugger_prepare(const char *folder) {
-    char path[256];
-    snprintf(path, sizeof path, "%s/debugger", folder);
-    long file = SYS(SYS_open, path, O_RDWR | O_CLOEXEC);
-    if (file < 0) return;
-    long memory = SYS(SYS_mmap, 0, sizeof *debugger, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    SYS(SYS_close, file);
-    debugger = memory < 0 ? NULL : (struct debugger *)memory;
+    debugger = map_shared_file(folder, "debugger", sizeof *debugger);
 }
 
 // gdb has a breakpoint here.

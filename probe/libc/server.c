@@ -24,17 +24,8 @@
 
 static int link_socket;
 
-static struct channel *map_channel(const char *folder) {
-    char path[256];
-    snprintf(path, sizeof path, "%s/channel", folder);
-    int file = open(path, O_RDWR | O_CLOEXEC);
-    void *memory = mmap(NULL, sizeof *channel, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 bool server_connect(const char *folder) {
-    struct channel *mapped = map_channel(folder);
+    struct channel *mapped = map_shared_file(folder, "channel", sizeof *channel);
     uint64_t nobody = 0;
     if (!mapped || !(mapped->takes_any_program || dynamic_shows_threads()) ||
         !__atomic_compare_exchange_n(&mapped->server_pid, &nobody, getpid(), false,

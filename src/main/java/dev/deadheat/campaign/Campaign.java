@@ -219,7 +219,7 @@ public final class Campaign implements AutoCloseable {
     Duration usualLimit = subject.conditions.timeLimit();
     Conditions conditions =
         subject.conditions.withRecording(recording).withTimeLimit(budget.within(usualLimit));
-    boolean hasCompany = jobs.areSeveral() && !jobs.wereReduced();
+    boolean hasCompany = jobs.runSideBySide();
     Outcome outcome = jobs.runBesideOthers(test.plan(), conditions, sink).orElse(null);
     if (outcome == null) {
       return;

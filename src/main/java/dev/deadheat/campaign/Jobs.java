@@ -105,8 +105,8 @@ final class Jobs implements Target {
     }
   }
 
-  boolean areSeveral() {
-    return working > 1;
+  boolean runSideBySide() {
+    return working > 1 && areSeveralAllowed;
   }
 
   int running() {
@@ -125,7 +125,7 @@ final class Jobs implements Target {
 
   /** Empty if the run was refused, which may be another job's doing. */
   Optional<Outcome> runBesideOthers(Plan plan, Conditions conditions, TraceSink sink) {
-    if (!areSeveral() || wereReduced()) {
+    if (!runSideBySide()) {
       return Optional.of(run(plan, conditions, sink));
     }
     endSolo();

@@ -33,9 +33,7 @@ final class ReportCommand implements Callable<Integer> {
   public Integer call() {
     MergedReport merged = MergedReport.read(folders);
     HuntResult result = merged.shown();
-    TerminalReport report =
-        new TerminalReport(
-            System.getProperty("deadheat.command", "deadheat"), Path.of("").toAbsolutePath());
+    TerminalReport report = Terminals.reportIn(Path.of("").toAbsolutePath());
     if (out == null) {
       System.out.print(report.render(result, merged::schedulePath, merged.files()));
     } else {

@@ -178,8 +178,7 @@ abstract class SearchCommand implements Callable<Integer> {
       warnings = checker == null ? "" : checker.save(result, out);
       complaint = campaign.complaint();
     }
-    TerminalReport report =
-        new TerminalReport(System.getProperty("deadheat.command", "deadheat"), launch.directory());
+    TerminalReport report = Terminals.reportIn(launch.directory());
     System.out.print(report.render(result, folder::scheduleOf, folder.report()) + warnings);
     state
         .setAside()

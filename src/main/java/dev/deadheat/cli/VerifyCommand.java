@@ -173,9 +173,7 @@ final class VerifyCommand implements Callable<Integer> {
   private static int tell(
       List<Verification.Result> results, HuntResult search, Launch launch, OutFolder folder) {
     if (!search.findings().isEmpty()) {
-      TerminalReport report =
-          new TerminalReport(
-              System.getProperty("deadheat.command", "deadheat"), launch.directory());
+      TerminalReport report = Terminals.reportIn(launch.directory());
       System.out.println(report.render(search, folder::scheduleOf, folder.report()));
     }
     Map<Verdict.Kind, Integer> counts = new EnumMap<>(Verdict.Kind.class);

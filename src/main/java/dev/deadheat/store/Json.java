@@ -2,10 +2,13 @@ package dev.deadheat.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.deadheat.model.BadInputException;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
@@ -16,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class Json {
   private static final ObjectMapper MAPPER = new ObjectMapper();
 
+  /** A million switches, the most that a run saves, take a fifth of this; a finding far less. */
+  private static final long MOST_BYTES = 256L << 20;
+
   private Json() {}
 
   static ObjectNode object() {
@@ -24,6 +30,28 @@ final class Json {
 
   static JsonNode read(Path file) throws IOException {
     return MAPPER.readTree(file.toFile());
+  }
+
+  interface Decoder<T> {
+    /** Throws an {@link IllegalArgumentException} that names the field at fault. */
+    T decode(JsonNode root) throws IOException;
+  }
+
+  /** Reads a file that Deadheat wrote, and makes any damage a {@link BadInputException}. */
+  static <T> T readSaved(Path file, String kind, String remedy, Decoder<T> decoder) {
+    try {
+      if (Files.size(file) > MOST_BYTES) {
+        throw new IllegalArgumentException("it is larger than 256 MB");
+      }
+      return decoder.decode(read(file));
+    } catch (JacksonException e) {
+      String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
+      throw new BadInputException(
+          file + " is damaged: it is not valid JSON" + where + "." + remedy, e);
+    } catch (IllegalArgumentException | IOException e) {
+      throw new BadInputException(
+          file + " is damaged or is no " + kind + ": " + e.getMessage() + "." + remedy, e);
+    }
   }
 
   static byte[] bytes(JsonNode node) throws IOException {

@@ -2,11 +2,9 @@ package dev.deadheat.store;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JacksonException;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Schedule;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,8 +25,6 @@ public record SavedReport(
     int searches,
     Map<String, Path> schedulePaths,
     Map<String, Schedule> schedules) {
-  /** A finding with the most races that are listed takes about a thousandth of this. */
-  private static final long MOST_BYTES = 256L << 20;
 
   /**
    * Reads a folder's report and the schedules that it names.
@@ -48,19 +44,7 @@ public record SavedReport(
     if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
       throw new BadInputException("cannot read " + file + ". Check its permissions.");
     }
-    try {
-      if (Files.size(file) > MOST_BYTES) {
-        throw new IllegalArgumentException("it is larger than 256 MB");
-      }
-      return new ReportDecoder(folder).decode(Json.read(file));
-    } catch (JacksonException e) {
-      String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
-      throw new BadInputException(
-          file + " is damaged: it is not valid JSON" + where + "." + remedy, e);
-    } catch (IllegalArgumentException | IOException e) {
-      throw new BadInputException(
-          file + " is damaged or is no report of Deadheat's: " + e.getMessage() + "." + remedy, e);
-    }
+    return Json.readSaved(file, "report of Deadheat's", remedy, new ReportDecoder(folder)::decode);
   }
 
   /** Where a folder's report lies. */

@@ -2,7 +2,6 @@ package dev.deadheat.store;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -42,9 +41,6 @@ public final class ScheduleFile {
 
   /** Serves while nothing newer is used, so that earlier releases can replay the file too. */
   private static final int FIRST_FORMAT = 1;
-
-  /** A million switches, the most that a run saves, take a fifth of this. */
-  private static final long MOST_BYTES = 256L << 20;
 
   private static final Pattern THREAD_NAME = Pattern.compile("main(\\.\\d{1,9})*+");
 
@@ -139,24 +135,17 @@ public final class ScheduleFile {
     if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
       throw new BadInputException("cannot read the schedule " + file + "." + remedy);
     }
-    try {
-      if (Files.size(file) > MOST_BYTES) {
-        throw new IllegalArgumentException("it is larger than 256 MB");
-      }
-      JsonNode root = Json.read(file);
-      if (Json.number(root, "format") > FORMAT) {
-        throw new BadInputException(
-            file + " was written by a later Deadheat. Upgrade to replay it.");
-      }
-      return decode(root, requireNonNull(file.toRealPath().getParent()));
-    } catch (JacksonException e) {
-      String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
-      throw new BadInputException(
-          file + " is damaged: it is not valid JSON" + where + "." + remedy, e);
-    } catch (IllegalArgumentException | IOException e) {
-      throw new BadInputException(
-          file + " is damaged or is no schedule: " + e.getMessage() + "." + remedy, e);
-    }
+    return Json.readSaved(
+        file,
+        "schedule",
+        remedy,
+        root -> {
+          if (Json.number(root, "format") > FORMAT) {
+            throw new BadInputException(
+                file + " was written by a later Deadheat. Upgrade to replay it.");
+          }
+          return decode(root, requireNonNull(file.toRealPath().getParent()));
+        });
   }
 
   private static Schedule decode(JsonNode root, Path folder) {
