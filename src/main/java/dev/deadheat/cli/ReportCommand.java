@@ -3,7 +3,6 @@ package dev.deadheat.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.HuntResult;
-import dev.deadheat.report.TerminalReport;
 import dev.deadheat.store.MergedReport;
 import dev.deadheat.store.SavedReport;
 import java.nio.file.Path;
@@ -29,18 +28,23 @@ final class ReportCommand implements Callable<Integer> {
       description = "Also write the merged report there, with all that its schedules need.")
   @Nullable Path out;
 
+  private final Publication publication = new Publication();
+
   @Override
   public Integer call() {
     MergedReport merged = MergedReport.read(folders);
     HuntResult result = merged.shown();
-    TerminalReport report = Terminals.reportIn(Path.of("").toAbsolutePath());
+    Path directory = Path.of("").toAbsolutePath();
     if (out == null) {
-      System.out.print(report.render(result, merged::schedulePath, merged.files()));
+      publication.show(result, directory, merged::schedulePath, merged.files());
     } else {
       Map<String, Path> schedules = merged.saveIn(out);
-      System.out.print(
-          report.render(result, id -> requireNonNull(schedules.get(id)), SavedReport.fileIn(out)));
+      publication.show(
+          result,
+          directory,
+          id -> requireNonNull(schedules.get(id)),
+          List.of(SavedReport.fileIn(out)));
     }
-    return result.findings().isEmpty() ? Main.NOTHING_FOUND : Main.FOUND;
+    return publication.status(result);
   }
 }

@@ -2,31 +2,21 @@ package dev.deadheat.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.deadheat.campaign.Campaign;
-import dev.deadheat.campaign.Checkpoints;
 import dev.deadheat.campaign.Settings;
-import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.World;
-import dev.deadheat.report.StatusScreen;
-import dev.deadheat.report.TerminalReport;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
-import dev.deadheat.target.process.ProcessTarget;
 import dev.deadheat.target.process.Program;
 import dev.deadheat.target.process.Scratch;
 import dev.deadheat.target.process.SourceBuild;
-import java.io.OutputStream;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -37,9 +27,6 @@ import picocli.CommandLine.Parameters;
 /** What hunt and reproduce share. */
 @Command(sortOptions = false, showEndOfOptionsDelimiterInUsageHelp = true)
 abstract class SearchCommand implements Callable<Integer> {
-  /** Any value will do, as long as it is the same in every hunt: a day's uptime. */
-  private static final long MONOTONIC_ORIGIN = Duration.ofDays(1).toNanos();
-
   private final boolean stopsAtFirstFailure;
 
   @CommandLine.Spec CommandLine.Model.@Nullable CommandSpec spec;
@@ -54,6 +41,8 @@ abstract class SearchCommand implements Callable<Integer> {
   boolean resumes;
 
   @Mixin SearchOptions options = new SearchOptions();
+
+  private final Publication publication = new Publication();
 
   @Option(
       names = "--module",
@@ -142,46 +131,33 @@ abstract class SearchCommand implements Callable<Integer> {
         .toList();
   }
 
-  private World newWorld(long seed) {
-    long now = TimeUnit.SECONDS.toNanos(Instant.now().getEpochSecond());
-    // A pool that is sized by the processors must have more than one thread.
-    return new World(
-        now, MONOTONIC_ORIGIN, seed, Math.max(2, Runtime.getRuntime().availableProcessors()));
-  }
-
   Optional<CheckerRun> checker(Launch launch) {
     return Optional.empty();
   }
 
   private int search(Launch launch, Settings settings, OutFolder folder, CampaignFolder state) {
-    World world = state.earlierWorld().orElseGet(() -> newWorld(settings.seed()));
-    OutputStream nowhere = OutputStream.nullOutputStream();
-    HuntResult result;
-    Optional<BadInputException> complaint;
+    World world = state.earlierWorld().orElseGet(() -> Hunt.newWorld(settings.seed()));
+    Hunt hunt;
     String warnings;
-    try (CheckerRun checker = checker(launch).orElse(null);
-        ProcessTarget target =
-            new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
-        StatusScreen status = new StatusScreen(Terminals.isTerminal(2));
-        Campaign campaign =
-            new Campaign(
-                target,
-                target::twin,
-                settings,
-                new Checkpoints(folder, state, target::launch, world),
-                Interruption::hasHappened,
-                status)) {
-      if (checker != null) {
-        campaign.checkWith(checker.checker());
-      }
-      result = campaign.run();
-      warnings = checker == null ? "" : checker.save(result, out);
-      complaint = campaign.complaint();
+    try (CheckerRun checker = checker(launch).orElse(null)) {
+      hunt =
+          Hunt.run(
+              launch,
+              settings,
+              world,
+              folder,
+              state,
+              campaign -> {
+                if (checker != null) {
+                  campaign.checkWith(checker.checker());
+                }
+              });
+      warnings = checker == null ? "" : checker.save(hunt.result(), out);
     }
-    TerminalReport report = Terminals.reportIn(launch.directory());
-    System.out.print(report.render(result, folder::scheduleOf, folder.report()) + warnings);
-    state
-        .setAside()
+    HuntResult result = hunt.result();
+    publication.show(result, launch.directory(), folder::scheduleOf, List.of(folder.report()));
+    System.out.print(warnings);
+    hunt.setAside()
         .ifPresent(
             aside ->
                 System.err.println(
@@ -189,12 +165,10 @@ abstract class SearchCommand implements Callable<Integer> {
                         "deadheat: the campaign that was in this folder is now in "
                             + aside
                             + ".")));
-    if (complaint.isPresent()) {
-      throw complaint.get();
-    }
-    if (!result.findings().isEmpty()) {
-      return Main.FOUND;
-    }
-    return result.stop() == HuntResult.Stop.LEFTOVER_STATE ? Main.BAD_INPUT : Main.NOTHING_FOUND;
+    hunt.throwComplaint();
+    int status = publication.status(result);
+    return status == Main.NOTHING_FOUND && result.stop() == HuntResult.Stop.LEFTOVER_STATE
+        ? Main.BAD_INPUT
+        : status;
   }
 }

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
-import dev.deadheat.campaign.Campaign;
-import dev.deadheat.campaign.Checkpoints;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.campaign.Verdict;
 import dev.deadheat.campaign.Verification;
@@ -17,16 +15,12 @@ import dev.deadheat.model.Launch;
 import dev.deadheat.model.Schedule;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.World;
-import dev.deadheat.report.StatusScreen;
 import dev.deadheat.report.TerminalReport;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
 import dev.deadheat.store.SavedReport;
-import dev.deadheat.target.Target;
-import dev.deadheat.target.process.ProcessTarget;
 import dev.deadheat.target.process.Scratch;
-import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -66,8 +60,6 @@ final class VerifyCommand implements Callable<Integer> {
       hideParamSyntax = true,
       description = "The fixed program (default: the hunt's own command).")
   List<String> words = new ArrayList<>();
-
-  private final OutputStream nowhere = OutputStream.nullOutputStream();
 
   @Override
   public Integer call() {
@@ -130,14 +122,12 @@ final class VerifyCommand implements Callable<Integer> {
       Modules modules,
       Symbolizer symbolizer) {
     Schedule schedule = saved.launchedBy(launch.reading(saved.launch().input()));
-    try (Target target =
-        new ProcessTarget(
-            schedule.launch(), schedule.world(), nowhere, nowhere, Interruption::hasHappened)) {
+    try (Targets.Opened targets = Targets.open(schedule.launch(), schedule.world())) {
       verification.replay(
           id,
           schedule,
           Relaunch.match(schedule, modules, symbolizer),
-          target,
+          targets.first(),
           Interruption::hasHappened);
     }
   }
@@ -149,24 +139,11 @@ final class VerifyCommand implements Callable<Integer> {
       Set<Site> focus,
       Path place,
       OutFolder folder) {
-    try (CampaignFolder state = CampaignFolder.open(place, launch, false);
-        ProcessTarget target =
-            new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
-        StatusScreen status = new StatusScreen(Terminals.isTerminal(2));
-        Campaign campaign =
-            new Campaign(
-                target,
-                target::twin,
-                settings,
-                new Checkpoints(folder, state, target::launch, world),
-                Interruption::hasHappened,
-                status)) {
-      campaign.focusOn(focus);
-      HuntResult result = campaign.run();
-      if (campaign.complaint().isPresent()) {
-        throw campaign.complaint().get();
-      }
-      return result;
+    try (CampaignFolder state = CampaignFolder.open(place, launch, false)) {
+      Hunt hunt =
+          Hunt.run(launch, settings, world, folder, state, campaign -> campaign.focusOn(focus));
+      hunt.throwComplaint();
+      return hunt.result();
     }
   }
 

@@ -1,0 +1,65 @@
+package dev.deadheat.cli;
+
+import dev.deadheat.campaign.Campaign;
+import dev.deadheat.campaign.Checkpoints;
+import dev.deadheat.campaign.Settings;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.World;
+import dev.deadheat.report.StatusScreen;
+import dev.deadheat.store.CampaignFolder;
+import dev.deadheat.store.OutFolder;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/**
+ * What one search left.
+ *
+ * @param complaint what stopped the search or its saving; the result holds all the same
+ * @param setAside where the campaign went that was in the folder before
+ */
+record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<Path> setAside) {
+  /** Any value will do, as long as it is the same in every hunt: a day's uptime. */
+  private static final long MONOTONIC_ORIGIN = Duration.ofDays(1).toNanos();
+
+  static World newWorld(long seed) {
+    long now = TimeUnit.SECONDS.toNanos(Instant.now().getEpochSecond());
+    // A pool that is sized by the processors must have more than one thread.
+    return new World(
+        now, MONOTONIC_ORIGIN, seed, Math.max(2, Runtime.getRuntime().availableProcessors()));
+  }
+
+  /** Wires a campaign, lets the caller prepare it, and runs it. It saves its own results. */
+  static Hunt run(
+      Launch launch,
+      Settings settings,
+      World world,
+      OutFolder folder,
+      CampaignFolder state,
+      Consumer<Campaign> preparation) {
+    try (Targets.Opened targets = Targets.open(launch, world);
+        StatusScreen status = new StatusScreen(Terminals.isTerminal(2));
+        Campaign campaign =
+            new Campaign(
+                targets.first(),
+                targets.twins(),
+                settings,
+                new Checkpoints(folder, state, targets.launch(), world),
+                Interruption::hasHappened,
+                status)) {
+      preparation.accept(campaign);
+      return new Hunt(campaign.run(), campaign.complaint(), state.setAside());
+    }
+  }
+
+  void throwComplaint() {
+    if (complaint.isPresent()) {
+      throw complaint.get();
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package dev.deadheat.cli;
+
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.World;
+import dev.deadheat.target.Target;
+import dev.deadheat.target.process.ProcessTarget;
+import java.io.OutputStream;
+import java.util.function.Supplier;
+
+/** Chooses the target for a launch. */
+final class Targets {
+  /**
+   * A target for a search, which shows none of the program's output.
+   *
+   * @param twins makes a target like the first for each further job
+   * @param launch gives the launch as the target has come to know it
+   */
+  record Opened(Target first, Supplier<Target> twins, Supplier<Launch> launch)
+      implements AutoCloseable {
+    @Override
+    public void close() {
+      first.close();
+    }
+  }
+
+  private Targets() {}
+
+  static Opened open(Launch launch, World world) {
+    OutputStream nowhere = OutputStream.nullOutputStream();
+    ProcessTarget target =
+        new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
+    return new Opened(target, target::twin, target::launch);
+  }
+}
