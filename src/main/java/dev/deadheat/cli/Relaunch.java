@@ -61,6 +61,7 @@ final class Relaunch {
         saved.client(),
         saved.modules(),
         false,
-        saved.isFuzzed());
+        saved.isFuzzed(),
+        saved.test());
   }
 }

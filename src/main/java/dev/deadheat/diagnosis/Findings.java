@@ -3,6 +3,7 @@ package dev.deadheat.diagnosis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.model.Effect;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.Landmarks;
@@ -12,6 +13,7 @@ import dev.deadheat.model.Recording;
 import dev.deadheat.model.Replay;
 import dev.deadheat.model.SitePair;
 import dev.deadheat.model.Symptom;
+import dev.deadheat.model.TestPlace;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -104,6 +106,10 @@ public final class Findings {
             ? races.stream().limit(1).map(this::nameOf)
             : places.stream().map(Frame::shortName);
     String kind = (main.isTimingAssumption() ? "timing " : "") + Summaries.ofSymptom(run.symptom());
+    TestPlace test = run.outcome().output().failedTest();
+    if (run.symptom().effect() == Effect.EXIT_STATUS && test.testCase() != null) {
+      names = Stream.of(test.testCase());
+    }
     String id =
         newId(
             kind + names.sorted().toList(),
@@ -116,7 +122,8 @@ public final class Findings {
             .orElseThrow();
     Replay replay = run.replay(main.diagnosis().order());
     Landmarks landmarks = StoryWriter.landmarks(namer, main.diagnosis(), namer.anchors(replay));
-    return new Finding(id, foundAtRun, summary, races, harms.of(group), replay.with(landmarks));
+    return new Finding(
+        id, foundAtRun, summary, races, harms.of(group), replay.with(landmarks), test);
   }
 
   private void addHarmlessRaces() {

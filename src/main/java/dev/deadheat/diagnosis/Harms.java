@@ -8,7 +8,9 @@ import dev.deadheat.model.Frame;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Step;
 import dev.deadheat.model.StepKind;
+import dev.deadheat.model.TestPlace;
 import dev.deadheat.model.Variable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -98,8 +100,14 @@ final class Harms {
           new Finding.Excerpt("usual output", expected.head()),
           new Finding.Excerpt("output in this order", output.head()));
     }
-    return output.errorTail().isBlank()
-        ? List.of()
-        : List.of(new Finding.Excerpt("end of standard error", output.errorTail()));
+    List<Finding.Excerpt> excerpts = new ArrayList<>();
+    TestPlace.Expectation expectation = output.failedTest().expectation();
+    if (expectation != null) {
+      excerpts.add(new Finding.Excerpt("failed expectation", expectation.text()));
+    }
+    if (!output.errorTail().isBlank()) {
+      excerpts.add(new Finding.Excerpt("end of standard error", output.errorTail()));
+    }
+    return List.copyOf(excerpts);
   }
 }

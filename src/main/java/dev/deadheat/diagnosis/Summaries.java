@@ -3,8 +3,10 @@ package dev.deadheat.diagnosis;
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Failure;
 import dev.deadheat.model.Frame;
+import dev.deadheat.model.PassRule;
 import dev.deadheat.model.Signals;
 import dev.deadheat.model.Symptom;
+import dev.deadheat.model.TestPlace;
 import org.jspecify.annotations.Nullable;
 
 /** Failures in one line. */
@@ -42,10 +44,23 @@ final class Summaries {
       case HEAP_OVERFLOW -> access + " outside a block";
       case DEADLOCK -> "every thread is blocked";
       case HANG -> "the program does not end";
-      case EXIT_STATUS -> "the program ends with status " + run.symptom().detail();
+      case EXIT_STATUS -> ofStatus(run);
       case OUTPUT_DIFFERS -> "the output changes";
       case NONE_SEEN -> "data race";
     };
+  }
+
+  private static String ofStatus(FailingRun run) {
+    TestPlace test = run.outcome().output().failedTest();
+    TestPlace.Expectation expectation = test.expectation();
+    if (expectation != null && test.testCase() != null) {
+      return expectation.line() == 0
+          ? test.testCase() + " fails"
+          : "failed expectation in " + test.testCase() + " (" + expectation.position() + ")";
+    }
+    return run.symptom().detail() == PassRule.FAILED_WITH_ZERO
+        ? "the test fails by its rules, though the program ends with status 0"
+        : "the program ends with status " + run.symptom().detail();
   }
 
   static String place(Activity activity) {

@@ -17,7 +17,18 @@ public record Finding(
     String summary,
     List<Race> races,
     @Nullable Harm harm,
-    Replay replay) {
+    Replay replay,
+    TestPlace test) {
+  public Finding(
+      String id,
+      long foundAtRun,
+      String summary,
+      List<Race> races,
+      @Nullable Harm harm,
+      Replay replay) {
+    this(id, foundAtRun, summary, races, harm, replay, TestPlace.NONE);
+  }
+
   /**
    * A failure in detail.
    *
@@ -36,6 +47,14 @@ public record Finding(
 
   /** Something that the program printed. */
   public record Excerpt(String title, String text) {}
+
+  public Finding named(String other) {
+    return new Finding(other, foundAtRun, summary, races, harm, replay, test);
+  }
+
+  public Finding inTest(@Nullable String name) {
+    return new Finding(id, foundAtRun, summary, races, harm, replay, test.in(name));
+  }
 
   public boolean mayBeAtomics() {
     return harm == null && races.stream().allMatch(Race::mayBeAtomics);

@@ -3,7 +3,11 @@ package dev.deadheat.model;
 import java.time.Duration;
 import java.util.List;
 
-/** All that a search has to say. */
+/**
+ * All that a search has to say.
+ *
+ * @param tests empty unless a suite was hunted
+ */
 public record HuntResult(
     Stop stop,
     List<Finding> findings,
@@ -11,7 +15,19 @@ public record HuntResult(
     Funnel funnel,
     Coverage coverage,
     Exploration exploration,
-    List<String> notes) {
+    List<String> notes,
+    List<HuntedTest> tests) {
+  public HuntResult(
+      Stop stop,
+      List<Finding> findings,
+      List<Finding> timingAssumptions,
+      Funnel funnel,
+      Coverage coverage,
+      Exploration exploration,
+      List<String> notes) {
+    this(stop, findings, timingAssumptions, funnel, coverage, exploration, notes, List.of());
+  }
+
   /** Why the search ended. */
   public enum Stop {
     BUDGET_SPENT,

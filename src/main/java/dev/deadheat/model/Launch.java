@@ -22,17 +22,35 @@ public record Launch(
     @Nullable String client,
     List<String> modules,
     boolean isPrebuilt,
-    boolean isFuzzed) {
+    boolean isFuzzed,
+    TestSetting test) {
+  public Launch(
+      List<String> command,
+      Path directory,
+      @Nullable Path input,
+      @Nullable String reset,
+      @Nullable String client,
+      List<String> modules,
+      boolean isPrebuilt,
+      boolean isFuzzed) {
+    this(command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, TestSetting.NONE);
+  }
+
+  public Launch as(TestSetting other) {
+    return new Launch(
+        command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, other);
+  }
 
   public Launch prebuilt() {
-    return new Launch(command, directory, input, reset, client, modules, true, isFuzzed);
+    return new Launch(command, directory, input, reset, client, modules, true, isFuzzed, test);
   }
 
   public Launch reading(@Nullable Path other) {
-    return new Launch(command, directory, other, reset, client, modules, isPrebuilt, isFuzzed);
+    return new Launch(
+        command, directory, other, reset, client, modules, isPrebuilt, isFuzzed, test);
   }
 
   public Launch startedAs(List<String> other, Path in) {
-    return new Launch(other, in, input, reset, client, modules, isPrebuilt, isFuzzed);
+    return new Launch(other, in, input, reset, client, modules, isPrebuilt, isFuzzed, test);
   }
 }

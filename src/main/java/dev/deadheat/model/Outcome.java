@@ -57,8 +57,13 @@ public record Outcome(
    * @param digest of all its standard output; empty if that was too long to keep
    * @param head the start of its standard output
    * @param errorTail the end of its standard error
+   * @param failedTest what googletest said of a run that failed
    */
-  public record Output(OptionalLong digest, String head, String errorTail) {}
+  public record Output(OptionalLong digest, String head, String errorTail, TestPlace failedTest) {
+    public Output(OptionalLong digest, String head, String errorTail) {
+      this(digest, head, errorTail, TestPlace.NONE);
+    }
+  }
 
   public boolean met(SitePair sites) {
     return meetings.stream().anyMatch(meeting -> meeting.sites().equals(sites));

@@ -207,14 +207,7 @@ public final class MergedReport {
         number++) {
       id = finding.id() + "-" + number;
     }
-    Finding renamed =
-        new Finding(
-            id,
-            finding.foundAtRun(),
-            finding.summary(),
-            finding.races(),
-            finding.harm(),
-            finding.replay());
+    Finding renamed = finding.named(id);
     originOfFinding.put(renamed, origin);
     return renamed;
   }
@@ -245,6 +238,7 @@ public final class MergedReport {
         result.funnel(),
         result.coverage(),
         result.exploration(),
-        notes);
+        notes,
+        result.tests());
   }
 }

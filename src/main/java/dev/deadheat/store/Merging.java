@@ -85,7 +85,8 @@ public final class Merging {
         funnel(results.stream().map(HuntResult::funnel).toList()),
         coverage(results.stream().map(HuntResult::coverage).toList(), racesOf(findings).size()),
         exploration(results),
-        notes(results));
+        notes(results),
+        results.stream().flatMap(result -> result.tests().stream()).toList());
   }
 
   private static List<Finding> bestOfEachId(

@@ -59,7 +59,8 @@ final class ReportDecoder {
             funnel(stats),
             coverage(stats, modules(root)),
             exploration(root, stats),
-            texts(root, "notes"));
+            texts(root, "notes"),
+            TestJson.tests(root));
     return new SavedReport(
         folder,
         result,
@@ -144,7 +145,8 @@ final class ReportDecoder {
             Json.text(node, "summary"),
             Json.list(node, "races", ReportDecoder::race),
             node.has("order") ? harm(node) : null,
-            schedule(id, Path.of(Json.text(node, "schedule"))).replay());
+            schedule(id, Path.of(Json.text(node, "schedule"))).replay(),
+            TestJson.place(node));
     if (!finding.effect().label().equals(Json.text(node, "effect"))) {
       throw new IllegalArgumentException("the schedule of " + id + " is another finding's");
     }

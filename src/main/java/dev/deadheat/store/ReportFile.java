@@ -81,6 +81,7 @@ final class ReportFile {
     result.notes().forEach(root.putArray("notes")::add);
     putFindings(root.putArray("findings"), result.findings(), schedules);
     putFindings(root.putArray("timingAssumptions"), result.timingAssumptions(), schedules);
+    TestJson.putTests(root, result.tests());
     putGrowth(root.putArray("growth"), result.exploration().growth());
     return root;
   }
@@ -139,6 +140,7 @@ final class ReportFile {
         node.put(
             "input", OutFolder.inputBeside(requireNonNull(schedules.get(finding.id()))).toString());
       }
+      TestJson.putPlace(node, finding.test());
       ArrayNode races = node.putArray("races");
       finding.races().forEach(race -> putRace(races.addObject(), race));
       Finding.Harm harm = finding.harm();

@@ -60,6 +60,7 @@ public final class ScheduleFile {
         .put("fuzzed", launch.isFuzzed())
         .put("prebuilt", launch.isPrebuilt());
     launch.modules().forEach(root.putArray("patch")::add);
+    TestJson.putSetting(root, launch.test());
     ArrayNode modules = root.putArray("modules");
     schedule
         .fingerprints()
@@ -167,7 +168,8 @@ public final class ScheduleFile {
             Json.optionalText(root, "client"),
             root.has("patch") ? Json.list(root, "patch", JsonNode::asText) : List.of(),
             root.path("prebuilt").asBoolean(),
-            root.path("fuzzed").asBoolean());
+            root.path("fuzzed").asBoolean(),
+            TestJson.setting(root));
 
     Conditions conditions =
         new Conditions(

@@ -15,6 +15,7 @@ final class Capture implements AutoCloseable {
   private static final long MOST_KEPT = 256L << 20;
 
   private static final int EXCERPT_BYTES = 2048;
+  private static final int TEXT_BYTES = 4 << 20;
 
   private final Path path;
   private final RandomAccessFile file;
@@ -75,6 +76,14 @@ final class Capture implements AutoCloseable {
 
   String tail() throws IOException {
     return excerptFrom(Math.max(0, consumed - EXCERPT_BYTES));
+  }
+
+  /** All of it, or of a long one the end. */
+  String text() throws IOException {
+    long length = file.length();
+    byte[] bytes = new byte[(int) Math.min(length, TEXT_BYTES)];
+    file.seek(length - bytes.length);
+    return new String(bytes, 0, Math.max(0, file.read(bytes)), UTF_8);
   }
 
   private String excerptFrom(long start) throws IOException {

@@ -1,5 +1,6 @@
 package dev.deadheat.target.process;
 
+import dev.deadheat.model.Launch;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -26,10 +27,11 @@ public final class Environment {
     return builder;
   }
 
-  static ProcessBuilder forRun(List<String> command, Path directory, Path temporaryFolder) {
-    ProcessBuilder builder = asUser(command).directory(directory.toFile());
+  static ProcessBuilder forRun(List<String> command, Launch launch, Path temporaryFolder) {
+    ProcessBuilder builder = asUser(command).directory(launch.directory().toFile());
     NO_SPINNING.forEach(builder.environment()::putIfAbsent);
     builder.environment().put("TMPDIR", temporaryFolder.toString());
+    launch.test().environment().forEach(change -> change.applyTo(builder.environment()));
     return builder;
   }
 }

@@ -59,7 +59,8 @@ final class InputFile implements AutoCloseable {
         client == null ? null : client.replace(PLACE, file.toString()),
         launch.modules(),
         launch.isPrebuilt(),
-        launch.isFuzzed());
+        launch.isFuzzed(),
+        launch.test());
   }
 
   /** With null, the last input is given again. */

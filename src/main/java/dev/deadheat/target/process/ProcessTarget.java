@@ -357,9 +357,10 @@ public final class ProcessTarget implements Target {
             Math.clamp(channel.count(Channel.Count.USEFUL_SWITCHES), 0, decoder.switches().size()),
             channel.count(Channel.Count.SAMPLED) != 0,
             elapsed);
-    int status = signal == 0 ? (waitStatus >> 8) & 0xFF : signal;
+    int status = signal == 0 ? starter.judged(launch, (waitStatus >> 8) & 0xFF) : signal;
+    Outcome.Output output = status == 0 ? starter.output() : starter.outputOfFailure();
     return new Outcome(
-        ending, status, failure, decoder.meetings(), decoder.switches(), tally, starter.output());
+        ending, status, failure, decoder.meetings(), decoder.switches(), tally, output);
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.Outcome;
+import dev.deadheat.model.PassRule;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -15,14 +16,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Starts the program and its --reset command, with their files and their environment. */
 final class Starter implements AutoCloseable {
+  /** Java, like a shell, gives a signal as a status above this. */
+  private static final int SIGNAL_BASE = 128;
+
+  private static final int LAST_SIGNAL = 64;
+
   final Capture out;
   final Capture err;
 
   private final Scratch files = Scratch.onDisk();
   private final TemporaryFolder temporary = new TemporaryFolder(files.path());
+  private @Nullable Judge judge;
 
   Starter(OutputStream echoOut, OutputStream echoErr) throws IOException {
     out = new Capture(files.path().resolve("stdout"), echoOut);
@@ -48,7 +56,7 @@ final class Starter implements AutoCloseable {
     }
     Path log = files.path().resolve("reset");
     Process process =
-        Environment.forRun(List.of("/bin/sh", "-c", command), launch.directory(), temporary.path())
+        Environment.forRun(List.of("/bin/sh", "-c", command), launch, temporary.path())
             .redirectInput(new File("/dev/null"))
             .redirectOutput(log.toFile())
             .redirectErrorStream(true)
@@ -65,7 +73,7 @@ final class Starter implements AutoCloseable {
   Process start(Launch launch, Map<String, String> variables) {
     Path input = launch.input();
     ProcessBuilder builder =
-        Environment.forRun(launch.command(), launch.directory(), temporary.path())
+        Environment.forRun(launch.command(), launch, temporary.path())
             .redirectInput(input == null ? new File("/dev/null") : input.toFile())
             .redirectOutput(out.redirect())
             .redirectError(err.redirect());
@@ -105,7 +113,16 @@ final class Starter implements AutoCloseable {
     Outcome.Tally tally =
         new Outcome.Tally(
             1, 0, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));
-    return new Outcome(ending, process.exitValue(), null, List.of(), List.of(), tally, output());
+    int status = process.exitValue();
+    boolean isSignal = status > SIGNAL_BASE && status <= SIGNAL_BASE + LAST_SIGNAL;
+    return new Outcome(
+        ending,
+        isSignal ? status : judged(launch, status),
+        null,
+        List.of(),
+        List.of(),
+        tally,
+        output());
   }
 
   void catchUp() throws IOException {
@@ -116,6 +133,25 @@ final class Starter implements AutoCloseable {
   Outcome.Output output() throws IOException {
     catchUp();
     return new Outcome.Output(out.digest(), out.head(), err.tail());
+  }
+
+  /** With the failed case, if the program is a googletest one. */
+  Outcome.Output outputOfFailure() throws IOException {
+    catchUp();
+    return new Outcome.Output(
+        out.digest(), out.head(), err.tail(), GoogletestOutput.failureIn(out.text()));
+  }
+
+  /** An exit status, made 0 exactly if the launch's test has passed or was skipped. */
+  int judged(Launch launch, int status) throws IOException {
+    PassRule rule = launch.test().passRule();
+    if (rule.equals(PassRule.PLAIN)) {
+      return status;
+    }
+    if (judge == null) {
+      judge = new Judge(rule);
+    }
+    return judge.status(status, out.text() + err.text());
   }
 
   @Override

@@ -54,7 +54,7 @@ public final class Surroundings implements AutoCloseable {
 
   private ProcessBuilder builder(List<String> command, @Nullable Path input) {
     ProcessBuilder builder =
-        Environment.forRun(command, launch.directory(), starter.temporaryFolder())
+        Environment.forRun(command, launch, starter.temporaryFolder())
             .redirectInput(input == null ? new File("/dev/null") : input.toFile())
             .redirectOutput(starter.out.redirect())
             .redirectError(starter.err.redirect());
@@ -72,6 +72,11 @@ public final class Surroundings implements AutoCloseable {
 
   public void catchUp() throws IOException {
     starter.catchUp();
+  }
+
+  /** An exit status, as the launch's test is judged. */
+  public int judged(int status) throws IOException {
+    return starter.judged(launch, status);
   }
 
   public Outcome.Output output() throws IOException {

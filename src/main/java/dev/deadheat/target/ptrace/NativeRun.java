@@ -212,7 +212,7 @@ final class NativeRun implements AutoCloseable {
         surroundings.output());
   }
 
-  private Conductor.Failed endingOf(@Nullable Integer status) {
+  private Conductor.Failed endingOf(@Nullable Integer status) throws IOException {
     if (status == null || wasInterrupted) {
       NativeOutcome.Ending ending =
           hasTimedOut ? NativeOutcome.Ending.TIMED_OUT : NativeOutcome.Ending.ABANDONED;
@@ -220,7 +220,8 @@ final class NativeRun implements AutoCloseable {
     }
     int signal = status & 0x7F;
     return signal == 0
-        ? new Conductor.Failed(NativeOutcome.Ending.EXITED, status >> 8 & 0xFF, "", List.of())
+        ? new Conductor.Failed(
+            NativeOutcome.Ending.EXITED, surroundings.judged(status >> 8 & 0xFF), "", List.of())
         : new Conductor.Failed(
             NativeOutcome.Ending.KILLED,
             signal,
