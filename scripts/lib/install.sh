@@ -17,12 +17,18 @@ needed_to_test=(
   libconcurrentqueue-dev:/usr/include/concurrentqueue
   pigz:pigz xz-utils:xz lbzip2:lbzip2 pbzip2:pbzip2 zstd:zstd rustc:rustc bsdutils:script
   memcached:memcached gdb:gdb
+  qemu-system-x86:qemu-system-x86_64 lz4:lz4 cpio:cpio
+  e2fsprogs:/sbin/mkfs.ext4 btrfs-progs:/sbin/mkfs.btrfs xfsprogs:/sbin/mkfs.xfs
+  jfsutils:/sbin/mkfs.jfs
   libjemalloc2:/usr/lib/x86_64-linux-gnu/libjemalloc.so.2
 )
 
 install_to_run() { install_missing "${needed_to_run[@]}"; }
 install_to_format() { install_missing "${needed_to_format[@]}"; }
-install_to_test() { install_missing "${needed_to_test[@]}"; }
+install_to_test() {
+  install_missing "${needed_to_test[@]}"
+  unpack_stock_kernel
+}
 
 # Also sets `jdk`.
 install_missing() {
@@ -99,4 +105,14 @@ install_debian_13_jdk() {
   say "unpacking Debian 13's JDK 25 into $jdk_cache/debian; the system's packages do not change"
   logged "$home/scripts/lib/unpack-debian-jdk" "$jdk_cache/debian" ||
     die "JDK 25 did not install. Install one yourself, and set JAVA_HOME to it."
+}
+
+# The tests boot it in QEMU.
+unpack_stock_kernel() {
+  local folder=$jdk_cache/kernel
+  is_present "$folder/boot/vmlinuz-*" && return
+  say "unpacking Debian's kernel into $folder; the system's packages do not change"
+  mkdir -p "$jdk_cache" || die "cannot create $jdk_cache. Set XDG_CACHE_HOME to a writable folder."
+  logged "$home/scripts/lib/unpack-debian-kernel" "$folder" ||
+    die "Debian's kernel could not be fetched. See the lines above."
 }

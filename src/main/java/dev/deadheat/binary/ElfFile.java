@@ -194,25 +194,37 @@ public final class ElfFile {
   }
 
   /** The global or static variable that covers the address. */
-  public synchronized Optional<Symbol> dataAt(long address) {
-    return unlessDamaged(
-        () -> {
-          if (variables == null) {
-            variables = new SymbolIndex(sections, bytes, ElfSymbol.STT_OBJECT);
-          }
-          return variables.at(address);
-        });
+  public Optional<Symbol> dataAt(long address) {
+    return unlessDamaged(() -> variableIndex().at(address));
   }
 
   /** The function that covers the address. */
-  public synchronized Optional<Symbol> functionAt(long address) {
-    return unlessDamaged(
-        () -> {
-          if (functions == null) {
-            functions = new SymbolIndex(sections, bytes, ElfSymbol.STT_FUNC);
-          }
-          return functions.at(address);
-        });
+  public Optional<Symbol> functionAt(long address) {
+    return unlessDamaged(() -> functionIndex().at(address));
+  }
+
+  /** Every function that has a symbol, by address. */
+  public List<Symbol> functions() {
+    return unlessDamaged(() -> Optional.of(functionIndex().all())).orElse(List.of());
+  }
+
+  /** Every variable that has a symbol, by address. */
+  public List<Symbol> variables() {
+    return unlessDamaged(() -> Optional.of(variableIndex().all())).orElse(List.of());
+  }
+
+  private synchronized SymbolIndex functionIndex() {
+    if (functions == null) {
+      functions = new SymbolIndex(sections, bytes, ElfSymbol.STT_FUNC);
+    }
+    return functions;
+  }
+
+  private synchronized SymbolIndex variableIndex() {
+    if (variables == null) {
+      variables = new SymbolIndex(sections, bytes, ElfSymbol.STT_OBJECT);
+    }
+    return variables;
   }
 
   /** The name of the symbol whose address the loader puts in this slot. */

@@ -1,5 +1,6 @@
 package dev.deadheat.binary;
 
+import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.model.BadInputException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -18,7 +19,7 @@ public final class Modules {
 
   private static Optional<ElfFile> open(String path) {
     try {
-      return Optional.of(ElfFile.open(Path.of(path)));
+      return Optional.of(ElfFile.open(KernelFiles.asElf(Path.of(path))));
     } catch (BadInputException | InvalidPathException e) {
       return Optional.empty();
     }

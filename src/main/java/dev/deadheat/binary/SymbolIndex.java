@@ -42,11 +42,19 @@ final class SymbolIndex {
     for (int index = lastAtOrBefore(address); index >= 0 && reach[index] > address; index--) {
       Entry entry = entries.get(index);
       if (address < entry.end()) {
-        String name = withoutVersion(bytes.stringAt(entry.nameOffset()));
-        return Optional.of(new Symbol(name, entry.address(), entry.size()));
+        return Optional.of(symbol(entry));
       }
     }
     return Optional.empty();
+  }
+
+  List<Symbol> all() {
+    return entries.stream().map(this::symbol).toList();
+  }
+
+  private Symbol symbol(Entry entry) {
+    String name = withoutVersion(bytes.stringAt(entry.nameOffset()));
+    return new Symbol(name, entry.address(), entry.size());
   }
 
   private int lastAtOrBefore(long address) {

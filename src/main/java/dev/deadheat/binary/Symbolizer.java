@@ -1,7 +1,9 @@
 package dev.deadheat.binary;
 
+import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.Site;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +42,9 @@ public final class Symbolizer implements AutoCloseable {
   private List<Frame> lookUp(Site site) {
     List<Frame> found =
         modules.of(site.module()).isPresent()
-            ? debugInfo.computeIfAbsent(site.module(), Addr2Line::new).frames(site.offset())
+            ? debugInfo
+                .computeIfAbsent(site.module(), Symbolizer::debugInfoOf)
+                .frames(site.offset())
             : List.of();
     // Without debug information addr2line names the nearest symbol, even one that ends earlier.
     if (found.stream().allMatch(frame -> frame.file() == null)) {
@@ -53,6 +57,10 @@ public final class Symbolizer implements AutoCloseable {
                     ? new Frame(symbolName(site), frame.file(), frame.line())
                     : frame)
         .toList();
+  }
+
+  private static Addr2Line debugInfoOf(String module) {
+    return new Addr2Line(KernelFiles.withDebugInfo(Path.of(module)).toString());
   }
 
   private String symbolName(Site site) {

@@ -1,22 +1,18 @@
 package dev.deadheat.target.process;
 
 import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.UserCache;
 import dev.deadheat.model.Fingerprints;
 import dev.deadheat.patch.PatchImage;
-import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.FileTime;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.Locale;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.zip.CRC32C;
@@ -30,25 +26,11 @@ final class PatchCache {
   /** After the image: the bytes copied, the bytes of code, and a checksum of all before it. */
   private static final int TRAILER_BYTES = 3 * Long.BYTES;
 
-  /** Each rebuild of a program leaves an entry behind. */
-  private static final Duration KEPT_UNUSED = Duration.ofDays(14);
-
   private final Path folder;
 
   /** {@code fallback} serves for this hunt alone, if there is no writable cache. */
   PatchCache(Path fallback) {
-    String cacheHome = System.getenv().getOrDefault("XDG_CACHE_HOME", "");
-    Path wanted =
-        (cacheHome.isEmpty()
-                ? Path.of(System.getenv().getOrDefault("HOME", "/nonexistent"), ".cache")
-                : Path.of(cacheHome))
-            .resolve("deadheat/patches")
-            .toAbsolutePath();
-    File directory = wanted.toFile();
-    folder =
-        (directory.mkdirs() || directory.isDirectory()) && Files.isWritable(wanted)
-            ? wanted
-            : fallback;
+    folder = UserCache.folder("patches").orElse(fallback);
   }
 
   Entry get(Path module, PatchImage.Hooks hooks) throws IOException {
@@ -62,10 +44,10 @@ final class PatchCache {
                 + ".patch");
     Entry entry = Files.isRegularFile(file) ? read(file) : null;
     if (entry != null) {
-      Files.setLastModifiedTime(file, FileTime.from(Instant.now()));
+      UserCache.markUsed(file);
       return entry;
     }
-    removeUnused();
+    UserCache.removeUnused(folder, "*.patch");
     PatchImage image = PatchImage.of(ElfFile.open(module), hooks);
     write(file, image);
     return entry(file, image.copiedBytes(), image.codeBytes());
@@ -107,16 +89,5 @@ final class PatchCache {
       out.write(trailer.putLong(checksum.getValue()).array());
     }
     Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
-  }
-
-  private void removeUnused() throws IOException {
-    long oldest = Instant.now().minus(KEPT_UNUSED).toEpochMilli();
-    try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder, "*.patch")) {
-      for (Path entry : entries) {
-        if (entry.toFile().lastModified() < oldest) {
-          Files.deleteIfExists(entry);
-        }
-      }
-    }
   }
 }

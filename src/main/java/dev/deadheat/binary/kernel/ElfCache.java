@@ -1,0 +1,48 @@
+package dev.deadheat.binary.kernel;
+
+import dev.deadheat.binary.UserCache;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Fingerprints;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.function.Supplier;
+
+/** Keeps the ELF files that are made from kernels and modules, by the content of their source. */
+final class ElfCache {
+  /** Raise it when a file is made differently. */
+  private static final int VERSION = 1;
+
+  private ElfCache() {}
+
+  /** The file of this {@code form}, which is made now unless it was before. */
+  static Path get(Path source, String form, Supplier<byte[]> maker) {
+    String fingerprint =
+        Fingerprints.of(source)
+            .orElseThrow(
+                () -> new BadInputException(source + " cannot be read. Check its permissions."));
+    Path folder =
+        UserCache.folder("kernel-files")
+            .orElseThrow(
+                () ->
+                    new BadInputException(
+                        "there is no cache folder to unpack "
+                            + source
+                            + " into. Set XDG_CACHE_HOME to a writable folder."));
+    Path file = folder.resolve(fingerprint + "-" + VERSION + "-" + form + ".elf");
+    try {
+      if (Files.isRegularFile(file)) {
+        UserCache.markUsed(file);
+        return file;
+      }
+      UserCache.removeUnused(folder, "*.elf");
+      byte[] content = maker.get();
+      Path temporary = Files.write(Files.createTempFile(folder, "new", ".elf"), content);
+      return Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,167 @@
+package dev.deadheat.binary.kernel;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.ElfFile.Symbol;
+import dev.deadheat.binary.kernel.ElfBytes.Section;
+import dev.deadheat.model.BadInputException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** An x86-64 Linux kernel. Its addresses are those that it runs at under {@code nokaslr}. */
+public final class KernelImage {
+  private static final Pattern BANNER = Pattern.compile("Linux version (\\d[!-~]*) \\(");
+
+  /** The type and the owner of the note that gives the entry for a boot from the ELF file. */
+  private static final String PVH_NOTE = "\22\0\0\0Xen\0";
+
+  private final Path path;
+  private final Path elf;
+  private final ElfFile file;
+  private final String release;
+  private @Nullable Map<String, Long> addresses;
+
+  private KernelImage(Path path, Path elf) {
+    this.path = path;
+    this.elf = elf;
+    file = ElfFile.open(elf);
+    Matcher banner = BANNER.matcher(textOf(".rodata"));
+    if (!banner.find()) {
+      throw noKernel(path);
+    }
+    release = banner.group(1);
+  }
+
+  /** Whether the file looks like a bzImage or a vmlinux. */
+  public static boolean isKernel(Path file) {
+    return Files.isRegularFile(file)
+        && (BzImage.is(file) || (ElfFile.isElf(file) && isKernel(ElfFile.open(file))));
+  }
+
+  /** Only a kernel is linked for the upper half of the address space. */
+  public static boolean isKernel(ElfFile file) {
+    return file.section(".text").filter(text -> text.address() < 0).isPresent();
+  }
+
+  /**
+   * Opens a bzImage or a vmlinux.
+   *
+   * @throws BadInputException if the file is neither
+   */
+  public static KernelImage open(Path given) {
+    Path path;
+    try {
+      path = given.toRealPath();
+    } catch (IOException e) {
+      throw new BadInputException("cannot find the kernel " + given + ". Check its path.", e);
+    }
+    if (!Files.isReadable(path)) {
+      throw new BadInputException(given + " cannot be read. Check its permissions, or copy it.");
+    }
+    if (!isKernel(path)) {
+      throw noKernel(given);
+    }
+    boolean isReady = !BzImage.is(path) && ElfFile.open(path).hasSection(".symtab");
+    return new KernelImage(
+        path, isReady ? path : ElfCache.get(path, "kernel", () -> withSymbols(path)));
+  }
+
+  /** The real path of the file that was opened, which is the module of the kernel's sites. */
+  public Path path() {
+    return path;
+  }
+
+  /** The kernel as an ELF file with a symbol table. */
+  public Path elf() {
+    return elf;
+  }
+
+  public ElfFile file() {
+    return file;
+  }
+
+  /**
+   * The file for QEMU's {@code -kernel}: the ELF file if it can boot, which saves the unpacking.
+   *
+   * @throws BadInputException for a vmlinux that cannot
+   */
+  public Path bootable() {
+    if (textOf(".notes").contains(PVH_NOTE)) {
+      return elf;
+    }
+    if (BzImage.is(path)) {
+      return path;
+    }
+    throw new BadInputException(
+        path
+            + " was built without CONFIG_PVH, so QEMU cannot boot it. Name arch/x86/boot/bzImage"
+            + " of the same build.");
+  }
+
+  /** As {@code uname -r} prints it. */
+  public String release() {
+    return release;
+  }
+
+  /**
+   * The address of a function or a variable. Up to Linux 6.14, that of a per-CPU variable is its
+   * offset in a CPU's area. Variables are known only with CONFIG_KALLSYMS_ALL or a vmlinux.
+   */
+  public synchronized OptionalLong address(String name) {
+    if (addresses == null) {
+      addresses = new HashMap<>();
+      for (List<Symbol> symbols : List.of(file.functions(), file.variables())) {
+        for (Symbol symbol : symbols) {
+          addresses.putIfAbsent(symbol.name(), symbol.address());
+        }
+      }
+    }
+    Long address = addresses.get(name);
+    return address == null ? OptionalLong.empty() : OptionalLong.of(address);
+  }
+
+  private String textOf(String section) {
+    return file.section(section)
+        .map(range -> new String(file.bytesAt(range.address(), (int) range.size()), ISO_8859_1))
+        .orElse("");
+  }
+
+  private static byte[] withSymbols(Path path) {
+    byte[] content = BzImage.is(path) ? BzImage.unpack(path) : ElfBytes.read(path);
+    if (!ElfBytes.isForX8664(content)) {
+      throw new BadInputException(
+          path + " is not a kernel for x86-64, and Deadheat runs only that. Name a 64-bit kernel.");
+    }
+    try {
+      ElfBytes kernel = new ElfBytes(content);
+      Section text = kernel.section(".text").orElseThrow(() -> noKernel(path));
+      Section data = kernel.section(".rodata").orElseThrow(() -> noKernel(path));
+      List<Kallsyms.Entry> symbols = Kallsyms.decode(kernel.content(data), text.address());
+      if (symbols.isEmpty()) {
+        throw new BadInputException(
+            path
+                + " has no table of symbols that Deadheat can read. Name the unstripped vmlinux of"
+                + " the same build, or build it with CONFIG_KALLSYMS_ALL.");
+      }
+      return SymbolTableWriter.add(kernel, symbols).array();
+    } catch (IndexOutOfBoundsException e) {
+      throw new BadInputException(path + " is a damaged kernel image. Copy it again.", e);
+    }
+  }
+
+  private static BadInputException noKernel(Path path) {
+    return new BadInputException(
+        path
+            + " is not a Linux kernel for x86-64. Name a bzImage, such as /boot/vmlinuz-VERSION,"
+            + " or a vmlinux.");
+  }
+}

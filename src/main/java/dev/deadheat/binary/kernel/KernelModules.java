@@ -1,0 +1,150 @@
+package dev.deadheat.binary.kernel;
+
+import dev.deadheat.model.BadInputException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Finds the modules of one kernel, and what they need. */
+public final class KernelModules {
+  private final KernelImage kernel;
+  private final Optional<ModuleTree> tree;
+
+  private KernelModules(KernelImage kernel) {
+    this.kernel = kernel;
+    tree = ModuleTree.of(kernel);
+  }
+
+  public static KernelModules of(KernelImage kernel) {
+    return new KernelModules(kernel);
+  }
+
+  /**
+   * The module of this name, or in this file. Empty if it is built into the kernel.
+   *
+   * @throws BadInputException if there is none, or if it was built for another kernel
+   */
+  public Optional<KernelModule> find(String nameOrFile) {
+    if (nameOrFile.contains("/") || KernelModule.SUFFIX.matcher(nameOrFile).find()) {
+      return Optional.of(open(Path.of(nameOrFile)));
+    }
+    String name = KernelModule.normalized(nameOrFile);
+    if (isBuiltIn(name)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        open(inTree(name).orElseThrow(() -> new BadInputException(notFound(nameOrFile)))));
+  }
+
+  /** Those of these names that are loadable modules. The kernel may have the others built in. */
+  public List<KernelModule> findLoadable(List<String> names) {
+    return names.stream()
+        .flatMap(name -> inTree(KernelModule.normalized(name)).stream())
+        .map(this::open)
+        .toList();
+  }
+
+  /**
+   * The modules and all that they need, each once and after what it needs. Of two with one name,
+   * the first is taken, also in place of the kernel's own.
+   *
+   * @throws BadInputException if a module is missing whose symbols are used
+   */
+  public List<KernelModule> loadOrder(List<KernelModule> wanted) {
+    Ordering ordering = new Ordering();
+    wanted.forEach(module -> ordering.given.putIfAbsent(module.name(), module));
+    wanted.forEach(module -> ordering.add(ordering.given.getOrDefault(module.name(), module)));
+    return ordering.result;
+  }
+
+  private final class Ordering {
+    final Map<String, KernelModule> given = new HashMap<>();
+    final Set<String> seen = new HashSet<>();
+    final List<KernelModule> result = new ArrayList<>();
+
+    void add(KernelModule module) {
+      if (!seen.add(module.name())) {
+        return;
+      }
+      for (String name : module.dependencies()) {
+        if (!isBuiltIn(KernelModule.normalized(name))) {
+          add(
+              needed(name, module)
+                  .orElseThrow(
+                      () ->
+                          new BadInputException(
+                              module.name() + " needs " + name + ", but " + notFound(name))));
+        }
+      }
+      List<KernelModule> soft =
+          module.softDependencies().stream()
+              .flatMap(name -> needed(name, module).or(() -> provider(name)).stream())
+              .toList();
+      addThoseThatCanLoad(soft);
+      result.add(module);
+      addThoseThatCanLoad(soft);
+    }
+
+    /** A soft dependency may itself need the module that asks for it. */
+    private void addThoseThatCanLoad(List<KernelModule> modules) {
+      modules.stream()
+          .filter(module -> module.dependencies().stream().noneMatch(this::isPending))
+          .forEach(this::add);
+    }
+
+    private boolean isPending(String dependency) {
+      String name = KernelModule.normalized(dependency);
+      return seen.contains(name) && result.stream().noneMatch(done -> done.name().equals(name));
+    }
+
+    private Optional<KernelModule> needed(String spelled, KernelModule user) {
+      String name = KernelModule.normalized(spelled);
+      Path beside = user.path().resolveSibling(spelled + ".ko");
+      return Optional.ofNullable(given.get(name))
+          .or(
+              () ->
+                  (Files.isRegularFile(beside) ? Optional.of(beside) : inTree(name))
+                      .map(KernelModules.this::open));
+    }
+  }
+
+  private Optional<KernelModule> provider(String alias) {
+    return tree.flatMap(modules -> modules.provider(KernelModule.normalized(alias)))
+        .map(this::open);
+  }
+
+  private boolean isBuiltIn(String name) {
+    return tree.filter(modules -> modules.isBuiltIn(name)).isPresent();
+  }
+
+  private Optional<Path> inTree(String name) {
+    return tree.flatMap(modules -> modules.file(name));
+  }
+
+  private KernelModule open(Path file) {
+    KernelModule module = KernelModule.open(file);
+    if (!module.release().equals(kernel.release())) {
+      throw new BadInputException(
+          "%s was built for %s, but %s is %s. Build the module against that kernel's headers, or name its own kernel."
+              .formatted(file, module.release(), kernel.path(), kernel.release()));
+    }
+    return module;
+  }
+
+  private String notFound(String name) {
+    return tree.map(
+            modules ->
+                "there is no module %s in %s. Check the name, or give --module its file."
+                    .formatted(name, modules.root()))
+        .orElseGet(
+            () ->
+                "the modules of %s are neither in /lib/modules nor in lib/modules beside its folder. Unpack them there, or give --module the file of %s."
+                    .formatted(kernel.release(), name));
+  }
+}
