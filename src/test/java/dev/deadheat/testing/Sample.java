@@ -22,7 +22,7 @@ public record Sample(Path source) {
 
   public static List<Sample> in(Path folder) throws IOException {
     try (Stream<Path> files = Files.list(folder)) {
-      return files.sorted().map(Sample::new).toList();
+      return files.filter(Files::isRegularFile).sorted().map(Sample::new).toList();
     }
   }
 
