@@ -12,8 +12,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import net.fornwall.jelf.ElfException;
 import net.fornwall.jelf.ElfRelocationAddend;
@@ -47,6 +50,7 @@ public final class ElfFile {
   private static final long DF_1_PIE = 0x08000000;
 
   private final MappedBytes bytes;
+  private final NavigableMap<Long, byte[]> patches;
   private final SectionTable sections;
   private final List<ElfSegment> loads;
   private final List<String> needed;
@@ -59,8 +63,10 @@ public final class ElfFile {
   private @Nullable SymbolIndex variables;
   private @Nullable Long2LongMap importNameOffsets;
 
-  private ElfFile(MappedBytes bytes) {
+  private ElfFile(MappedBytes bytes, NavigableMap<Long, byte[]> patches) {
     this.bytes = bytes;
+    this.patches = patches;
+    bytes.seek(0);
     net.fornwall.jelf.ElfFile elf = net.fornwall.jelf.ElfFile.from(bytes);
     sections = new SectionTable(elf, bytes);
     loads = elf.segmentsOfType(ElfSegment.PT_LOAD);
@@ -113,10 +119,15 @@ public final class ElfFile {
     }
     ElfIdentity.check(path, bytes);
     try {
-      return new ElfFile(bytes);
+      return new ElfFile(bytes, new TreeMap<>());
     } catch (ElfException | IndexOutOfBoundsException | NegativeArraySizeException e) {
       throw ElfIdentity.damaged(path);
     }
+  }
+
+  /** The same file with other bytes at some addresses. The patches do not overlap. */
+  public ElfFile withPatches(Map<Long, byte[]> patches) {
+    return new ElfFile(bytes, new TreeMap<>(patches));
   }
 
   /** False for object files and plain shared libraries. */
@@ -257,8 +268,24 @@ public final class ElfFile {
 
   private byte[] copy(ElfSegment load, long address, int length) {
     long skipped = address - load.p_vaddr;
-    return bytes.copy(
-        load.p_offset + skipped, Math.clamp(load.p_filesz - skipped, 0, Math.max(0, length)));
+    byte[] copy =
+        bytes.copy(
+            load.p_offset + skipped, Math.clamp(load.p_filesz - skipped, 0, Math.max(0, length)));
+    if (!patches.isEmpty()) {
+      long first = Objects.requireNonNullElse(patches.floorKey(address), address);
+      for (Map.Entry<Long, byte[]> patch : patches.tailMap(first).entrySet()) {
+        long start = patch.getKey() - address;
+        if (start >= copy.length) {
+          break;
+        }
+        for (long at = Math.max(start, 0);
+            at < Math.min(start + patch.getValue().length, copy.length);
+            at++) {
+          copy[(int) at] = patch.getValue()[(int) (at - start)];
+        }
+      }
+    }
+    return copy;
   }
 
   boolean isWritable(long address) {

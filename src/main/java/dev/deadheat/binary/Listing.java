@@ -94,7 +94,17 @@ public final class Listing {
                     .stream())
         .filter(function -> function.start() <= site.offset() && site.offset() < function.end())
         .map(UnwindTable.Entry::start)
-        .findFirst();
+        .findFirst()
+        .or(() -> withoutUnwindTable(site));
+  }
+
+  /** The kernel and its modules have symbols instead. */
+  private Optional<Long> withoutUnwindTable(Site site) {
+    return modules
+        .of(site.module())
+        .filter(file -> !file.hasSection(".eh_frame"))
+        .flatMap(file -> file.functionAt(site.offset()))
+        .map(ElfFile.Symbol::address);
   }
 
   /** Decoded from the function's start, because x86 cannot be read backwards. */

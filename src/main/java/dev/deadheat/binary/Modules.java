@@ -19,7 +19,7 @@ public final class Modules {
 
   private static Optional<ElfFile> open(String path) {
     try {
-      return Optional.of(ElfFile.open(KernelFiles.asElf(Path.of(path))));
+      return Optional.of(KernelFiles.open(Path.of(path)));
     } catch (BadInputException | InvalidPathException e) {
       return Optional.empty();
     }

@@ -1,21 +1,38 @@
 package dev.deadheat.binary.kernel;
 
 import dev.deadheat.binary.ElfFile;
+import dev.deadheat.model.BadInputException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
-/** Leads from the module of a site to the ELF file that has its addresses. */
+/**
+ * Leads from the module of a site to the ELF file that has its addresses. A file that is neither a
+ * kernel nor a kernel's module stands for itself.
+ */
 public final class KernelFiles {
-  /** A note's three words, and its owner "GNU". */
-  private static final String BUILD_ID_NOTE = "04000000" + "14000000" + "03000000" + "474e5500";
+  /** In hexadecimal: the three words of the note, its owner "GNU", and the id. */
+  private static final Pattern BUILD_ID =
+      Pattern.compile("040000001400000003000000474e5500\\p{XDigit}{40}");
 
-  private static final int BUILD_ID_DIGITS = 40;
+  private static final String DEBUG_FOLDER = "usr/lib/debug";
 
   private KernelFiles() {}
 
-  /** A file that is neither a packed kernel nor a module stands for itself. */
+  /** Kernel code is as it runs, after the patches of the boot. */
+  public static ElfFile open(Path file) {
+    return isKernelCode(file) ? BootPatches.applyTo(ElfFile.open(asElf(file))) : ElfFile.open(file);
+  }
+
+  public static boolean isKernelCode(Path file) {
+    return KernelModule.isModule(file) || KernelImage.isKernel(file);
+  }
+
   public static Path asElf(Path file) {
     if (KernelModule.isModule(file)) {
       return KernelModule.open(file).linked();
@@ -23,39 +40,63 @@ public final class KernelFiles {
     return KernelImage.isKernel(file) ? KernelImage.open(file).elf() : file;
   }
 
-  /** The same, but the file of a distribution's debug package if that is there. */
+  /** The same, but from the same build's file with debug information, if there is one. */
   public static Path withDebugInfo(Path file) {
-    Path elf = asElf(file);
-    if (elf.equals(file)) {
+    if (!isKernelCode(file)) {
       return file;
     }
-    ElfFile opened = ElfFile.open(elf);
-    return buildId(opened)
-        .filter(_ -> !opened.hasSection(".debug_info"))
-        .flatMap(id -> debugFile(file, id))
-        .map(debug -> KernelModule.isModule(file) ? KernelModule.open(debug).linked() : debug)
+    Path elf = asElf(file);
+    if (ElfFile.open(elf).hasSection(".debug_info")) {
+      return elf;
+    }
+    return buildId(elf)
+        .flatMap(
+            id ->
+                debugPlaces(file.toAbsolutePath()).stream()
+                    .filter(Files::isReadable)
+                    .flatMap(other -> ifSameBuild(file, other, id).stream())
+                    .findFirst())
         .orElse(elf);
   }
 
-  private static Optional<String> buildId(ElfFile file) {
+  /** A debug package may be installed, or unpacked into the same folder as the kernel's. */
+  private static List<Path> debugPlaces(Path file) {
+    List<Path> places = new ArrayList<>();
+    String release = KernelModule.isModule(file) ? null : KernelImage.open(file).release();
+    for (Path root = file.getParent(); root != null; root = root.getParent()) {
+      Path debug = root.resolve(DEBUG_FOLDER);
+      if (release != null) {
+        places.add(root.resolve("vmlinux"));
+        places.add(debug.resolve("boot/vmlinux-" + release));
+        places.add(debug.resolve("lib/modules", release, "vmlinux"));
+      } else {
+        String name =
+            KernelModule.SUFFIX
+                .matcher(root.relativize(file).toString())
+                .replaceFirst(".ko")
+                .replaceFirst("^usr/", "");
+        places.add(debug.resolve(name));
+        places.add(debug.resolve(name + ".debug"));
+      }
+    }
+    return places;
+  }
+
+  private static Optional<Path> ifSameBuild(Path file, Path other, String id) {
+    try {
+      Path elf = KernelModule.isModule(file) ? KernelModule.open(other).linked() : other;
+      return buildId(elf).filter(id::equals).map(_ -> elf);
+    } catch (BadInputException _) {
+      return Optional.empty();
+    }
+  }
+
+  private static Optional<String> buildId(Path elf) {
+    ElfFile file = ElfFile.open(elf);
     return file.section(".note.gnu.build-id")
         .or(() -> file.section(".notes"))
         .map(notes -> HexFormat.of().formatHex(file.bytesAt(notes.address(), (int) notes.size())))
-        .filter(notes -> notes.contains(BUILD_ID_NOTE))
-        .map(notes -> notes.substring(notes.indexOf(BUILD_ID_NOTE) + BUILD_ID_NOTE.length()))
-        .filter(rest -> rest.length() >= BUILD_ID_DIGITS)
-        .map(rest -> rest.substring(0, BUILD_ID_DIGITS));
-  }
-
-  /** The package may be installed, or unpacked into the same folder as the kernel's. */
-  private static Optional<Path> debugFile(Path file, String id) {
-    String name =
-        "usr/lib/debug/.build-id/" + id.substring(0, 2) + "/" + id.substring(2) + ".debug";
-    for (Path root = file.toAbsolutePath().getParent(); root != null; root = root.getParent()) {
-      if (Files.isReadable(root.resolve(name))) {
-        return Optional.of(root.resolve(name));
-      }
-    }
-    return Optional.empty();
+        .flatMap(notes -> BUILD_ID.matcher(notes).results().findFirst())
+        .map(MatchResult::group);
   }
 }

@@ -3,6 +3,7 @@ package dev.deadheat.binary.locks;
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.model.LockListing;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,7 +15,7 @@ public final class LockNamer {
   private LockNamer() {}
 
   public static LockListing list(Path path) {
-    ElfFile file = ElfFile.open(path);
+    ElfFile file = KernelFiles.open(path);
     Locks locks = LockFinder.find(file);
     try (Symbolizer symbolizer = new Symbolizer(new Modules())) {
       LongFunction<LockListing.Function> named =
