@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# What all of Deadheat's scripts share. The caller sets `home` to the root of the checkout.
+# What all of Deadheat's scripts share. The caller sets `home` to the root of the checkout, or
+# to lib/deadheat of a package.
 : "${home:?}"
 
 say() {
@@ -9,6 +10,11 @@ say() {
 die() {
   say "$*"
   exit 1
+}
+
+# A package is never built or written to.
+is_installed() {
+  [[ -d $home/runtime ]]
 }
 
 # is_fresh STAMP PATH...: folders count too, so that a deleted file is noticed.
@@ -41,9 +47,12 @@ build_probe() {
   env -i PATH="$PATH" TMPDIR="${TMPDIR:-/tmp}" make -s -j"$(nproc)" -C "$home/probe" \
     OUT="$home/target/probe" ||
     die "the probe did not build; it needs make and gcc. See the lines above."
+  # With this, doctor can try prebuilt programs where there is no compiler.
+  env -i PATH="$PATH" TMPDIR="${TMPDIR:-/tmp}" gcc -s -pthread "$home/examples/null_after_check.c" \
+    -o "$home/target/probe/prebuilt-example"
   mv "$home/target/probe.started" "$home/target/probe.stamp"
 }
 
 ensure_probe() {
-  probe_is_fresh || with_lock probe build_probe
+  is_installed || probe_is_fresh || with_lock probe build_probe
 }

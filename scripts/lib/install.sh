@@ -5,8 +5,10 @@
 # Each entry is a Debian package, then the command or the file (a pattern) that shows it is there.
 needed_to_run=(maven:mvn make:make gcc:gcc g++:g++ binutils:addr2line)
 needed_to_format=(maven:mvn make:make clang-format:clang-format)
+needed_to_package=("${needed_to_run[@]}" asciidoctor:asciidoctor dpkg:dpkg-deb)
 needed_to_test=(
-  "${needed_to_run[@]}"
+  "${needed_to_package[@]}"
+  libgtest-dev:/usr/include/gtest/gtest.h ninja-build:ninja
   clang:clang clang-tidy:clang-tidy clang-format:clang-format llvm:llvm-symbolizer
   shellcheck:shellcheck cmake:cmake
   'libclang-rt-dev:/usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.tsan-x86_64.a'
@@ -25,6 +27,7 @@ needed_to_test=(
 
 install_to_run() { install_missing "${needed_to_run[@]}"; }
 install_to_format() { install_missing "${needed_to_format[@]}"; }
+install_to_package() { install_missing "${needed_to_package[@]}"; }
 install_to_test() {
   install_missing "${needed_to_test[@]}"
   unpack_stock_kernel

@@ -30,6 +30,7 @@ class ArchitectureTest {
     "search.., analysis..",
     "diagnosis.., analysis.. binary.. target",
     "campaign.., search.. analysis.. diagnosis.. store.. binary.. target",
+    "suite.., campaign.. store.. binary.. target..",
     "store..,",
     "report..,",
   })

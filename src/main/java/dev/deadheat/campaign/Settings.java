@@ -43,7 +43,23 @@ public record Settings(
         dictionary);
   }
 
-  boolean isFuzzing() {
+  /** With another budget. */
+  public Settings within(@Nullable Long mostRuns, @Nullable Duration mostTime) {
+    return new Settings(
+        stopsAtFirstFailure,
+        strategy,
+        seed,
+        mostRuns,
+        mostTime,
+        patience,
+        runLimit,
+        jobs,
+        shard,
+        inputs,
+        dictionary);
+  }
+
+  public boolean isFuzzing() {
     return !inputs.isEmpty();
   }
 }

@@ -8,6 +8,7 @@ import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.World;
 import dev.deadheat.report.StatusScreen;
+import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
 import java.nio.file.Path;
@@ -55,6 +56,19 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
       preparation.accept(campaign);
       return new Hunt(campaign.run(), campaign.complaint(), state.setAside());
     }
+  }
+
+  /** Tells what is left to tell once the result is shown, and gives the exit status. */
+  int status(int ofResult) {
+    setAside.ifPresent(
+        aside ->
+            System.err.println(
+                Text.plain(
+                    "deadheat: the campaign that was in this folder is now in " + aside + ".")));
+    throwComplaint();
+    return ofResult == Main.NOTHING_FOUND && result.stop() == HuntResult.Stop.LEFTOVER_STATE
+        ? Main.BAD_INPUT
+        : ofResult;
   }
 
   void throwComplaint() {

@@ -1,6 +1,7 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.model.Launch;
+import dev.deadheat.store.CampaignFolder;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,14 @@ final class HuntCommand extends SearchCommand {
 
   HuntCommand() {
     super(false);
+  }
+
+  @Override
+  boolean splitsIntoCases(Launch launch) {
+    return checker == null
+        && !launch.isFuzzed()
+        && launch.client() == null
+        && (!resumes || CampaignFolder.holdsSuite(out));
   }
 
   @Override

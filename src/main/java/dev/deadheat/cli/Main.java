@@ -18,8 +18,10 @@ import picocli.CommandLine.ParameterException;
       ReproduceCommand.class,
       ReplayCommand.class,
       VerifyCommand.class,
+      CtestCommand.class,
       ReportCommand.class,
-      LocksCommand.class
+      LocksCommand.class,
+      DoctorCommand.class
     },
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,

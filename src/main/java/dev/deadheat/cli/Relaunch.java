@@ -6,6 +6,7 @@ import dev.deadheat.campaign.BuildMatch;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.Schedule;
+import dev.deadheat.suite.Googletest;
 import dev.deadheat.target.process.Executable;
 import dev.deadheat.target.process.Program;
 import dev.deadheat.target.process.SourceBuild;
@@ -39,9 +40,10 @@ final class Relaunch {
               + input
               + ". Copy the whole --out folder, and not the schedule alone.");
     }
-    Path directory =
-        words.isEmpty() && Files.isDirectory(saved.directory()) ? saved.directory() : here;
-    return saved.startedAs(command, directory);
+    // Arguments that the user types are relative to here.
+    boolean keepsFolder = words.isEmpty() || (words.size() == 1 && saved.test().name() != null);
+    Path directory = keepsFolder && Files.isDirectory(saved.directory()) ? saved.directory() : here;
+    return Googletest.keepingCases(saved.startedAs(command, directory));
   }
 
   static BuildMatch match(Schedule schedule, Modules modules, Symbolizer symbolizer) {

@@ -12,6 +12,7 @@ import dev.deadheat.model.Launch;
 import dev.deadheat.model.Schedule;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.ScheduleFile;
+import dev.deadheat.suite.Fixtures;
 import dev.deadheat.target.Target;
 import dev.deadheat.target.debugger.DebuggedTarget;
 import dev.deadheat.target.process.ProcessTarget;
@@ -20,6 +21,7 @@ import dev.deadheat.target.process.Surroundings;
 import dev.deadheat.target.ptrace.DebuggedRun;
 import dev.deadheat.target.ptrace.PtraceTarget;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -48,6 +51,12 @@ final class ReplayCommand implements Callable<Integer> {
       description = "Run the unmodified program on the real CPU, and order it through ptrace.")
   boolean isNative;
 
+  @Option(
+      names = "--build",
+      paramLabel = "DIR",
+      description = "Take the program from this build folder, not from the saved one.")
+  @Nullable Path build;
+
   @Mixin DebugOptions debugOptions = new DebugOptions();
 
   @Parameters(
@@ -66,6 +75,10 @@ final class ReplayCommand implements Callable<Integer> {
     if (times < 1) {
       throw new BadInputException("--times must be more than 0.");
     }
+    if (build != null && !Files.isDirectory(build)) {
+      throw new BadInputException(
+          build + " is not a folder. Give --build the one that holds the build.");
+    }
     if (isNative) {
       PtraceTarget.warmUp();
     }
@@ -74,9 +87,11 @@ final class ReplayCommand implements Callable<Integer> {
         debugOptions.request(saved.replay().landmarks(), times);
     Verdict verdict;
     try (Scratch scratch = Scratch.onDisk();
+        Fixtures fixtures = new Fixtures();
         Symbolizer symbolizer = new Symbolizer(modules)) {
       Schedule schedule = saved.launchedBy(Relaunch.of(saved.launch(), words, scratch.path()));
       BuildMatch match = Relaunch.match(schedule, modules, symbolizer);
+      fixtures.provide(schedule.launch().test());
       verdict =
           isNative
               ? natively(schedule, match, symbolizer, debugging, scratch.path())

@@ -6,9 +6,10 @@ import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.World;
-import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
+import dev.deadheat.suite.Googletest;
+import dev.deadheat.suite.TestList;
 import dev.deadheat.target.process.Program;
 import dev.deadheat.target.process.Scratch;
 import dev.deadheat.target.process.SourceBuild;
@@ -102,6 +103,13 @@ abstract class SearchCommand implements Callable<Integer> {
     Launch launch =
         new Launch(
             command, directory, input, reset, client, moduleNames(directory), false, isFuzzed);
+    Optional<TestList> cases =
+        splitsIntoCases(launch) ? Googletest.casesOf(launch) : Optional.empty();
+    if (cases.isPresent()) {
+      Hunt hunt = new SuiteHunt(out, resumes, _ -> {}).run(cases.get(), command, settings, folder);
+      publication.show(hunt.result(), directory, folder::scheduleOf, List.of(folder.report()));
+      return hunt.status(publication.status(hunt.result()));
+    }
     try (CampaignFolder state = CampaignFolder.open(out, launch, resumes)) {
       return search(launch, settings, folder, state);
     }
@@ -131,6 +139,11 @@ abstract class SearchCommand implements Callable<Integer> {
         .toList();
   }
 
+  /** Whether a googletest program is hunted case by case too. */
+  boolean splitsIntoCases(Launch launch) {
+    return false;
+  }
+
   Optional<CheckerRun> checker(Launch launch) {
     return Optional.empty();
   }
@@ -157,18 +170,6 @@ abstract class SearchCommand implements Callable<Integer> {
     HuntResult result = hunt.result();
     publication.show(result, launch.directory(), folder::scheduleOf, List.of(folder.report()));
     System.out.print(warnings);
-    hunt.setAside()
-        .ifPresent(
-            aside ->
-                System.err.println(
-                    Text.plain(
-                        "deadheat: the campaign that was in this folder is now in "
-                            + aside
-                            + ".")));
-    hunt.throwComplaint();
-    int status = publication.status(result);
-    return status == Main.NOTHING_FOUND && result.stop() == HuntResult.Stop.LEFTOVER_STATE
-        ? Main.BAD_INPUT
-        : status;
+    return hunt.status(publication.status(result));
   }
 }

@@ -20,6 +20,8 @@ import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
 import dev.deadheat.store.SavedReport;
+import dev.deadheat.suite.Fixtures;
+import dev.deadheat.suite.TestList;
 import dev.deadheat.target.process.Scratch;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,6 +30,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -78,11 +81,32 @@ final class VerifyCommand implements Callable<Integer> {
             schedules.put(finding.id(), requireNonNull(saved.schedules().get(finding.id()))));
     Schedule first = schedules.values().iterator().next();
     Launch launch = launch(first.launch(), folder);
+    // The findings of a suite come from different tests.
+    Map<String, Launch> tests = new LinkedHashMap<>();
+    schedules.values().stream()
+        .map(Schedule::launch)
+        .forEach(
+            each ->
+                Optional.ofNullable(each.test().name())
+                    .ifPresent(name -> tests.computeIfAbsent(name, _ -> launch(each, folder))));
     Modules modules = new Modules();
     try (Symbolizer symbolizer = new Symbolizer(modules)) {
       Verification verification = new Verification(symbolizer);
       schedules.forEach(
-          (id, schedule) -> replay(verification, id, schedule, launch, modules, symbolizer));
+          (id, schedule) ->
+              replay(
+                  verification,
+                  id,
+                  schedule,
+                  tests.getOrDefault(schedule.launch().test().name(), launch),
+                  modules,
+                  symbolizer));
+      if (!tests.isEmpty()) {
+        Hunt hunt =
+            new SuiteHunt(place, false, campaign -> campaign.focusOn(verification.focus()))
+                .run(TestList.of(List.copyOf(tests.values())), saved.command(), settings, folder);
+        return tell(verification.results(hunt.result()), hunt.result(), launch, folder);
+      }
       List<Input> inputs =
           schedules.values().stream()
               .flatMap(each -> Stream.ofNullable(each.replay().conditions().input()))
@@ -122,7 +146,9 @@ final class VerifyCommand implements Callable<Integer> {
       Modules modules,
       Symbolizer symbolizer) {
     Schedule schedule = saved.launchedBy(launch.reading(saved.launch().input()));
-    try (Targets.Opened targets = Targets.open(schedule.launch(), schedule.world())) {
+    try (Fixtures fixtures = new Fixtures();
+        Targets.Opened targets = Targets.open(schedule.launch(), schedule.world())) {
+      fixtures.provide(launch.test());
       verification.replay(
           id,
           schedule,

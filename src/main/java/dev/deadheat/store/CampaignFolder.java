@@ -1,5 +1,7 @@
 package dev.deadheat.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JacksonException;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Fingerprints;
@@ -21,6 +23,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** What --resume goes on from. Only one hunt at a time can have it open. */
@@ -29,6 +32,8 @@ public final class CampaignFolder implements AutoCloseable {
   private static final String STATE = "state.json";
   private static final String CALLS = "calls.bin";
   private static final String QUEUE = "queue";
+  private static final String TESTS = "tests";
+  private static final int LONGEST_NAME = 60;
 
   /** A campaign that ran this long is set aside by a new hunt, and not replaced. */
   private static final Duration WORTH_KEEPING = Duration.ofMinutes(1);
@@ -62,7 +67,7 @@ public final class CampaignFolder implements AutoCloseable {
    */
   public static CampaignFolder open(Path out, Launch launch, boolean resumes) {
     Path path = out.resolve(NAME);
-    if (resumes && Files.notExists(path.resolve(STATE))) {
+    if (resumes && !holdsCampaign(out)) {
       throw new BadInputException(
           out + " holds no campaign to resume. Name its folder with --out, or leave out --resume.");
     }
@@ -83,6 +88,26 @@ public final class CampaignFolder implements AutoCloseable {
     } catch (IOException e) {
       throw OutFolder.unwritable(out, e);
     }
+  }
+
+  public static boolean holdsCampaign(Path out) {
+    return Files.exists(out.resolve(NAME, STATE));
+  }
+
+  /** Whether the last hunt in the folder was one of a suite. */
+  public static boolean holdsSuite(Path out) {
+    return !holdsCampaign(out) && Files.isDirectory(out.resolve(NAME, TESTS));
+  }
+
+  /** Where one test of a suite has its own report and campaign. */
+  public static Path ofTest(Path out, String name) {
+    String readable = name.replaceAll("\\W+", "-");
+    return out.resolve(
+        NAME,
+        TESTS,
+        readable.substring(0, Math.min(readable.length(), LONGEST_NAME))
+            + "-"
+            + UUID.nameUUIDFromBytes(name.getBytes(UTF_8)).toString().substring(24));
   }
 
   private static CampaignFile read(Path path) {

@@ -28,6 +28,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The folder that --out names. Of what earlier hunts left, only report.json is ever replaced. */
@@ -121,6 +122,22 @@ public final class OutFolder {
         fingerprints.put(module.path(), Fingerprints.of(Path.of(module.path())).orElse(""));
       }
     }
+    save(
+        result,
+        launch.command(),
+        world.entropy(),
+        finding ->
+            new Schedule(
+                finding.effect().label() + ": " + finding.summary(),
+                launch,
+                world,
+                fingerprints,
+                finding.replay()));
+  }
+
+  /** The same where the findings come from different launches. */
+  public void save(
+      HuntResult result, List<String> command, long seed, Function<Finding, Schedule> scheduleOf) {
     try {
       Map<String, Written> outdated = new HashMap<>(written);
       Map<String, Path> schedules = new HashMap<>();
@@ -128,8 +145,7 @@ public final class OutFolder {
           Stream.concat(result.findings().stream(), result.timingAssumptions().stream()).toList()) {
         Written saved = written.get(finding.id());
         if (saved == null || !saved.replay().equals(finding.replay())) {
-          String summary = finding.effect().label() + ": " + finding.summary();
-          Schedule schedule = new Schedule(summary, launch, world, fingerprints, finding.replay());
+          Schedule schedule = scheduleOf.apply(finding);
           saved = new Written(finding.replay(), addSchedule(finding.id(), schedule), true);
           written.put(finding.id(), saved);
         } else {
@@ -137,7 +153,7 @@ public final class OutFolder {
         }
         schedules.put(finding.id(), saved.file());
       }
-      replaceReport(ReportFile.encode(result, launch.command(), world.entropy(), schedules));
+      replaceReport(ReportFile.encode(result, command, seed, schedules));
       written.keySet().retainAll(schedules.keySet());
       for (Written old : outdated.values()) {
         removeIfOwn(old);

@@ -1,0 +1,168 @@
+package dev.deadheat.cli;
+
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.VariableChange;
+import dev.deadheat.store.SavedReport;
+import dev.deadheat.target.debugger.Gdb;
+import dev.deadheat.target.process.Errand;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs Deadheat's own commands on its examples, as a user would. */
+final class Checkup {
+  enum State {
+    OK,
+    /** What it needs is not installed, or has failed above. */
+    MISSING,
+    FAILED
+  }
+
+  /** {@code advice} says what went wrong, and how to mend it. */
+  record Result(State state, String name, String subject, String advice) {}
+
+  private static final Duration LIMIT = Duration.ofMinutes(2);
+  private static final String NOEXEC_REMEDY =
+      "See that TMPDIR, /dev/shm and ~/.cache can be written and are not mounted noexec.";
+
+  private final Path home;
+  private final Path scratch;
+  private @Nullable Path schedule;
+
+  Checkup(Path home, Path scratch) {
+    this.home = home;
+    this.scratch = scratch;
+  }
+
+  /** In order: a replay takes the schedule of an earlier hunt. */
+  List<Supplier<Result>> trials() {
+    return List.of(
+        () -> compiled("compiled", "null_after_check.c", "DEADHEAT_CC", "gcc", "gcc libc6-dev"),
+        () -> compiled("c++", "lock_order.cpp", "DEADHEAT_CXX", "g++", "g++"),
+        this::patched,
+        this::nativeReplay,
+        this::debugger,
+        this::ctest);
+  }
+
+  private Result compiled(
+      String name, String example, String variable, String usual, String packages) {
+    String named = System.getenv().getOrDefault(variable, "");
+    String compiler = named.isEmpty() ? usual : named;
+    String subject = "hunts of programs built with " + compiler;
+    if (named.isEmpty() && !isPresent(usual)) {
+      return new Result(
+          State.MISSING,
+          name,
+          subject,
+          "Install it (apt-get install " + packages + "), or name clang in " + variable + ".");
+    }
+    Errand hunt = hunt(name, home.resolve("examples").resolve(example));
+    if (hunt.status() == Main.FOUND && !hunt.out().contains(example + ":")) {
+      return new Result(
+          State.FAILED,
+          name,
+          subject,
+          "Its findings have no source lines. Install addr2line (apt-get install binutils).");
+    }
+    return judged(
+        name,
+        subject,
+        hunt,
+        "The compiler needs its headers (apt-get install " + packages + "). " + NOEXEC_REMEDY);
+  }
+
+  private Result patched() {
+    Errand hunt = hunt("patched", home.resolve("target/probe/prebuilt-example"));
+    if (hunt.status() == Main.FOUND) {
+      SavedReport report = SavedReport.read(scratch.resolve("patched"));
+      schedule = report.schedulePath(report.result().findings().getFirst().id());
+    }
+    return judged("patched", "hunts of prebuilt and stripped programs", hunt, NOEXEC_REMEDY);
+  }
+
+  private Result nativeReplay() {
+    return replayed(
+        "ptrace",
+        "replay --native",
+        Gdb.ATTACH_REMEDY + " A seccomp profile must allow it too.",
+        "--native");
+  }
+
+  private Result debugger() {
+    String subject = "replay --gdb and --core";
+    try {
+      Gdb.find();
+    } catch (BadInputException absent) {
+      return new Result(State.MISSING, "gdb", subject, String.valueOf(absent.getMessage()));
+    }
+    return replayed("gdb", subject, Gdb.ATTACH_REMEDY, "--core=core");
+  }
+
+  private Result ctest() {
+    String subject = "deadheat ctest";
+    if (!isPresent("ctest")) {
+      return new Result(State.MISSING, "ctest", subject, "Install CMake (apt-get install cmake).");
+    }
+    try {
+      Files.writeString(
+          scratch.resolve("CTestTestfile.cmake"),
+          "add_test(example [==[" + home.resolve("target/probe/prebuilt-example") + "]==])\n");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return judged(
+        "ctest",
+        subject,
+        deadheat("ctest", "--runs", "30", "--out", "ctest", "."),
+        "It needs CMake 3.14 or later, and the hunts above.");
+  }
+
+  private Result replayed(String name, String subject, String remedy, String option) {
+    return schedule == null
+        ? new Result(
+            State.MISSING,
+            name,
+            subject,
+            "It was not tried. Mend the hunts of prebuilt programs first.")
+        : judged(name, subject, deadheat("replay", schedule.toString(), option), remedy);
+  }
+
+  private static Result judged(String name, String subject, Errand errand, String remedy) {
+    return errand.status() == Main.FOUND
+        ? new Result(State.OK, name, subject, "")
+        : new Result(
+            State.FAILED,
+            name,
+            subject,
+            "The example's fault did not show (status %d):\n%s\n%s"
+                .formatted(errand.status(), errand.lastWords(), remedy));
+  }
+
+  private boolean isPresent(String program) {
+    return Errand.run(List.of(program, "--version"), scratch, List.of(), LIMIT).status()
+        != Errand.NOT_STARTED;
+  }
+
+  private Errand hunt(String out, Path program) {
+    return deadheat("reproduce", "--runs", "200", "--out", out, program.toString());
+  }
+
+  /** The user's suppressions could hide the example's fault. */
+  private Errand deadheat(String... arguments) {
+    List<String> command =
+        Stream.concat(Stream.of(home.resolve("bin/deadheat").toString()), Stream.of(arguments))
+            .toList();
+    return Errand.run(
+        command,
+        scratch,
+        List.of(new VariableChange("TSAN_OPTIONS", VariableChange.Operation.UNSET, "")),
+        LIMIT);
+  }
+}

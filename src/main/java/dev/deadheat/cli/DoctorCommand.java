@@ -1,0 +1,34 @@
+package dev.deadheat.cli;
+
+import dev.deadheat.report.Text;
+import dev.deadheat.target.process.Scratch;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "doctor",
+    description = "Tries each target for real, and says how to mend what fails.")
+final class DoctorCommand implements Callable<Integer> {
+  @Override
+  public Integer call() {
+    boolean isWell = true;
+    try (Scratch scratch = Scratch.onDisk()) {
+      for (Supplier<Checkup.Result> trial :
+          new Checkup(Path.of(System.getProperty("deadheat.home")), scratch.path()).trials()) {
+        Checkup.Result result = trial.get();
+        if (Interruption.hasHappened()) {
+          return Main.OWN_FAULT;
+        }
+        isWell &= result.state() != Checkup.State.FAILED;
+        System.out.printf(
+            "%-8s %-9s %s%n",
+            result.state().name().toLowerCase(Locale.ROOT), result.name(), result.subject());
+        result.advice().lines().forEach(line -> System.out.print(Text.paragraph(line, 9)));
+      }
+    }
+    return isWell ? Main.NOTHING_FOUND : Main.OWN_FAULT;
+  }
+}

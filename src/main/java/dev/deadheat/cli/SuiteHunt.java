@@ -1,0 +1,100 @@
+package dev.deadheat.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.campaign.Campaign;
+import dev.deadheat.campaign.Settings;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.World;
+import dev.deadheat.report.Text;
+import dev.deadheat.store.CampaignFolder;
+import dev.deadheat.store.OutFolder;
+import dev.deadheat.store.SavedReport;
+import dev.deadheat.suite.Suite;
+import dev.deadheat.suite.SuiteResult;
+import dev.deadheat.suite.TestList;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Wires the hunt of a suite. Each test is a campaign of its own, inside the suite's folder. */
+final class SuiteHunt {
+  private final Path out;
+  private final boolean resumes;
+  private final Consumer<Campaign> preparation;
+  private final Map<Path, Long> runsSoFar = new HashMap<>();
+
+  /** {@code preparation} is given each campaign before it runs. */
+  SuiteHunt(Path out, boolean resumes, Consumer<Campaign> preparation) {
+    this.out = out;
+    this.resumes = resumes;
+    this.preparation = preparation;
+  }
+
+  /** Saves the merged result, with {@code command} as what was hunted. */
+  Hunt run(TestList tests, List<String> command, Settings settings, OutFolder folder) {
+    if (resumes && !CampaignFolder.holdsSuite(out)) {
+      throw new BadInputException(
+          out
+              + " holds no hunt of a suite to resume. Name its folder with --out, or leave out"
+              + " --resume.");
+    }
+    try (CampaignFolder lock =
+        CampaignFolder.open(out, tests.members().getFirst().launch(), false)) {
+      if (resumes && Files.exists(folder.report())) {
+        folder.adoptReport();
+      }
+      Consumer<SuiteResult> save =
+          suite -> {
+            lock.takeOver();
+            folder.save(
+                suite.result(),
+                command,
+                settings.seed(),
+                finding -> requireNonNull(suite.schedules().get(finding.id())));
+          };
+      SuiteResult suite =
+          new Suite(tests, settings, this::hunt, Interruption::hasHappened, save).run();
+      save.accept(suite);
+      return new Hunt(suite.result(), Optional.empty(), lock.setAside());
+    }
+  }
+
+  private Suite.Sitting hunt(Launch test, Settings settings, boolean endsWhenQuiet) {
+    String name = String.valueOf(test.test().name());
+    Path place = CampaignFolder.ofTest(out, name);
+    if (!Files.isDirectory(test.directory())) {
+      throw new BadInputException(
+          "its working folder " + test.directory() + " does not exist. Create it.");
+    }
+    boolean hasBegun = runsSoFar.containsKey(place);
+    boolean goesOn = hasBegun || (resumes && CampaignFolder.holdsCampaign(place));
+    long runsBefore =
+        hasBegun
+            ? runsSoFar.get(place)
+            : goesOn ? SavedReport.read(place).result().coverage().runs() : 0;
+    OutFolder folder = OutFolder.open(place);
+    List<Campaign> made = new ArrayList<>();
+    try (CampaignFolder state = CampaignFolder.open(place, test, goesOn)) {
+      World world = state.earlierWorld().orElseGet(() -> Hunt.newWorld(settings.seed()));
+      Hunt.run(test, settings, world, folder, state, preparation.andThen(made::add))
+          .throwComplaint();
+    }
+    SavedReport report = SavedReport.read(place);
+    long runs = report.result().coverage().runs();
+    runsSoFar.put(place, runs);
+    if (hasBegun) {
+      System.err.println(
+          Text.plain(
+              "deadheat: %s: runs %d, findings %d"
+                  .formatted(name, runs, report.result().findings().size())));
+    }
+    return new Suite.Sitting(report, runs - runsBefore, 0);
+  }
+}

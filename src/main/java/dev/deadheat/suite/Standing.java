@@ -1,0 +1,111 @@
+package dev.deadheat.suite;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.HuntedTest;
+import dev.deadheat.store.SavedReport;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** How far the hunt of one test has come. */
+final class Standing {
+  final TestList.Member member;
+
+  private @Nullable SavedReport report;
+  private @Nullable HuntedTest refusal;
+  private int usualStatus;
+  private int sittings;
+
+  /** Of its first sitting, which is one run unless that failed. */
+  private Duration runTime = Duration.ZERO;
+
+  Standing(TestList.Member member) {
+    this.member = member;
+  }
+
+  void note(Suite.Sitting sitting) {
+    report = sitting.report();
+    usualStatus = sitting.usualStatus();
+    if (sittings++ == 0) {
+      HuntResult.Coverage coverage = report.result().coverage();
+      runTime = coverage.elapsed().dividedBy(Math.max(1, coverage.runs()));
+    }
+  }
+
+  void refuse(HuntedTest.State state, String remark) {
+    refusal = HuntedTest.without(member.name(), state, remark);
+  }
+
+  /** It no longer counts, nor does what it has shown. */
+  void discard(String remark) {
+    report = null;
+    refuse(HuntedTest.State.LEFT_OUT, remark);
+  }
+
+  Optional<SavedReport> report() {
+    return Optional.ofNullable(report);
+  }
+
+  Duration runTime() {
+    return runTime;
+  }
+
+  boolean failsInEveryOrder() {
+    return report().stream()
+        .flatMap(saved -> saved.result().findings().stream())
+        .anyMatch(
+            finding ->
+                finding.harm() != null
+                    && finding.harm().story().needsNoOrder()
+                    && !finding.effect().isHeapFault());
+  }
+
+  int usualStatus() {
+    return usualStatus;
+  }
+
+  /**
+   * Whether more runs could show more. One that was cut short gets a second chance to start a
+   * thread.
+   */
+  boolean isOpen() {
+    return refusal == null
+        && report != null
+        && report.result().stop() != HuntResult.Stop.LEFTOVER_STATE
+        && (report.result().coverage().mostThreads() > 1
+            || (sittings == 1 && !hasEnded(report.result())));
+  }
+
+  boolean wasCutShort() {
+    return isOpen() && requireNonNull(report).result().stop() == HuntResult.Stop.BUDGET_SPENT;
+  }
+
+  private static boolean hasEnded(HuntResult result) {
+    return result.coverage().completeRuns() > 0 || !result.findings().isEmpty();
+  }
+
+  HuntedTest summary() {
+    if (report == null) {
+      return refusal != null
+          ? refusal
+          : HuntedTest.without(
+              member.name(),
+              HuntedTest.State.NOT_HUNTED,
+              "the hunt ended before its turn. Give a larger budget, or choose fewer tests.");
+    }
+    HuntResult.Coverage coverage = report.result().coverage();
+    HuntedTest.State state =
+        coverage.mostThreads() > 1
+            ? HuntedTest.State.HUNTED
+            : hasEnded(report.result()) ? HuntedTest.State.NO_THREADS : HuntedTest.State.NOT_HUNTED;
+    String remark =
+        state == HuntedTest.State.NOT_HUNTED
+            ? "it was stopped before it had ended or started a thread. Raise --time or --run-limit."
+            : refusal == null ? "" : refusal.remark();
+    return new HuntedTest(
+        member.name(), state, coverage.runs(), coverage.elapsed(), List.of(), remark);
+  }
+}

@@ -1,0 +1,191 @@
+package dev.deadheat.suite;
+
+import dev.deadheat.campaign.Settings;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.HuntedTest;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.RewritingFault;
+import dev.deadheat.model.TestSetting;
+import dev.deadheat.store.SavedReport;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * Shares one budget among tests. Each first gets one run, which is all that one without threads
+ * costs. The others then get equal shares of what is left, the quickest first, and hand on what
+ * they have not used when nothing new turns up.
+ */
+public final class Suite {
+  /** Starting a search costs about a fifth of this. */
+  private static final Duration SHORTEST_SHARE = Duration.ofMillis(250);
+
+  /** A search allows its first run half of its time, so a share must hold more than two. */
+  private static final int FEWEST_RUNS_A_SHARE = 4;
+
+  /** One endless test may not take more than half of this part of the time that is left. */
+  private static final int FIRST_RUN_DIVISOR = 4;
+
+  /** Searches one test, and goes on from its earlier sittings. */
+  public interface Hunter {
+    /**
+     * Returns when the settings' budget is spent, or sooner if the search {@code endsWhenQuiet}.
+     *
+     * @throws BadInputException if the test cannot be run
+     */
+    Sitting hunt(Launch test, Settings settings, boolean endsWhenQuiet);
+  }
+
+  /**
+   * What one search of a test left.
+   *
+   * @param report of all its sittings
+   * @param runs of this one alone
+   * @param usualStatus 0 if the test has passed in some run, or never ended
+   */
+  public record Sitting(SavedReport report, long runs, int usualStatus) {}
+
+  private final List<Standing> standings;
+  private final List<HuntedTest> others;
+  private final Settings settings;
+  private final Hunter hunter;
+  private final BooleanSupplier isInterrupted;
+  private final Consumer<SuiteResult> checkpoint;
+  private final Fixtures fixtures = new Fixtures();
+  private final long start = System.nanoTime();
+  private long runs;
+
+  /** {@code checkpoint} is given the result so far whenever a test has shown something. */
+  public Suite(
+      TestList tests,
+      Settings settings,
+      Hunter hunter,
+      BooleanSupplier isInterrupted,
+      Consumer<SuiteResult> checkpoint) {
+    standings = tests.members().stream().map(Standing::new).toList();
+    others = tests.others();
+    this.settings = settings;
+    this.hunter = hunter;
+    this.isInterrupted = isInterrupted;
+    this.checkpoint = checkpoint;
+  }
+
+  /**
+   * Hunts them.
+   *
+   * @throws BadInputException if none could be run
+   */
+  public SuiteResult run() {
+    try (fixtures) {
+      runEachOnce();
+      do {
+        share(Standing::wasCutShort, true);
+      } while (!isOver() && standings.stream().anyMatch(Standing::wasCutShort));
+      if (hasBudget()) {
+        share(Standing::isOpen, false);
+      }
+    }
+    boolean isSpent = hasBudget() && (isOver() || standings.stream().anyMatch(Standing::isOpen));
+    return result(
+        isInterrupted.getAsBoolean()
+            ? HuntResult.Stop.INTERRUPTED
+            : isSpent ? HuntResult.Stop.BUDGET_SPENT : HuntResult.Stop.NOTHING_NEW);
+  }
+
+  private SuiteResult result(HuntResult.Stop stop) {
+    return SuiteResult.of(standings, others, stop, elapsed());
+  }
+
+  private void runEachOnce() {
+    for (int index = 0; index < standings.size() && !isOver(); index++) {
+      Standing test = standings.get(index);
+      int parts =
+          settings.runLimit() != null ? 1 : Math.min(standings.size() - index, FIRST_RUN_DIVISOR);
+      sit(
+          test,
+          settings.within(1L, timeLeft().map(left -> left.dividedBy(parts)).orElse(null)),
+          true);
+      if (test.member.isAdded() && test.failsInEveryOrder()) {
+        test.discard("it fails in every order when run in this way, which was not asked for.");
+      }
+    }
+  }
+
+  private void share(Predicate<Standing> takesPart, boolean endsWhenQuiet) {
+    // Tests with the same fixtures stay together, so that those are set up once.
+    Map<List<TestSetting.Fixture>, List<Standing>> groups = new LinkedHashMap<>();
+    standings.stream()
+        .filter(takesPart)
+        .sorted(Comparator.comparing(Standing::runTime))
+        .forEach(
+            test ->
+                groups
+                    .computeIfAbsent(test.member.launch().test().setUp(), _ -> new ArrayList<>())
+                    .add(test));
+    List<Standing> tests = groups.values().stream().flatMap(List::stream).toList();
+    for (int index = 0; index < tests.size() && !isOver(); index++) {
+      Standing test = tests.get(index);
+      int parts = tests.size() - index;
+      Duration least =
+          Collections.max(
+              List.of(SHORTEST_SHARE, test.runTime().multipliedBy(FEWEST_RUNS_A_SHARE)));
+      Long mostRuns = settings.runs();
+      sit(
+          test,
+          settings.within(
+              mostRuns == null ? null : Math.ceilDiv(mostRuns - runs, parts),
+              timeLeft()
+                  .map(
+                      left ->
+                          Collections.min(
+                              List.of(
+                                  left, Collections.max(List.of(least, left.dividedBy(parts))))))
+                  .orElse(null)),
+          endsWhenQuiet);
+    }
+  }
+
+  private void sit(Standing test, Settings share, boolean endsWhenQuiet) {
+    Launch launch = test.member.launch();
+    try {
+      fixtures.provide(launch.test());
+      Sitting sitting = hunter.hunt(launch, share, endsWhenQuiet);
+      test.note(sitting);
+      runs += sitting.runs();
+    } catch (BadInputException | RewritingFault refusal) {
+      test.refuse(HuntedTest.State.NOT_HUNTED, String.valueOf(refusal.getMessage()));
+      return;
+    }
+    if (test.report().filter(report -> !report.schedules().isEmpty()).isPresent()) {
+      checkpoint.accept(result(HuntResult.Stop.INTERRUPTED));
+    }
+  }
+
+  private boolean hasBudget() {
+    return settings.runs() != null || settings.time() != null;
+  }
+
+  private Duration elapsed() {
+    return Duration.ofNanos(System.nanoTime() - start);
+  }
+
+  private Optional<Duration> timeLeft() {
+    return Optional.ofNullable(settings.time()).map(time -> time.minus(elapsed()));
+  }
+
+  private boolean isOver() {
+    Long mostRuns = settings.runs();
+    return isInterrupted.getAsBoolean()
+        || (mostRuns != null && runs >= mostRuns)
+        || timeLeft().filter(left -> !left.isPositive()).isPresent();
+  }
+}

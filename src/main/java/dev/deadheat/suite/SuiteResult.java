@@ -1,0 +1,178 @@
+package dev.deadheat.suite;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Effect;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.HuntedTest;
+import dev.deadheat.model.Race;
+import dev.deadheat.model.Schedule;
+import dev.deadheat.model.TestPlace;
+import dev.deadheat.store.Merging;
+import dev.deadheat.store.SavedReport;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The results of a suite's tests, as one.
+ *
+ * @param schedules of each finding and timing assumption, by id
+ */
+public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
+  private static final int MOST_NAMED = 3;
+
+  /** Throws a {@link BadInputException} if no test has been run. */
+  static SuiteResult of(
+      List<Standing> standings, List<HuntedTest> others, HuntResult.Stop stop, Duration elapsed) {
+    Claims claims = new Claims();
+    List<HuntResult> results = new ArrayList<>();
+    List<HuntedTest> tests = new ArrayList<>();
+    Map<String, List<String>> testsOfNote = new LinkedHashMap<>();
+    for (Standing test : standings) {
+      String name = test.member.name();
+      List<String> ids = new ArrayList<>();
+      test.report()
+          .ifPresent(
+              report -> {
+                HuntResult own = report.result();
+                results.add(
+                    new HuntResult(
+                        own.stop(),
+                        claims.newAmong(own.findings(), name, report, ids),
+                        claims.newAmong(own.timingAssumptions(), name, report, ids),
+                        own.funnel(),
+                        own.coverage(),
+                        own.exploration(),
+                        List.of()));
+                notesOf(test, own)
+                    .forEach(
+                        note ->
+                            testsOfNote.computeIfAbsent(note, _ -> new ArrayList<>()).add(name));
+              });
+      tests.add(test.summary().showing(ids));
+    }
+    tests.addAll(others);
+    if (results.isEmpty()) {
+      throw noneHunted(tests);
+    }
+    HuntResult merged = Merging.of(results);
+    Set<String> kept =
+        Stream.concat(merged.findings().stream(), merged.timingAssumptions().stream())
+            .map(Finding::id)
+            .collect(Collectors.toSet());
+    HuntResult.Coverage sum = merged.coverage();
+    return new SuiteResult(
+        new HuntResult(
+            stop == HuntResult.Stop.NOTHING_NEW && sum.mostThreads() <= 1
+                ? HuntResult.Stop.SINGLE_THREADED
+                : stop,
+            merged.findings(),
+            merged.timingAssumptions(),
+            merged.funnel(),
+            new HuntResult.Coverage(
+                sum.runs(),
+                sum.completeRuns(),
+                Collections.max(List.of(elapsed, sum.elapsed())),
+                sum.mostThreads(),
+                results.stream().mapToInt(each -> each.coverage().candidatesTried()).sum(),
+                results.stream().mapToInt(each -> each.coverage().candidatesLeft()).sum(),
+                sum.racesProved(),
+                sum.modules()),
+            merged.exploration(),
+            testsOfNote.entrySet().stream()
+                .map(note -> named(note.getValue()) + ": " + note.getKey())
+                .toList(),
+            tests.stream()
+                .map(test -> test.showing(test.findings().stream().filter(kept::contains).toList()))
+                .toList()),
+        claims.schedules);
+  }
+
+  static BadInputException noneHunted(List<HuntedTest> tests) {
+    return new BadInputException(
+        tests.stream()
+            .sorted(Comparator.comparing(HuntedTest::state).reversed())
+            .limit(MOST_NAMED)
+            .map(test -> test.name() + ": " + test.remark())
+            .collect(Collectors.joining("\n", "no test could be hunted.\n", "")));
+  }
+
+  private static List<String> notesOf(Standing test, HuntResult own) {
+    List<String> notes = new ArrayList<>(own.notes());
+    if (test.usualStatus() != 0) {
+      notes.add("It failed in every run, so no order is to blame. See that it passes on its own.");
+    }
+    return notes;
+  }
+
+  private static String named(List<String> tests) {
+    return String.join(", ", tests.subList(0, Math.min(tests.size(), MOST_NAMED)))
+        + (tests.size() > MOST_NAMED ? " and " + (tests.size() - MOST_NAMED) + " more" : "");
+  }
+
+  /**
+   * Gives a finding to the first test that showed it. An id is made of names, which different tests
+   * may share, so the files decide whether two findings with one id are the same.
+   */
+  private static final class Claims {
+    private final Map<String, Set<String>> filesOfId = new HashMap<>();
+    private final Map<String, Schedule> schedules = new HashMap<>();
+
+    /** Adds the id of each to {@code ids}, new or not. */
+    List<Finding> newAmong(
+        List<Finding> findings, String test, SavedReport report, List<String> ids) {
+      List<Finding> fresh = new ArrayList<>();
+      for (Finding finding : findings) {
+        Schedule schedule = requireNonNull(report.schedules().get(finding.id()));
+        Set<String> files = filesOf(finding, schedule);
+        String id = finding.id();
+        for (int number = 2; !filesOfId.computeIfAbsent(id, _ -> files).equals(files); number++) {
+          id = finding.id() + "-" + number;
+        }
+        ids.add(id);
+        if (schedules.putIfAbsent(id, schedule) == null) {
+          fresh.add(finding.named(id).inTest(test));
+        }
+      }
+      return fresh;
+    }
+
+    /** Those of the first of these that it has: the failure's place, its expectation, its race. */
+    private static Set<String> filesOf(Finding finding, Schedule schedule) {
+      String program = schedule.fingerprints().keySet().iterator().next();
+      Finding.Harm harm = finding.harm();
+      TestPlace.Expectation expectation = finding.test().expectation();
+      if (finding.effect() == Effect.EXIT_STATUS && expectation != null) {
+        return Set.of(expectation.file());
+      }
+      Stream<Activity> places =
+          harm != null
+                  && !harm.threads().isEmpty()
+                  && !finding.replay().symptom().sites().isEmpty()
+                  && finding.effect() != Effect.DEADLOCK
+              ? harm.threads().stream()
+              : finding.races().stream()
+                  .limit(1)
+                  .flatMap(race -> race.sides().stream())
+                  .map(Race.Side::activity);
+      Set<String> files =
+          places
+              .map(activity -> Objects.requireNonNullElse(activity.place().file(), program))
+              .collect(Collectors.toSet());
+      return files.isEmpty() ? Set.of(program) : files;
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Test suites: what CTest and googletest list, and one hunt of all their tests. */
+@NullMarked
+package dev.deadheat.suite;
+
+import org.jspecify.annotations.NullMarked;
