@@ -1,6 +1,7 @@
 package dev.deadheat.analysis;
 
 import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.kernel.KernelImage;
 import dev.deadheat.binary.locks.LockFinder;
 import dev.deadheat.binary.locks.LockProtocol;
 import dev.deadheat.model.Site;
@@ -24,9 +25,15 @@ public final class FoundLocks {
     this.finder = finder;
   }
 
+  /** A kernel's lock functions are known before its first run, and come as steps of their own. */
   public static FoundLocks in(Modules modules) {
     return new FoundLocks(
-        path -> modules.of(path).map(file -> LockFinder.find(file).protocols()).orElse(Map.of()));
+        path ->
+            modules
+                .of(path)
+                .filter(file -> !KernelImage.isKernel(file))
+                .map(file -> LockFinder.find(file).protocols())
+                .orElse(Map.of()));
   }
 
   /** Judges the sites by these steps, and gives the holds that can be trusted after that. */

@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
       "1:Deadheat itself failed"
     })
 final class LocksCommand implements Runnable {
-  @Parameters(paramLabel = "FILE", description = "An x86-64 ELF program or library.")
+  @Parameters(paramLabel = "FILE", description = "An x86-64 program, library, kernel or module.")
   Path file = Path.of("");
 
   @Option(names = "--json", description = "Print JSON.")

@@ -72,7 +72,7 @@ public final class KernelImage {
     }
     boolean isReady = !BzImage.is(path) && ElfFile.open(path).hasSection(".symtab");
     return new KernelImage(
-        path, isReady ? path : ElfCache.get(path, "kernel", () -> withSymbols(path)));
+        path, isReady ? path : KernelCache.get(path, "kernel.elf", () -> withSymbols(path)));
   }
 
   /** The real path of the file that was opened, which is the module of the kernel's sites. */
@@ -92,9 +92,15 @@ public final class KernelImage {
   /**
    * The file for QEMU's {@code -kernel}: the ELF file if it can boot, which saves the unpacking.
    *
-   * @throws BadInputException for a vmlinux that cannot
+   * @throws BadInputException for a vmlinux that cannot, or a kernel without symbols
    */
   public Path bootable() {
+    if (!file.hasSection(".symtab")) {
+      throw new BadInputException(
+          path
+              + " has no table of symbols that Deadheat can read. Name the unstripped vmlinux of"
+              + " the same build, or build it with CONFIG_KALLSYMS_ALL.");
+    }
     if (textOf(".notes").contains(PVH_NOTE)) {
       return elf;
     }
@@ -146,13 +152,7 @@ public final class KernelImage {
       Section text = kernel.section(".text").orElseThrow(() -> noKernel(path));
       Section data = kernel.section(".rodata").orElseThrow(() -> noKernel(path));
       List<Kallsyms.Entry> symbols = Kallsyms.decode(kernel.content(data), text.address());
-      if (symbols.isEmpty()) {
-        throw new BadInputException(
-            path
-                + " has no table of symbols that Deadheat can read. Name the unstripped vmlinux of"
-                + " the same build, or build it with CONFIG_KALLSYMS_ALL.");
-      }
-      return SymbolTableWriter.add(kernel, symbols).array();
+      return symbols.isEmpty() ? content : SymbolTableWriter.add(kernel, symbols).array();
     } catch (IndexOutOfBoundsException e) {
       throw new BadInputException(path + " is a damaged kernel image. Copy it again.", e);
     }

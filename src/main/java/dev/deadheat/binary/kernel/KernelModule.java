@@ -97,9 +97,9 @@ public final class KernelModule {
 
   /** The module as a linked ELF file. */
   public Path linked() {
-    return ElfCache.get(
+    return KernelCache.get(
         path,
-        "module",
+        "module.elf",
         () -> {
           try {
             return ModuleLinker.link(new ElfBytes(bytes())).asProgram();

@@ -2,6 +2,7 @@ package dev.deadheat.binary.locks;
 
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.UnwindTable;
+import dev.deadheat.binary.kernel.KernelImage;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +23,8 @@ import java.util.TreeSet;
  *   <li>{@link GlobalStage} finds their unlock functions.
  * </ol>
  *
+ * <p>A kernel has {@link KernelLocks} in place of the last three.
+ *
  * <p>Each function is analysed at most once and every search is bounded, so time grows with the
  * size of the code.
  */
@@ -32,7 +35,10 @@ public final class LockFinder {
     Code code = new Code(file);
     FunctionTable table =
         new FunctionTable(code, UndescribedCode.addTo(UnwindTable.of(file).entries(), file, code));
-    Survey survey = new Survey(code, table);
+    if (KernelImage.isKernel(file)) {
+      return KernelLocks.find(code, table);
+    }
+    Survey survey = Survey.complete(code, table);
     List<LockPair> pairs = GlobalStage.pair(table, survey);
     Map<Long, LockProtocol> acquiring = new HashMap<>(survey.acquiring());
     // A try-lock never waits; only the unlock that follows shows what it was.

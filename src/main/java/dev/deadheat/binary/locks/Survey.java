@@ -31,9 +31,25 @@ final class Survey {
   private final SortedSet<Long> retrying = new TreeSet<>();
   private final Usage usage = new Usage();
 
-  Survey(Code code, FunctionTable table) {
+  private Survey(Code code, FunctionTable table) {
     this.code = code;
     this.table = table;
+  }
+
+  static Survey complete(Code code, FunctionTable table) {
+    Survey survey = new Survey(code, table);
+    survey.visitAll();
+    return survey;
+  }
+
+  /** Analyses only the small functions whose summaries are asked for. */
+  static Survey onDemand(Code code, FunctionTable table) {
+    Survey survey = new Survey(code, table);
+    survey.finished.addAll(table.byEntry().keySet());
+    return survey;
+  }
+
+  private void visitAll() {
     Set<Long> seen = new HashSet<>();
     Deque<Visit> path = new ArrayDeque<>();
     for (Function root : table.byEntry().values()) {

@@ -115,6 +115,8 @@ final class UndescribedCode {
 
   private void sweep(long from, long to) {
     List<Range> spans = new ArrayList<>();
+    Set<Long> tailCalled = new HashSet<>();
+    List<Long> paddedAfterCall = new ArrayList<>();
     long lastEnd = from;
     long lastJump = Code.NO_TARGET;
     boolean isReached = false;
@@ -128,9 +130,10 @@ final class UndescribedCode {
         endBefore.put(here, lastEnd);
         jumpBefore.put(here, lastJump);
       }
-      // Only a call to this place can show that the call before it never returns.
+      // Only a call to this place, or a tail call behind padding, can show that the call before it
+      // never returns.
       if (followsCall) {
-        crossed.add(here);
+        (here == lastEnd ? crossed : paddedAfterCall).add(here);
       }
       long target = instruction.getNearBranchTarget();
       if (instruction.isInvalid()) {
@@ -139,12 +142,15 @@ final class UndescribedCode {
         called.add(target);
       } else if (staysInFunction(instruction)) {
         spans.add(new Range(Math.min(here, target), Math.abs(target - here)));
+      } else if (Code.isJump(instruction)) {
+        tailCalled.add(target);
       }
       isReached = Code.fallsThrough(instruction);
       followsCall = Code.isCall(instruction);
       lastJump = Code.isJump(instruction) ? target : Code.NO_TARGET;
       lastEnd = instruction.getNextIP();
     }
+    paddedAfterCall.stream().filter(place -> !tailCalled.contains(place)).forEach(crossed::add);
     for (Range span : spans) {
       Set<Long> places =
           endBefore.subMap(span.address(), false, span.address() + span.size(), true).keySet();

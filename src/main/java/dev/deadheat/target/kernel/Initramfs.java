@@ -19,9 +19,6 @@ import java.util.Map;
  * host, with the links that lead to them, so a command means the same in both.
  */
 public final class Initramfs {
-  /** The drivers of the guest's devices, where they are not built in. */
-  public static final List<String> DRIVERS = List.of("virtio_pci", "virtio_console", "virtio_blk");
-
   /** The guest holds it twice while it boots. */
   private static final long MAX_BYTES = 256L << 20;
 

@@ -1,25 +1,37 @@
 package dev.deadheat.target.kernel;
 
 import dev.deadheat.model.BadInputException;
+import java.io.BufferedInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
-/**
- * A fresh filesystem in a sparse raw image.
- *
- * @param filesystem the type that {@code mount} takes
- * @param modules those that mounting needs, unless they are built in
- */
-public record ScratchDisk(Path image, String filesystem, List<String> modules) {
-  /** XFS takes no less than 300 MiB. */
-  private static final long SIZE = 512L << 20;
+/** A fresh filesystem in a sparse raw image. */
+public final class ScratchDisk {
+  private static final int BLOCK = 4096;
 
   /** {@code options} keep mkfs from asking, and from leaving work to the guest. */
   private record Recipe(String tool, String debianPackage, String options, List<String> modules) {}
+
+  private final Path image;
+  private final String filesystem;
+
+  /** The blocks that mkfs wrote, by offset. */
+  private final Map<Long, byte[]> fresh = new TreeMap<>();
+
+  private ScratchDisk(Path image, String filesystem) {
+    this.image = image;
+    this.filesystem = filesystem;
+  }
 
   /**
    * Makes it in the folder.
@@ -35,25 +47,77 @@ public record ScratchDisk(Path image, String filesystem, List<String> modules) {
                     new BadInputException(
                         "--disk %s needs %s, which is missing. Install %s, or check the name."
                             .formatted(filesystem, recipe.tool(), recipe.debianPackage())));
-    Path image = folder.resolve("disk.img").toAbsolutePath();
-    try (RandomAccessFile file = new RandomAccessFile(image.toFile(), "rw")) {
-      file.setLength(0);
-      file.setLength(SIZE);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    ScratchDisk disk = new ScratchDisk(folder.resolve("disk.img").toAbsolutePath(), filesystem);
+    disk.reset();
     List<String> command = new ArrayList<>(List.of(tool.toString()));
     if (!recipe.options().isEmpty()) {
       command.addAll(List.of(recipe.options().split(" ", -1)));
     }
-    command.add(image.toString());
+    command.add(disk.image.toString());
     HostCommands.Result result = HostCommands.run(command);
     if (result.status() != 0) {
       throw new BadInputException(
           "%s could not make the scratch disk. Mend what it says, or name another filesystem.\n%s"
               .formatted(recipe.tool(), result.output().strip()));
     }
-    return new ScratchDisk(image, filesystem, recipe.modules());
+    disk.remember();
+    return disk;
+  }
+
+  public Path image() {
+    return image;
+  }
+
+  /** The type that {@code mount} takes. */
+  public String filesystem() {
+    return filesystem;
+  }
+
+  /** Those that mounting it needs, unless they are built in. */
+  public List<String> modules() {
+    return Stream.concat(
+            Stream.of("virtio_pci", "virtio_blk"), recipe(filesystem).modules().stream())
+        .toList();
+  }
+
+  /**
+   * Puts the image back as mkfs left it. QEMU may have it open, but no guest may have it mounted.
+   */
+  public void reset() {
+    try (RandomAccessFile file = new RandomAccessFile(image.toFile(), "rw")) {
+      file.setLength(0);
+      file.setLength(size());
+      for (Map.Entry<Long, byte[]> block : fresh.entrySet()) {
+        file.seek(block.getKey());
+        file.write(block.getValue());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void remember() {
+    byte[] zeros = new byte[BLOCK];
+    byte[] block = new byte[BLOCK];
+    try (InputStream in = new BufferedInputStream(Files.newInputStream(image), 1 << 20)) {
+      for (long offset = 0; in.readNBytes(block, 0, BLOCK) == BLOCK; offset += BLOCK) {
+        if (!Arrays.equals(block, zeros)) {
+          fresh.put(offset, block.clone());
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Near the least that each mkfs takes. */
+  private long size() {
+    return switch (filesystem) {
+          case "ext2", "ext3", "ext4", "jfs", "reiserfs" -> 64L;
+          case "xfs" -> 300L;
+          default -> 256L;
+        }
+        << 20;
   }
 
   private static Recipe recipe(String type) {
@@ -61,7 +125,8 @@ public record ScratchDisk(Path image, String filesystem, List<String> modules) {
     List<String> own = List.of(type);
     return switch (type) {
       case "ext2", "ext3", "ext4" ->
-          new Recipe(mkfs, "e2fsprogs", "-q -F -E lazy_itable_init=0", List.of("ext4", type));
+          new Recipe(
+              mkfs, "e2fsprogs", "-q -F -E lazy_itable_init=0 -b 4096", List.of("ext4", type));
       case "btrfs" -> new Recipe(mkfs, "btrfs-progs", "-q -f", own);
       case "xfs" -> new Recipe(mkfs, "xfsprogs", "-q -f", own);
       case "jfs" -> new Recipe(mkfs, "jfsutils", "-q", own);

@@ -10,15 +10,15 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.function.Supplier;
 
-/** Keeps the ELF files that are made from kernels and modules, by the content of their source. */
-final class ElfCache {
+/** Keeps the files that are made from kernels and modules, by the content of their source. */
+public final class KernelCache {
   /** Raise it when a file is made differently. */
   private static final int VERSION = 1;
 
-  private ElfCache() {}
+  private KernelCache() {}
 
   /** The file of this {@code form}, which is made now unless it was before. */
-  static Path get(Path source, String form, Supplier<byte[]> maker) {
+  public static Path get(Path source, String form, Supplier<byte[]> maker) {
     String fingerprint =
         Fingerprints.of(source)
             .orElseThrow(
@@ -31,15 +31,15 @@ final class ElfCache {
                         "there is no cache folder to unpack "
                             + source
                             + " into. Set XDG_CACHE_HOME to a writable folder."));
-    Path file = folder.resolve(fingerprint + "-" + VERSION + "-" + form + ".elf");
+    Path file = folder.resolve(fingerprint + "-" + VERSION + "-" + form);
     try {
       if (Files.isRegularFile(file)) {
         UserCache.markUsed(file);
         return file;
       }
-      UserCache.removeUnused(folder, "*.elf");
+      UserCache.removeUnused(folder, "*");
       byte[] content = maker.get();
-      Path temporary = Files.write(Files.createTempFile(folder, "new", ".elf"), content);
+      Path temporary = Files.write(Files.createTempFile(folder, "new", ""), content);
       return Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
