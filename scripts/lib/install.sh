@@ -19,6 +19,7 @@ needed_to_test=(
   libconcurrentqueue-dev:/usr/include/concurrentqueue
   pigz:pigz xz-utils:xz lbzip2:lbzip2 pbzip2:pbzip2 zstd:zstd rustc:rustc bsdutils:script
   memcached:memcached gdb:gdb
+  chromium:chromium chromium-driver:chromedriver
   qemu-system-x86:qemu-system-x86_64 lz4:lz4 cpio:cpio
   e2fsprogs:/sbin/mkfs.ext4 btrfs-progs:/sbin/mkfs.btrfs xfsprogs:/sbin/mkfs.xfs
   jfsutils:/sbin/mkfs.jfs

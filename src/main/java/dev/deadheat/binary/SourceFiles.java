@@ -1,20 +1,13 @@
 package dev.deadheat.binary;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.deadheat.model.Anchor;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
+import dev.deadheat.model.SourceText;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /** The lines of the source files that debug information names, where they are still there. */
 final class SourceFiles {
-  private static final long MOST_BYTES = 64L << 20;
-  private static final int LONGEST_LINE = 200;
 
   private final Map<String, List<String>> files = new HashMap<>();
 
@@ -45,19 +38,6 @@ final class SourceFiles {
   }
 
   private static List<String> read(String file) {
-    try {
-      Path path = Path.of(file);
-      if (!Files.isRegularFile(path) || Files.size(path) > MOST_BYTES) {
-        return List.of();
-      }
-      return new String(Files.readAllBytes(path), UTF_8)
-          .replace("\uFEFF", "")
-          .lines()
-          .map(String::strip)
-          .map(line -> line.substring(0, Math.min(line.length(), LONGEST_LINE)))
-          .toList();
-    } catch (IOException | InvalidPathException _) {
-      return List.of();
-    }
+    return SourceText.lines(file).stream().map(String::strip).map(SourceText::cut).toList();
   }
 }

@@ -79,7 +79,7 @@ final class CtestCommand implements Callable<Integer> {
       description = "Patch this prebuilt library too. May be repeated.")
   List<String> modules = new ArrayList<>();
 
-  private final Publication publication = new Publication();
+  @Mixin Publication publication = new Publication();
 
   @Override
   public Integer call() {
@@ -92,12 +92,11 @@ final class CtestCommand implements Callable<Integer> {
         .forEach(
             (option, values) -> values.forEach(value -> filters.addAll(List.of(option, value))));
     TestList tests = Ctest.list(build, configuration, filters, modules);
+    publication.prepare(tests.members().stream().map(TestList.Member::launch).toList());
     OutFolder folder = OutFolder.open(out);
     List<String> command =
         List.of("ctest", "--test-dir", build.toAbsolutePath().normalize().toString());
     Hunt hunt = new SuiteHunt(out, resumes, _ -> {}).run(tests, command, settings, folder);
-    publication.show(
-        hunt.result(), Path.of("").toAbsolutePath(), folder::scheduleOf, List.of(folder.report()));
-    return hunt.status(publication.status(hunt.result()));
+    return hunt.status(publication.publish(hunt, command, folder));
   }
 }

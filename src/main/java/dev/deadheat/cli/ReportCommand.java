@@ -2,9 +2,7 @@ package dev.deadheat.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.deadheat.model.HuntResult;
 import dev.deadheat.store.MergedReport;
-import dev.deadheat.store.SavedReport;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,12 +10,13 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "report",
-    description = "Shows saved reports again, and merges their findings by id. It runs nothing.")
+    description = "Shows saved reports again, merges them, or converts them. It runs nothing.")
 final class ReportCommand implements Callable<Integer> {
   @Parameters(arity = "1..*", paramLabel = "DIR", description = "The --out folder of a search.")
   List<Path> folders = new ArrayList<>();
@@ -25,26 +24,21 @@ final class ReportCommand implements Callable<Integer> {
   @Option(
       names = "--out",
       paramLabel = "DIR",
-      description = "Also write the merged report there, with all that its schedules need.")
+      description =
+          "Also write the merged report there, in every form and with all that its schedules need.")
   @Nullable Path out;
 
-  private final Publication publication = new Publication();
+  @Mixin Publication publication = new Publication();
 
   @Override
   public Integer call() {
     MergedReport merged = MergedReport.read(folders);
-    HuntResult result = merged.shown();
-    Path directory = Path.of("").toAbsolutePath();
+    publication.prepare(Path.of(merged.command().getFirst()), merged.assessment());
     if (out == null) {
-      publication.show(result, directory, merged::schedulePath, merged.files());
-    } else {
-      Map<String, Path> schedules = merged.saveIn(out);
-      publication.show(
-          result,
-          directory,
-          id -> requireNonNull(schedules.get(id)),
-          List.of(SavedReport.fileIn(out)));
+      return publication.showAgain(merged);
     }
-    return publication.status(result);
+    Map<String, Path> schedules = merged.saveIn(out);
+    return publication.publish(
+        merged.shown(), merged.command(), id -> requireNonNull(schedules.get(id)), out);
   }
 }

@@ -1,10 +1,55 @@
 package dev.deadheat.cli;
 
+import dev.deadheat.campaign.Goal;
+import dev.deadheat.campaign.Suspects;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.TsanVerdict;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(name = "reproduce", description = "Stops at the first failure, and explains it.")
 final class ReproduceCommand extends SearchCommand {
+  @Option(
+      names = "--from-tsan",
+      paramLabel = "LOG",
+      description =
+          "Try the warnings of ThreadSanitizer in this log first, and say what became of each.")
+  @Nullable Path log;
+
+  @Option(
+      names = "--tsan-build",
+      paramLabel = "FILE",
+      description = "The program or library that a log without names is from. May be repeated.")
+  List<Path> builds = new ArrayList<>();
+
+  private @Nullable Suspects suspects;
+
   ReproduceCommand() {
     super(true);
+  }
+
+  @Override
+  public Integer call() {
+    if (log != null) {
+      suspects = Suspects.read(log, builds);
+    } else if (!builds.isEmpty()) {
+      throw new BadInputException("--tsan-build names the frames of a log. Add --from-tsan LOG.");
+    }
+    return super.call();
+  }
+
+  @Override
+  Goal goal() {
+    return suspects == null ? super.goal() : suspects;
+  }
+
+  @Override
+  List<TsanVerdict> verdicts(HuntResult result) {
+    return suspects == null ? List.of() : suspects.verdicts(result.findings());
   }
 }

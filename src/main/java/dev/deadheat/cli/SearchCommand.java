@@ -2,9 +2,12 @@ package dev.deadheat.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.campaign.Goal;
 import dev.deadheat.campaign.Settings;
+import dev.deadheat.model.Assessment;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Launch;
+import dev.deadheat.model.TsanVerdict;
 import dev.deadheat.model.World;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
@@ -43,7 +46,7 @@ abstract class SearchCommand implements Callable<Integer> {
 
   @Mixin SearchOptions options = new SearchOptions();
 
-  private final Publication publication = new Publication();
+  @Mixin Publication publication = new Publication();
 
   @Option(
       names = "--module",
@@ -90,6 +93,7 @@ abstract class SearchCommand implements Callable<Integer> {
     if (!SourceBuild.isSource(file)) {
       Program.kindOf(command, directory);
     }
+    publication.prepare(file, Assessment.NONE);
     OutFolder folder = OutFolder.open(out);
     Path input;
     try (Scratch scratch = Scratch.onDisk()) {
@@ -107,8 +111,7 @@ abstract class SearchCommand implements Callable<Integer> {
         splitsIntoCases(launch) ? Googletest.casesOf(launch) : Optional.empty();
     if (cases.isPresent()) {
       Hunt hunt = new SuiteHunt(out, resumes, _ -> {}).run(cases.get(), command, settings, folder);
-      publication.show(hunt.result(), directory, folder::scheduleOf, List.of(folder.report()));
-      return hunt.status(publication.status(hunt.result()));
+      return hunt.status(publication.publish(hunt, command, folder));
     }
     try (CampaignFolder state = CampaignFolder.open(out, launch, resumes)) {
       return search(launch, settings, folder, state);
@@ -148,6 +151,15 @@ abstract class SearchCommand implements Callable<Integer> {
     return Optional.empty();
   }
 
+  Goal goal() {
+    return Goal.firstFailure(publication::counts);
+  }
+
+  /** What became of the warnings that the search started from. */
+  List<TsanVerdict> verdicts(HuntResult result) {
+    return List.of();
+  }
+
   private int search(Launch launch, Settings settings, OutFolder folder, CampaignFolder state) {
     World world = state.earlierWorld().orElseGet(() -> Hunt.newWorld(settings.seed()));
     Hunt hunt;
@@ -167,9 +179,9 @@ abstract class SearchCommand implements Callable<Integer> {
               });
       warnings = checker == null ? "" : checker.save(hunt.result(), out);
     }
-    HuntResult result = hunt.result();
-    publication.show(result, launch.directory(), folder::scheduleOf, List.of(folder.report()));
+    publication.include(verdicts(hunt.result()));
+    int status = publication.publish(hunt, launch.command(), folder);
     System.out.print(warnings);
-    return hunt.status(publication.status(result));
+    return hunt.status(status);
   }
 }

@@ -1,6 +1,5 @@
 package dev.deadheat.cli;
 
-import dev.deadheat.report.TerminalReport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,11 +20,6 @@ final class Terminals {
     } catch (IOException _) {
       return false;
     }
-  }
-
-  /** Its commands name Deadheat as the user reaches it from the directory. */
-  static TerminalReport reportIn(Path directory) {
-    return new TerminalReport(System.getProperty("deadheat.command", "deadheat"), directory);
   }
 
   static Path pathOf(int descriptor) {

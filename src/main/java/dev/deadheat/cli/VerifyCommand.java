@@ -7,7 +7,9 @@ import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.campaign.Verdict;
 import dev.deadheat.campaign.Verification;
+import dev.deadheat.model.Assessment;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.FailOn;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Input;
@@ -15,7 +17,6 @@ import dev.deadheat.model.Launch;
 import dev.deadheat.model.Schedule;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.World;
-import dev.deadheat.report.TerminalReport;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
@@ -64,11 +65,18 @@ final class VerifyCommand implements Callable<Integer> {
       description = "The fixed program (default: the hunt's own command).")
   List<String> words = new ArrayList<>();
 
+  private final Publication publication = new Publication();
+
   @Override
   public Integer call() {
     Settings settings = options.settings(false);
     SavedReport saved = SavedReport.read(hunted);
-    List<Finding> findings = saved.result().findings();
+    // What the hunt suppressed was not meant to be fixed.
+    publication.prepare(
+        Path.of(saved.command().getFirst()),
+        new Assessment(saved.assessment().suppressedBy(), null, FailOn.FINDINGS, List.of()));
+    List<Finding> findings =
+        saved.result().findings().stream().filter(publication::counts).toList();
     if (findings.isEmpty()) {
       throw new BadInputException(
           hunted + " has no finding to verify. Name the folder of the hunt that had one.");
@@ -173,11 +181,12 @@ final class VerifyCommand implements Callable<Integer> {
     }
   }
 
-  private static int tell(
+  private int tell(
       List<Verification.Result> results, HuntResult search, Launch launch, OutFolder folder) {
-    if (!search.findings().isEmpty()) {
-      TerminalReport report = Terminals.reportIn(launch.directory());
-      System.out.println(report.render(search, folder::scheduleOf, folder.report()));
+    boolean hasFindings = search.findings().stream().anyMatch(publication::counts);
+    if (hasFindings) {
+      publication.publish(search, launch.command(), folder::scheduleOf, folder.shown(Path.of("")));
+      System.out.println();
     }
     Map<Verdict.Kind, Integer> counts = new EnumMap<>(Verdict.Kind.class);
     for (Verification.Result result : results) {
@@ -197,7 +206,7 @@ final class VerifyCommand implements Callable<Integer> {
         counts.getOrDefault(Verdict.Kind.DOES_NOT_FAIL, 0),
         results.size(),
         search.coverage().runs());
-    if (counts.containsKey(Verdict.Kind.FAILS) || !search.findings().isEmpty()) {
+    if (counts.containsKey(Verdict.Kind.FAILS) || hasFindings) {
       return Main.FOUND;
     }
     return counts.containsKey(Verdict.Kind.UNTESTED) ? Main.BAD_INPUT : Main.NOTHING_FOUND;

@@ -7,8 +7,13 @@ import java.util.List;
  *
  * @param action in words, such as "writes NULL"
  * @param stack from the inside out; may be empty
+ * @param code the instructions around a step of a story that has no source
  */
-public record Activity(Actor actor, String action, List<Frame> stack) {
+public record Activity(Actor actor, String action, List<Frame> stack, List<String> code) {
+  public Activity(Actor actor, String action, List<Frame> stack) {
+    this(actor, action, stack, List.of());
+  }
+
   /** The innermost frame that the program's own authors wrote. */
   public Frame place() {
     return stack.stream()

@@ -2,6 +2,7 @@ package dev.deadheat.model;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,6 +59,26 @@ public record Finding(
 
   public boolean mayBeAtomics() {
     return harm == null && races.stream().allMatch(Race::mayBeAtomics);
+  }
+
+  public boolean isTimingAssumption() {
+    return harm != null && harm.stall() != null;
+  }
+
+  /** The effect's label, or the word for a timing assumption. */
+  public String kind() {
+    return isTimingAssumption() ? FailOn.TIMING : effect().label();
+  }
+
+  /** Of a use after free or a second free, that step and the free before it; else nothing. */
+  public List<Activity> accessAndFree() {
+    Variable block = harm == null ? null : harm.variable();
+    if (harm == null
+        || block == null
+        || (effect() != Effect.USE_AFTER_FREE && effect() != Effect.DOUBLE_FREE)) {
+      return List.of();
+    }
+    return Stream.concat(harm.threads().stream(), block.history().stream().skip(1)).toList();
   }
 
   public Effect effect() {

@@ -7,19 +7,25 @@ import org.jspecify.annotations.Nullable;
  * One line of a stack. Without debug information there is no file, and the line is 0.
  *
  * @param isPrebuilt whether its module was built without the wrappers
+ * @param module the path of its ELF file, where that is known
  */
-public record Frame(String function, @Nullable String file, int line, boolean isPrebuilt) {
+public record Frame(
+    String function, @Nullable String file, int line, boolean isPrebuilt, @Nullable String module) {
   private static final Pattern SYSTEM_HEADER =
       Pattern.compile("^/usr/(include|lib|bin)/|/include/c\\+\\+/|^/(usr/src/)?rustc");
 
   private static final Pattern RUST_HASH = Pattern.compile("::h\\p{XDigit}{16}$");
 
   public Frame(String function, @Nullable String file, int line) {
-    this(function, file, line, false);
+    this(function, file, line, false, null);
   }
 
   public Frame prebuilt() {
-    return new Frame(function, file, line, true);
+    return new Frame(function, file, line, true, module);
+  }
+
+  public Frame in(@Nullable String other) {
+    return new Frame(function, file, line, isPrebuilt, other);
   }
 
   public boolean isOwnSource() {

@@ -2,6 +2,7 @@ package dev.deadheat.model;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * All that a search has to say.
@@ -26,6 +27,11 @@ public record HuntResult(
       Exploration exploration,
       List<String> notes) {
     this(stop, findings, timingAssumptions, funnel, coverage, exploration, notes, List.of());
+  }
+
+  /** The findings, and then the timing assumptions. */
+  public List<Finding> everyFinding() {
+    return Stream.concat(findings.stream(), timingAssumptions.stream()).toList();
   }
 
   /** Why the search ended. */

@@ -2,15 +2,10 @@ package dev.deadheat.report;
 
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Actor;
-import dev.deadheat.model.Durations;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Frame;
-import dev.deadheat.model.Input;
 import dev.deadheat.model.Race;
-import dev.deadheat.model.Story;
 import dev.deadheat.model.Variable;
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -27,102 +22,45 @@ final class FindingText {
 
   private final List<String> lines = new ArrayList<>();
   private final Map<Integer, Actor> actors = new TreeMap<>();
-  private final Path directory;
+  private final ReportContent content;
 
-  private FindingText(Path directory) {
-    this.directory = directory;
+  private FindingText(ReportContent content) {
+    this.content = content;
   }
 
-  /** Files are named relative to the directory where they lie below it. */
-  static List<String> lines(Finding finding, String replayCommand, Path directory) {
-    FindingText text = new FindingText(directory);
-    Finding.Harm harm = finding.harm();
-    boolean isTiming = harm != null && harm.stall() != null;
-    String title =
-        (isTiming ? "timing assumption" : finding.effect().label()) + ": " + finding.summary();
-    String id = " [" + finding.id() + "]";
-    text.lines.addAll(Text.wrapped(title, Text.WIDTH - id.length()));
-    text.lines.set(0, Text.padded(text.lines.getFirst(), Text.WIDTH - id.length()) + id);
-    if (harm == null) {
-      text.paragraph("on " + race(finding.races().getFirst()));
-      text.paragraph("Both threads stood before their accesses at once. No run showed harm.");
-      if (finding.mayBeAtomics()) {
-        text.paragraph(
-            "It looks like a flag, and may be atomic: in machine code an atomic load or store is a"
-                + " plain move.");
-      }
-    } else {
-      text.story(finding, harm);
-    }
-    Input input = finding.replay().conditions().input();
-    if (input != null) {
-      text.paragraph(
-          "Its input ("
-              + Text.counted(input.length(), "byte")
-              + ") is saved beside the schedule: "
-              + Text.excerpt(input.bytes()));
-    }
-    text.lines.add("  " + replayCommand + (harm == null ? "" : " --gdb"));
-    text.details(finding, harm);
+  static List<String> lines(Finding finding, ReportContent content) {
+    FindingText text = new FindingText(content);
+    text.story(finding);
+    text.lines.add("  " + content.replayCommand(finding));
+    text.details(finding, finding.harm());
     return text.lines;
   }
 
-  private static String race(Race race) {
-    long lockedSides = race.sides().stream().filter(side -> side.locksHeld() > 0).count();
-    String locks =
-        switch ((int) lockedSides) {
-          case 0 -> "no lock held on either side";
-          case 1 -> "only one side holds a lock";
-          default -> "the locks held do not exclude each other";
-        };
-    return race.variable().description() + "; " + locks;
+  /** The title, with the id at the right edge. */
+  static List<String> heading(Finding finding) {
+    String id = " [" + finding.id() + "]";
+    List<String> lines = Text.wrapped(FindingWords.title(finding), Text.WIDTH - id.length());
+    lines.set(0, Text.padded(lines.getFirst(), Text.WIDTH - id.length()) + id);
+    return lines;
   }
 
-  private void story(Finding finding, Finding.Harm harm) {
-    Story story = harm.story();
-    Duration stall = harm.stall();
-    if (stall != null) {
-      paragraph(
-          "This happens if a thread is "
-              + Durations.text(stall)
-              + " late, as on a busy machine. It is not counted as a finding.");
-      return;
+  private void story(Finding finding) {
+    lines.addAll(heading(finding));
+    FindingWords.test(finding).ifPresent(this::paragraph);
+    FindingWords.cause(finding).forEach(this::paragraph);
+    FindingWords.standing(finding, content.assessment()).ifPresent(this::paragraph);
+    List<Activity> steps = FindingWords.steps(finding);
+    if (!steps.isEmpty()) {
+      lines.add("");
+      lines.addAll(StoryTable.lines(steps));
     }
-    if (story.needsNoOrder()) {
-      paragraph(
-          "It needs no particular order: it came in "
-              + rate(story.rate())
-              + " runs with random orders.");
-      return;
-    }
-    paragraph(
-        finding.races().isEmpty()
-            ? "caused by the order of the threads; no data race was proved"
-            : "caused by a data race on " + race(finding.races().getFirst()));
-    harm.alsoSeenAs().forEach(other -> paragraph("also seen as " + other));
-    lines.add("");
-    if (story.steps().isEmpty()) {
-      paragraph(
-          story.rate().runs() == 0
-              ? "The search was stopped before the order was shrunk."
-              : "The order alone does not decide it, so a replay may miss it. It came in "
-                  + rate(story.rate())
-                  + " more runs.");
-      return;
-    }
-    lines.addAll(StoryTable.lines(story.steps()));
-    lines.add("");
-    Story.Swap swap = story.swap();
-    String control =
-        swap == null
-            ? ""
-            : "; with step %d after step %d, in %s"
-                .formatted(swap.step(), swap.afterStep(), rate(swap.rate()));
-    paragraph("This order failed in " + rate(story.rate()) + " runs" + control + ".");
-  }
-
-  private static String rate(Story.Rate rate) {
-    return rate.failures() + " of " + rate.runs();
+    FindingWords.certainty(finding)
+        .ifPresent(
+            sentence -> {
+              lines.add("");
+              paragraph(sentence);
+            });
+    FindingWords.input(finding).ifPresent(this::paragraph);
   }
 
   private void details(Finding finding, Finding.@Nullable Harm harm) {
@@ -196,17 +134,20 @@ final class FindingText {
   /**
    * Of a run of frames in system headers only the outermost, which the program called, is shown.
    */
-  private void stack(List<Frame> stack) {
+  static List<Frame> worthShowing(List<Frame> stack) {
     boolean hasOwnSource = stack.stream().anyMatch(Frame::isOwnSource);
-    List<Frame> shown =
-        IntStream.range(0, stack.size())
-            .filter(
-                i ->
-                    !hasOwnSource
-                        || stack.get(i).isOwnSource()
-                        || (i + 1 < stack.size() && stack.get(i + 1).isOwnSource()))
-            .mapToObj(stack::get)
-            .toList();
+    return IntStream.range(0, stack.size())
+        .filter(
+            i ->
+                !hasOwnSource
+                    || stack.get(i).isOwnSource()
+                    || (i + 1 < stack.size() && stack.get(i + 1).isOwnSource()))
+        .mapToObj(stack::get)
+        .toList();
+  }
+
+  private void stack(List<Frame> stack) {
+    List<Frame> shown = worthShowing(stack);
     for (Frame frame : shown.subList(0, Math.min(shown.size(), MOST_FRAMES))) {
       String name = Text.shortened(frame.shortName(), 44);
       String file = frame.file();
@@ -217,16 +158,12 @@ final class FindingText {
                   ? ""
                   : "  "
                       + Text.shortened(
-                          relative(file) + ":" + frame.line(), Text.WIDTH - 8 - name.length())));
+                          content.relative(file) + ":" + frame.line(),
+                          Text.WIDTH - 8 - name.length())));
     }
     if (shown.size() > MOST_FRAMES) {
       lines.add("      ...");
     }
-  }
-
-  private String relative(String file) {
-    String prefix = directory + "/";
-    return file.startsWith(prefix) ? file.substring(prefix.length()) : file;
   }
 
   private void paragraph(String text) {

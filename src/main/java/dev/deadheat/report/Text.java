@@ -12,7 +12,8 @@ public final class Text {
   static final int WIDTH = 100;
   private static final int EXCERPT_WIDTH = 36;
 
-  private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\p{Cf}&&[^\\t]]");
+  private static final Pattern CONTROL =
+      Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\x{FFFE}\\x{FFFF}&&[^\\t]]");
   private static final Pattern PLAIN_WORD = Pattern.compile("[\\w./+=:,@%-]+");
 
   private Text() {}

@@ -2,6 +2,7 @@ package dev.deadheat.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.model.Assessment;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Fingerprints;
@@ -13,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -40,7 +42,7 @@ public final class MergedReport {
     this.reports = reports;
     List<HuntResult> results = reports.stream().map(this::withOwnIds).toList();
     result = results.size() == 1 ? results.getFirst() : Merging.of(results);
-    for (Finding finding : everyFinding(result)) {
+    for (Finding finding : result.everyFinding()) {
       originOfId.put(finding.id(), requireNonNull(originOfFinding.get(finding)));
     }
   }
@@ -91,9 +93,27 @@ public final class MergedReport {
     return with(result, result.findings(), result.timingAssumptions(), notes);
   }
 
-  /** The report.json of each folder that counts. */
-  public List<Path> files() {
-    return reports.stream().map(report -> SavedReport.fileIn(report.folder())).toList();
+  /** Each folder that counts. */
+  public List<Path> folders() {
+    return reports.stream().map(SavedReport::folder).toList();
+  }
+
+  /** That of the first folder. */
+  public List<String> command() {
+    return reports.getFirst().command();
+  }
+
+  /** What the searches made of their findings. */
+  public Assessment assessment() {
+    Set<String> inBaseline = new HashSet<>();
+    originOfId.forEach(
+        (id, origin) -> {
+          Set<String> known = origin.report().assessment().inBaseline();
+          if (known != null && known.contains(origin.id())) {
+            inBaseline.add(id);
+          }
+        });
+    return AssessmentJson.merge(reports.stream().map(SavedReport::assessment).toList(), inBaseline);
   }
 
   /** Where a finding's schedule lies, in the folder that it came from. */
@@ -223,10 +243,6 @@ public final class MergedReport {
 
   private static String programOf(List<String> command) {
     return Merging.fileName(command.getFirst());
-  }
-
-  private static List<Finding> everyFinding(HuntResult result) {
-    return Stream.concat(result.findings().stream(), result.timingAssumptions().stream()).toList();
   }
 
   private static HuntResult with(

@@ -50,7 +50,7 @@ public final class Merging {
       return new Access(
           fileName(side.site().module()),
           side.site().offset(),
-          side.activity().stack().stream().limit(1).toList());
+          side.activity().stack().stream().limit(1).map(frame -> frame.in(null)).toList());
     }
   }
 

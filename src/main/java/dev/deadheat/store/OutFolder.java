@@ -31,7 +31,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The folder that --out names. Of what earlier hunts left, only report.json is ever replaced. */
+/** The folder that --out names. Of what earlier hunts left, only the report is ever replaced. */
 public final class OutFolder {
   private static final String REPORT = "report.json";
 
@@ -192,6 +192,7 @@ public final class OutFolder {
 
   void replaceReport(byte[] content) throws IOException {
     write(path.resolve(REPORT), content);
+    ReportForm.removeAll(path);
   }
 
   private Path add(String id, Schedule schedule) throws IOException {

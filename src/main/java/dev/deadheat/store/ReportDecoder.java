@@ -19,6 +19,8 @@ import dev.deadheat.model.Variable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,11 +53,17 @@ final class ReportDecoder {
       throw new IllegalArgumentException("it names no program");
     }
     JsonNode stats = root.path("stats");
+    List<Finding> suppressed =
+        root.has(AssessmentJson.SUPPRESSED)
+            ? Json.list(root, AssessmentJson.SUPPRESSED, this::finding)
+            : List.of();
     HuntResult result =
         new HuntResult(
             stop(Json.text(root, "stop")),
-            Json.list(root, "findings", this::finding),
-            Json.list(root, "timingAssumptions", this::finding),
+            findings(
+                root, "findings", suppressed.stream().filter(each -> !each.isTimingAssumption())),
+            findings(
+                root, "timingAssumptions", suppressed.stream().filter(Finding::isTimingAssumption)),
             funnel(stats),
             coverage(stats, modules(root)),
             exploration(root, stats),
@@ -68,7 +76,17 @@ final class ReportDecoder {
         Json.number(root, "seed"),
         root.path(ReportFile.MERGED_SEARCHES).asInt(1),
         Map.copyOf(schedulePaths),
-        Map.copyOf(schedules));
+        Map.copyOf(schedules),
+        AssessmentJson.read(root));
+  }
+
+  /** The suppressed ones take their places again, since other suppressions may now apply. */
+  private List<Finding> findings(JsonNode root, String field, Stream<Finding> suppressed) {
+    List<Finding> all = new ArrayList<>(Json.list(root, field, this::finding));
+    if (all.addAll(suppressed.toList())) {
+      all.sort(Comparator.comparing(Finding::effect));
+    }
+    return List.copyOf(all);
   }
 
   private static HuntResult.Stop stop(String label) {
@@ -191,7 +209,16 @@ final class ReportDecoder {
         node.path("write").asBoolean(),
         integer(node, "locksHeld"),
         activity(node),
-        node.has("code") ? texts(node, "code") : List.of());
+        code(node));
+  }
+
+  private static List<String> code(JsonNode node) {
+    return node.has("code") ? texts(node, "code") : List.of();
+  }
+
+  private static Activity step(JsonNode node) {
+    Activity plain = activity(node);
+    return new Activity(plain.actor(), plain.action(), plain.stack(), code(node));
   }
 
   private static Finding.Harm harm(JsonNode node) {
@@ -203,7 +230,7 @@ final class ReportDecoder {
             : new Story.Swap(
                 integer(swapped, "step"), integer(swapped, "afterStep"), rate(swapped));
     return new Finding.Harm(
-        new Story(Json.list(order, "steps", ReportDecoder::activity), rate(order), swap),
+        new Story(Json.list(order, "steps", ReportDecoder::step), rate(order), swap),
         Json.list(node, "threads", ReportDecoder::activity),
         node.has("memory") ? variable(node.path("memory")) : null,
         Json.list(
@@ -244,7 +271,12 @@ final class ReportDecoder {
     String file = Json.optionalText(node, "file");
     // The first release did not say. Distributions name their libraries' files by relative paths.
     boolean isPrebuilt = node.path("prebuilt").asBoolean(file != null && !file.startsWith("/"));
-    return new Frame(Json.text(node, "function"), file, integer(node, "line"), isPrebuilt);
+    return new Frame(
+        Json.text(node, "function"),
+        file,
+        integer(node, "line"),
+        isPrebuilt,
+        Json.optionalText(node, "module"));
   }
 
   private static List<String> texts(JsonNode parent, String field) {

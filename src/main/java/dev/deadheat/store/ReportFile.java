@@ -205,7 +205,11 @@ final class ReportFile {
   }
 
   private static void putActivities(ArrayNode array, List<Activity> activities) {
-    activities.forEach(activity -> putActivity(array.addObject(), activity));
+    for (Activity activity : activities) {
+      ObjectNode node = array.addObject();
+      putActivity(node, activity);
+      activity.code().forEach(line -> node.withArrayProperty("code").add(line));
+    }
   }
 
   private static void putActivity(ObjectNode node, Activity activity) {
@@ -226,7 +230,8 @@ final class ReportFile {
           .put("function", frame.function())
           .put("file", frame.file())
           .put("line", frame.line())
-          .put("prebuilt", frame.isPrebuilt());
+          .put("prebuilt", frame.isPrebuilt())
+          .put("module", frame.module());
     }
   }
 }

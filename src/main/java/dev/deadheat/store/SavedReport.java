@@ -2,9 +2,12 @@ package dev.deadheat.store;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.deadheat.model.Assessment;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Schedule;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -24,7 +27,8 @@ public record SavedReport(
     long seed,
     int searches,
     Map<String, Path> schedulePaths,
-    Map<String, Schedule> schedules) {
+    Map<String, Schedule> schedules,
+    Assessment assessment) {
 
   /**
    * Reads a folder's report and the schedules that it names.
@@ -45,6 +49,21 @@ public record SavedReport(
       throw new BadInputException("cannot read " + file + ". Check its permissions.");
     }
     return Json.readSaved(file, "report of Deadheat's", remedy, new ReportDecoder(folder)::decode);
+  }
+
+  /**
+   * Adds to the report that was just saved in the folder which of its findings count.
+   *
+   * @throws BadInputException if it cannot be written
+   */
+  public static void addAssessment(Path folder, Assessment assessment) {
+    try {
+      ObjectNode root = (ObjectNode) Json.read(fileIn(folder));
+      AssessmentJson.put(root, assessment);
+      OutFolder.write(fileIn(folder), Json.bytes(root));
+    } catch (IOException e) {
+      throw OutFolder.unwritable(folder, e);
+    }
   }
 
   /** Where a folder's report lies. */

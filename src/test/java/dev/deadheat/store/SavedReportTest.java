@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.report.HtmlReport;
+import dev.deadheat.report.JunitReport;
+import dev.deadheat.report.ReportContent;
+import dev.deadheat.report.SarifReport;
 import dev.deadheat.report.TerminalReport;
 import dev.deadheat.testing.Shell;
 import java.io.IOException;
@@ -13,6 +17,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -32,11 +38,9 @@ class SavedReportTest {
     SavedReport saved = SavedReport.read(RELEASED);
 
     String shown =
-        new TerminalReport("deadheat", Path.of("/project"))
-            .render(
-                saved.result(),
-                id -> Path.of("deadheat-out").resolve(RELEASED.relativize(saved.schedulePath(id))),
-                Path.of("deadheat-out/report.json"));
+        shown(
+            saved,
+            id -> Path.of("deadheat-out").resolve(RELEASED.relativize(saved.schedulePath(id))));
 
     assertThat(shown.replace(" --gdb\n", "\n"))
         .startsWith(
@@ -105,10 +109,27 @@ class SavedReportTest {
       assertThat(refusal.getMessage()).isNotBlank();
       return;
     }
+    assertThat(shown(saved, saved::schedulePath)).contains("[affc9e]");
+  }
+
+  /** Every form is made, and the terminal's is returned. */
+  private static String shown(SavedReport saved, Function<String, Path> schedules) {
+    ReportContent content =
+        new ReportContent(
+            saved.result(),
+            saved.assessment(),
+            saved.command(),
+            "deadheat",
+            Path.of("/project"),
+            schedules);
     assertThat(
-            new TerminalReport("deadheat", RELEASED)
-                .render(saved.result(), saved::schedulePath, RELEASED))
-        .contains("[affc9e]");
+            List.of(
+                HtmlReport.render(content),
+                SarifReport.render(content),
+                JunitReport.render(content)))
+        .allMatch(form -> form.contains("affc9e"));
+    return TerminalReport.render(
+        content, List.of(Path.of("deadheat-out/report.json")), Optional.empty());
   }
 
   static Path copyOfReleased(Path directory) {

@@ -1,0 +1,216 @@
+package dev.deadheat.report;
+
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.Race;
+import dev.deadheat.model.Variable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Lays out findings for report.html. */
+final class FindingViews {
+  private static final int MOST_RACES_IN_FULL = 3;
+  private static final int MOST_THREADS = 16;
+  private static final int LINES_AROUND = 2;
+
+  record Card(
+      String id,
+      String kind,
+      String tone,
+      String summary,
+      boolean isOpen,
+      String test,
+      List<Sentence> cause,
+      List<Lanes> picture,
+      List<Sentence> afterword,
+      String replay,
+      List<Finding.Excerpt> output,
+      List<Section> sections) {}
+
+  /** {@code lines} follow the steps. */
+  record Section(Sentence title, List<StepView> steps, List<Sentence> lines) {}
+
+  /** Names in backticks are set as code. */
+  record Sentence(List<Span> spans) {
+    static Sentence of(String text) {
+      String[] parts = text.split("`", -1);
+      boolean isPaired = parts.length % 2 == 1;
+      return new Sentence(
+          isPaired
+              ? IntStream.range(0, parts.length)
+                  .mapToObj(i -> new Span(parts[i], i % 2 == 1))
+                  .toList()
+              : List.of(new Span(text, false)));
+    }
+  }
+
+  record Span(String words, boolean isCode) {}
+
+  private final ReportContent content;
+  private final CodeLines codeLines;
+
+  FindingViews(ReportContent content) {
+    this.content = content;
+    codeLines = new CodeLines(content.result().everyFinding());
+  }
+
+  Card card(Finding finding, boolean isOpen) {
+    Finding.Harm harm = finding.harm();
+    return new Card(
+        finding.id(),
+        FindingWords.kind(finding),
+        tone(finding),
+        finding.summary(),
+        isOpen,
+        Objects.requireNonNullElse(finding.test().label(), ""),
+        sentences(
+            FindingWords.cause(finding).stream(),
+            FindingWords.standing(finding, content.assessment())),
+        picture(finding).stream().toList(),
+        sentences(FindingWords.certainty(finding).stream(), FindingWords.input(finding)),
+        content.replayCommand(finding),
+        harm == null ? List.of() : harm.excerpts(),
+        sections(finding));
+  }
+
+  private static List<Sentence> sentences(Stream<String> first, Optional<String> last) {
+    return Stream.concat(first, last.stream())
+        .map(text -> text.startsWith("on ") ? "A data race " + text : text)
+        .map(text -> Sentence.of(Character.toUpperCase(text.charAt(0)) + text.substring(1)))
+        .toList();
+  }
+
+  private String tone(Finding finding) {
+    if (!content.assessment().standingOf(finding).isNews()) {
+      return "quiet";
+    }
+    return finding.isTimingAssumption() ? "note" : finding.harm() == null ? "warn" : "bad";
+  }
+
+  private Optional<Lanes> picture(Finding finding) {
+    Finding.Harm harm = finding.harm();
+    if (harm == null) {
+      return Optional.of(Lanes.sideBySide(sides(finding.races().getFirst(), LINES_AROUND)));
+    }
+    List<Activity> order = FindingWords.steps(finding);
+    if (order.isEmpty()) {
+      return Optional.of(steps(harm.threads(), LINES_AROUND))
+          .filter(threads -> !threads.isEmpty())
+          .map(Lanes::sideBySide);
+    }
+    List<StepView> steps =
+        order.stream().map(step -> step(step, LINES_AROUND, codeOf(step, finding))).toList();
+    return Optional.of(Lanes.ofOrder(steps, failingStep(order, harm)));
+  }
+
+  /** Reports of earlier releases list instructions only for the sides of a race. */
+  private static List<String> codeOf(Activity step, Finding finding) {
+    return Stream.concat(
+            Stream.of(step.code()),
+            finding.races().stream()
+                .flatMap(race -> race.sides().stream())
+                .filter(side -> side.activity().stack().equals(step.stack()))
+                .map(Race.Side::code))
+        .filter(code -> !code.isEmpty())
+        .findFirst()
+        .orElse(List.of());
+  }
+
+  /** Its number, or 0 if no one thread fails. */
+  private static int failingStep(List<Activity> order, Finding.Harm harm) {
+    return harm.threads().size() != 1
+        ? 0
+        : IntStream.rangeClosed(1, order.size())
+            .filter(
+                n ->
+                    order.get(n - 1).actor().number() == harm.threads().getFirst().actor().number())
+            .filter(n -> order.get(n - 1).place().equals(harm.threads().getFirst().place()))
+            .max()
+            .orElse(0);
+  }
+
+  private List<Section> sections(Finding finding) {
+    List<Section> sections = new ArrayList<>();
+    List<Activity> everyone = new ArrayList<>();
+    Finding.Harm harm = finding.harm();
+    Variable memory = harm == null ? null : harm.variable();
+    if (harm != null) {
+      int omitted = harm.threads().size() - MOST_THREADS;
+      sections.add(
+          new Section(
+              Sentence.of(harm.threads().size() > 1 ? "Where the threads stand" : "Where it fails"),
+              steps(harm.threads(), 1),
+              omitted > 0
+                  ? List.of(Sentence.of(Text.counted(omitted, "more thread") + " in report.json"))
+                  : List.of()));
+      everyone.addAll(harm.threads());
+    }
+    List<Race> races = finding.races();
+    for (Race race : races.subList(0, Math.min(races.size(), MOST_RACES_IN_FULL))) {
+      sections.add(section("Race on " + race.variable().description(), sides(race, 1)));
+      race.sides().forEach(side -> everyone.add(side.activity()));
+      memory = memory == null ? race.variable() : memory;
+    }
+    sections.add(
+        new Section(
+            Sentence.of("Further races with this cause"),
+            List.of(),
+            races.stream().skip(MOST_RACES_IN_FULL).map(FindingViews::inOneLine).toList()));
+    if (memory != null) {
+      sections.add(section("History of " + memory.description(), steps(memory.history(), 1)));
+    }
+    sections.add(section("Where the threads began", steps(creations(everyone), 0)));
+    sections.removeIf(section -> section.steps().isEmpty() && section.lines().isEmpty());
+    return sections;
+  }
+
+  private static Section section(String title, List<StepView> steps) {
+    return new Section(Sentence.of(title), steps, List.of());
+  }
+
+  private static Sentence inOneLine(Race race) {
+    return Sentence.of(
+        race.sides().stream()
+            .map(Race.Side::activity)
+            .map(
+                side ->
+                    "`%s` %s %s"
+                        .formatted(
+                            side.place().shortName(), side.place().position(), side.action()))
+            .collect(Collectors.joining(", and ")));
+  }
+
+  private static List<Activity> creations(List<Activity> activities) {
+    Map<Integer, Activity> creations = new TreeMap<>();
+    activities.stream()
+        .map(Activity::actor)
+        .filter(actor -> !actor.createdAt().isEmpty())
+        .forEach(
+            actor ->
+                creations.putIfAbsent(
+                    actor.number(), new Activity(actor, "was created", actor.createdAt())));
+    return List.copyOf(creations.values());
+  }
+
+  private List<StepView> sides(Race race, int reach) {
+    return race.sides().stream().map(side -> step(side.activity(), reach, side.code())).toList();
+  }
+
+  private List<StepView> steps(List<Activity> activities, int reach) {
+    return activities.stream()
+        .limit(MOST_THREADS)
+        .map(activity -> step(activity, reach, activity.code()))
+        .toList();
+  }
+
+  private StepView step(Activity activity, int reach, List<String> instructions) {
+    return StepView.of(activity, codeLines.around(activity.place(), reach, instructions), content);
+  }
+}

@@ -1,0 +1,145 @@
+package dev.deadheat.report;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.Assessment;
+import dev.deadheat.model.Durations;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.Race;
+import dev.deadheat.model.Story;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The sentences on one finding that all forms of the report share. */
+final class FindingWords {
+  private FindingWords() {}
+
+  static String kind(Finding finding) {
+    return finding.isTimingAssumption() ? "timing assumption" : finding.effect().label();
+  }
+
+  static String title(Finding finding) {
+    return kind(finding) + ": " + finding.summary();
+  }
+
+  static Optional<String> test(Finding finding) {
+    return Optional.ofNullable(finding.test().label())
+        .filter(label -> !finding.summary().contains(label))
+        .map(label -> "in the test " + label);
+  }
+
+  /** What comes before the order. */
+  static List<String> cause(Finding finding) {
+    Finding.Harm harm = finding.harm();
+    if (harm == null) {
+      return harmless(finding);
+    }
+    Duration stall = harm.stall();
+    if (stall != null) {
+      return List.of(
+          "This happens if a thread is "
+              + Durations.text(stall)
+              + " late, as on a busy machine. It is not counted as a finding.");
+    }
+    if (harm.story().needsNoOrder()) {
+      return List.of(
+          "It needs no particular order: it came in "
+              + rate(harm.story().rate())
+              + " runs with random orders.");
+    }
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        finding.races().isEmpty()
+            ? "caused by the order of the threads; no data race was proved"
+            : "caused by a data race on " + race(finding.races().getFirst()));
+    harm.alsoSeenAs().forEach(other -> lines.add("also seen as " + other));
+    return lines;
+  }
+
+  private static List<String> harmless(Finding finding) {
+    List<String> lines = new ArrayList<>();
+    lines.add("on " + race(finding.races().getFirst()));
+    lines.add("Both threads stood before their accesses at once. No run showed harm.");
+    if (finding.mayBeAtomics()) {
+      lines.add(
+          "It looks like a flag, and may be atomic: in machine code an atomic load or store is a"
+              + " plain move.");
+    }
+    return lines;
+  }
+
+  private static String race(Race race) {
+    long lockedSides = race.sides().stream().filter(side -> side.locksHeld() > 0).count();
+    String locks =
+        switch ((int) lockedSides) {
+          case 0 -> "no lock held on either side";
+          case 1 -> "only one side holds a lock";
+          default -> "the locks held do not exclude each other";
+        };
+    return race.variable().description() + "; " + locks;
+  }
+
+  static List<Activity> steps(Finding finding) {
+    Finding.Harm harm = finding.harm();
+    return harm == null || finding.isTimingAssumption() ? List.of() : harm.story().steps();
+  }
+
+  /** How surely the order gives the failure, if the failure needs one. */
+  static Optional<String> certainty(Finding finding) {
+    Finding.Harm harm = finding.harm();
+    if (harm == null || finding.isTimingAssumption() || harm.story().needsNoOrder()) {
+      return Optional.empty();
+    }
+    Story story = harm.story();
+    if (story.steps().isEmpty()) {
+      return Optional.of(
+          story.rate().runs() == 0
+              ? "The search was stopped before the order was shrunk."
+              : "The order alone does not decide it, so a replay may miss it. It came in "
+                  + rate(story.rate())
+                  + " more runs.");
+    }
+    Story.Swap swap = story.swap();
+    String control =
+        swap == null
+            ? ""
+            : "; with step %d after step %d, in %s"
+                .formatted(swap.step(), swap.afterStep(), rate(swap.rate()));
+    return Optional.of("This order failed in " + rate(story.rate()) + " runs" + control + ".");
+  }
+
+  private static String rate(Story.Rate rate) {
+    return rate.failures() + " of " + rate.runs();
+  }
+
+  static Optional<String> input(Finding finding) {
+    return Optional.ofNullable(finding.replay().conditions().input())
+        .map(
+            input ->
+                "Its input ("
+                    + Text.counted(input.length(), "byte")
+                    + ") is saved beside the schedule: "
+                    + Text.excerpt(input.bytes()));
+  }
+
+  /** Only where the exit status treats it otherwise than by default. */
+  static Optional<String> standing(Finding finding, Assessment assessment) {
+    return switch (assessment.standingOf(finding)) {
+      case SUPPRESSED ->
+          Optional.of(
+              "Suppressed by "
+                  + String.join(", ", requireNonNull(assessment.suppressedBy().get(finding.id())))
+                  + ".");
+      case IN_BASELINE -> Optional.of("The baseline has it, so it does not count.");
+      case NOT_CHOSEN ->
+          Optional.of("--fail-on leaves it out, so it does not change the exit status.")
+              .filter(_ -> !finding.isTimingAssumption());
+      case COUNTS ->
+          Optional.of("--fail-on makes it count for the exit status all the same.")
+              .filter(_ -> finding.isTimingAssumption());
+    };
+  }
+}

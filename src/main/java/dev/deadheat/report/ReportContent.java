@@ -1,0 +1,70 @@
+package dev.deadheat.report;
+
+import dev.deadheat.model.Assessment;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.HuntResult;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What every form of the report is made from.
+ *
+ * @param command what was hunted
+ * @param deadheat the command by which the user reaches Deadheat from the directory
+ * @param scheduleOf gives a finding's schedule by its id
+ */
+public record ReportContent(
+    HuntResult result,
+    Assessment assessment,
+    List<String> command,
+    String deadheat,
+    Path directory,
+    Function<String, Path> scheduleOf) {
+
+  /** The findings and timing assumptions that stand so, the most severe first. */
+  List<Finding> findings(Predicate<Assessment.Standing> isWanted) {
+    return result.everyFinding().stream()
+        .filter(finding -> isWanted.test(assessment.standingOf(finding)))
+        .toList();
+  }
+
+  /** Whether it gives the exit status 66. */
+  public boolean counts(Finding finding) {
+    return assessment.standingOf(finding) == Assessment.Standing.COUNTS;
+  }
+
+  Optional<Finding> finding(@Nullable String id) {
+    return result.everyFinding().stream().filter(each -> each.id().equals(id)).findFirst();
+  }
+
+  String replayCommand(Finding finding) {
+    String schedule = scheduleOf.apply(finding.id()).toString();
+    return Text.quoted(deadheat)
+        + " replay "
+        + Text.quoted(schedule.startsWith("-") ? "./" + schedule : schedule)
+        + (finding.harm() == null ? "" : " --gdb");
+  }
+
+  /** The file's name alone, since the folder may be one of Deadheat's own. */
+  String program() {
+    return command.getFirst().substring(command.getFirst().lastIndexOf('/') + 1);
+  }
+
+  String commandLine() {
+    return Stream.concat(Stream.of(program()), command.stream().skip(1))
+        .map(Text::quoted)
+        .collect(Collectors.joining(" "));
+  }
+
+  /** Files are named relative to the directory where they lie below it. */
+  String relative(String file) {
+    String prefix = directory + "/";
+    return file.startsWith(prefix) ? file.substring(prefix.length()) : file;
+  }
+}

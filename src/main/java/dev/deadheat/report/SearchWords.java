@@ -1,0 +1,225 @@
+package dev.deadheat.report;
+
+import dev.deadheat.model.Assessment;
+import dev.deadheat.model.Durations;
+import dev.deadheat.model.Exploration;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.Funnel;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.HuntedTest;
+import dev.deadheat.model.LoadedModule;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The sentences on a whole search that all forms of the report share. */
+final class SearchWords {
+  private static final int MOST_UNSEEN_SHOWN = 10;
+  private static final int MOST_NOT_HUNTED_SHOWN = 10;
+
+  private SearchWords() {}
+
+  /** The verdict, the notes and the coverage. */
+  static List<String> paragraphs(ReportContent content) {
+    List<String> paragraphs = new ArrayList<>(List.of(verdict(content)));
+    paragraphs.addAll(setAside(content));
+    suite(content.result()).ifPresent(paragraphs::add);
+    content.result().tests().stream()
+        .filter(test -> test.state() == HuntedTest.State.NOT_HUNTED)
+        .limit(MOST_NOT_HUNTED_SHOWN)
+        .forEach(test -> paragraphs.add("Not hunted: " + test.name() + ": " + test.remark()));
+    paragraphs.addAll(content.result().notes());
+    HuntResult.Stop stop = content.result().stop();
+    if (stop != HuntResult.Stop.SINGLE_THREADED && stop != HuntResult.Stop.LEFTOVER_STATE) {
+      paragraphs.addAll(coverage(content.result()));
+    }
+    return paragraphs;
+  }
+
+  private static String verdict(ReportContent content) {
+    HuntResult result = content.result();
+    HuntResult.Coverage coverage = result.coverage();
+    String found =
+        "%s in %s (%s)."
+            .formatted(
+                headline(content),
+                Text.counted(coverage.runs(), "run"),
+                Durations.text(Duration.ofMillis(coverage.elapsed().toMillis())));
+    boolean saysFound = hasTested(result) || !counts(content).isEmpty();
+    return Stream.concat(Stream.of(found).filter(_ -> saysFound), ending(result).stream())
+        .collect(Collectors.joining(" "));
+  }
+
+  /** Why the search ended, where the reader must know. */
+  static Optional<String> ending(HuntResult result) {
+    if (isSingleThreaded(result)) {
+      return Optional.of(
+          result.tests().isEmpty()
+              ? "The program never started a second thread, so nothing was tested for races. Check"
+                  + " its arguments and its input."
+              : "No test started a second thread, so nothing was tested for races.");
+    }
+    return switch (result.stop()) {
+      case LEFTOVER_STATE ->
+          Optional.of(
+              "Stopped: the program fails because of an earlier run, not because of a race.");
+      case INTERRUPTED -> Optional.of("The search was interrupted.");
+      case NOTHING_NEW ->
+          Optional.of(
+              "Nothing new was turning up; to go deeper, give a budget such as --time 10m.");
+      default -> Optional.empty();
+    };
+  }
+
+  private static boolean isSingleThreaded(HuntResult result) {
+    return result.coverage().mostThreads() == 1 && result.stop() != HuntResult.Stop.INTERRUPTED;
+  }
+
+  /** The verdict in a few words. */
+  static String headline(ReportContent content) {
+    List<String> counts = counts(content);
+    if (!counts.isEmpty()) {
+      return "Found " + String.join(" and ", counts);
+    }
+    return hasTested(content.result()) ? nothing(content) : "Nothing was tested";
+  }
+
+  static boolean hasTested(HuntResult result) {
+    return !isSingleThreaded(result) && result.stop() != HuntResult.Stop.LEFTOVER_STATE;
+  }
+
+  private static List<String> counts(ReportContent content) {
+    List<Finding> news = content.findings(Assessment.Standing::isNews);
+    long harmless = news.stream().filter(finding -> finding.harm() == null).count();
+    long failures = news.stream().filter(each -> !each.isTimingAssumption()).count() - harmless;
+    List<String> counts = new ArrayList<>();
+    if (failures > 0) {
+      counts.add(Text.counted(failures, "failure"));
+    }
+    if (harmless > 0) {
+      counts.add(Text.counted(harmless, "race") + " with no harm seen");
+    }
+    return counts;
+  }
+
+  private static String nothing(ReportContent content) {
+    return content.result().findings().isEmpty()
+        ? "Found no race and no failure"
+        : "Found nothing new";
+  }
+
+  static Optional<String> suite(HuntResult result) {
+    Map<HuntedTest.State, Integer> counts = new EnumMap<>(HuntedTest.State.class);
+    result.tests().forEach(test -> counts.merge(test.state(), 1, Integer::sum));
+    return Optional.of(
+            counts.entrySet().stream()
+                .map(count -> count.getValue() + " " + state(count.getKey()))
+                .collect(
+                    Collectors.joining(
+                        ", ", Text.counted(result.tests().size(), "test") + ": ", ".")))
+        .filter(_ -> !counts.isEmpty());
+  }
+
+  static String state(HuntedTest.State state) {
+    return state == HuntedTest.State.NO_THREADS
+        ? "without threads"
+        : state.label().replace('-', ' ');
+  }
+
+  /** Counts the findings that are suppressed or in the baseline. */
+  static List<String> setAside(ReportContent content) {
+    List<String> lines = new ArrayList<>();
+    Map<String, List<String>> suppressedBy = content.assessment().suppressedBy();
+    if (!suppressedBy.isEmpty()) {
+      Map<String, Integer> uses = new TreeMap<>();
+      suppressedBy.values().forEach(used -> used.forEach(one -> uses.merge(one, 1, Integer::sum)));
+      lines.add(
+          "%s suppressed: %s."
+              .formatted(
+                  Text.counted(suppressedBy.size(), "finding"),
+                  uses.entrySet().stream()
+                      .map(use -> use.getValue() + " by " + use.getKey())
+                      .collect(Collectors.joining(", "))));
+    }
+    int known = content.findings(Assessment.Standing.IN_BASELINE::equals).size();
+    if (content.assessment().inBaseline() != null) {
+      lines.add(Text.counted(known, "finding") + " known from the baseline.");
+    }
+    return lines;
+  }
+
+  private static List<String> coverage(HuntResult result) {
+    Funnel funnel = result.funnel();
+    HuntResult.Coverage coverage = result.coverage();
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        "Pairs: %d conflicting, %d with no common lock, %d root (%d check, %d deep), %d proved."
+            .formatted(
+                funnel.accessPairs(),
+                funnel.afterLockset(),
+                funnel.rootPairs(),
+                funnel.checkPairs(),
+                funnel.deepPairs(),
+                coverage.racesProved()));
+    Exploration exploration = result.exploration();
+    if (exploration.generatedCallPairs() > 0) {
+      lines.add(
+          String.format(
+              Locale.ROOT,
+              "Call pairs: Cover %,d, Gen %,d, Real %,d. Races: Possible %,d, Final %,d.",
+              funnel.callPairs(),
+              exploration.generatedCallPairs(),
+              exploration.realisedCallPairs(),
+              funnel.rootPairs(),
+              coverage.racesProved()));
+    } else if (funnel.callPairs() > 0 && !exploration.growth().isEmpty()) {
+      lines.add(String.format(Locale.ROOT, "Call pairs: Cover %,d.", funnel.callPairs()));
+    }
+    if (exploration.inputs() > 0) {
+      lines.add(
+          String.format(
+              Locale.ROOT,
+              "Inputs: %,d kept, which take %,d branches.",
+              exploration.inputs(),
+              exploration.branches()));
+    }
+    if (coverage.candidatesTried() + coverage.candidatesLeft() > 0) {
+      lines.add(
+          "Candidates: %d tried, %d left."
+              .formatted(coverage.candidatesTried(), coverage.candidatesLeft()));
+    }
+    List<String> unseen =
+        unseen(coverage).stream()
+            .map(
+                module ->
+                    "%s (%d%%)"
+                        .formatted(module.fileName(), Math.round(100 - 100 * module.seenShare())))
+            .toList();
+    if (!unseen.isEmpty()) {
+      int shown = Math.min(unseen.size(), MOST_UNSEEN_SHOWN);
+      lines.add(
+          "Code whose accesses were not seen: "
+              + String.join(", ", unseen.subList(0, shown))
+              + (shown < unseen.size() ? " and " + (unseen.size() - shown) + " more." : "."));
+    }
+    return lines;
+  }
+
+  static List<LoadedModule> unseen(HuntResult.Coverage coverage) {
+    return coverage.modules().stream()
+        .filter(module -> module.seenShare() < 0.995)
+        // That a module was seen only in part is less obvious than that it was left out.
+        .sorted(
+            Comparator.comparing((LoadedModule module) -> !module.isInstrumented())
+                .thenComparingDouble(LoadedModule::seenShare))
+        .toList();
+  }
+}

@@ -1,0 +1,55 @@
+package dev.deadheat.report;
+
+import dev.deadheat.model.Activity;
+import dev.deadheat.model.Frame;
+import java.util.List;
+
+/** What a thread does somewhere, for report.html. */
+record StepView(
+    int thread,
+    String label,
+    String action,
+    String function,
+    String position,
+    List<CodeLines.Line> code,
+    List<Call> stack) {
+  private static final int COLOURS = 6;
+
+  /** {@code signature} is the function's whole name. */
+  record Call(String name, String signature, String place, boolean isOwn) {}
+
+  static StepView of(Activity activity, List<CodeLines.Line> code, ReportContent content) {
+    Frame place = activity.place();
+    return new StepView(
+        activity.actor().number(),
+        StoryTable.label(activity.actor()),
+        activity.action(),
+        activity.stack().isEmpty() ? "" : place.shortName(),
+        place.position(),
+        code,
+        FindingText.worthShowing(activity.stack()).stream()
+            .map(frame -> call(frame, content))
+            .toList());
+  }
+
+  private static Call call(Frame frame, ReportContent content) {
+    String file = frame.file();
+    return new Call(
+        frame.shortName(),
+        frame.function(),
+        file == null ? "" : content.relative(file) + ":" + frame.line(),
+        frame.isOwnSource() || (file == null && !frame.isPrebuilt()));
+  }
+
+  int colour() {
+    return Math.floorMod(thread, COLOURS);
+  }
+
+  boolean isPending() {
+    return action.startsWith("has yet to");
+  }
+
+  boolean hasCode() {
+    return !code.isEmpty();
+  }
+}

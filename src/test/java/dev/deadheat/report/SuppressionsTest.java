@@ -1,0 +1,129 @@
+package dev.deadheat.report;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Finding;
+import dev.deadheat.store.SavedReport;
+import dev.deadheat.testing.Hunt;
+import dev.deadheat.testing.Shell;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SuppressionsTest {
+  private static final Path MIXED = Shell.HOME.resolve("src/test/resources/reports/mixed.c");
+
+  @TempDir static Path directory;
+  private static Shell shell;
+  private static Finding crash;
+
+  @BeforeAll
+  static void hunt() {
+    shell = Shell.in(directory);
+    shell.run("mkdir", "tsan").expect(0);
+    shell.run("gcc", "-g", "-fsanitize=thread", MIXED, "-o", "tsan/mixed").expect(0);
+    Path out = Hunt.run(shell, "reproduce", MIXED).expect(66).out();
+    crash = SavedReport.read(out).result().findings().getFirst();
+  }
+
+  private static Suppressions read(String text) {
+    return Suppressions.read(List.of(), List.of(shell.write("tsan.supp", text)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "race:clear",
+        "race:Clear",
+        "race:lea",
+        "race:^lea",
+        "race:^clear$",
+        "race:clea$",
+        "race:c*r$",
+        "race:second",
+        "race:pointer",
+        "race:reports/mixed.c",
+        "race:/mixed$",
+        "race:main",
+        "race_top:use",
+        "race_top:second",
+        "race_top:pointer",
+        "deadlock:clear",
+        "mutex:clear",
+        "thread:clear",
+        "signal:clear",
+        "race:*"
+      })
+  void aLineHidesWhatItHidesFromThreadSanitizer(String line) {
+    boolean isHidden = !read(line).covering(crash).isEmpty();
+
+    String warnings =
+        shell
+            .env("PATIENT", "1")
+            .env("TSAN_OPTIONS", "suppressions=tsan.supp")
+            .run("setarch", "-R", "tsan/mixed")
+            .err();
+
+    assertThat(warnings).doesNotContain("FATAL");
+    assertThat(isHidden).isEqualTo(!warnings.contains("global 'pointer'"));
+  }
+
+  @Test
+  void aFileMayBeAsPeopleSaveIt() {
+    String text = "\uFEFF# known\r\n\r\n \t\r\n  # more\r\nmutex:x\r\n\t race : clear \t# why\r\n";
+
+    assertThat(read(text).covering(crash)).containsExactly("race:clear");
+  }
+
+  @Test
+  void anUnknownTypeIsNamedWithItsLine() {
+    assertThatThrownBy(() -> read("# x\r\n\r\nrace:a\r\nleak:b\r\n"))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContainingAll("tsan.supp, line 4", "\"leak\"", "race_top");
+    assertThatThrownBy(() -> read("r\0a\0")).hasMessageContaining("UTF-16");
+  }
+
+  @Test
+  void aDeadlockAndAUseAfterFreeAreHiddenByTheirOwnTypes() {
+    Finding deadlock = findingOf("lock_order.cpp");
+    String locker = deadlock.harm().story().steps().getFirst().place().shortName();
+    assertThat(read("deadlock:" + locker).covering(deadlock)).isNotEmpty();
+    assertThat(read("race:*\ndeadlock:^main$").covering(deadlock)).isEmpty();
+
+    Finding use = findingOf("freed_while_used.cpp");
+    assertThat(read("race:freed_while_used.cpp").covering(use)).isNotEmpty();
+    assertThat(read("deadlock:*").covering(use)).isEmpty();
+  }
+
+  private static Finding findingOf(String example) {
+    Path out = Hunt.run(shell, "reproduce", Shell.HOME.resolve("examples/" + example)).out();
+    return SavedReport.read(out).result().findings().getFirst();
+  }
+
+  @Test
+  void theLastFileOfTsanOptionsCountsAndMayLieBesideTheProgram() {
+    Path near = shell.write("bin/a b:c", "");
+    shell.write("more", "verbosity=0\nsuppressions='a b:c'\n");
+
+    for (String options :
+        List.of("suppressions=x:halt_on_error=1, suppressions=\"a b:c\"", "include=more")) {
+      assertThat(fileOf(options)).contains(near);
+    }
+    assertThat(fileOf("print_suppressions=1")).isEmpty();
+    assertThatThrownBy(() -> fileOf("suppressions=x"))
+        .hasMessageContaining("TSAN_OPTIONS names the suppression file x");
+  }
+
+  private static Optional<Path> fileOf(String options) {
+    return TsanOptions.suppressionFile(
+        Map.of("TSAN_OPTIONS", options), directory, directory.resolve("bin/app"));
+  }
+}
