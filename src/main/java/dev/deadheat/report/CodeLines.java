@@ -84,6 +84,7 @@ final class CodeLines {
             .lines()
             .toList();
     return IntStream.range(0, lines.size())
+        .dropWhile(i -> lines.get(i).isBlank())
         .mapToObj(i -> new Line(String.valueOf(first + i), lines.get(i), first + i == number))
         .toList();
   }

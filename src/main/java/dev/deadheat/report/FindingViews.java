@@ -35,7 +35,17 @@ final class FindingViews {
       List<Section> sections) {}
 
   /** {@code lines} follow the steps. */
-  record Section(Sentence title, List<StepView> steps, List<Sentence> lines) {}
+  record Section(Sentence title, boolean isOpen, List<StepView> steps, List<Sentence> lines) {
+    String subtitle() {
+      return isOpen
+          ? ""
+          : steps.stream()
+              .map(step -> step.position().isEmpty() ? step.function() : step.position())
+              .distinct()
+              .limit(3)
+              .collect(Collectors.joining(", "));
+    }
+  }
 
   /** Names in backticks are set as code. */
   record Sentence(List<Span> spans) {
@@ -146,6 +156,7 @@ final class FindingViews {
       sections.add(
           new Section(
               Sentence.of(harm.threads().size() > 1 ? "Where the threads stand" : "Where it fails"),
+ false,
               steps(harm.threads(), 1),
               omitted > 0
                   ? List.of(Sentence.of(Text.counted(omitted, "more thread") + " in report.json"))
@@ -161,10 +172,16 @@ final class FindingViews {
     sections.add(
         new Section(
             Sentence.of("Further races with this cause"),
+ false,
             List.of(),
             races.stream().skip(MOST_RACES_IN_FULL).map(FindingViews::inOneLine).toList()));
     if (memory != null) {
-      sections.add(section("History of " + memory.description(), steps(memory.history(), 1)));
+      sections.add(
+          new Section(
+              Sentence.of("History of " + memory.description()),
+              finding.effect().isHeapFault(),
+              steps(memory.history(), 1),
+              List.of()));
     }
     sections.add(section("Where the threads began", steps(creations(everyone), 0)));
     sections.removeIf(section -> section.steps().isEmpty() && section.lines().isEmpty());
@@ -172,7 +189,7 @@ final class FindingViews {
   }
 
   private static Section section(String title, List<StepView> steps) {
-    return new Section(Sentence.of(title), steps, List.of());
+    return new Section(Sentence.of(title), false, steps, List.of());
   }
 
   private static Sentence inOneLine(Race race) {

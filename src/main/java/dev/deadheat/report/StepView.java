@@ -1,5 +1,6 @@
 package dev.deadheat.report;
 
+import java.util.stream.Collectors;
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Frame;
 import java.util.List;
@@ -47,6 +48,15 @@ record StepView(
 
   boolean isPending() {
     return action.startsWith("has yet to");
+  }
+
+  /** Empty if the stack says no more than the step's own place. */
+  String callers() {
+    return stack.stream()
+        .dropWhile(call -> !call.name().equals(function))
+        .skip(1)
+        .map(Call::name)
+        .collect(Collectors.joining(" \u2190 "));
   }
 
   boolean hasCode() {
