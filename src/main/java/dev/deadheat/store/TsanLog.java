@@ -134,7 +134,11 @@ public final class TsanLog {
     } else if (line.group("access") != null) {
       draft(prefix, Draft::awaitsStack).ifPresent(Draft::beginStack);
     } else if (line.group("frame") != null) {
-      addFrame(prefix, Integer.parseInt(line.group("depth")), line.group("frame"));
+      int depth = Integer.parseInt(line.group("depth"));
+      draft(prefix, draft -> draft.awaits(depth))
+          .ifPresent(draft -> requireNonNull(draft.stack).add(line.group("frame")));
+    } else if (line.group("aside") != null) {
+      draft(prefix, _ -> true).ifPresent(draft -> draft.stack = null);
     } else if (line.group("global") != null) {
       draft(prefix, draft -> draft.global == null)
           .ifPresent(draft -> draft.global = line.group("global"));
@@ -150,15 +154,6 @@ public final class TsanLog {
     open.addFirst(draft);
     if (open.size() > MOST_OPEN) {
       finish(open.getLast());
-    }
-  }
-
-  private void addFrame(String prefix, int depth, String frame) {
-    Optional<Draft> owner = draft(prefix, draft -> draft.awaits(depth));
-    owner.ifPresent(draft -> requireNonNull(draft.stack).add(frame));
-    if (owner.isEmpty() && depth == 0) {
-      // A stack of an allocation, a mutex or a thread's creation begins.
-      draft(prefix, _ -> true).ifPresent(draft -> draft.stack = null);
     }
   }
 

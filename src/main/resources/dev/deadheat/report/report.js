@@ -31,7 +31,9 @@ function applyFilter() {
   const words = filter.value.toLowerCase().split(/\s+/);
   const kinds = kindButtons.filter((each) => each.ariaPressed === "true").map((each) => each.dataset.kind);
   for (const finding of findings) {
-    finding.searchText ??= finding.textContent.toLowerCase();
+    finding.searchText ??= [...finding.querySelectorAll("summary, p, .stack, .here, .printed")]
+      .map((part) => part.textContent.toLowerCase())
+      .join(" ");
     finding.hidden =
       (kinds.length > 0 && !kinds.includes(finding.dataset.kind)) ||
       !words.every((word) => finding.searchText.includes(word));
