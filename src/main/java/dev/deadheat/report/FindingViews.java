@@ -156,7 +156,7 @@ final class FindingViews {
       sections.add(
           new Section(
               Sentence.of(harm.threads().size() > 1 ? "Where the threads stand" : "Where it fails"),
- false,
+              false,
               steps(harm.threads(), 1),
               omitted > 0
                   ? List.of(Sentence.of(Text.counted(omitted, "more thread") + " in report.json"))
@@ -172,7 +172,7 @@ final class FindingViews {
     sections.add(
         new Section(
             Sentence.of("Further races with this cause"),
- false,
+            false,
             List.of(),
             races.stream().skip(MOST_RACES_IN_FULL).map(FindingViews::inOneLine).toList()));
     if (memory != null) {

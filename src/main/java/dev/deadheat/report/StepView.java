@@ -1,9 +1,9 @@
 package dev.deadheat.report;
 
-import java.util.stream.Collectors;
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Frame;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** What a thread does somewhere, for report.html. */
 record StepView(

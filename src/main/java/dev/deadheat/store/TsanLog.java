@@ -47,7 +47,8 @@ public final class TsanLog {
               + " address|$)|(?<access>(?:Previous )?(?:[Aa]tomic )?(?:[Rr]ead|[Ww]rite) of size"
               + " \\d+ at 0x|Mutex M\\d+ acquired here while holding)|#(?<depth>\\d{1,6})"
               + " (?=\\S)(?!\\d+\\.\\d+ )(?<frame>.*)|Location is global '(?<global>.+)' (?:of"
-              + " size|at) |(?<end>SUMMARY: ThreadSanitizer)");
+              + " size|at) |(?<aside>Location is |As if synchronized|Thread T\\d+ |Mutex M\\d+"
+              + " (?:prev|\\(0x))|(?<end>SUMMARY: ThreadSanitizer)");
 
   /** A warning whose last line has not come yet. */
   private static final class Draft {
