@@ -6,6 +6,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -21,9 +22,12 @@ final class Addr2Line implements AutoCloseable {
       Pattern.compile("(.*):(\\d{1,9}|\\?)(?: \\(discriminator \\d+\\))?", Pattern.DOTALL);
 
   private final String module;
+  private final UnaryOperator<String> sources;
   private final LineTool tool;
 
-  Addr2Line(String module) {
+  /** {@code sources} may replace the recorded path of a source file. */
+  Addr2Line(String module, UnaryOperator<String> sources) {
+    this.sources = sources;
     this.module = module;
     tool = new LineTool("addr2line", "-a", "-f", "-i", "-C", "-e", module);
   }
@@ -58,7 +62,7 @@ final class Addr2Line implements AutoCloseable {
   /** A build may record relative paths, as Debian's do. They stay so if the file is not here. */
   private String locate(String file) {
     try {
-      Path path = Path.of(file).normalize();
+      Path path = Path.of(sources.apply(file)).normalize();
       if (!path.isAbsolute()) {
         for (Path guess : List.of(Path.of(module).resolveSibling(path), path.toAbsolutePath())) {
           if (Files.exists(guess)) {

@@ -1,12 +1,14 @@
 package dev.deadheat.binary;
 
 import dev.deadheat.binary.kernel.KernelFiles;
+import dev.deadheat.binary.kernel.KernelSources;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.Site;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
 /** Names sites and symbols as a person knows them from the source. */
@@ -60,7 +62,10 @@ public final class Symbolizer implements AutoCloseable {
   }
 
   private static Addr2Line debugInfoOf(String module) {
-    return new Addr2Line(KernelFiles.withDebugInfo(Path.of(module)).toString());
+    Path file = Path.of(module);
+    return KernelFiles.isKernelCode(file)
+        ? new Addr2Line(KernelFiles.withDebugInfo(file).toString(), new KernelSources(file)::locate)
+        : new Addr2Line(module, UnaryOperator.identity());
   }
 
   private String symbolName(Site site) {

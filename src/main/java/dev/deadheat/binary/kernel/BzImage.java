@@ -20,6 +20,9 @@ final class BzImage {
   private BzImage() {}
 
   static boolean is(Path file) {
+    if (!Files.isRegularFile(file)) {
+      return false;
+    }
     try (InputStream in = Files.newInputStream(file)) {
       byte[] start = in.readNBytes(2 * SECTOR);
       return start.length == 2 * SECTOR && ElfBytes.littleEndian(start).getInt(SIGNATURE) == HDRS;

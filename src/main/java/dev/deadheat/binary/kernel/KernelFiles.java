@@ -11,10 +11,7 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/**
- * Leads from the module of a site to the ELF file that has its addresses. A file that is neither a
- * kernel nor a kernel's module stands for itself.
- */
+/** Leads from the module of a site to the ELF file that has its addresses. */
 public final class KernelFiles {
   /** In hexadecimal: the three words of the note, its owner "GNU", and the id. */
   private static final Pattern BUILD_ID =
@@ -24,27 +21,30 @@ public final class KernelFiles {
 
   private KernelFiles() {}
 
-  /** Kernel code is as it runs, after the patches of the boot. */
+  /** Opens any binary. Kernel code is as it runs, after the patches of the boot. */
   public static ElfFile open(Path file) {
-    return isKernelCode(file) ? BootPatches.applyTo(ElfFile.open(asElf(file))) : ElfFile.open(file);
+    if (!KernelModule.isModule(file) && !BzImage.is(file)) {
+      ElfFile elf = ElfFile.open(file);
+      if (!KernelImage.isKernel(elf)) {
+        return elf;
+      }
+    }
+    return BootPatches.applyTo(ElfFile.open(asElf(file)));
   }
 
   public static boolean isKernelCode(Path file) {
     return KernelModule.isModule(file) || KernelImage.isKernel(file);
   }
 
+  /** A kernel or a module as an ELF file with symbols. */
   public static Path asElf(Path file) {
-    if (KernelModule.isModule(file)) {
-      return KernelModule.open(file).linked();
-    }
-    return KernelImage.isKernel(file) ? KernelImage.open(file).elf() : file;
+    return KernelModule.isModule(file)
+        ? KernelModule.open(file).linked()
+        : KernelImage.open(file).elf();
   }
 
   /** The same, but from the same build's file with debug information, if there is one. */
   public static Path withDebugInfo(Path file) {
-    if (!isKernelCode(file)) {
-      return file;
-    }
     Path elf = asElf(file);
     if (ElfFile.open(elf).hasSection(".debug_info")) {
       return elf;

@@ -43,8 +43,7 @@ public final class KernelImage {
 
   /** Whether the file looks like a bzImage or a vmlinux. */
   public static boolean isKernel(Path file) {
-    return Files.isRegularFile(file)
-        && (BzImage.is(file) || (ElfFile.isElf(file) && isKernel(ElfFile.open(file))));
+    return BzImage.is(file) || (ElfFile.isElf(file) && isKernel(ElfFile.open(file)));
   }
 
   /** Only a kernel is linked for the upper half of the address space. */

@@ -97,16 +97,15 @@ public final class KernelModule {
 
   /** The module as a linked ELF file. */
   public Path linked() {
-    return KernelCache.get(
-        path,
-        "module.elf",
-        () -> {
-          try {
-            return ModuleLinker.link(new ElfBytes(bytes())).asProgram();
-          } catch (IndexOutOfBoundsException e) {
-            throw damaged(path, e);
-          }
-        });
+    return KernelCache.get(path, "module.elf", this::link);
+  }
+
+  byte[] link() {
+    try {
+      return ModuleLinker.link(new ElfBytes(bytes())).asProgram();
+    } catch (IndexOutOfBoundsException e) {
+      throw damaged(path, e);
+    }
   }
 
   /** The release of the kernel that it was built for. */

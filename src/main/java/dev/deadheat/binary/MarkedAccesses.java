@@ -1,0 +1,70 @@
+package dev.deadheat.binary;
+
+import dev.deadheat.model.Frame;
+import dev.deadheat.model.Site;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * Tells which accesses of kernel code are meant to race. READ_ONCE compiles to a plain load, so the
+ * debug information must show it: by an inlined accessor's name, or by the text of the line.
+ */
+public final class MarkedAccesses {
+  public enum Mark {
+    /** By READ_ONCE, an atomic's accessor, or the like. */
+    ONCE,
+    /** By data_race, which accepts whatever the other side does. */
+    DATA_RACE,
+    PLAIN,
+    /** There is no debug information, or no source. */
+    UNKNOWN
+  }
+
+  private static final Pattern ACCESSOR =
+      Pattern.compile(
+          "((arch|raw)_)?atomic(64|_long)?_\\w+|\\w*test_bit(_acquire)?|__(read|write)_once_size"
+              + "|h?list_empty(_careful)?|refcount_(read|set)");
+
+  private static final Pattern MACRO =
+      Pattern.compile(
+          "\\b((READ|WRITE|ACCESS)_ONCE|smp_(load_acquire|store_release|store_mb|cond_load_\\w+)"
+              + "|s?rcu_(dereference\\w*|assign_pointer|access_pointer|replace_pointer)"
+              + "|RCU_INIT_POINTER|\\w+_for_each_entry\\w*_rcu|(try_)?(cmp)?xchg\\w*)\\s*\\(");
+
+  private static final Pattern DATA_RACE = Pattern.compile("\\bdata_race\\s*\\(");
+
+  private final Symbolizer symbolizer;
+  private final SourceFiles sources = new SourceFiles();
+
+  public MarkedAccesses(Symbolizer symbolizer) {
+    this.symbolizer = symbolizer;
+  }
+
+  /** A line is judged as a whole, though it may have other accesses too. */
+  public Mark at(Site site) {
+    List<Frame> frames = symbolizer.frames(site);
+    if (frames.stream().anyMatch(frame -> DATA_RACE.matcher(textOf(frame)).find())) {
+      return Mark.DATA_RACE;
+    }
+    String line = textOf(frames.getFirst());
+    if (MACRO.matcher(line).find()
+        || frames.stream().anyMatch(frame -> ACCESSOR.matcher(frame.function()).matches())) {
+      return Mark.ONCE;
+    }
+    return line.isEmpty() ? Mark.UNKNOWN : Mark.PLAIN;
+  }
+
+  /**
+   * Whether the code expects the two to race. As for KCSAN, a marked read may meet a plain write.
+   */
+  public static boolean isIntended(Mark access, boolean isRead, Mark write) {
+    return access == Mark.DATA_RACE
+        || write == Mark.DATA_RACE
+        || (access == Mark.ONCE && (isRead || write == Mark.ONCE));
+  }
+
+  private String textOf(Frame frame) {
+    String file = frame.file();
+    return file == null ? "" : sources.line(frame.function(), file, frame.line()).text();
+  }
+}

@@ -1,0 +1,181 @@
+package dev.deadheat.binary.kernel;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.deadheat.binary.BranchDependence;
+import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.Listing;
+import dev.deadheat.binary.MarkedAccesses;
+import dev.deadheat.binary.MarkedAccesses.Mark;
+import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Frame;
+import dev.deadheat.model.Site;
+import dev.deadheat.testing.Shell;
+import dev.deadheat.testing.StockKernel;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class KernelModuleTest {
+  private static final Path MARKED = StockKernel.module("marked");
+  private static final KernelModules STOCK =
+      KernelModules.of(KernelImage.open(StockKernel.image()));
+
+  private final Modules modules = new Modules();
+  @TempDir Path folder;
+
+  @Test
+  void aModuleLoadsAfterAllThatItNeeds() {
+    List<KernelModule> order = STOCK.loadOrder(STOCK.findLoadable(List.of("btrfs", "xfs", "none")));
+    List<String> names = order.stream().map(KernelModule::name).toList();
+    assertThat(names).doesNotHaveDuplicates().endsWith("xfs");
+    // btrfs asks for its checksums by their aliases.
+    assertThat(names).containsSubsequence("crc32c_generic", "libcrc32c", "btrfs");
+    assertThat(names).containsSubsequence("xxhash_generic", "btrfs");
+  }
+
+  @Test
+  void findsByNameOrByFile() {
+    assertThat(STOCK.find("dm-mod").orElseThrow().name()).isEqualTo("dm_mod");
+    assertThat(STOCK.find("unix")).as("built in").isEmpty();
+    assertThat(STOCK.find(MARKED.toString()).orElseThrow().name()).isEqualTo("marked");
+    assertRefused("no_such", "there is no module no_such in");
+    assertRefused("absent.ko", "cannot find");
+    assertRefused("/bin/true", "is not a kernel module");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"xz, xz", "zstd, zst", "gzip, gz"})
+  void aCompressedModuleIsTheSame(String tool, String suffix) throws IOException {
+    Files.copy(MARKED, folder.resolve("m.ko"));
+    Shell.in(folder).run(tool, "-1", "m.ko").expect(0);
+    Path packed = folder.resolve("m.ko." + suffix);
+    assertThat(KernelModule.open(packed).bytes()).isEqualTo(Files.readAllBytes(MARKED));
+    assertThat(modules.of(packed.toString()).orElseThrow().functions())
+        .isEqualTo(modules.of(MARKED.toString()).orElseThrow().functions());
+  }
+
+  @Test
+  void aModuleForAnotherKernelIsRefused() throws IOException {
+    String other = "5" + StockKernel.release().substring(1);
+    Path file =
+        Files.writeString(
+            folder.resolve("other.ko"),
+            Files.readString(MARKED, StandardCharsets.ISO_8859_1)
+                .replace(StockKernel.release(), other),
+            StandardCharsets.ISO_8859_1);
+    assertRefused(file.toString(), "was built for " + other + ", but ");
+  }
+
+  @Test
+  void damageIsRefusedOrHarmless() throws IOException {
+    byte[] intact = Files.readAllBytes(MARKED);
+    Random random = new Random(1);
+    int refused = 0;
+    for (int attempt = 0; attempt < 300; attempt++) {
+      byte[] bytes = intact.clone();
+      for (int count = 0; count < 8; count++) {
+        bytes[bytes.length - 1 - random.nextInt(8000)] = (byte) random.nextInt();
+      }
+      Path file =
+          Files.write(folder.resolve("m.ko"), attempt > 0 ? bytes : Arrays.copyOf(bytes, 999));
+      try {
+        assertThat(KernelModule.open(file).link()).isNotEmpty();
+      } catch (BadInputException _) {
+        refused++;
+      }
+    }
+    assertThat(refused).isBetween(1, 299);
+  }
+
+  @Test
+  void anOffsetInTextIsThatOfAddr2line() {
+    Site site = sitesOf("read_racily").getLast();
+    String line =
+        Shell.in(folder)
+            .run("addr2line", "-e", MARKED, "-j", ".text", Long.toHexString(site.offset()))
+            .expect(0)
+            .out();
+    try (Symbolizer symbolizer = new Symbolizer(modules)) {
+      Frame frame = symbolizer.frames(site).getFirst();
+      assertThat(frame.position()).isEqualTo("marked.c:12");
+      assertThat(line).contains(frame.position());
+    }
+  }
+
+  @Test
+  void codeThatStaysComesFirstAndAllCodeHasLines() {
+    long textSize = KernelModule.open(MARKED).textSize();
+    assertThat(sitesOf("stop").getLast().offset()).isLessThan(textSize);
+    assertThat(sitesOf("start").getFirst().offset()).isGreaterThanOrEqualTo(textSize);
+    try (Symbolizer symbolizer = new Symbolizer(modules)) {
+      assertThat(symbolizer.frames(sitesOf("stop").getFirst()).getLast().position())
+          .isEqualTo("marked.c:20");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "read_plainly, PLAIN, word, false",
+    "read_once, ONCE, word, true",
+    "read_racily, DATA_RACE, word, false",
+    "read_atomic, ONCE, counter, false"
+  })
+  void readsItsAccesses(String function, Mark mark, String variable, boolean feedsBranch) {
+    ElfFile file = modules.of(MARKED.toString()).orElseThrow();
+    long address =
+        file.variables().stream()
+            .filter(it -> it.name().equals(variable))
+            .findFirst()
+            .orElseThrow()
+            .address();
+    Listing listing = new Listing(modules);
+    Site load =
+        sitesOf(function).stream()
+            .filter(
+                site ->
+                    listing.around(site, false).stream()
+                        .anyMatch(
+                            line ->
+                                line.matches(
+                                    "> 0x%x .*\\[0x%x].*".formatted(site.offset(), address))))
+            .findFirst()
+            .orElseThrow();
+    assertThat(new BranchDependence(modules).feedsBranch(load)).isEqualTo(feedsBranch);
+    try (Symbolizer symbolizer = new Symbolizer(modules)) {
+      assertThat(new MarkedAccesses(symbolizer).at(load)).isEqualTo(mark);
+    }
+    if (!feedsBranch) {
+      assertThat(listing.around(load, false).getLast()).endsWith("ret");
+    }
+  }
+
+  private List<Site> sitesOf(String name) {
+    ElfFile.Symbol function =
+        modules.of(MARKED.toString()).orElseThrow().functions().stream()
+            .filter(symbol -> symbol.name().equals(name))
+            .findFirst()
+            .orElseThrow();
+    return LongStream.range(function.address(), function.address() + function.size())
+        .mapToObj(offset -> new Site(MARKED.toString(), offset))
+        .toList();
+  }
+
+  private static void assertRefused(String module, String cause) {
+    assertThatThrownBy(() -> STOCK.find(module))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining(cause);
+  }
+}
