@@ -163,6 +163,9 @@ public final class Ctest {
     if (!entry.serves().isEmpty()) {
       return Optional.of("it is a fixture.");
     }
+    if (entry.isBuild()) {
+      return Optional.of("it runs a build.");
+    }
     return entry.list("LABELS").contains(REPLAY_LABEL)
         ? Optional.of("it replays a schedule.")
         : Optional.empty();

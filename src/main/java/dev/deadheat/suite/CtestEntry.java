@@ -45,6 +45,14 @@ final class CtestEntry {
     return property("DISABLED").asBoolean();
   }
 
+  /** Whether it has CMake configure or build something, and not run a command or a script. */
+  boolean isBuild() {
+    return !command.isEmpty()
+        && (command.getFirst().endsWith("/cmake") || command.getFirst().endsWith("/ctest"))
+        && !command.contains("-E")
+        && command.stream().noneMatch(word -> word.startsWith("-P"));
+  }
+
   /** The fixtures that it sets up or cleans up. */
   List<String> serves() {
     return Stream.concat(list("FIXTURES_SETUP").stream(), list("FIXTURES_CLEANUP").stream())

@@ -51,11 +51,9 @@ public final class Googletest {
       return Optional.empty();
     }
     Launch whole = prepared(launch, nameOfWhole(launch));
-    List<Launch> cases = cases(whole, "");
-    List<TestList.Member> members =
-        new ArrayList<>(cases.stream().map(each -> new TestList.Member(each, true)).toList());
-    members.add(new TestList.Member(whole, false));
-    return cases.isEmpty() ? Optional.empty() : Optional.of(new TestList(members, List.of()));
+    List<TestList.Member> members = new ArrayList<>(cases(whole, ""));
+    members.add(TestList.Member.given(whole));
+    return members.size() == 1 ? Optional.empty() : Optional.of(new TestList(members, List.of()));
   }
 
   /** Adds the cases of tests that are whole programs, and the wholes of those that are cases. */
@@ -65,20 +63,20 @@ public final class Googletest {
     Map<Launch, List<String>> casesOfWhole = new LinkedHashMap<>();
     for (Launch test : tests) {
       if (!known.isOne(test)) {
-        members.add(new TestList.Member(test, false));
+        members.add(TestList.Member.given(test));
         continue;
       }
       String name = String.valueOf(test.test().name());
       Launch launch = prepared(test, name);
       String filter = filterOf(test).orElse("");
       if (!ONE_CASE.matcher(filter).matches()) {
-        cases(launch, name + ": ").forEach(each -> members.add(new TestList.Member(each, true)));
+        members.addAll(cases(launch, name + ": "));
       } else if (holdsForParts(test.test().passRule())) {
         casesOfWhole
             .computeIfAbsent(prepared(unfiltered(test), nameOfWhole(test)), _ -> new ArrayList<>())
             .add(filter);
       }
-      members.add(new TestList.Member(launch, false));
+      members.add(TestList.Member.given(launch));
     }
     Map<String, Integer> uses = new HashMap<>();
     casesOfWhole.forEach(
@@ -90,7 +88,7 @@ public final class Googletest {
                 new TestList.Member(
                     filtered(
                         whole, nameOfWhole(whole) + (use == 1 ? "" : " (" + use + ")"), filter),
-                    true));
+true, null));
           }
         });
     return members;
@@ -156,7 +154,7 @@ public final class Googletest {
   }
 
   /** Empty unless there are several. */
-  private static List<Launch> cases(Launch whole, String prefix) {
+  private static List<TestList.Member> cases(Launch whole, String prefix) {
     TestSetting test = whole.test();
     Launch part =
         holdsForParts(test.passRule())
@@ -171,7 +169,7 @@ public final class Googletest {
             .toList();
     return names.size() < 2
         ? List.of()
-        : names.stream().map(name -> filtered(part, prefix + name, name)).toList();
+        : names.stream().map(name -> new TestList.Member(filtered(part, prefix + name, name), true, test.name())).toList();
   }
 
   /** The listing as JSON cannot be confused with what the program itself prints. */

@@ -79,8 +79,17 @@ final class Standing {
             || (sittings == 1 && !hasEnded(report.result())));
   }
 
-  boolean wasCutShort() {
-    return isOpen() && requireNonNull(report).result().stop() == HuntResult.Stop.BUDGET_SPENT;
+  boolean isUntried() {
+    return report == null && refusal == null;
+  }
+
+  /** Whether it has yet to be searched until nothing new turns up. */
+  boolean wantsMore() {
+    return isUntried() || (isOpen() && requireNonNull(report).result().stop() == HuntResult.Stop.BUDGET_SPENT);
+  }
+
+  boolean hasEndedWithoutThreads() {
+    return report().map(saved -> saved.result().coverage()).filter(coverage -> coverage.mostThreads() == 1 && coverage.completeRuns() > 0).isPresent();
   }
 
   private static boolean hasEnded(HuntResult result) {

@@ -1,5 +1,8 @@
 package dev.deadheat.suite;
 
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.HuntResult;
@@ -33,7 +36,7 @@ public final class Suite {
   private static final int FEWEST_RUNS_A_SHARE = 4;
 
   /** One endless test may not take more than half of this part of the time that is left. */
-  private static final int FIRST_RUN_DIVISOR = 4;
+  private static final int FIRST_RUN_DIVISOR = 16;
 
   /** Searches one test, and goes on from its earlier sittings. */
   public interface Hunter {
@@ -62,6 +65,7 @@ public final class Suite {
   private final Consumer<SuiteResult> checkpoint;
   private final Fixtures fixtures = new Fixtures();
   private final long start = System.nanoTime();
+  private final Set<String> withoutThreads = new HashSet<>();
   private long runs;
 
   /** {@code checkpoint} is given the result so far whenever a test has shown something. */
@@ -88,8 +92,8 @@ public final class Suite {
     try (fixtures) {
       runEachOnce();
       do {
-        share(Standing::wasCutShort, true);
-      } while (!isOver() && standings.stream().anyMatch(Standing::wasCutShort));
+        share(Standing::wantsMore, true);
+      } while (!isOver() && standings.stream().anyMatch(Standing::wantsMore));
       if (hasBudget()) {
         share(Standing::isOpen, false);
       }
@@ -105,56 +109,49 @@ public final class Suite {
     return SuiteResult.of(standings, others, stop, elapsed());
   }
 
+  /** Those that half of the time does not reach get their first run with their share. */
   private void runEachOnce() {
-    for (int index = 0; index < standings.size() && !isOver(); index++) {
-      Standing test = standings.get(index);
-      int parts =
-          settings.runLimit() != null ? 1 : Math.min(standings.size() - index, FIRST_RUN_DIVISOR);
-      sit(
-          test,
-          settings.within(1L, timeLeft().map(left -> left.dividedBy(parts)).orElse(null)),
-          true);
-      if (test.member.isAdded() && test.failsInEveryOrder()) {
-        test.discard("it fails in every order when run in this way, which was not asked for.");
+    List<Standing> tests = standings.stream().sorted(Comparator.comparing(test -> test.member.whole() != null)).toList();
+    for (int index = 0; index < tests.size() && !isOver(); index++) {
+      if (timeLeft().filter(left -> left.compareTo(elapsed()) < 0).isPresent()) {
+        return;
       }
+      int parts = settings.runLimit() != null ? 1 : Math.min(tests.size() - index, FIRST_RUN_DIVISOR);
+      sit(tests.get(index), settings.within(1L, partOfTime(parts, SHORTEST_SHARE)), true);
     }
   }
 
   private void share(Predicate<Standing> takesPart, boolean endsWhenQuiet) {
     // Tests with the same fixtures stay together, so that those are set up once.
     Map<List<TestSetting.Fixture>, List<Standing>> groups = new LinkedHashMap<>();
-    standings.stream()
-        .filter(takesPart)
-        .sorted(Comparator.comparing(Standing::runTime))
-        .forEach(
-            test ->
-                groups
-                    .computeIfAbsent(test.member.launch().test().setUp(), _ -> new ArrayList<>())
-                    .add(test));
+    for (Standing test : standings.stream().filter(takesPart).sorted(Comparator.comparing(Standing::isUntried).thenComparing(Standing::runTime)).toList()) {
+      groups.computeIfAbsent(test.member.launch().test().setUp(), _ -> new ArrayList<>()).add(test);
+    }
     List<Standing> tests = groups.values().stream().flatMap(List::stream).toList();
     for (int index = 0; index < tests.size() && !isOver(); index++) {
       Standing test = tests.get(index);
       int parts = tests.size() - index;
-      Duration least =
-          Collections.max(
-              List.of(SHORTEST_SHARE, test.runTime().multipliedBy(FEWEST_RUNS_A_SHARE)));
+      Duration least = longer(SHORTEST_SHARE, test.runTime().multipliedBy(FEWEST_RUNS_A_SHARE));
       Long mostRuns = settings.runs();
-      sit(
-          test,
-          settings.within(
-              mostRuns == null ? null : Math.ceilDiv(mostRuns - runs, parts),
-              timeLeft()
-                  .map(
-                      left ->
-                          Collections.min(
-                              List.of(
-                                  left, Collections.max(List.of(least, left.dividedBy(parts))))))
-                  .orElse(null)),
-          endsWhenQuiet);
+      sit(test, settings.within(mostRuns == null ? null : Math.ceilDiv(mostRuns - runs, parts), partOfTime(parts, least)), endsWhenQuiet);
     }
   }
 
+  /** Of what is left; null if there is no limit. */
+  private @Nullable Duration partOfTime(int parts, Duration least) {
+    return timeLeft().map(left -> least.compareTo(left) > 0 ? left : longer(least, left.dividedBy(parts))).orElse(null);
+  }
+
+  private static Duration longer(Duration a, Duration b) {
+    return a.compareTo(b) >= 0 ? a : b;
+  }
+
   private void sit(Standing test, Settings share, boolean endsWhenQuiet) {
+    String whole = test.member.whole();
+    if (whole != null && withoutThreads.contains(whole)) {
+      test.refuse(HuntedTest.State.NO_THREADS, "the whole program starts no thread.");
+      return;
+    }
     Launch launch = test.member.launch();
     try {
       fixtures.provide(launch.test());
@@ -164,6 +161,12 @@ public final class Suite {
     } catch (BadInputException | RewritingFault refusal) {
       test.refuse(HuntedTest.State.NOT_HUNTED, String.valueOf(refusal.getMessage()));
       return;
+    }
+    if (test.hasEndedWithoutThreads()) {
+      withoutThreads.add(test.member.name());
+    }
+    if (test.member.isAdded() && test.failsInEveryOrder()) {
+      test.discard("it fails in every order when run in this way, which was not asked for.");
     }
     if (test.report().filter(report -> !report.schedules().isEmpty()).isPresent()) {
       checkpoint.accept(result(HuntResult.Stop.INTERRUPTED));

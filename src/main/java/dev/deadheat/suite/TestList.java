@@ -1,5 +1,6 @@
 package dev.deadheat.suite;
 
+import org.jspecify.annotations.Nullable;
 import dev.deadheat.model.HuntedTest;
 import dev.deadheat.model.Launch;
 import java.util.List;
@@ -10,8 +11,17 @@ import java.util.List;
  * @param others those that will not be run
  */
 public record TestList(List<Member> members, List<HuntedTest> others) {
-  /** {@code isAdded} if it is Deadheat's own idea, and no command that the user has given. */
-  public record Member(Launch launch, boolean isAdded) {
+  /**
+   * One test.
+   *
+   * @param isAdded whether it is Deadheat's own idea, and no command that the user has given
+   * @param whole the name of the test that it is one case of
+   */
+  public record Member(Launch launch, boolean isAdded, @Nullable String whole) {
+    static Member given(Launch launch) {
+      return new Member(launch, false, null);
+    }
+
     public String name() {
       return String.valueOf(launch.test().name());
     }
@@ -19,6 +29,6 @@ public record TestList(List<Member> members, List<HuntedTest> others) {
 
   public static TestList of(List<Launch> launches) {
     return new TestList(
-        launches.stream().map(launch -> new Member(launch, false)).toList(), List.of());
+        launches.stream().map(Member::given).toList(), List.of());
   }
 }
