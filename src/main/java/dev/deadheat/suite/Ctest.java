@@ -112,7 +112,7 @@ public final class Ctest {
           "cannot start ctest. Install CMake (apt-get install cmake), or add it to PATH.");
     }
     // ctest carries on after a malformed filter.
-    if (ctest.status() != 0 || ctest.err().contains("RegularExpression::compile")) {
+    if (ctest.status() != 0 || ctest.out().startsWith("RegularExpression::compile")) {
       throw new BadInputException(
           "ctest cannot list the tests. Check the filters, and that ctest -N works.\n"
               + ctest.lastWords());
