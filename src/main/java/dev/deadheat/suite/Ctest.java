@@ -112,10 +112,14 @@ public final class Ctest {
           "cannot start ctest. Install CMake (apt-get install cmake), or add it to PATH.");
     }
     // ctest carries on after a malformed filter.
-    if (ctest.status() != 0 || ctest.out().startsWith("RegularExpression::compile")) {
+    if (ctest.out().startsWith("RegularExpression::compile")) {
       throw new BadInputException(
-          "ctest cannot list the tests. Check the filters, and that ctest -N works.\n"
-              + ctest.lastWords());
+          "a filter is no regular expression. Mend it.\n"
+              + ctest.out().lines().findFirst().orElseThrow());
+    }
+    if (ctest.status() != 0) {
+      throw new BadInputException(
+          "ctest cannot list the tests. See that ctest -N works.\n" + ctest.lastWords());
     }
     try {
       // The scripts that discover tests may print before the listing.

@@ -88,7 +88,8 @@ public final class Googletest {
                 new TestList.Member(
                     filtered(
                         whole, nameOfWhole(whole) + (use == 1 ? "" : " (" + use + ")"), filter),
-true, null));
+                    true,
+                    null));
           }
         });
     return members;
@@ -169,7 +170,10 @@ true, null));
             .toList();
     return names.size() < 2
         ? List.of()
-        : names.stream().map(name -> new TestList.Member(filtered(part, prefix + name, name), true, test.name())).toList();
+        : names.stream()
+            .map(
+                name -> new TestList.Member(filtered(part, prefix + name, name), true, test.name()))
+            .toList();
   }
 
   /** The listing as JSON cannot be confused with what the program itself prints. */

@@ -85,11 +85,15 @@ final class Standing {
 
   /** Whether it has yet to be searched until nothing new turns up. */
   boolean wantsMore() {
-    return isUntried() || (isOpen() && requireNonNull(report).result().stop() == HuntResult.Stop.BUDGET_SPENT);
+    return isUntried()
+        || (isOpen() && requireNonNull(report).result().stop() == HuntResult.Stop.BUDGET_SPENT);
   }
 
   boolean hasEndedWithoutThreads() {
-    return report().map(saved -> saved.result().coverage()).filter(coverage -> coverage.mostThreads() == 1 && coverage.completeRuns() > 0).isPresent();
+    return report()
+        .map(saved -> saved.result().coverage())
+        .filter(coverage -> coverage.mostThreads() == 1 && coverage.completeRuns() > 0)
+        .isPresent();
   }
 
   private static boolean hasEnded(HuntResult result) {

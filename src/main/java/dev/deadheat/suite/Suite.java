@@ -1,8 +1,5 @@
 package dev.deadheat.suite;
 
-import java.util.HashSet;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.HuntResult;
@@ -13,15 +10,17 @@ import dev.deadheat.model.TestSetting;
 import dev.deadheat.store.SavedReport;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Shares one budget among tests. Each first gets one run, which is all that one without threads
@@ -111,12 +110,16 @@ public final class Suite {
 
   /** Those that half of the time does not reach get their first run with their share. */
   private void runEachOnce() {
-    List<Standing> tests = standings.stream().sorted(Comparator.comparing(test -> test.member.whole() != null)).toList();
+    List<Standing> tests =
+        standings.stream()
+            .sorted(Comparator.comparing(test -> test.member.whole() != null))
+            .toList();
     for (int index = 0; index < tests.size() && !isOver(); index++) {
       if (timeLeft().filter(left -> left.compareTo(elapsed()) < 0).isPresent()) {
         return;
       }
-      int parts = settings.runLimit() != null ? 1 : Math.min(tests.size() - index, FIRST_RUN_DIVISOR);
+      int parts =
+          settings.runLimit() != null ? 1 : Math.min(tests.size() - index, FIRST_RUN_DIVISOR);
       sit(tests.get(index), settings.within(1L, partOfTime(parts, SHORTEST_SHARE)), true);
     }
   }
@@ -124,7 +127,11 @@ public final class Suite {
   private void share(Predicate<Standing> takesPart, boolean endsWhenQuiet) {
     // Tests with the same fixtures stay together, so that those are set up once.
     Map<List<TestSetting.Fixture>, List<Standing>> groups = new LinkedHashMap<>();
-    for (Standing test : standings.stream().filter(takesPart).sorted(Comparator.comparing(Standing::isUntried).thenComparing(Standing::runTime)).toList()) {
+    for (Standing test :
+        standings.stream()
+            .filter(takesPart)
+            .sorted(Comparator.comparing(Standing::isUntried).thenComparing(Standing::runTime))
+            .toList()) {
       groups.computeIfAbsent(test.member.launch().test().setUp(), _ -> new ArrayList<>()).add(test);
     }
     List<Standing> tests = groups.values().stream().flatMap(List::stream).toList();
@@ -133,13 +140,20 @@ public final class Suite {
       int parts = tests.size() - index;
       Duration least = longer(SHORTEST_SHARE, test.runTime().multipliedBy(FEWEST_RUNS_A_SHARE));
       Long mostRuns = settings.runs();
-      sit(test, settings.within(mostRuns == null ? null : Math.ceilDiv(mostRuns - runs, parts), partOfTime(parts, least)), endsWhenQuiet);
+      sit(
+          test,
+          settings.within(
+              mostRuns == null ? null : Math.ceilDiv(mostRuns - runs, parts),
+              partOfTime(parts, least)),
+          endsWhenQuiet);
     }
   }
 
   /** Of what is left; null if there is no limit. */
   private @Nullable Duration partOfTime(int parts, Duration least) {
-    return timeLeft().map(left -> least.compareTo(left) > 0 ? left : longer(least, left.dividedBy(parts))).orElse(null);
+    return timeLeft()
+        .map(left -> least.compareTo(left) > 0 ? left : longer(least, left.dividedBy(parts)))
+        .orElse(null);
   }
 
   private static Duration longer(Duration a, Duration b) {

@@ -1,9 +1,9 @@
 package dev.deadheat.suite;
 
-import org.jspecify.annotations.Nullable;
 import dev.deadheat.model.HuntedTest;
 import dev.deadheat.model.Launch;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The tests of a suite, in the order in which they may run. Each has a name of its own.
@@ -28,7 +28,6 @@ public record TestList(List<Member> members, List<HuntedTest> others) {
   }
 
   public static TestList of(List<Launch> launches) {
-    return new TestList(
-        launches.stream().map(Member::given).toList(), List.of());
+    return new TestList(launches.stream().map(Member::given).toList(), List.of());
   }
 }
