@@ -8,6 +8,7 @@ import dev.deadheat.model.Race;
 import dev.deadheat.model.TsanWarning;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -88,7 +89,7 @@ final class WarningMatch {
   static boolean isSameVariable(TsanWarning warning, Witness witness) {
     String logged = warning.global();
     String seen = witness.global();
-    return logged == null || seen == null ? logged == null && seen == null : isSame(logged, seen);
+    return (logged == null || seen == null) ? Objects.equals(logged, seen) : isSame(logged, seen);
   }
 
   private static boolean isSame(String logged, String seen) {

@@ -5,10 +5,12 @@ import dev.deadheat.model.Finding;
 import dev.deadheat.model.Race;
 import dev.deadheat.model.Variable;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -117,7 +119,7 @@ final class FindingViews {
     }
     List<StepView> steps =
         order.stream().map(step -> step(step, LINES_AROUND, codeOf(step, finding))).toList();
-    return Optional.of(Lanes.ofOrder(steps, failingStep(order, harm)));
+    return Optional.of(Lanes.ofOrder(steps, failingSteps(order, harm)));
   }
 
   /** Reports of earlier releases list instructions only for the sides of a race. */
@@ -133,17 +135,17 @@ final class FindingViews {
         .orElse(List.of());
   }
 
-  /** Its number, or 0 if no one thread fails. */
-  private static int failingStep(List<Activity> order, Finding.Harm harm) {
-    return harm.threads().size() != 1
-        ? 0
-        : IntStream.rangeClosed(1, order.size())
-            .filter(
-                n ->
-                    order.get(n - 1).actor().number() == harm.threads().getFirst().actor().number())
-            .filter(n -> order.get(n - 1).place().equals(harm.threads().getFirst().place()))
-            .max()
-            .orElse(0);
+  /** The numbers of the steps at which a thread fails, or is stuck. */
+  private static Set<Integer> failingSteps(List<Activity> order, Finding.Harm harm) {
+    Set<Integer> numbers = new HashSet<>();
+    for (Activity thread : harm.threads()) {
+      IntStream.range(0, order.size())
+          .filter(i -> order.get(i).actor().number() == thread.actor().number())
+          .filter(i -> order.get(i).place().equals(thread.place()))
+          .max()
+          .ifPresent(i -> numbers.add(i + 1));
+    }
+    return numbers;
   }
 
   private List<Section> sections(Finding finding) {

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The picture of an order: a lane for each thread, and time runs down. Lanes count from 1. */
 record Lanes(int count, List<Head> heads, List<Row> rows, String omitted) {
@@ -20,7 +21,7 @@ record Lanes(int count, List<Head> heads, List<Row> rows, String omitted) {
   record Arrow(int left, int right, String direction) {}
 
   /** Numbered steps, one after the other. */
-  static Lanes ofOrder(List<StepView> steps, int failing) {
+  static Lanes ofOrder(List<StepView> steps, Set<Integer> failing) {
     List<StepView> shown = steps.subList(0, Math.min(steps.size(), MOST_ROWS));
     Map<Integer, Head> heads = heads(shown);
     List<Row> rows = new ArrayList<>();
@@ -34,7 +35,7 @@ record Lanes(int count, List<Head> heads, List<Row> rows, String omitted) {
               : List.of(
                   new Arrow(
                       Math.min(from, lane), Math.max(from, lane), from < lane ? "east" : "west"));
-      String state = step.isPending() ? "pending" : number == failing ? "fails" : "done";
+      String state = step.isPending() ? "pending" : failing.contains(number) ? "fails" : "done";
       rows.add(new Row(number + 1, lane, String.valueOf(number), state, turn, step));
     }
     int omitted = steps.size() - shown.size();

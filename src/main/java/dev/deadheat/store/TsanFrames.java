@@ -27,9 +27,11 @@ final class TsanFrames {
   /** clang links its runtime into the program, where only their names give these away. */
   private static final Pattern INTERCEPTOR =
       Pattern.compile(
-          "(__tsan|__interceptor_|___interceptor_|__sanitizer|pthread_|operator (new|delete)).*"
-              + "|mem(cpy|move|set|cmp|chr)|bcmp|str(n?(cpy|cmp|cat|len)|r?chr|dup|str)|free|realloc"
-              + "|p?(read|write)|recv|send|close|v?sn?printf");
+          String.join(
+              "|",
+              "(__tsan|_?__interceptor_|__sanitizer|pthread_|operator (new|delete)).*",
+              "mem(cpy|move|set|cmp|chr)|bcmp|str(n?(cpy|cmp|cat|len)|r?chr|dup|str)",
+              "free|realloc|p?(read|write)|recv|send|close|v?sn?printf"));
 
   private final Function<Site, List<Frame>> names;
 

@@ -40,15 +40,21 @@ public final class TsanLog {
   private static final Pattern TIME =
       Pattern.compile("\\d{4}-\\d\\d-\\d\\d|\\d{1,9}(?:[:.,]\\d+)++|\\d{9,}|\\s+");
 
-  /** Each kind of line that matters has a group of its own. */
+  private static final String END_OF_KIND = "(?: \\(pid=| on unknown| on address|$)";
+
+  /** The lines that matter. An aside heads a stack that does not. */
   private static final Pattern LINE =
       Pattern.compile(
-          "(?:==\\d+==)?(?:WARNING|ERROR): ThreadSanitizer: (?<kind>.+?)(?: \\(pid=| on unknown| on"
-              + " address|$)|(?<access>(?:Previous )?(?:[Aa]tomic )?(?:[Rr]ead|[Ww]rite) of size"
-              + " \\d+ at 0x|Mutex M\\d+ acquired here while holding)|#(?<depth>\\d{1,6})"
-              + " (?=\\S)(?!\\d+\\.\\d+ )(?<frame>.*)|Location is global '(?<global>.+)' (?:of"
-              + " size|at) |(?<aside>Location is |As if synchronized|Thread T\\d+ |Mutex M\\d+"
-              + " (?:prev|\\(0x))|(?<end>SUMMARY: ThreadSanitizer)");
+          String.join(
+              "|",
+              "(?:==\\d+==)?(?:WARNING|ERROR): ThreadSanitizer: (?<kind>.+?)" + END_OF_KIND,
+              "(?<access>(?:Previous )?(?:[Aa]tomic )?(?:[Rr]ead|[Ww]rite) of size \\d+ at 0x)",
+              "(?<acquisition>Mutex M\\d+ acquired here while holding)",
+              // Docker's prefix, "#12 4.567 ", looks like the start of a frame.
+              "#(?<depth>\\d{1,6}) (?!\\d+\\.\\d+ )(?<frame>\\S.*)",
+              "Location is global '(?<global>.+)' (?:of size|at) ",
+              "(?<aside>Location is |As if sync|Thread T\\d+ |Mutex M\\d+ (?:prev|\\(0x))",
+              "SUMMARY: ThreadSanitizer"));
 
   /** A warning whose last line has not come yet. */
   private static final class Draft {
@@ -132,7 +138,7 @@ public final class TsanLog {
     String prefix = TIME.matcher(text.substring(0, line.start())).replaceAll("");
     if (line.group("kind") != null) {
       begin(new Draft(number, prefix, line.group("kind")));
-    } else if (line.group("access") != null) {
+    } else if (line.group("access") != null || line.group("acquisition") != null) {
       draft(prefix, Draft::awaitsStack).ifPresent(Draft::beginStack);
     } else if (line.group("frame") != null) {
       int depth = Integer.parseInt(line.group("depth"));
