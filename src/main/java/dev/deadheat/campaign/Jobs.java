@@ -196,6 +196,11 @@ final class Jobs implements Target {
   }
 
   @Override
+  public boolean repeatsRuns() {
+    return first.repeatsRuns();
+  }
+
+  @Override
   public int trialRuns() {
     return first.trialRuns();
   }

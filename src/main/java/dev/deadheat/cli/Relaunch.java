@@ -32,7 +32,10 @@ final class Relaunch {
     Path program = Program.locate(command.getFirst(), here);
     command.set(
         0,
-        (SourceBuild.isSource(program) ? SourceBuild.build(program, scratch) : program).toString());
+        (SourceBuild.isSource(program)
+                ? SourceBuild.buildFor(saved.guest(), program, scratch)
+                : program)
+            .toString());
     Path input = saved.input();
     if (input != null && !Files.isReadable(input)) {
       throw new BadInputException(
@@ -47,8 +50,9 @@ final class Relaunch {
   }
 
   static BuildMatch match(Schedule schedule, Modules modules, Symbolizer symbolizer) {
+    String first = schedule.fingerprints().keySet().iterator().next();
     String program =
-        Executable.of(schedule.launch(), schedule.fingerprints().keySet().iterator().next());
+        schedule.launch().guest() == null ? Executable.of(schedule.launch(), first) : first;
     return new BuildMatch(
         schedule, program, () -> Executable.librariesOf(program), modules, symbolizer);
   }
@@ -64,6 +68,7 @@ final class Relaunch {
         saved.modules(),
         false,
         saved.isFuzzed(),
-        saved.test());
+        saved.test(),
+        saved.guest());
   }
 }

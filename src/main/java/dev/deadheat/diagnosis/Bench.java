@@ -95,6 +95,10 @@ public final class Bench {
     return target.modules();
   }
 
+  public boolean repeatsRuns() {
+    return target.repeatsRuns();
+  }
+
   public List<String> blindSpots() {
     return target.blindSpots();
   }

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class Explainer {
   private static final int MOST_RUNS = 1000;
   private static final Duration MOST_TIME = Duration.ofSeconds(15);
+  private static final int TIMES_FOR_SLOW_RUNS = 4;
   private static final int EDGES_OF_LAST_RESORT = 4;
 
   private record Recorded(FailingRun run, List<Step> trace) {}
@@ -155,7 +156,8 @@ final class Explainer {
 
   private void renewBudget(Duration time) {
     lastRun = lab.bench().runs() + MOST_RUNS;
-    deadline = System.nanoTime() + time.toNanos();
+    deadline =
+        System.nanoTime() + time.toNanos() * (lab.bench().repeatsRuns() ? 1 : TIMES_FOR_SLOW_RUNS);
   }
 
   private boolean hasBudget() {

@@ -1,5 +1,6 @@
 package dev.deadheat.model;
 
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,14 @@ public record Frame(
 
   public Frame in(@Nullable String other) {
     return new Frame(function, file, line, isPrebuilt, other);
+  }
+
+  /** The system call that this frame of a kernel begins, such as {@code ioctl}. */
+  public Optional<String> systemCall() {
+    String prefix = "__x64_sys_";
+    return function.startsWith(prefix)
+        ? Optional.of(function.substring(prefix.length()))
+        : Optional.empty();
   }
 
   public boolean isOwnSource() {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param modules those to patch; if empty, all of a prebuilt program and none of a source build
  * @param isPrebuilt whether the probe is preloaded, because the program was built without it
  * @param isFuzzed whether each run's conditions bring its input, for {@code @@} or standard input
+ * @param guest the kernel under test; null if the program itself is
  */
 public record Launch(
     List<String> command,
@@ -23,7 +24,21 @@ public record Launch(
     List<String> modules,
     boolean isPrebuilt,
     boolean isFuzzed,
-    TestSetting test) {
+    TestSetting test,
+    @Nullable Guest guest) {
+  public Launch(
+      List<String> command,
+      Path directory,
+      @Nullable Path input,
+      @Nullable String reset,
+      @Nullable String client,
+      List<String> modules,
+      boolean isPrebuilt,
+      boolean isFuzzed,
+      TestSetting test) {
+    this(command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, test, null);
+  }
+
   public Launch(
       List<String> command,
       Path directory,
@@ -38,19 +53,25 @@ public record Launch(
 
   public Launch as(TestSetting other) {
     return new Launch(
-        command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, other);
+        command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, other, guest);
+  }
+
+  public Launch in(@Nullable Guest other) {
+    return new Launch(
+        command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, test, other);
   }
 
   public Launch prebuilt() {
-    return new Launch(command, directory, input, reset, client, modules, true, isFuzzed, test);
+    return new Launch(
+        command, directory, input, reset, client, modules, true, isFuzzed, test, guest);
   }
 
   public Launch reading(@Nullable Path other) {
     return new Launch(
-        command, directory, other, reset, client, modules, isPrebuilt, isFuzzed, test);
+        command, directory, other, reset, client, modules, isPrebuilt, isFuzzed, test, guest);
   }
 
   public Launch startedAs(List<String> other, Path in) {
-    return new Launch(other, in, input, reset, client, modules, isPrebuilt, isFuzzed, test);
+    return new Launch(other, in, input, reset, client, modules, isPrebuilt, isFuzzed, test, guest);
   }
 }

@@ -44,6 +44,10 @@ public record Replay(
 
   /** A hang is played to the start of its endless part, and then left to show that it is one. */
   public Plan plan() {
+    if (script.isEmpty() && !order.isEmpty()) {
+      // A target that does not repeat its runs has no switches to play.
+      return Plan.of(Policy.calm(0)).withChains(order);
+    }
     if (symptom.effect() == Effect.NONE_SEEN) {
       // The probe looks for a meeting only at sites that it watches.
       return new Plan(Policy.calm(0).watching(symptom.sites()), List.of(), script);

@@ -22,6 +22,11 @@ public record Site(String module, long offset) implements Comparable<Site> {
     return !module.startsWith("[");
   }
 
+  /** Only a kernel is linked for the upper half of the address space. Its modules are not. */
+  public boolean isInKernel() {
+    return offset < 0;
+  }
+
   @Override
   public int compareTo(Site other) {
     return ORDER.compare(this, other);

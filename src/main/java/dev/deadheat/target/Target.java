@@ -18,6 +18,14 @@ public interface Target extends AutoCloseable {
   /** Executions that it has made of its own accord, to find out what a wrapper starts. */
   int trialRuns();
 
+  /**
+   * Whether threads take turns, so that a plan or a script of switches repeats a run. If not, only
+   * the plan's points are kept, and runs are slow.
+   */
+  default boolean repeatsRuns() {
+    return true;
+  }
+
   /** The modules that runs have loaded so far, the program itself first. */
   List<LoadedModule> modules();
 

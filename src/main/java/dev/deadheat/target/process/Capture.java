@@ -10,7 +10,7 @@ import java.util.OptionalLong;
 import java.util.zip.CRC32C;
 
 /** One output stream of the program. It is a file, so a run never waits for a reader. */
-final class Capture implements AutoCloseable {
+public final class Capture implements AutoCloseable {
   /** Beyond this the file is emptied while the run goes on, so that a flood fills no disk. */
   private static final long MOST_KEPT = 256L << 20;
 
@@ -25,7 +25,7 @@ final class Capture implements AutoCloseable {
   private long consumed;
   private boolean hasFlooded;
 
-  Capture(Path path, OutputStream echo) throws IOException {
+  public Capture(Path path, OutputStream echo) throws IOException {
     this.path = path;
     this.file = new RandomAccessFile(path.toFile(), "rw");
     this.echo = echo;
@@ -35,7 +35,7 @@ final class Capture implements AutoCloseable {
     return ProcessBuilder.Redirect.appendTo(path.toFile());
   }
 
-  void clear() throws IOException {
+  public void clear() throws IOException {
     if (file.length() > 0) {
       file.setLength(0);
     }
@@ -45,7 +45,7 @@ final class Capture implements AutoCloseable {
   }
 
   /** Takes in what has been written since the last call. */
-  void catchUp() throws IOException {
+  public void catchUp() throws IOException {
     long end = file.length();
     while (consumed < end) {
       file.seek(consumed);
@@ -70,11 +70,11 @@ final class Capture implements AutoCloseable {
         : OptionalLong.of(consumed << Integer.SIZE | checksum.getValue());
   }
 
-  String head() throws IOException {
+  public String head() throws IOException {
     return excerptFrom(0);
   }
 
-  String tail() throws IOException {
+  public String tail() throws IOException {
     return excerptFrom(Math.max(0, consumed - EXCERPT_BYTES));
   }
 

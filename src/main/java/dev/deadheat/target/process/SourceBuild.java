@@ -3,6 +3,7 @@ package dev.deadheat.target.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Guest;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -10,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Builds a program from one C or C++ file. */
 public final class SourceBuild {
@@ -28,10 +30,18 @@ public final class SourceBuild {
    * @throws BadInputException with the compiler's messages, if it fails
    */
   public static Path build(Path source, Path scratch) {
+    String bin = System.getProperty("deadheat.home") + "/bin/";
+    return build(source, scratch, bin + "deadheat-cc", bin + "deadheat-c++");
+  }
+
+  /** The same, but the workload of a guest gets no hooks. */
+  public static Path buildFor(@Nullable Guest guest, Path source, Path scratch) {
+    return guest == null ? build(source, scratch) : build(source, scratch, "gcc", "g++");
+  }
+
+  private static Path build(Path source, Path scratch, String forC, String forCpp) {
     String name = String.valueOf(source.getFileName());
-    boolean isC = name.endsWith(".c");
-    String compiler =
-        System.getProperty("deadheat.home") + (isC ? "/bin/deadheat-cc" : "/bin/deadheat-c++");
+    String compiler = name.endsWith(".c") ? forC : forCpp;
     try {
       Path program =
           Files.createDirectory(scratch.resolve("build"))

@@ -1,0 +1,6 @@
+// The agent tells the plugin where a run begins and ends, with an instruction that does nothing:
+// nopl MARKER(%rax), with MARKER in rax too.
+#pragma once
+
+#define MARKER_BEGIN 0x44480001
+#define MARKER_END 0x44480002
