@@ -13,7 +13,7 @@ CODE := -O2 -g -fPIC -fno-plt -fvisibility=hidden -fno-builtin -ftls-model=initi
 all:
 	mkdir -p "$(OUT)"
 	gcc $(LANGUAGE) $(CODE) -flto-partition=one -shared -Wl,-soname,libdeadheat.so,-z,now,-z,defs \
-		$(SOURCES) patched/stubs.S -lgcc_s -o "$(OUT)/libdeadheat.so.new"
+		$(SOURCES) patched/stubs.S libc/unsafe_stubs.S -lgcc_s -o "$(OUT)/libdeadheat.so.new"
 	@# The linker names this member when a program has neither a main nor a harness.
 	gcc $(LANGUAGE) -O2 -fPIC -c $(HARNESS) -o "$(OUT)/needs-main-or-harness.o"
 	ar rcs "$(OUT)/libdeadheat-harness.a" "$(OUT)/needs-main-or-harness.o"

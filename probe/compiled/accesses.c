@@ -16,7 +16,8 @@ EXPORT void __tsan_init(void) {
 
 EXPORT void __tsan_func_entry(void *caller) {
     struct thread *thread = self;
-    if (thread) frame_push(thread, (uintptr_t)caller, CALLER, (uintptr_t)__builtin_dwarf_cfa());
+    if (thread)
+        frame_push(thread, (uintptr_t)caller, RETURN_ADDRESS, (uintptr_t)__builtin_dwarf_cfa());
 }
 
 EXPORT void __tsan_func_exit(void) {
@@ -26,7 +27,7 @@ EXPORT void __tsan_func_exit(void) {
 
 #define WORD_HOOK(name, size, kind)                                                                \
     EXPORT void __tsan_##name##size(void *address) {                                               \
-        access_word((uintptr_t)address, size, kind, CALLER);                                       \
+        access_word((uintptr_t)address, size, kind, RETURN_ADDRESS);                               \
     }
 #define RANGE_HOOK(name, size, kind)                                                               \
     EXPORT void __tsan_##name##size(void *address) { access_range(address, size, kind, CALLER); }

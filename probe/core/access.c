@@ -3,6 +3,7 @@
 #include "core/failure.h"
 #include "core/record.h"
 #include "core/scheduler.h"
+#include "core/stacks.h"
 #include "core/turn.h"
 
 void access_guard(struct thread *thread) {
@@ -12,12 +13,12 @@ void access_guard(struct thread *thread) {
     enum failure_kind fault = heap_check(step->address, may_overread ? 1 : step->size);
     if (may_overread && step->size > 8 && fault == FAILURE_HEAP_OVERFLOW) return;
     if (UNLIKELY(fault) && !(step->watch_flags & WATCH_TOLERATE))
-        failure_report_heap(thread, fault);
+        failure_report_access(thread, fault, NULL);
+    stacks_guard(thread);
 }
 
 void access_stand(struct thread *thread, struct step step) {
-    bool is_read = step.kind == STEP_READ || step.kind == STEP_ATOMIC_READ;
-    step.ignored = is_read ? thread->ignoring_reads : thread->ignoring_writes;
+    step.ignored = step_only_reads(&step) ? thread->ignoring_reads : thread->ignoring_writes;
     thread->step = step;
     scheduler_step(thread);
     scheduler_step_done(thread);
@@ -40,29 +41,30 @@ void access_counted(struct step step) {
 __attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, enum event_kind kind,
                                              uintptr_t pc) {
     struct step step = {.pc = pc, .address = address, .size = size, .kind = kind};
+    caller_stack = (uintptr_t)__builtin_dwarf_cfa();
     if (!record_passes_over(self, &step)) access_counted(step);
 }
 
-static void range(struct step step) {
+void access_step(struct step step) {
     struct thread *thread = self;
     if (!thread || thread->inside || !step.size) return;
     thread->trail += step.address;
     if (step.kind == STEP_WRITE) thread->last_write = step.address;
     if (++thread->steps >= thread->limit || site_may_be_watched(step.pc) ||
-        heap_check(step.address, step.size))
+        heap_check(step.address, step.size) || stacks_are_vacant(thread, step.address, step.size))
         access_counted(step);
 }
 
 void access_range(const volatile void *address, size_t size, enum event_kind kind, uintptr_t pc) {
-    range((struct step){.pc = pc, .address = (uintptr_t)address, .size = size, .kind = kind});
+    access_step((struct step){.pc = pc, .address = (uintptr_t)address, .size = size, .kind = kind});
 }
 
 void access_copy_source(const void *address, size_t size, uintptr_t pc) {
-    range((struct step){.pc = pc,
-                        .address = (uintptr_t)address,
-                        .size = size,
-                        .kind = STEP_READ,
-                        .completes_copy = true});
+    access_step((struct step){.pc = pc,
+                              .address = (uintptr_t)address,
+                              .size = size,
+                              .kind = STEP_READ,
+                              .completes_copy = true});
 }
 
 struct thread *access_begin_atomic(const volatile void *address, size_t size, enum event_kind kind,

@@ -17,6 +17,7 @@ void access_counted(struct step step);
 void access_slowly(uintptr_t address, size_t size, enum event_kind kind, uintptr_t pc);
 
 // An access of any length. It is one step, whatever its length.
+void access_step(struct step step);
 void access_range(const volatile void *address, size_t size, enum event_kind kind, uintptr_t pc);
 
 // The read that belongs to the write just announced. The copy follows both, so no free choice

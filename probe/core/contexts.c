@@ -74,6 +74,10 @@ uint32_t context_at(struct thread *thread, uintptr_t pc) {
     return child_of(context, pc);
 }
 
+uint32_t context_in(const struct frame *frame, uintptr_t pc) {
+    return child_of(frame->context, pc);
+}
+
 uint32_t context_of_step(struct thread *thread) {
     uintptr_t pc = thread->step.pc;
     bool can_unwind = thread == self || thread->state != THREAD_AWAY;

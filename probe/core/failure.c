@@ -41,19 +41,20 @@ _Noreturn static void finish(const struct thread *culprit) {
     channel_end_run();
 }
 
-void failure_report_heap(struct thread *thread, enum failure_kind kind) {
+void failure_report_access(struct thread *thread, enum failure_kind kind,
+                           const struct event *memory) {
     begin();
     const struct step *step = &thread->step;
     uintptr_t bad = heap_first_bad_byte(step->address, step->size);
-    bool is_read = step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
     record_step(thread, UNKNOWN_VALUE);
     uint32_t context = context_publish(context_of_step(thread));
-    memory_describe(bad ? bad : step->address);
+    if (memory) channel_emit(*memory);
+    if (!memory) memory_describe(bad ? bad : step->address);
     channel_emit((struct event){.kind = EVENT_FAILURE,
                                 .size = kind,
                                 .thread = thread->index,
                                 .address = step->address,
-                                .nth = is_read ? DIRECTION_READ : DIRECTION_WRITE,
+                                .nth = step_only_reads(step) ? DIRECTION_READ : DIRECTION_WRITE,
                                 .context = context});
     finish(thread);
 }

@@ -3,7 +3,9 @@
 
 #include "core/thread.h"
 
-_Noreturn void failure_report_heap(struct thread *thread, enum failure_kind kind);
+// The thread's step is at fault. Without `memory`, the heap guard knows what it touched.
+_Noreturn void failure_report_access(struct thread *thread, enum failure_kind kind,
+                                     const struct event *memory);
 _Noreturn void failure_report_signal(struct thread *thread, const siginfo_t *signal,
                                      const ucontext_t *machine);
 _Noreturn void failure_report_deadlock(struct thread *reporter);

@@ -21,12 +21,12 @@ static uint64_t lines_of(const struct step *step) {
 }
 
 static bool stands_before_access(const struct thread *thread) {
-    return thread->standing && step_is_access(&thread->step);
+    return thread->standing && (step_is_access(&thread->step) || step_uses_object(&thread->step));
 }
 
 void meeting_stand(struct thread *thread) {
     thread->standing = true;
-    if (step_is_access(&thread->step)) standing_lines |= lines_of(&thread->step);
+    if (stands_before_access(thread)) standing_lines |= lines_of(&thread->step);
 }
 
 void meeting_leave(struct thread *thread) {
@@ -62,10 +62,17 @@ static bool are_both_atomic(const struct step *a, const struct step *b) {
 
 static bool is_read(enum event_kind kind) { return kind == STEP_READ || kind == STEP_ATOMIC_READ; }
 
+static bool overwrites(const struct step *step) {
+    return step_is_access(step) && !step_only_reads(step) && !meeting_is_atomic(step);
+}
+
+static bool conflict(const struct step *a, const struct step *b) {
+    if (step_uses_object(a) || step_uses_object(b)) return overwrites(a) || overwrites(b);
+    return !are_both_atomic(a, b) && !(is_read(step_true_kind(a)) && is_read(step_true_kind(b)));
+}
+
 static bool is_race(const struct step *a, const struct step *b) {
-    if (!steps_overlap(a, b) || a->ignored || b->ignored) return false;
-    if (are_both_atomic(a, b)) return false;
-    if (is_read(step_true_kind(a)) && is_read(step_true_kind(b))) return false;
+    if (!steps_overlap(a, b) || a->ignored || b->ignored || !conflict(a, b)) return false;
     for (uint32_t i = 0; i < MIN(excused_count, MAX_EXCUSED); i++)
         if (steps_overlap(&excused[i], a) && steps_overlap(&excused[i], b)) return false;
     return heap_check(MAX(a->address, b->address), 1) == FAILURE_NONE;
@@ -100,6 +107,21 @@ void meeting_look(struct thread *thread) {
     EACH_LIVE(other) {
         if (other != thread && stands_before_access(other) &&
             is_race(&other->step, &thread->step) && is_news(other->step.pc, thread->step.pc))
+            report(other, thread);
+    }
+}
+
+// One that has been woken is done with a condition or a barrier, but still needs its lock.
+static bool waits_in_use(const struct thread *thread) {
+    return thread->state == THREAD_BLOCKED && step_uses_object(&thread->step) &&
+           (uintptr_t)thread->wait.object == thread->step.address &&
+           (!thread->wait.woken || thread->step.kind != STEP_SYNC);
+}
+
+void meeting_look_at_waiters(struct thread *thread) {
+    EACH_LIVE(other) {
+        if (waits_in_use(other) && is_race(&other->step, &thread->step) &&
+            is_news(other->step.pc, thread->step.pc))
             report(other, thread);
     }
 }

@@ -10,6 +10,9 @@ void meeting_leave(struct thread *thread);
 // Reports each parked thread whose access races with the running thread's.
 void meeting_look(struct thread *thread);
 
+// The same for the threads that are blocked on the object which this one initialises or destroys.
+void meeting_look_at_waiters(struct thread *thread);
+
 // The program has annotated races on these bytes as benign.
 void meeting_excuse(uintptr_t address, size_t size);
 

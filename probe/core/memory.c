@@ -3,6 +3,7 @@
 #include "core/contexts.h"
 #include "core/heap.h"
 #include "core/modules.h"
+#include "libc/unsafe_calls.h"
 
 #include <sys/uio.h>
 
@@ -60,7 +61,19 @@ static void describe_block(const struct block *block, uintptr_t address) {
             (struct event){.kind = EVENT_FREED, .context = release, .thread = block->releaser});
 }
 
+static void describe_state(const char *name) {
+    uint64_t text[2] = {0, 0};
+    for (size_t i = 0; name[i] && i < sizeof text; i++) ((char *)text)[i] = name[i];
+    channel_emit((struct event){
+        .kind = EVENT_MEMORY, .size = MEMORY_LIBRARY, .address = text[0], .value = text[1]});
+}
+
 void memory_describe(uintptr_t address) {
+    const char *state = unsafe_calls_state_at(address);
+    if (state) {
+        describe_state(state);
+        return;
+    }
     const struct block *block = heap_block_near(address);
     if (block) {
         describe_block(block, address);

@@ -7,6 +7,9 @@
 #define UNKNOWN_VALUE 0xDEAD0000DEAD0000ULL
 uint64_t memory_peek(const struct thread *thread, const struct step *step);
 
+// The value of a step on the C library's hidden state.
+#define HIDDEN_VALUE (UNKNOWN_VALUE + 1)
+
 // For at most 8 bytes, anywhere. Neither faults.
 bool memory_load(const struct thread *thread, const struct step *step, uint64_t *value);
 void memory_put_back(const struct thread *thread, const struct step *step, uint64_t value);
@@ -14,5 +17,5 @@ void memory_put_back(const struct thread *thread, const struct step *step, uint6
 // False where no other process can have the address mapped.
 bool memory_may_be_shared(uintptr_t address);
 
-// Emits the global, heap block or stack that the address belongs to.
+// Emits the global, heap block, stack or state of the C library that the address belongs to.
 void memory_describe(uintptr_t address);

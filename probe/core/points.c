@@ -73,6 +73,9 @@ static bool matches(const struct thread *thread, uint32_t index) {
     if (point->thread ? point->thread != thread->name : is_named_in_chain(thread, index))
         return false;
     if (++progress[index].arrivals < point->nth || !in_context(thread, point)) return false;
+    // A wait on a condition takes its mutex again at the same site.
+    if ((point->flags & (POINT_SPURIOUS | POINT_WOKEN_FIRST)) && thread->step.kind != STEP_SYNC)
+        return false;
     if (point->flags & POINT_EVERY) return true;
     return !progress[index].taken && !misses_partner(thread, index);
 }
@@ -117,6 +120,13 @@ bool points_are_urgent(const struct thread *thread) {
         if ((point_at(index)->flags & POINT_MEET) && !progress[index].done) return true;
     }
     return false;
+}
+
+enum sync_role points_waking(const struct thread *thread) {
+    uint64_t flags = 0;
+    for (uint32_t i = 0; i < thread->point_count; i++) flags |= point_at(thread->points[i])->flags;
+    if (flags & POINT_SPURIOUS) return SYNC_WAITS_IN_VAIN;
+    return flags & POINT_WOKEN_FIRST ? SYNC_WAITS_AHEAD : SYNC_WAITS_IN_LINE;
 }
 
 struct thread *points_pass(struct thread *thread) {

@@ -16,6 +16,9 @@ bool points_hold_any(void);
 // Whether the thread has just been met, and should go first.
 bool points_are_urgent(const struct thread *thread);
 
+// How the points that the thread stands at would have its wait end.
+enum sync_role points_waking(const struct thread *thread);
+
 // The thread has taken its step. Returns the thread that must follow at once, if any.
 struct thread *points_pass(struct thread *thread);
 

@@ -101,15 +101,11 @@ static void count_pass(const struct thread *thread) {
     draw_intended();
 }
 
-static bool is_reading(const struct step *step) {
-    return step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
-}
-
 static void redraw_rivals(struct thread **able, uint32_t count, const struct thread *chosen) {
     for (uint32_t i = 0; i < count; i++) {
         const struct step *step = &able[i]->step;
         if (able[i] != chosen && step->address && steps_overlap(step, &chosen->step) &&
-            !(is_reading(step) && is_reading(&chosen->step)))
+            !(step_only_reads(step) && step_only_reads(&chosen->step)))
             able[i]->priority = draw_priority();
     }
 }

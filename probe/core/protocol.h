@@ -41,6 +41,8 @@ enum event_kind {
     STEP_JOIN,   // address: the handle of the thread that ended
     STEP_YIELD,  // a sleep, a yield, or a thread's start or end
     STEP_EXIT,
+    STEP_INIT, // of a lock, condition, semaphore or barrier
+    STEP_DESTROY,
 
     EVENT_CONTEXT = 32, // context: its number; address: site; value: the caller's context
     EVENT_THREAD,       // value: creator; nth: rank; address: start routine; context: creation
@@ -54,12 +56,35 @@ enum event_kind {
     EVENT_CALL,         // address: a call's name; value: its callee's
     EVENT_ADJACENT,     // address and value: two calls that followed each other, or nest
     EVENT_CONCURRENT,   // address and value: a concurrent call pair
+    EVENT_STACK = 48,   // address and value (length): where the thread's frames lie
 };
 
 // The value of a step of kind STEP_SYNC.
-enum sync_role { SYNC_OTHER, SYNC_WAITS, SYNC_WAKES };
+enum sync_role {
+    SYNC_OTHER,
+    SYNC_WAITS, // on a semaphore
+    SYNC_WAKES,
+    SYNC_WAKES_ONE,
+    // Waits on a condition or a futex, by the choice that was made for them.
+    SYNC_WAITS_IN_LINE,
+    SYNC_WAITS_IN_VAIN,
+    SYNC_WAITS_AHEAD,
+};
 
-enum memory_kind { MEMORY_OTHER, MEMORY_GLOBAL, MEMORY_HEAP, MEMORY_STACK };
+// The size of a step on a lock or its like, which reads the object. Other operations have size 1.
+enum { OBJECT_WORD = 4 };
+
+// Each revision counts more calls as steps. A saved schedule is played by the one that made it.
+enum { REVISION_OF_LIFETIMES = 2 };
+
+enum memory_kind {
+    MEMORY_OTHER,
+    MEMORY_GLOBAL,
+    MEMORY_HEAP,
+    MEMORY_STACK,
+    MEMORY_ENDED_FRAME, // context: the frame, if known; value: whether its thread has ended
+    MEMORY_LIBRARY,     // address and value: the state's name, as 16 bytes of text
+};
 
 enum failure_kind {
     FAILURE_NONE,
@@ -69,6 +94,7 @@ enum failure_kind {
     FAILURE_HEAP_OVERFLOW,
     FAILURE_DEADLOCK,
     FAILURE_TIMEOUT,
+    FAILURE_USE_AFTER_RETURN,
 };
 
 // The probe's own limits. Reaching one ends the run, and is never the program's failure.
@@ -92,7 +118,14 @@ enum recording { RECORD_NOTHING, RECORD_DISTINCT, RECORD_EVERY_STEP };
 enum extra { EXTRA_CALLS = 1, EXTRA_BRANCHES = 2, EXTRA_COMPARISONS = 4 };
 enum call_control { CALLS_FREE, CALLS_DELAYED, CALLS_HELD, CALLS_HELD_BY_FUNCTION };
 enum watch_flag { WATCH_SWITCH = 1, WATCH_FOCUS = 2, WATCH_TOLERATE = 4 };
-enum point_flag { POINT_EVERY = 1, POINT_MEET = 2, POINT_AT_ONCE = 4, POINT_LAST = 8 };
+enum point_flag {
+    POINT_EVERY = 1,
+    POINT_MEET = 2,
+    POINT_AT_ONCE = 4,
+    POINT_LAST = 8,
+    POINT_SPURIOUS = 16,
+    POINT_WOKEN_FIRST = 32,
+};
 enum switch_cause { SWITCH_PREEMPTED, SWITCH_WAITED, SWITCH_AWAY };
 
 struct plan {
@@ -101,7 +134,7 @@ struct plan {
     uint64_t recording, record_limit; // distinct: events a site; every step: first step recorded
     uint64_t realtime_origin, monotonic_origin, entropy, processors;
     uint64_t watched_count, point_count, weight_count, switch_count;
-    uint64_t extras, call_control;
+    uint64_t extras, call_control, revision;
 };
 
 struct watched {

@@ -29,6 +29,7 @@
 #include "core/serving.h"
 #include "core/sites.h"
 #include "core/spin.h"
+#include "core/stacks.h"
 #include "core/timers.h"
 #include "core/turn.h"
 
@@ -50,6 +51,13 @@ static bool has_changed;
 void scheduler_start(struct thread *main_thread) {
     running = main_thread;
     slice_end = policy_slice();
+    stacks_begin(main_thread, main_thread->stack_high - main_thread->stack_low);
+}
+
+enum sync_role scheduler_choose_waking(struct thread *thread) {
+    enum sync_role role = script_is_playing() ? script_waking(thread) : points_waking(thread);
+    if (role != SYNC_WAITS_IN_LINE) script_save_waking(thread, role);
+    return role;
 }
 
 void scheduler_notice_change(void) { has_changed = true; }
@@ -109,6 +117,7 @@ static void stand_aside(struct thread *thread, bool yields) {
     // updates.
     uint64_t read;
     bool splits = thread->step.completes_update && memory_load(thread, &thread->step, &read);
+    stacks_note_borrowing(thread);
     meeting_stand(thread);
     bool others_ran = pass_turn(thread, SWITCH_PREEMPTED, yields);
     meeting_leave(thread);
@@ -143,7 +152,7 @@ void scheduler_step(struct thread *thread) {
         thread->steps_at_operation = thread->steps;
     }
     if (channel->plan.recording) record_arrival(thread);
-    if (step_is_access(step)) meeting_look(thread);
+    if (step_is_access(step) || step_uses_object(step)) meeting_look(thread);
     if (site && site->first_point) points_arrive(thread, site);
     if (UNLIKELY(calls_entered)) calls_catch_up(thread);
     if (UNLIKELY(script_is_playing())) {
@@ -166,14 +175,28 @@ void scheduler_step_done(struct thread *thread) {
     }
 }
 
-void scheduler_operation(struct thread *thread, enum event_kind kind, const volatile void *object,
-                         uintptr_t pc) {
-    thread->step = (struct step){.pc = pc, .address = (uintptr_t)object, .size = 1, .kind = kind};
+static void operation(struct thread *thread, enum event_kind kind, const volatile void *object,
+                      size_t size, uintptr_t pc) {
+    thread->step = (struct step){.pc = pc,
+                                 .address = (uintptr_t)object,
+                                 .size = size,
+                                 .kind = kind,
+                                 .ignored = size == OBJECT_WORD && thread->ignoring_reads};
     thread->steps++;
     thread->trail += (uintptr_t)object;
     turn_count_steps(thread);
     clock_advance(OPERATION_TIME);
     scheduler_step(thread);
+}
+
+void scheduler_operation(struct thread *thread, enum event_kind kind, const volatile void *object,
+                         uintptr_t pc) {
+    operation(thread, kind, object, 1, pc);
+}
+
+void scheduler_use(struct thread *thread, enum event_kind kind, const volatile void *object,
+                   uintptr_t pc) {
+    operation(thread, kind, object, OBJECT_WORD, pc);
 }
 
 void scheduler_instant(struct thread *thread, enum event_kind kind, const volatile void *object,
@@ -230,6 +253,7 @@ enum wait_result scheduler_wait(struct thread *thread, struct wait wait, unsigne
     wait.starving |= thread->step.follows_at_once;
     thread->wait = wait;
     spin_reset(thread);
+    stacks_note_borrowing(thread);
     enum wait_result result = block(thread, wait.ticket, flags);
     thread->wait.object = NULL;
     return result;
@@ -237,6 +261,15 @@ enum wait_result scheduler_wait(struct thread *thread, struct wait wait, unsigne
 
 static bool waits_on(const struct thread *thread, const volatile void *object) {
     return thread->wait.object == object && !thread->wait.woken;
+}
+
+bool scheduler_has_waiter(const volatile void *object) {
+    EACH_LIVE(thread) if (waits_on(thread, object)) return true;
+    return false;
+}
+
+static bool is_woken_before(const struct wait *one, const struct wait *other) {
+    return one->is_ahead != other->is_ahead ? one->is_ahead : one->ticket < other->ticket;
 }
 
 static void wake(struct thread *thread) {
@@ -254,7 +287,7 @@ int scheduler_wake(const volatile void *object, int most) {
             if (most == INT_MAX) {
                 wake(thread);
                 woken++;
-            } else if (!longest || thread->wait.ticket < longest->wait.ticket) {
+            } else if (!longest || is_woken_before(&thread->wait, &longest->wait)) {
                 longest = thread;
             }
         }
@@ -289,6 +322,7 @@ void scheduler_take_over(void) {
 
 void scheduler_end_thread(struct thread *thread) {
     scheduler_instant(thread, STEP_YIELD, NULL, 0);
+    stacks_end(thread);
     thread_retire(thread);
     scheduler_wake((const void *)thread->handle, INT_MAX);
     spin_note_progress();

@@ -25,7 +25,11 @@ void scheduler_step_done(struct thread *thread);
 void scheduler_operation(struct thread *thread, enum event_kind kind, const volatile void *object,
                          uintptr_t pc);
 
-// The same, for an operation that cannot block: it is also done and recorded.
+// The same, for an operation on a lock or its like, which races with the end of the object's life.
+void scheduler_use(struct thread *thread, enum event_kind kind, const volatile void *object,
+                   uintptr_t pc);
+
+// As scheduler_operation, for one that cannot block: it is also done and recorded.
 void scheduler_instant(struct thread *thread, enum event_kind kind, const volatile void *object,
                        uintptr_t pc);
 
@@ -34,7 +38,12 @@ void scheduler_yield(struct thread *thread, uintptr_t pc);
 
 enum wait_result scheduler_wait(struct thread *thread, struct wait wait, unsigned flags);
 
-// Wakes the longest waiters on the object. Returns how many there were.
+// How the wait that the thread stands before will end, of the ways that POSIX allows.
+enum sync_role scheduler_choose_waking(struct thread *thread);
+
+bool scheduler_has_waiter(const volatile void *object);
+
+// Wakes the longest waiters on the object, after any that are ahead. Returns how many it woke.
 int scheduler_wake(const volatile void *object, int most);
 
 // The set of threads that can run has grown.

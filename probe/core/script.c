@@ -14,6 +14,9 @@ enum { POSITION_SHIFT = 32, ACCESSES_OF_SLACK = 256 };
 // Added to the cause of the switch at which the client started.
 enum { STARTS_CLIENT = 4 };
 
+// In place of a cause: the thread keeps the turn, and its wait ends in this way.
+enum { WAKES_SPURIOUSLY = 8, IS_WOKEN_FIRST = 16 };
+
 // How much later than in the saved run, beyond twice its wait, a client at rest may wake.
 #define CLIENT_SLACK SECOND
 
@@ -41,6 +44,29 @@ void script_save(const struct thread *last, const struct thread *next, enum swit
                                 .value = clock_now(),
                                 .context = next->index,
                                 .size = cause + (serving_take_start() ? STARTS_CLIENT : 0)});
+}
+
+void script_save_waking(const struct thread *thread, enum sync_role role) {
+    if (saved == MAX_SWITCHES) return;
+    channel->tally.useful_switches = ++saved;
+    channel_emit(
+        (struct event){.kind = EVENT_SWITCH,
+                       .thread = thread->index,
+                       .address = position_at(thread, SWITCH_WAITED),
+                       .value = clock_now(),
+                       .context = thread->index,
+                       .size = role == SYNC_WAITS_IN_VAIN ? WAKES_SPURIOUSLY : IS_WOKEN_FIRST});
+}
+
+static bool is_waking(const struct saved_switch *due) { return due->cause >= WAKES_SPURIOUSLY; }
+
+enum sync_role script_waking(const struct thread *thread) {
+    const struct saved_switch *due = &channel->switches[played];
+    if (!is_waking(due) || due->next != thread->index ||
+        due->position != position_at(thread, SWITCH_WAITED))
+        return SYNC_WAITS_IN_LINE;
+    played++;
+    return due->cause == WAKES_SPURIOUSLY ? SYNC_WAITS_IN_VAIN : SYNC_WAITS_AHEAD;
 }
 
 static enum switch_cause cause_of(const struct saved_switch *due) {
@@ -110,6 +136,8 @@ static struct thread *once_able(uint32_t index) {
 struct thread *script_next(struct thread *last, enum switch_cause cause) {
     const struct saved_switch *due = &channel->switches[played];
 
+    if (is_waking(due))
+        return cause != SWITCH_PREEMPTED && once_able(last->index) ? last : depart();
     // The outside world may be slower or quicker than it was: a thread can wait where it did not,
     // or not wait where it did. Neither changes the order of the steps.
     bool is_early =

@@ -6,6 +6,10 @@
 void script_start(void);
 void script_save(const struct thread *last, const struct thread *next, enum switch_cause cause);
 
+// A wait that does not end in the usual way is saved among the switches.
+void script_save_waking(const struct thread *thread, enum sync_role role);
+enum sync_role script_waking(const struct thread *thread);
+
 // False once the saved switches are used up, or the run has departed from them.
 bool script_is_playing(void);
 

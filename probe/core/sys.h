@@ -13,11 +13,19 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define CALLER ((uintptr_t)__builtin_return_address(0))
+#define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+// The place from which the program called. Its stack pointer there is noted for stacks.c.
+extern __thread uintptr_t caller_stack;
+ALWAYS_INLINE uintptr_t noting_stack(uintptr_t pc, const void *stack) {
+    caller_stack = (uintptr_t)stack;
+    return pc;
+}
+#define CALLER noting_stack(RETURN_ADDRESS, __builtin_dwarf_cfa())
 
 // Rewritten code calls its entry hook with every register live.
 #define GENERAL_REGISTERS_ONLY __attribute__((target("general-regs-only")))

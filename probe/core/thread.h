@@ -27,6 +27,7 @@ struct step {
     bool completes_update; // the write half of an instruction whose read was the step before
     bool is_raw;           // from machine code, where atomic loads and stores are plain moves
     bool follows_at_once;  // if it has to wait, it goes first when woken
+    bool hides_value;      // of memory that only the C library understands
     const void *expected;  // of a compare-and-swap, which only reads unless memory holds this
 };
 
@@ -39,6 +40,7 @@ struct wait {
     bool woken;
     bool outside;  // something beyond this process may end the wait
     bool starving; // has been woken before, and found the object taken again
+    bool is_ahead; // is woken before those that have waited longer
 };
 
 struct spin {
@@ -51,6 +53,15 @@ struct frame {
     uintptr_t caller, stack, callee;
     uint32_t context, call;
     bool has_no_exit_hook; // then its stack is the place of its return address
+};
+
+// The frame of another thread that a step's address lay in when its thread began to stand.
+struct borrowed_frame {
+    uint64_t step; // the count of the step that this is for
+    const struct thread *owner;
+    uint32_t owner_index, depth;
+    struct frame frame;
+    const uintptr_t *return_slot;
 };
 
 struct thread {
@@ -76,6 +87,10 @@ struct thread {
     void *argument;
     size_t stack_size;
     uintptr_t stack_low, stack_high;
+    uintptr_t frames_low, frames_high;    // surely within the stack; 0 if that is not known
+    uintptr_t program_stack, probe_stack; // stack pointers at its entry into the probe
+    bool has_given_stack;                 // which the program may use again once the thread ends
+    struct borrowed_frame borrowed;
     uint32_t unwound_context;
 
     struct step step;
@@ -118,7 +133,17 @@ struct thread *thread_with_handle(pthread_t handle);
 // Whether the process has threads that the probe has not met.
 bool threads_unknown(void);
 
-static inline bool step_is_access(const struct step *step) { return step->kind <= STEP_FREE; }
+static inline bool step_is_access(const struct step *step) {
+    return step->kind <= STEP_FREE || step->kind >= STEP_INIT;
+}
+
+static inline bool step_uses_object(const struct step *step) {
+    return step->size == OBJECT_WORD && !step_is_access(step);
+}
+
+static inline bool step_only_reads(const struct step *step) {
+    return step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
+}
 
 static inline bool steps_overlap(const struct step *a, const struct step *b) {
     return a->address < b->address + b->size && b->address < a->address + a->size;

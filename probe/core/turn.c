@@ -68,6 +68,8 @@ struct thread *probe_enter(void) {
         STORE(thread->queued, true);
         turn_await(thread);
     }
+    thread->program_stack = caller_stack;
+    thread->probe_stack = (uintptr_t)__builtin_dwarf_cfa();
     turn_count_steps(thread);
     if (UNLIKELY(channel->watch.outside_time))
         clock_advance(__atomic_exchange_n(&channel->watch.outside_time, 0, __ATOMIC_RELAXED));

@@ -80,7 +80,7 @@ static struct thread *stand_before_release(const struct block *block, uintptr_t 
     thread->step = step;
     if (is_step) access_stand(thread, step);
     if (block->is_freed && !(thread->step.watch_flags & WATCH_TOLERATE))
-        failure_report_heap(thread, FAILURE_DOUBLE_FREE);
+        failure_report_access(thread, FAILURE_DOUBLE_FREE, NULL);
     if (is_step) record_step(thread, 0);
     return thread;
 }

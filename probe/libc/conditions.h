@@ -7,3 +7,7 @@
 int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
                        const struct timespec *time, uintptr_t pc);
 int wake_condition(pthread_cond_t *condition, int most, uintptr_t pc);
+
+// glibc destroys a condition only once nobody waits on it. The thread is inside the probe.
+struct thread;
+void outwait_waiters(struct thread *thread, const void *condition);

@@ -20,11 +20,23 @@ static uint64_t deadline_of(int operation, const struct timespec *time) {
     return deadline_at(operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC, time);
 }
 
+static long finish(struct thread *thread, enum sync_role role, long result) {
+    scheduler_step_done(thread);
+    record_step(thread, role);
+    return result;
+}
+
 static long wait_on(struct thread *thread, const uint32_t *word, int operation, uint32_t expected,
                     const struct timespec *time) {
-    if (time && (!is_valid_time(time) || time->tv_sec < 0)) return -EINVAL;
-    if (LOAD(*word) != expected) return -EAGAIN;
-    struct wait wait = {.object = word, .deadline = deadline_of(operation, time)};
+    if (time && (!is_valid_time(time) || time->tv_sec < 0))
+        return finish(thread, SYNC_OTHER, -EINVAL);
+    if (LOAD(*word) != expected) return finish(thread, SYNC_OTHER, -EAGAIN);
+    enum sync_role role = scheduler_choose_waking(thread);
+    finish(thread, role, 0);
+    if (role == SYNC_WAITS_IN_VAIN) return 0;
+    struct wait wait = {.object = word,
+                        .deadline = deadline_of(operation, time),
+                        .is_ahead = role == SYNC_WAITS_AHEAD};
     wait.outside = !(operation & FUTEX_PRIVATE_FLAG) && memory_may_be_shared((uintptr_t)word);
     enum wait_result result =
         wait_to_retry(thread, wait, time ? WAIT_INTERRUPTIBLE : WAIT_RESTARTABLE);
@@ -34,8 +46,9 @@ static long wait_on(struct thread *thread, const uint32_t *word, int operation, 
 }
 
 // A futex may wake early, so waking too many is right where the model is not exact.
-static long wake(int command, const long *arguments) {
+static long wake(struct thread *thread, int command, const long *arguments) {
     int most = command == FUTEX_WAKE ? MAX((int)arguments[2], 1) : INT_MAX;
+    finish(thread, most == 1 ? SYNC_WAKES_ONE : SYNC_WAKES, 0);
     long woken = scheduler_wake((const void *)arguments[0], most);
     if (command == FUTEX_WAKE_OP) woken += scheduler_wake((const void *)arguments[4], INT_MAX);
     long result = call_kernel(SYS_futex, arguments);
@@ -51,10 +64,10 @@ static long futex(const long *arguments, uintptr_t pc) {
                  command == FUTEX_CMP_REQUEUE;
     struct thread *thread = waits || wakes ? probe_enter_adopting() : NULL;
     if (!thread) return call_kernel(SYS_futex, arguments);
-    scheduler_instant(thread, STEP_SYNC, word, pc);
+    scheduler_operation(thread, STEP_SYNC, word, pc);
     long result = waits ? wait_on(thread, word, operation, (uint32_t)arguments[2],
                                   (const struct timespec *)arguments[3])
-                        : wake(command, arguments);
+                        : wake(thread, command, arguments);
     probe_leave(thread);
     return result;
 }

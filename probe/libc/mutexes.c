@@ -49,7 +49,7 @@ int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadli
 }
 
 int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time, uintptr_t pc) {
-    struct thread *thread = enter_for(STEP_LOCK, mutex, pc);
+    struct thread *thread = enter_to_use(STEP_LOCK, mutex, pc);
     if (!thread)
         return time ? REAL(pthread_mutex_clocklock)(mutex, clock, time)
                     : REAL(pthread_mutex_lock)(mutex);
@@ -59,12 +59,12 @@ int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *t
 }
 
 int try_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
-    struct thread *thread = enter_for(STEP_LOCK, mutex, pc);
+    struct thread *thread = enter_to_use(STEP_LOCK, mutex, pc);
     return lock_leave(thread, REAL(pthread_mutex_trylock)(mutex));
 }
 
 int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
-    struct thread *thread = enter_for(STEP_UNLOCK, mutex, pc);
+    struct thread *thread = enter_to_use(STEP_UNLOCK, mutex, pc);
     int error = REAL(pthread_mutex_unlock)(mutex);
     if (!thread) return error;
     if (!error) {

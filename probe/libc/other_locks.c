@@ -21,7 +21,7 @@ static int lock_for_real(pthread_rwlock_t *lock, enum event_kind kind, clockid_t
 
 static int lock_rwlock(pthread_rwlock_t *lock, enum event_kind kind, clockid_t clock,
                        const struct timespec *time, uintptr_t pc) {
-    struct thread *thread = enter_for(kind, lock, pc);
+    struct thread *thread = enter_to_use(kind, lock, pc);
     if (!thread) return lock_for_real(lock, kind, clock, time);
     struct wait wait = {
         .object = lock, .deadline = deadline_at(clock, time), .outside = lock->__data.__shared};
@@ -55,7 +55,7 @@ static int after_unlock(struct thread *thread, const volatile void *lock, int er
         return lock_rwlock(lock, kind, clock, time, CALLER);                                       \
     }                                                                                              \
     EXPORT int pthread_rwlock_try##mode(pthread_rwlock_t *lock) {                                  \
-        struct thread *thread = enter_for(kind, lock, CALLER);                                     \
+        struct thread *thread = enter_to_use(kind, lock, CALLER);                                  \
         return lock_leave(thread, try_rwlock(lock, kind));                                         \
     }
 
@@ -63,12 +63,12 @@ RWLOCK_CALLS(rdlock, STEP_READ_LOCK)
 RWLOCK_CALLS(wrlock, STEP_LOCK)
 
 EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *lock) {
-    struct thread *thread = enter_for(STEP_UNLOCK, lock, CALLER);
+    struct thread *thread = enter_to_use(STEP_UNLOCK, lock, CALLER);
     return after_unlock(thread, lock, REAL(pthread_rwlock_unlock)(lock));
 }
 
 EXPORT int pthread_spin_lock(pthread_spinlock_t *lock) {
-    struct thread *thread = enter_for(STEP_LOCK, lock, CALLER);
+    struct thread *thread = enter_to_use(STEP_LOCK, lock, CALLER);
     if (!thread) return REAL(pthread_spin_lock)(lock);
     struct wait wait = {.object = lock, .deadline = NEVER};
     for (; REAL(pthread_spin_trylock)(lock) == EBUSY; wait.starving = true) {
@@ -79,11 +79,11 @@ EXPORT int pthread_spin_lock(pthread_spinlock_t *lock) {
 }
 
 EXPORT int pthread_spin_trylock(pthread_spinlock_t *lock) {
-    struct thread *thread = enter_for(STEP_LOCK, lock, CALLER);
+    struct thread *thread = enter_to_use(STEP_LOCK, lock, CALLER);
     return lock_leave(thread, REAL(pthread_spin_trylock)(lock));
 }
 
 EXPORT int pthread_spin_unlock(pthread_spinlock_t *lock) {
-    struct thread *thread = enter_for(STEP_UNLOCK, lock, CALLER);
+    struct thread *thread = enter_to_use(STEP_UNLOCK, lock, CALLER);
     return after_unlock(thread, lock, REAL(pthread_spin_unlock)(lock));
 }

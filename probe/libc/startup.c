@@ -15,6 +15,7 @@
 #include "libc/real.h"
 #include "libc/server.h"
 #include "libc/signals.h"
+#include "libc/unsafe_calls.h"
 #include "patched/patches.h"
 
 #include <dlfcn.h>
@@ -56,6 +57,7 @@ static void prepare_runs(void) {
     allocator_prepare();
     process_prepare();
     signals_prepare();
+    unsafe_calls_prepare();
 }
 
 static void begin_run(size_t stack_size) {

@@ -2,6 +2,7 @@
 #include "libc/threads.h"
 
 #include "core/record.h"
+#include "core/stacks.h"
 #include "libc/real.h"
 #include "libc/startup.h"
 #include "libc/succession.h"
@@ -17,11 +18,20 @@ static size_t stack_size_of(const pthread_attr_t *attributes) {
     return size;
 }
 
+// glibc keeps the top of a given stack, and subtracts the size even where none was given.
+static bool gives_stack(const pthread_attr_t *attributes) {
+    void *bottom = NULL;
+    size_t size = 0;
+    if (attributes) pthread_attr_getstack(attributes, &bottom, &size);
+    return (uintptr_t)bottom + size != 0;
+}
+
 static void *run_thread(void *record) {
     struct thread *thread = record;
     thread_bind(thread, thread->stack_size);
     turn_watch_for_end(thread);
     turn_await(thread);
+    stacks_begin(thread, thread->stack_size);
     // Stacks are reused, and so are the thread-local variables between the stack and the handle.
     record_fresh_memory(thread->stack_low, (uintptr_t)thread->handle - thread->stack_low);
     probe_leave(thread);
@@ -38,6 +48,7 @@ int create_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*r
     thread->routine = routine;
     thread->argument = argument;
     thread->stack_size = stack_size_of(attributes);
+    thread->has_given_stack = gives_stack(attributes);
     int error = REAL(pthread_create)(handle, attributes, run_thread, thread);
     if (error) {
         thread_release(thread);

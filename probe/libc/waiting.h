@@ -21,6 +21,16 @@ static inline struct thread *enter_for(enum event_kind kind, const volatile void
     return thread;
 }
 
+// The same for a lock, condition, semaphore or barrier.
+static inline struct thread *enter_to_use(enum event_kind kind, const volatile void *object,
+                                          uintptr_t pc) {
+    struct thread *thread = probe_enter_adopting();
+    if (!thread) return NULL;
+    scheduler_use(thread, kind, object, pc);
+    access_guard(thread);
+    return thread;
+}
+
 // WAIT_WOKEN means only that the caller should try again.
 static inline enum wait_result wait_to_retry(struct thread *thread, struct wait wait,
                                              unsigned flags) {

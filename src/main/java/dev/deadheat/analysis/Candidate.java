@@ -27,7 +27,7 @@ public record Candidate(
     RACE,
     /** The acquisitions of two critical sections whose accesses conflict. */
     SECTIONS,
-    /** Atomics, or a use of a lock or condition against a write to it. */
+    /** Atomics, or a futex or an annotated lock against a write to it. */
     ATOMICS,
     /** Operations on one condition, semaphore or futex. */
     SIGNALS

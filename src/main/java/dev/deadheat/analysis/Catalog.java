@@ -1,5 +1,6 @@
 package dev.deadheat.analysis;
 
+import dev.deadheat.model.Chain;
 import dev.deadheat.model.Funnel;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Site;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 public final class Catalog {
   /** Tries for each kind of candidate at two sites, which differ in context or stored value. */
   private static final int MOST_VARIANTS = 6;
+
+  /** Tries for each kind of opening in one context, which differ in thread or arrival. */
+  private static final int MOST_OPENINGS = 4;
 
   private static final int MOST_PAIRS = 500_000;
 
@@ -63,6 +67,7 @@ public final class Catalog {
   private final Map<Site, Map<ThreadName, Long>> arrivals = new HashMap<>();
   private final Set<Set<Site>> cycles = new HashSet<>();
 
+  private final Map<List<Object>, Set<Chain>> openings = new HashMap<>();
   private final Set<Site> sharedSites = new LinkedHashSet<>();
   private Set<Site> sharedSitesCopy = Set.of();
   private int analysedRuns;
@@ -168,6 +173,13 @@ public final class Catalog {
     arrivals
         .computeIfAbsent(last.site(), _ -> new LinkedHashMap<>())
         .merge(last.thread().name(), (long) last.nth(), Math::max);
+  }
+
+  boolean addOpening(Opening opening) {
+    Set<Chain> known =
+        openings.computeIfAbsent(
+            List.of(opening.kind(), opening.step().context().id()), _ -> new HashSet<>());
+    return known.size() < MOST_OPENINGS && known.add(opening.chain());
   }
 
   boolean addCycle(List<Step> cycle) {

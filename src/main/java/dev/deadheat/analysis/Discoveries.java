@@ -11,8 +11,11 @@ import java.util.stream.Stream;
  * @param leftThreadsRunning whether it began to exit with threads that it had not joined
  */
 public record Discoveries(
-    List<Candidate> candidates, List<LockCycle> cycles, boolean leftThreadsRunning) {
-  public static final Discoveries NONE = new Discoveries(List.of(), List.of(), false);
+    List<Candidate> candidates,
+    List<LockCycle> cycles,
+    List<Opening> openings,
+    boolean leftThreadsRunning) {
+  public static final Discoveries NONE = new Discoveries(List.of(), List.of(), List.of(), false);
 
   public boolean hasNews() {
     return !cycles.isEmpty() || candidates.stream().anyMatch(found -> found.variant() == 0);
@@ -29,6 +32,6 @@ public record Discoveries(
                             .flatMap(step -> step.context().sites().stream())
                             .anyMatch(sites::contains))
             .toList();
-    return new Discoveries(kept, cycles, leftThreadsRunning);
+    return new Discoveries(kept, cycles, openings, leftThreadsRunning);
   }
 }

@@ -39,7 +39,7 @@ final class PairFinder {
       return;
     }
     HeldLock common = HeldLock.shared(earlier.held(), later.held());
-    if (a.kind().isAccess() && b.kind().isAccess()) {
+    if ((a.kind().isAccess() && b.kind().isAccess()) || a.couldRace(b)) {
       catalog.countAccessPair(entry, common == null);
     }
     if (thread.alwaysFollows(earlier)) {
@@ -84,7 +84,7 @@ final class PairFinder {
   /** Whether {@code step} can change what {@code other} does. */
   private static boolean changes(Step step, Step other) {
     return switch (step.kind()) {
-      case WRITE, FREE -> true;
+      case WRITE, FREE, INIT, DESTROY -> true;
       case ATOMIC_WRITE -> other.kind().isAccess();
       case SYNC -> other.kind() == StepKind.SYNC;
       default -> false;

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 /** Follows the steps of one run, and adds what they show to the catalog. */
 public final class TraceAnalysis implements TraceSink {
@@ -21,6 +22,8 @@ public final class TraceAnalysis implements TraceSink {
   private final Lookahead lookahead;
   private final AccessHistory history = new AccessHistory();
   private final LockOrder lockOrder = new LockOrder();
+  private final Wakings wakings = new Wakings();
+  private final BorrowedFrames borrowedFrames = new BorrowedFrames();
   private final List<ThreadState> threads = new ArrayList<>();
   private final Long2ObjectMap<ThreadState> unjoined = new Long2ObjectOpenHashMap<>();
   private final Long2ObjectMap<VectorClock> objectClocks = new Long2ObjectOpenHashMap<>();
@@ -57,9 +60,11 @@ public final class TraceAnalysis implements TraceSink {
     if (step.canBeHeld()) {
       lastArrivals.put((long) step.context().siteId() << Integer.SIZE | number, step);
     }
+    wakings.add(step);
+    borrowedFrames.add(step);
     ThreadState thread = thread(number);
     switch (step.kind()) {
-      case READ, WRITE, FREE -> history.add(thread.access(step), rivals);
+      case READ, WRITE, FREE, INIT, DESTROY -> history.add(thread.access(step), rivals);
       case ATOMIC_READ, ATOMIC_WRITE, SYNC -> {
         history.add(thread.access(step), rivals);
         exchange(thread, step);
@@ -72,6 +77,9 @@ public final class TraceAnalysis implements TraceSink {
         thread.receive(clockOf(step));
       }
       case UNLOCK -> {
+        if (step.usesObject()) {
+          history.add(thread.access(step), rivals);
+        }
         thread.release(step.address());
         thread.publish(clockOf(step));
       }
@@ -99,6 +107,11 @@ public final class TraceAnalysis implements TraceSink {
     lookahead.fresh(address, length);
   }
 
+  @Override
+  public void stack(int thread, long address, long length) {
+    borrowedFrames.addStack(thread, address, length);
+  }
+
   public long stepCount() {
     return stepCount;
   }
@@ -114,7 +127,11 @@ public final class TraceAnalysis implements TraceSink {
         cycles.add(new LockCycle(cycle, plan));
       }
     }
-    return new Discoveries(pairs.candidates(), cycles, leftThreadsRunning);
+    List<Opening> openings =
+        Stream.concat(wakings.openings().stream(), borrowedFrames.openings().stream())
+            .filter(catalog::addOpening)
+            .toList();
+    return new Discoveries(pairs.candidates(), cycles, openings, leftThreadsRunning);
   }
 
   private final class Delayed implements Lookahead.Receiver {

@@ -15,7 +15,7 @@ public enum ValueKind {
 
   public static ValueKind of(Step step) {
     boolean stores = step.kind() == StepKind.WRITE || step.kind() == StepKind.ATOMIC_WRITE;
-    if (!stores || step.size() > Long.BYTES || step.value() == Step.UNKNOWN_VALUE) {
+    if (!stores || step.size() > Long.BYTES || !step.isValueKnown()) {
       return NONE;
     }
     long value = step.size() == Integer.BYTES ? (int) step.value() : step.value();

@@ -218,7 +218,11 @@ public final class Campaign implements AutoCloseable {
             trial == null ? FeedbackSink.NONE : trial.sink());
     Duration usualLimit = subject.conditions.timeLimit();
     Conditions conditions =
-        subject.conditions.withRecording(recording).withTimeLimit(budget.within(usualLimit));
+        subject
+            .conditions
+            .withRecording(recording)
+            .withTimeLimit(budget.within(usualLimit))
+            .guarding(triage.sitesToGuard());
     boolean hasCompany = jobs.runSideBySide();
     Outcome outcome = jobs.runBesideOthers(test.plan(), conditions, sink).orElse(null);
     if (outcome == null) {

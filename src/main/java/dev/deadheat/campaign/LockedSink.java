@@ -28,6 +28,11 @@ record LockedSink(TraceSink sink, ReentrantLock lock) implements TraceSink, Call
   }
 
   @Override
+  public void stack(int thread, long address, long length) {
+    locked(() -> sink.stack(thread, address, length));
+  }
+
+  @Override
   public CallSink calls() {
     return this;
   }

@@ -91,9 +91,10 @@ public final class NativeReplayer {
         lines.addAll(account(outcome));
       }
     }
-    Optional<Point> split = reproduced == 0 && runs > 0 ? splitInstruction() : Optional.empty();
-    if (split.isPresent()) {
-      return new Verdict(Verdict.Kind.UNTESTED, 0, runs, List.of(splitText(split.get())));
+    Optional<String> obstacle = reproduced == 0 && runs > 0 ? needOfProbe() : Optional.empty();
+    if (obstacle.isPresent()) {
+      String text = obstacle.get() + ", so nothing was tested. Replay it without --native.";
+      return new Verdict(Verdict.Kind.UNTESTED, 0, runs, List.of(text));
     }
     misses.values().forEach(outcome -> lines.add(miss(outcome)));
     boolean isTested =
@@ -130,6 +131,7 @@ public final class NativeReplayer {
       case DEADLOCK ->
           ending == NativeOutcome.Ending.DEADLOCK
               || (ending == NativeOutcome.Ending.TIMED_OUT && isAtSymptom(outcome));
+      case USE_AFTER_RETURN -> crashed;
       case HANG -> ending == NativeOutcome.Ending.TIMED_OUT;
       case EXIT_STATUS -> exited && outcome.status() == symptom.detail();
       case OUTPUT_DIFFERS ->
@@ -197,6 +199,19 @@ public final class NativeReplayer {
         : "The order was kept, but the failure did not come. " + end;
   }
 
+  /** Why no native run can show the failure, if none can. */
+  private Optional<String> needOfProbe() {
+    if (replay.symptom().effect() == Effect.USE_AFTER_RETURN) {
+      return Optional.of(
+          "Only the probe's stack guard sees a use after return that does not crash");
+    }
+    if (replay.order().stream().anyMatch(Chain::choosesWaking)) {
+      return Optional.of(
+          "The failure needs a wake-up that POSIX allows, but that no breakpoint can bring about");
+    }
+    return splitInstruction().map(this::splitText);
+  }
+
   /** A write that must wait, although its own instruction's read must come before something. */
   private Optional<Point> splitInstruction() {
     for (Chain held : replay.order()) {
@@ -225,8 +240,7 @@ public final class NativeReplayer {
 
   private String splitText(Point point) {
     return ("The order needs one instruction split in two: another thread must come between the"
-            + " read and the write of %s. Two processors can do that, but no breakpoint can, so"
-            + " nothing was tested. Replay it without --native.")
+            + " read and the write of %s. Two processors can do that, but no breakpoint can")
         .formatted(wording.point(point));
   }
 }

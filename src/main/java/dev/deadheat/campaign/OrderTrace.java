@@ -60,7 +60,7 @@ final class OrderTrace implements TraceSink {
       locks.remove(step.address());
     }
     // A wait on a condition is recorded when it begins, and its unlocking after that.
-    if (step.kind() == StepKind.SYNC && step.value() == Step.WAITS) {
+    if (step.role().waits()) {
       waits.put(thread, step);
     } else if (step.kind() != StepKind.UNLOCK) {
       waits.remove(thread);

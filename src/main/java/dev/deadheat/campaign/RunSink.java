@@ -16,4 +16,9 @@ record RunSink(TraceSink steps, CallSink calls, FeedbackSink feedback) implement
   public void fresh(long address, long length) {
     steps.fresh(address, length);
   }
+
+  @Override
+  public void stack(int thread, long address, long length) {
+    steps.stack(thread, address, length);
+  }
 }

@@ -21,22 +21,31 @@ final class Actions {
       case LOCK -> "takes a lock";
       case READ_LOCK -> "takes a read lock";
       case UNLOCK -> "releases a lock";
-      case SYNC ->
-          step.value() == Step.WAITS
-              ? "waits"
-              : step.value() == Step.WAKES ? "signals" : "synchronises";
+      case SYNC -> verb(step.role());
       case IO -> "does input or output";
       case CREATE -> "creates a thread";
       case JOIN -> "joins a thread";
       case YIELD -> "pauses";
       case EXIT -> "ends the process";
+      case INIT -> "initialises the object";
+      case DESTROY -> "destroys the object";
+    };
+  }
+
+  private static String verb(Step.Role role) {
+    return switch (role) {
+      case OTHER -> "synchronises";
+      case WAITS, WAITS_IN_LINE -> "waits";
+      case WAITS_IN_VAIN -> "waits, and wakes spuriously";
+      case WAITS_AHEAD -> "waits, and will be woken first";
+      case WAKES, WAKES_ONE -> "signals";
     };
   }
 
   /** With the value, where there is one. */
   static String done(Step step, boolean isPointer) {
     if (!hasValue(step)) {
-      return verb(step);
+      return verb(step) + (step.value() == Step.HIDDEN_VALUE ? " library state" : "");
     }
     long value = step.size() == Integer.BYTES ? (int) step.value() : step.value();
     if (value == 0 && isPointer && step.size() == Long.BYTES) {
@@ -53,7 +62,7 @@ final class Actions {
     return step.kind().isAccess()
         && step.kind() != StepKind.FREE
         && step.size() <= Long.BYTES
-        && step.value() != Step.UNKNOWN_VALUE;
+        && step.isValueKnown();
   }
 
   static String stuck(Failure.Standing standing) {
@@ -72,6 +81,7 @@ final class Actions {
       case JOIN -> "waits for a thread to end";
       case SYNC -> "waits to be woken";
       case IO -> "waits for input";
+      case DESTROY -> "waits to destroy a condition that has waiters";
       default -> "sleeps";
     };
   }

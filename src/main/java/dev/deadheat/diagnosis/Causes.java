@@ -64,6 +64,7 @@ final class Causes {
     }
     return switch (meeting(a).memory()) {
       case Memory.Global global -> global.equals(meeting(b).memory());
+      case Memory.Library state -> state.equals(meeting(b).memory());
       case Memory.Heap heap ->
           meeting(b).memory() instanceof Memory.Heap other
               && heap.allocation().context().id() == other.allocation().context().id()

@@ -3,13 +3,15 @@ package dev.deadheat.diagnosis;
 import dev.deadheat.model.Chain;
 
 /**
- * One fact of a failing run's order: one point was passed before another.
+ * One fact of a failing run's order: mostly, that one point was passed before another.
  *
  * @param time of the later point; those never reached count as the run's end
  */
 record Edge(Chain chain, Kind kind, int time) {
   /** The kinds that explain least come first, and so are dropped first. */
   enum Kind {
+    /** No order, but a wait that ended in an unusual way. */
+    WAKING,
     /** Another thread had got no further when the failure came. */
     FRONTIER,
     /** A conflicting step that a thread stood before. */

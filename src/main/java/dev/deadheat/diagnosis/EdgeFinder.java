@@ -62,12 +62,17 @@ final class EdgeFinder {
       Step step = steps.get(time);
       finder.addConflicts(step, Edge.Kind.CONFLICT, time);
       finder.remember(step);
+      finder.addWaking(step, time);
       if (time >= steps.size() - STEPS_WITH_RIVALS) {
         finder.addRivals(step, time);
       }
     }
     if (failure != null && !steps.isEmpty()) {
       finder.addStanding(failure, steps.getLast(), steps.size());
+      if (failure.kind() == Failure.Kind.USE_AFTER_RETURN) {
+        // A return is no step, so the access waits until the frame's owner can get no further.
+        finder.add(steps.getLast(), Point.Flag.LAST, Edge.Kind.CONFLICT, steps.size());
+      }
     }
     return thinned(
         finder.edges.values().stream().sorted(Comparator.comparingInt(Edge::time)).toList());
@@ -92,6 +97,19 @@ final class EdgeFinder {
         .toList();
   }
 
+  private void addWaking(Step step, int time) {
+    switch (step.role()) {
+      case WAITS_IN_VAIN -> add(step, Point.Flag.SPURIOUS, Edge.Kind.WAKING, time);
+      case WAITS_AHEAD -> add(step, Point.Flag.WOKEN_FIRST, Edge.Kind.WAKING, time);
+      default -> {}
+    }
+  }
+
+  private void add(Step step, Point.Flag flag, Edge.Kind kind, int time) {
+    Chain chain = Chain.of(Point.at(step).with(flag));
+    edges.put(chain, new Edge(chain, kind, time));
+  }
+
   private void addConflicts(Step step, Edge.Kind kind, int time) {
     if (!isOrdered(step)) {
       return;
@@ -109,9 +127,7 @@ final class EdgeFinder {
       }
     }
     for (Step other : earlier) {
-      if (other.thread().number() != step.thread().number()
-          && other.overlaps(step)
-          && !(isShared(other) && isShared(step))) {
+      if (other.thread().number() != step.thread().number() && conflict(other, step)) {
         add(Point.at(other), Point.at(step), kind, time);
       }
     }
@@ -203,15 +219,24 @@ final class EdgeFinder {
     edges.merge(edge.chain(), edge, (old, _) -> old.kind().compareTo(kind) >= 0 ? old : edge);
   }
 
+  /** A release is in order with the acquisitions already. Only the lock's end can overtake it. */
+  private static boolean conflict(Step a, Step b) {
+    boolean hasRelease = a.kind() == StepKind.UNLOCK || b.kind() == StepKind.UNLOCK;
+    return a.overlaps(b) && (hasRelease ? a.couldRace(b) : !(isShared(a) && isShared(b)));
+  }
+
   private static boolean isOrdered(Step step) {
     return step.size() > 0
         && (step.kind().isAccess()
+            || step.usesObject()
             || step.kind().isAcquisition()
             || step.kind() == StepKind.SYNC
             || step.kind() == StepKind.IO);
   }
 
   private static boolean isShared(Step step) {
-    return step.kind().isRead() || step.kind() == StepKind.READ_LOCK;
+    return step.kind().isRead()
+        || step.kind() == StepKind.READ_LOCK
+        || step.kind() == StepKind.UNLOCK;
   }
 }

@@ -123,7 +123,13 @@ public final class Findings {
     Replay replay = run.replay(main.diagnosis().order());
     Landmarks landmarks = StoryWriter.landmarks(namer, main.diagnosis(), namer.anchors(replay));
     return new Finding(
-        id, foundAtRun, summary, races, harms.of(group), replay.with(landmarks), test);
+        id,
+        foundAtRun,
+        summary + Summaries.ofWakings(main.diagnosis().order()),
+        races,
+        harms.of(group),
+        replay.with(landmarks),
+        test);
   }
 
   private void addHarmlessRaces() {

@@ -36,7 +36,9 @@ final class Harms {
             .skip(1)
             .toList();
     Variable block =
-        failure != null && run.symptom().effect().isHeapFault()
+        failure != null
+                && (run.symptom().effect().isHeapFault()
+                    || failure.kind() == Failure.Kind.USE_AFTER_RETURN)
             ? namer.variable(failure.memory())
             : null;
     return new Finding.Harm(

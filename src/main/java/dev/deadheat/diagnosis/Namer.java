@@ -124,8 +124,8 @@ final class Namer {
 
   Race race(Meeting meeting) {
     return new Race(
-        side(meeting.waiting(), meeting.locksOfWaiting()),
-        side(meeting.arriving(), meeting.locksOfArriving()),
+        side(meeting.waiting(), meeting.locksOfWaiting(), meeting.memory()),
+        side(meeting.arriving(), meeting.locksOfArriving(), meeting.memory()),
         variable(meeting.memory()),
         isFlag(meeting.waiting(), meeting.arriving())
             || isFlag(meeting.arriving(), meeting.waiting()));
@@ -143,17 +143,27 @@ final class Namer {
         && listing.feedsBranch(read.site());
   }
 
-  private Race.Side side(Step step, int locksHeld) {
+  private Race.Side side(Step step, int locksHeld, Memory memory) {
     String action =
         step.kind() == StepKind.FREE
             ? "frees the block"
-            : Actions.verb(step) + " " + bytes(step.size());
+            : Actions.verb(step) + (hasExtent(step, memory) ? " " + bytes(step.size()) : "");
     List<String> code =
         patched.contains(step.site().module())
             ? listing.around(step.site(), step.kind().isRead())
             : List.of();
     return new Race.Side(
-        step.site(), !step.kind().isRead(), locksHeld, activity(step, action), code);
+        step.site(),
+        !step.kind().isRead() && !step.usesObject(),
+        locksHeld,
+        activity(step, action),
+        code);
+  }
+
+  private static boolean hasExtent(Step step, Memory memory) {
+    boolean isOnObject =
+        step.usesObject() || step.kind() == StepKind.INIT || step.kind() == StepKind.DESTROY;
+    return !isOnObject && !(memory instanceof Memory.Library);
   }
 
   /** A name that all sites of one function share, even where there are no symbols. */
@@ -173,8 +183,24 @@ final class Namer {
       case Memory.Heap heap -> heap(heap);
       case Memory.Stack(RunThread owner) ->
           new Variable("the stack of thread " + owner.number(), null, List.of());
+      case Memory.EndedFrame ended ->
+          new Variable(
+              "a stack frame of thread " + ended.frame().thread().number(),
+              null,
+              List.of(ending(ended)));
+      case Memory.Library(String name) ->
+          new Variable("the C library's `%s` state".formatted(name), "libc " + name, List.of());
       case Memory.Other _ -> new Variable("mapped or thread-local memory", null, List.of());
     };
+  }
+
+  Activity ending(Memory.EndedFrame ended) {
+    Memory.Action frame = ended.frame();
+    String action =
+        !frame.context().sites().isEmpty()
+            ? "returns"
+            : ended.hasThreadEnded() ? "ends" : "returns from the frame's function";
+    return activity(frame.thread(), frame.context(), action);
   }
 
   private Variable global(Site site) {

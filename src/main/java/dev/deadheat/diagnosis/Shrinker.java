@@ -66,8 +66,12 @@ final class Shrinker {
   /** The cause is seldom long before the failure, so ever longer ends of the run are tried. */
   private @Nullable List<Chain> sufficientEnd(List<Edge> edges) {
     for (int length = 0; hasBudget.getAsBoolean(); length = Math.max(12, 4 * length)) {
+      int start = Math.max(0, edges.size() - length);
+      // However early an unusual waking came, no later order can stand in for it.
+      Stream<Edge> wakings =
+          edges.subList(0, start).stream().filter(edge -> edge.kind() == Edge.Kind.WAKING);
       List<Chain> order =
-          edges.subList(Math.max(0, edges.size() - length), edges.size()).stream()
+          Stream.concat(wakings, edges.subList(start, edges.size()).stream())
               .sorted(Comparator.comparing(Edge::kind))
               .map(Edge::chain)
               .toList();

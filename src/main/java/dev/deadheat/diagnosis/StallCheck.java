@@ -25,6 +25,10 @@ final class StallCheck {
     if (unstalled.isPresent()) {
       return new Verdict(unstalled.get(), null);
     }
+    // A return ends a frame as a free ends a block, and races with a late access as that does.
+    if (run.symptom().effect() == Effect.USE_AFTER_RETURN) {
+      return new Verdict(run, null);
+    }
     // A meeting the other way round stalls just as long, so only the race's order differs.
     for (Chain race : run.racesOrdered()) {
       Outcome swapped =

@@ -7,6 +7,7 @@ import dev.deadheat.model.Context;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Failure;
 import dev.deadheat.model.Landmarks;
+import dev.deadheat.model.Memory;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.RunThread;
 import dev.deadheat.model.Site;
@@ -128,6 +129,11 @@ final class StoryWriter {
       rows.set(rows.size() - 1, new Activity(last.actor(), action, last.stack()));
     } else {
       rows.add(ending);
+    }
+    if (failure.memory() instanceof Memory.EndedFrame ended) {
+      int failingRow = rows.size();
+      rows.add(failingRow - 1, namer.ending(ended));
+      rowNumbers.replaceAll((_, row) -> row == failingRow ? row + 1 : row);
     }
   }
 

@@ -1,12 +1,15 @@
 package dev.deadheat.diagnosis;
 
 import dev.deadheat.model.Activity;
+import dev.deadheat.model.Chain;
 import dev.deadheat.model.Failure;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.PassRule;
+import dev.deadheat.model.Point;
 import dev.deadheat.model.Signals;
 import dev.deadheat.model.Symptom;
 import dev.deadheat.model.TestPlace;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Failures in one line. */
@@ -42,6 +45,7 @@ final class Summaries {
       case USE_AFTER_FREE -> access + " of freed memory";
       case DOUBLE_FREE -> "second free of a block";
       case HEAP_OVERFLOW -> access + " outside a block";
+      case USE_AFTER_RETURN -> "access to an ended stack frame";
       case DEADLOCK -> "every thread is blocked";
       case HANG -> "the program does not end";
       case EXIT_STATUS -> ofStatus(run);
@@ -61,6 +65,17 @@ final class Summaries {
     return run.symptom().detail() == PassRule.FAILED_WITH_ZERO
         ? "the test fails by its rules, though the program ends with status 0"
         : "the program ends with status " + run.symptom().detail();
+  }
+
+  /** What a summary must add if the order needs a wait to end in an unusual way. */
+  static String ofWakings(List<Chain> order) {
+    List<Chain> wakings = order.stream().filter(Chain::choosesWaking).toList();
+    if (wakings.isEmpty()) {
+      return "";
+    }
+    return wakings.stream().anyMatch(chain -> chain.first().flags().contains(Point.Flag.SPURIOUS))
+        ? ", after a spurious wake-up"
+        : ", after a signal woke a later waiter";
   }
 
   static String place(Activity activity) {

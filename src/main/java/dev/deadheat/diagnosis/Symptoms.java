@@ -63,6 +63,7 @@ public final class Symptoms {
       case USE_AFTER_FREE -> new Symptom(Effect.USE_AFTER_FREE, place, 0);
       case DOUBLE_FREE -> new Symptom(Effect.DOUBLE_FREE, place, 0);
       case HEAP_OVERFLOW -> new Symptom(Effect.HEAP_OVERFLOW, place, 0);
+      case USE_AFTER_RETURN -> new Symptom(Effect.USE_AFTER_RETURN, place, 0);
       case TIMEOUT -> new Symptom(Effect.HANG, Set.of(), 0);
       case DEADLOCK -> {
         // Whoever joins a stuck thread is stuck too, which tells nothing about the cause.

@@ -128,7 +128,7 @@ public final class Triage {
     boolean holds =
         !(sighting.hadCompany() || sighting.gaveFeedback())
             || Stream.of(sighting.plan(), Plan.playing(sighting.outcome().switches()))
-                .anyMatch(plan -> lab.repeat(plan, lab.bench().conditions(), symptom).isPresent());
+                .anyMatch(plan -> lab.repeat(plan, conditionsFor(symptom), symptom).isPresent());
     hasSeenInterference |= !holds && sighting.hadCompany();
     return holds;
   }
@@ -137,9 +137,20 @@ public final class Triage {
     return hasSeenInterference;
   }
 
+  private Conditions conditionsFor(Symptom symptom) {
+    return lab.bench().conditions().guarding(symptom.sitesToGuard());
+  }
+
+  /** Where frames are known to be used after their end. Unseen, that would spoil other runs. */
+  public Set<Site> sitesToGuard() {
+    return cases.stream()
+        .flatMap(known -> known.symptom().sitesToGuard().stream())
+        .collect(Collectors.toUnmodifiableSet());
+  }
+
   private void investigate(Sighting sighting, Symptom symptom) {
     FailingRun run =
-        new FailingRun(sighting.plan(), lab.bench().conditions(), sighting.outcome(), symptom);
+        new FailingRun(sighting.plan(), conditionsFor(symptom), sighting.outcome(), symptom);
     if (!outsideCheck.isProgramsOwn(run)) {
       return;
     }

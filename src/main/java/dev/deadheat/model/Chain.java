@@ -13,6 +13,10 @@ public record Chain(List<Point> points) {
     return of(leader.with(Point.Flag.MEET), follower.with(Point.Flag.AT_ONCE));
   }
 
+  public boolean choosesWaking() {
+    return first().choosesWaking();
+  }
+
   public Point first() {
     return points.getFirst();
   }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param holdWork how many steps other threads may take during holds
  * @param tolerated sites at which the heap guard lets a fault pass
  * @param input null unless inputs are fuzzed
+ * @param guarded sites that the stack guard looks at even in a run that records nothing
  */
 public record Conditions(
     Duration timeLimit,
@@ -19,25 +20,39 @@ public record Conditions(
     long holdWork,
     Set<Site> tolerated,
     Recording recording,
-    @Nullable Input input) {
+    @Nullable Input input,
+    Set<Site> guarded) {
+  public Conditions(
+      Duration timeLimit,
+      Duration patience,
+      long holdWork,
+      Set<Site> tolerated,
+      Recording recording,
+      @Nullable Input input) {
+    this(timeLimit, patience, holdWork, tolerated, recording, input, Set.of());
+  }
+
+  public Conditions guarding(Set<Site> sites) {
+    return new Conditions(timeLimit, patience, holdWork, tolerated, recording, input, sites);
+  }
 
   public Conditions withTimeLimit(Duration limit) {
-    return new Conditions(limit, patience, holdWork, tolerated, recording, input);
+    return new Conditions(limit, patience, holdWork, tolerated, recording, input, guarded);
   }
 
   public Conditions withPatience(Duration other) {
-    return new Conditions(timeLimit, other, holdWork, tolerated, recording, input);
+    return new Conditions(timeLimit, other, holdWork, tolerated, recording, input, guarded);
   }
 
   public Conditions tolerating(Set<Site> sites) {
-    return new Conditions(timeLimit, patience, holdWork, sites, recording, input);
+    return new Conditions(timeLimit, patience, holdWork, sites, recording, input, guarded);
   }
 
   public Conditions withRecording(Recording other) {
-    return new Conditions(timeLimit, patience, holdWork, tolerated, other, input);
+    return new Conditions(timeLimit, patience, holdWork, tolerated, other, input, guarded);
   }
 
   public Conditions withInput(@Nullable Input other) {
-    return new Conditions(timeLimit, patience, holdWork, tolerated, recording, other);
+    return new Conditions(timeLimit, patience, holdWork, tolerated, recording, other, guarded);
   }
 }

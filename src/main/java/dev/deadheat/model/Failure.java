@@ -17,7 +17,8 @@ public record Failure(Kind kind, int signal, Step culprit, Memory memory, List<S
     DOUBLE_FREE,
     HEAP_OVERFLOW,
     DEADLOCK,
-    TIMEOUT
+    TIMEOUT,
+    USE_AFTER_RETURN
   }
 
   /** The step that a thread was about to take or was blocked in, and who had its mutex. */

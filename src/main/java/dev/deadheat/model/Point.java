@@ -26,7 +26,11 @@ public record Point(
     /** Runs straight after the point before it. */
     AT_ONCE,
     /** Waits until nothing else can run. */
-    LAST
+    LAST,
+    /** The wait here, on a condition or a futex, ends with no signal. */
+    SPURIOUS,
+    /** The wait here is woken before those that began earlier. */
+    WOKEN_FIRST
   }
 
   /** Exactly this step. */
@@ -52,6 +56,11 @@ public record Point(
     Set<Flag> more = EnumSet.of(flag);
     more.addAll(flags);
     return new Point(site, callers, thread, nth, Set.copyOf(more));
+  }
+
+  /** Whether it decides how a wait ends, and not when a step is taken. */
+  public boolean choosesWaking() {
+    return flags.contains(Flag.SPURIOUS) || flags.contains(Flag.WOKEN_FIRST);
   }
 
   public Point withoutFlags() {

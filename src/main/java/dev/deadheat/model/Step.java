@@ -1,5 +1,7 @@
 package dev.deadheat.model;
 
+import java.util.List;
+
 /**
  * One operation of one thread.
  *
@@ -11,10 +13,47 @@ public record Step(
   /** The probe could not safely look at the memory. */
   public static final long UNKNOWN_VALUE = 0xDEAD0000DEAD0000L;
 
-  /** Values of a step on a condition or a semaphore. */
-  public static final long WAITS = 1;
+  /** The step is a call that uses the C library's hidden state. */
+  public static final long HIDDEN_VALUE = UNKNOWN_VALUE + 1;
 
-  public static final long WAKES = 2;
+  /** The size of a step that uses a lock or its like. Other steps that are no accesses have 1. */
+  private static final int OBJECT_WORD = 4;
+
+  /** What a step of kind SYNC does. The order is that of the probe's {@code sync_role}. */
+  public enum Role {
+    OTHER,
+    /** On a semaphore. */
+    WAITS,
+    WAKES,
+    WAKES_ONE,
+    /** On a condition or a futex, behind those that wait there already. */
+    WAITS_IN_LINE,
+    /** The same, but it wakes spuriously. */
+    WAITS_IN_VAIN,
+    /** The same, but it is the first to be woken. */
+    WAITS_AHEAD;
+
+    private static final List<Role> ALL = List.of(values());
+
+    public boolean waits() {
+      return this == WAITS || compareTo(WAITS_IN_LINE) >= 0;
+    }
+  }
+
+  public boolean isValueKnown() {
+    return value != UNKNOWN_VALUE && value != HIDDEN_VALUE;
+  }
+
+  public Role role() {
+    return kind == StepKind.SYNC && value > 0 && value < Role.ALL.size()
+        ? Role.ALL.get((int) value)
+        : Role.OTHER;
+  }
+
+  /** Using a lock, condition, semaphore or barrier reads it. */
+  public boolean usesObject() {
+    return size == OBJECT_WORD && !kind.isAccess();
+  }
 
   public Site site() {
     return context.site();
@@ -30,6 +69,9 @@ public record Step(
 
   /** Whether the two would be a data race if nothing ordered them. */
   public boolean couldRace(Step other) {
+    if (usesObject() || other.usesObject()) {
+      return kind.overwrites() || other.kind.overwrites();
+    }
     return kind.isAccess()
         && other.kind.isAccess()
         && !(kind.isAtomic() && other.kind.isAtomic())

@@ -17,14 +17,22 @@ public enum StepKind {
   CREATE,
   JOIN,
   YIELD,
-  EXIT;
+  EXIT,
+  /** Of a lock, condition, semaphore or barrier. */
+  INIT,
+  DESTROY;
 
   public boolean isAccess() {
     return isPlain() || isAtomic();
   }
 
   public boolean isPlain() {
-    return this == READ || this == WRITE || this == FREE;
+    return this == READ || overwrites();
+  }
+
+  /** Whether it changes memory, and is no atomic. */
+  public boolean overwrites() {
+    return this == WRITE || this == FREE || this == INIT || this == DESTROY;
   }
 
   public boolean isAtomic() {

@@ -10,6 +10,11 @@ import java.util.Set;
  * @param detail the signal, the exit status, or the digest of the output that was expected
  */
 public record Symptom(Effect effect, Set<Site> sites, long detail) {
+  /** Those at which a run shows it only if the stack guard looks there. */
+  public Set<Site> sitesToGuard() {
+    return effect == Effect.USE_AFTER_RETURN ? sites : Set.of();
+  }
+
   /** Bystanders of a deadlock may be blocked elsewhere from run to run, so one site is enough. */
   public boolean resembles(Symptom other) {
     return effect == other.effect

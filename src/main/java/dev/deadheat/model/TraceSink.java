@@ -9,6 +9,9 @@ public interface TraceSink {
   /** The memory starts a new life: earlier accesses to it were to another object. */
   default void fresh(long address, long length) {}
 
+  /** The thread's frames lie in this memory. */
+  default void stack(int thread, long address, long length) {}
+
   /** Takes the run's calls, if its recording asks for them. */
   default CallSink calls() {
     return CallSink.NONE;

@@ -1,4 +1,16 @@
 package dev.deadheat.model;
 
-/** What a program could otherwise see differ between runs. Clocks are in nanoseconds. */
-public record World(long realtimeOrigin, long monotonicOrigin, long entropy, int processors) {}
+/**
+ * What a program could otherwise see differ between runs. Clocks are in nanoseconds.
+ *
+ * @param revision says which calls count as steps, since saved switches count those
+ */
+public record World(
+    long realtimeOrigin, long monotonicOrigin, long entropy, int processors, int revision) {
+  /** See {@code REVISION_OF_LIFETIMES} in probe/core/protocol.h. */
+  public static final int LATEST_REVISION = 2;
+
+  public World(long realtimeOrigin, long monotonicOrigin, long entropy, int processors) {
+    this(realtimeOrigin, monotonicOrigin, entropy, processors, LATEST_REVISION);
+  }
+}

@@ -3,6 +3,7 @@ package dev.deadheat.search;
 import dev.deadheat.analysis.Candidate;
 import dev.deadheat.analysis.Catalog;
 import dev.deadheat.analysis.LockCycle;
+import dev.deadheat.analysis.Opening;
 import dev.deadheat.analysis.ValueKind;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Plan;
@@ -95,6 +96,17 @@ final class Attempts {
     return new Attempt(-LATER, cycle.origin(), holds);
   }
 
+  static Attempt use(Opening opening, Plan origin) {
+    int rank =
+        switch (opening.kind()) {
+          case LAST_BORROWING -> 3;
+          case SPURIOUS_WAKING -> 4;
+          case OTHER_WAITER -> 5;
+          case BORROWING -> 4 * LATER;
+        };
+    return new Attempt(rank, origin, List.of(opening.chain()));
+  }
+
   static Attempt delayExit(Plan origin) {
     Chain hold = Chain.of(Point.anyThreadAt(Site.EXIT).with(Point.Flag.LAST));
     return new Attempt(0, origin, List.of(hold));
@@ -142,9 +154,10 @@ final class Attempts {
         + (candidate.kind() == Candidate.Kind.RACE && !reads && !isHarmful ? 1 : 0);
   }
 
-  /** A free, or a null pointer. */
+  /** The end of an object, or a null pointer. */
   private static boolean isHarmful(Step step) {
     return step.kind() == StepKind.FREE
+        || step.kind() == StepKind.DESTROY
         || (step.size() == Long.BYTES && ValueKind.of(step) == ValueKind.ZERO);
   }
 }

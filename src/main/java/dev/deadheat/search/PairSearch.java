@@ -155,6 +155,7 @@ public final class PairSearch implements Strategy {
       return;
     }
     discoveries.cycles().forEach(cycle -> enqueue(Attempts.close(cycle), true));
+    discoveries.openings().forEach(opening -> enqueue(Attempts.use(opening, origin), true));
     if (discoveries.leftThreadsRunning() && !hasDelayedExit) {
       hasDelayedExit = true;
       enqueue(Attempts.delayExit(origin), false);

@@ -2,8 +2,10 @@ package dev.deadheat.search;
 
 import dev.deadheat.analysis.Catalog;
 import dev.deadheat.analysis.Policies;
+import dev.deadheat.model.Chain;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
+import dev.deadheat.model.Point;
 import dev.deadheat.model.Policy;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.ThreadName;
@@ -22,11 +24,14 @@ import java.util.stream.Stream;
 final class Sampling implements Strategy {
   private static final int PCT_DEPTH = 3;
   private static final int MOST_FOCUS_SITES = 64;
+  private static final int RUNS_FOR_EACH_WITH_WAKINGS = 4;
+  private static final int MOST_WAKINGS = 3;
 
   private final Catalog catalog;
   private final SplittableRandom random;
   private final List<Policy.Kind> rotation;
   private final List<Site> contestedSites = new ArrayList<>();
+  private final List<Point> waits = new ArrayList<>();
   private int proposed;
   private long choices;
 
@@ -61,7 +66,25 @@ final class Sampling implements Strategy {
     } else {
       policy = Policies.partialOrder(seed, choices, watched);
     }
-    return Optional.of(Plan.of(policy));
+    return Optional.of(Plan.of(policy).withChains(wakings()));
+  }
+
+  /** Some of the sampled runs also have a few waits end in an unusual way. */
+  private List<Chain> wakings() {
+    if (waits.isEmpty() || random.nextInt(RUNS_FOR_EACH_WITH_WAKINGS) > 0) {
+      return List.of();
+    }
+    return Stream.generate(() -> waits.get(random.nextInt(waits.size())))
+        .limit(random.nextInt(1, MOST_WAKINGS + 1))
+        .map(this::atRandomArrival)
+        .distinct()
+        .toList();
+  }
+
+  private Chain atRandomArrival(Point wait) {
+    long arrivals = catalog.arrivalsAt(wait.site()).getOrDefault(wait.thread(), 1L);
+    int nth = 1 + (int) random.nextLong(arrivals);
+    return Chain.of(new Point(wait.site(), List.of(), wait.thread(), nth, wait.flags()));
   }
 
   /** A site, its rivals and theirs stand in for a variable, whose address differs between runs. */
@@ -86,6 +109,12 @@ final class Sampling implements Strategy {
         .discoveries()
         .candidates()
         .forEach(found -> contestedSites.add(found.first().site()));
+    if (rotation.size() > 1) {
+      observation.discoveries().openings().stream()
+          .map(opening -> opening.chain().first())
+          .filter(Point::choosesWaking)
+          .forEach(waits::add);
+    }
     boolean isTypical = !observation.plan().policy().watched().isEmpty();
     long seen = observation.outcome().tally().choices();
     if (observation.outcome().ending() == Outcome.Ending.EXITED) {

@@ -37,10 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /** schedule.json. docs/formats.md describes it. */
 public final class ScheduleFile {
-  private static final int FORMAT = 2;
-
-  /** Serves while nothing newer is used, so that earlier releases can replay the file too. */
-  private static final int FIRST_FORMAT = 1;
+  private static final int FORMAT = 3;
 
   private static final Pattern THREAD_NAME = Pattern.compile("main(\\.\\d{1,9})*+");
 
@@ -49,8 +46,7 @@ public final class ScheduleFile {
   /** {@code folder} is where it will lie; the input is named relative to that. */
   static byte[] encode(Schedule schedule, Path folder) throws IOException {
     Launch launch = schedule.launch();
-    int format = launch.client() != null || launch.isFuzzed() ? FORMAT : FIRST_FORMAT;
-    ObjectNode root = Json.object().put("format", format).put("summary", schedule.summary());
+    ObjectNode root = Json.object().put("format", FORMAT).put("summary", schedule.summary());
     launch.command().forEach(root.putArray("command")::add);
     Path input = launch.input();
     root.put("directory", launch.directory().toString())
@@ -93,7 +89,8 @@ public final class ScheduleFile {
     node.put("realtimeOrigin", Json.hex(world.realtimeOrigin()))
         .put("monotonicOrigin", Json.hex(world.monotonicOrigin()))
         .put("entropy", Json.hex(world.entropy()))
-        .put("processors", world.processors());
+        .put("processors", world.processors())
+        .put("revision", world.revision());
   }
 
   static void putOrder(ArrayNode array, List<Chain> order) {
@@ -171,6 +168,7 @@ public final class ScheduleFile {
             root.path("fuzzed").asBoolean(),
             TestJson.setting(root));
 
+    Symptom symptom = symptom(root.path("symptom"));
     Conditions conditions =
         new Conditions(
             Duration.ofSeconds(
@@ -179,10 +177,11 @@ public final class ScheduleFile {
             0,
             Set.copyOf(Json.list(root, "tolerated", ScheduleFile::site)),
             Recording.NOTHING,
-            fuzzedInput(launch));
+            fuzzedInput(launch),
+            symptom.sitesToGuard());
     Replay replay =
         new Replay(
-            symptom(root.path("symptom")),
+            symptom,
             order(root),
             Json.list(root, "switches", ScheduleFile::savedSwitch),
             conditions,
@@ -219,7 +218,8 @@ public final class ScheduleFile {
         Json.hexNumber(node, "realtimeOrigin"),
         Json.hexNumber(node, "monotonicOrigin"),
         Json.hexNumber(node, "entropy"),
-        Math.clamp(Json.number(node, "processors"), 1, 1024));
+        Math.clamp(Json.number(node, "processors"), 1, 1024),
+        node.path("revision").asInt(1));
   }
 
   static List<Chain> order(JsonNode parent) {
@@ -250,7 +250,7 @@ public final class ScheduleFile {
   }
 
   private static Switch savedSwitch(JsonNode node) {
-    if (!node.asText().matches("\\d{1,19} \\d{1,19} \\d{1,8} [0-24-6]")) {
+    if (!node.asText().matches("\\d{1,19} \\d{1,19} \\d{1,8} ([0-24-68]|16)")) {
       throw new IllegalArgumentException("the switch " + node + " is not four numbers");
     }
     String[] fields = node.asText().split(" ", -1);

@@ -1,5 +1,7 @@
 package dev.deadheat.trace;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.deadheat.model.Context;
 import dev.deadheat.model.Failure;
 import dev.deadheat.model.Meeting;
@@ -12,6 +14,7 @@ import dev.deadheat.model.Switch;
 import dev.deadheat.model.ThreadName;
 import dev.deadheat.model.TraceSink;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -34,6 +37,7 @@ public final class EventDecoder {
   private static final int CALL = 41;
   private static final int ADJACENT = 42;
   private static final int CONCURRENT = 43;
+  private static final int STACK = 48;
   private static final List<StepKind> STEP_KINDS = List.of(StepKind.values());
 
   private record Event(
@@ -83,6 +87,7 @@ public final class EventDecoder {
       case CONTEXT -> defineContext(event);
       case THREAD -> defineThread(event);
       case FRESH -> sink.fresh(event.address, event.value);
+      case STACK -> sink.stack(event.thread, event.address, event.value);
       case CALL -> sink.calls().call(event.address, event.value);
       case ADJACENT -> sink.calls().adjacent(event.address, event.value);
       case CONCURRENT -> sink.calls().concurrent(event.address, event.value);
@@ -159,8 +164,15 @@ public final class EventDecoder {
       case 1 -> new Memory.Global(sites.apply(event.address));
       case 2 -> new Memory.Heap(event.address, event.value, action(event), null);
       case 3 -> new Memory.Stack(thread(event.thread));
+      case 4 -> new Memory.EndedFrame(action(event), event.value != 0);
+      case 5 -> new Memory.Library(text(event));
       default -> new Memory.Other();
     };
+  }
+
+  private static String text(Event event) {
+    ByteBuffer bytes = ByteBuffer.allocate(2 * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    return new String(bytes.putLong(event.address).putLong(event.value).array(), UTF_8).trim();
   }
 
   private void meet(Event event, Step waiting, Step arriving) {

@@ -55,7 +55,7 @@ final class PlanWriter {
         .putLong(world.monotonicOrigin())
         .putLong(world.entropy())
         .putLong(world.processors())
-        .putLong(writeWatched(policy, conditions.tolerated()))
+        .putLong(writeWatched(policy, conditions))
         .putLong(writePoints(plan.chains()))
         .putLong(writeWeights(policy.walk().weights()))
         .putLong(writeScript(plan.script()))
@@ -63,7 +63,8 @@ final class PlanWriter {
             conditions.recording().extras().stream()
                 .mapToLong(extra -> 1L << extra.ordinal())
                 .sum())
-        .putLong(policy.calls().kind().ordinal());
+        .putLong(policy.calls().kind().ordinal())
+        .putLong(world.revision());
     writeCalls(policy.calls());
   }
 
@@ -73,9 +74,11 @@ final class PlanWriter {
     calls.pairs().forEach(pair -> table.putLong(pair.first()).putLong(pair.second()));
   }
 
-  private int writeWatched(Policy policy, Set<Site> tolerated) {
+  private int writeWatched(Policy policy, Conditions conditions) {
     ByteBuffer table = channel.at(Channel.WATCHED);
-    int count = writeSites(table, tolerated, WATCH_TOLERATE, MAX_WATCHED);
+    int count = writeSites(table, conditions.tolerated(), WATCH_TOLERATE, MAX_WATCHED);
+    // Any site in the table takes the slow path, where the stack guard is.
+    count += writeSites(table, conditions.guarded(), 0, MAX_WATCHED - count);
     count +=
         writeSites(table, policy.walk().focus(), WATCH_SWITCH | WATCH_FOCUS, MAX_WATCHED - count);
     return count + writeSites(table, policy.watched(), WATCH_SWITCH, MAX_WATCHED - count);

@@ -27,6 +27,11 @@ enum LibraryCall {
 
   private static final Pattern DECORATION = Pattern.compile("^__(tsan_|asan_|interceptor_)?|_chk$");
   private static final Map<String, LibraryCall> BY_NAME = new ConcurrentHashMap<>();
+  private static final String ON_OBJECT = "(_|pthread_|sem_|mtx_|cnd_).*";
+
+  /** Which state a call such as getenv has is the probe's to know. Here all share one. */
+  private static final Touch HIDDEN_STATE = new Touch(0, 1, true);
+
   private static final int LONGEST_TEXT = 1 << 16;
 
   private final int steps;
@@ -85,7 +90,10 @@ enum LibraryCall {
       case CONDITION_WAIT, ACQUISITION, OTHER -> {
         boolean isRange = operation.isAccessHook() && operation.callee().matches(".*(_range|N)");
         long size = isRange ? second : Math.max(1, operation.size());
-        yield List.of(new Touch(first, size, operation.effect() != Operation.Kind.READ));
+        Touch argument = new Touch(first, size, operation.effect() != Operation.Kind.READ);
+        boolean mayHaveState =
+            this == OTHER && !operation.isAccessHook() && !operation.callee().matches(ON_OBJECT);
+        yield mayHaveState ? List.of(argument, HIDDEN_STATE) : List.of(argument);
       }
     };
   }

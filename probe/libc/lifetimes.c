@@ -1,0 +1,102 @@
+// Initialising or destroying a lock, condition, semaphore or barrier writes all of it.
+#include "core/meeting.h"
+#include "core/memory.h"
+#include "core/record.h"
+#include "libc/conditions.h"
+#include "libc/real.h"
+#include "libc/waiting.h"
+
+#include <semaphore.h>
+#include <threads.h>
+
+static bool is_step(void) {
+    return self && !self->inside && channel->plan.revision >= REVISION_OF_LIFETIMES;
+}
+
+static void renew(enum event_kind kind, const volatile void *object, size_t size, uintptr_t pc) {
+    if (!is_step()) return;
+    self->steps++;
+    struct thread *thread = probe_enter();
+    access_stand(thread,
+                 (struct step){.pc = pc, .address = (uintptr_t)object, .size = size, .kind = kind});
+    access_guard(thread);
+    meeting_look_at_waiters(thread);
+    record_step(thread, UNKNOWN_VALUE);
+    probe_leave(thread);
+}
+
+static void destroy_condition(const void *condition, uintptr_t pc) {
+    if (!is_step()) return;
+    renew(STEP_DESTROY, condition, sizeof(pthread_cond_t), pc);
+    struct thread *thread = probe_enter();
+    outwait_waiters(thread, condition);
+    probe_leave(thread);
+}
+
+#define RENEW(kind) renew(kind, object, sizeof *object, CALLER)
+
+// Schedules of the first revision count these three as plain writes.
+#define INITIALISER(kind)                                                                          \
+    EXPORT int pthread_##kind##_init(pthread_##kind##_t *object,                                   \
+                                     const pthread_##kind##attr_t *attributes) {                   \
+        if (!is_step()) access_range(object, sizeof *object, STEP_WRITE, CALLER);                  \
+        RENEW(STEP_INIT);                                                                          \
+        return REAL(pthread_##kind##_init)(object, attributes);                                    \
+    }
+
+INITIALISER(mutex)
+INITIALISER(cond)
+INITIALISER(rwlock)
+
+EXPORT int pthread_spin_init(pthread_spinlock_t *object, int is_shared) {
+    RENEW(STEP_INIT);
+    return REAL(pthread_spin_init)(object, is_shared);
+}
+
+EXPORT int pthread_barrier_init(pthread_barrier_t *object, const pthread_barrierattr_t *attributes,
+                                unsigned count) {
+    RENEW(STEP_INIT);
+    return REAL(pthread_barrier_init)(object, attributes, count);
+}
+
+EXPORT int sem_init(sem_t *object, int is_shared, unsigned value) {
+    RENEW(STEP_INIT);
+    return REAL(sem_init)(object, is_shared, value);
+}
+
+EXPORT int mtx_init(mtx_t *object, int kind) {
+    RENEW(STEP_INIT);
+    return REAL(mtx_init)(object, kind);
+}
+
+EXPORT int cnd_init(cnd_t *object) {
+    RENEW(STEP_INIT);
+    return REAL(cnd_init)(object);
+}
+
+#define DESTROYER(prefix, type)                                                                    \
+    EXPORT int prefix##_destroy(type##_t *object) {                                                \
+        RENEW(STEP_DESTROY);                                                                       \
+        return REAL(prefix##_destroy)(object);                                                     \
+    }
+
+DESTROYER(pthread_mutex, pthread_mutex)
+DESTROYER(pthread_rwlock, pthread_rwlock)
+DESTROYER(pthread_spin, pthread_spinlock)
+DESTROYER(pthread_barrier, pthread_barrier)
+DESTROYER(sem, sem)
+
+EXPORT void mtx_destroy(mtx_t *object) {
+    RENEW(STEP_DESTROY);
+    REAL(mtx_destroy)(object);
+}
+
+EXPORT int pthread_cond_destroy(pthread_cond_t *condition) {
+    destroy_condition(condition, CALLER);
+    return REAL(pthread_cond_destroy)(condition);
+}
+
+EXPORT void cnd_destroy(cnd_t *condition) {
+    destroy_condition(condition, CALLER);
+    REAL(cnd_destroy)(condition);
+}
