@@ -27,6 +27,7 @@ final class FindingViews {
       String kind,
       String tone,
       String summary,
+      String variable,
       boolean isOpen,
       String test,
       List<Sentence> cause,
@@ -80,6 +81,7 @@ final class FindingViews {
         FindingWords.kind(finding),
         tone(finding),
         finding.summary(),
+        finding.races().stream().findFirst().map(race -> race.variable().global()).orElse(""),
         isOpen,
         Objects.requireNonNullElse(finding.test().label(), ""),
         sentences(

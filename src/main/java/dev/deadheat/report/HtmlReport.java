@@ -21,6 +21,8 @@ public final class HtmlReport {
   /** With more findings than this, all start closed and can be filtered. */
   private static final int FEW = 3;
 
+  private static final int MOST_LINKS = 4;
+
   record Page(
       String program,
       String command,
@@ -42,7 +44,7 @@ public final class HtmlReport {
   record Group(String title, int size, List<FindingViews.Card> cards) {}
 
   record TestRow(
-      String name, String state, String runs, String time, String remark, List<String> findings) {}
+      String name, String state, String runs, String time, String remark, List<String> findings, String more) {}
 
   record Warning(
       String fate,
@@ -139,7 +141,8 @@ public final class HtmlReport {
         CoverageView.number(test.runs()),
         test.runs() == 0 ? "" : Durations.text(test.elapsed()),
         test.remark(),
-        test.findings());
+        test.findings().stream().limit(MOST_LINKS).toList(),
+        test.findings().size() > MOST_LINKS ? "and " + (test.findings().size() - MOST_LINKS) + " more" : "");
   }
 
   private static Warning warning(TsanVerdict warning, ReportContent content) {

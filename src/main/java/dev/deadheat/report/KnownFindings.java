@@ -1,5 +1,6 @@
 package dev.deadheat.report;
 
+import java.util.stream.Stream;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Race;
@@ -38,6 +39,7 @@ public final class KnownFindings implements Predicate<Finding> {
   /** Two assertions in main have one id, even if other variables are to blame. */
   private boolean hasSameId(Finding finding) {
     return byId.getOrDefault(stem(finding), List.of()).stream()
+        .filter(known -> mayBeOneProgram(known, finding))
         .anyMatch(
             known ->
                 known.races().isEmpty()
@@ -50,7 +52,28 @@ public final class KnownFindings implements Predicate<Finding> {
     return finding.races().stream()
         .limit(1)
         .flatMap(race -> byRace.getOrDefault(names(race), List.of()).stream())
+        .filter(known -> mayBeOneProgram(known, finding))
         .anyMatch(known -> known.harm() != null || finding.harm() == null);
+  }
+
+  /** The programs of a suite may each have a main and a counter of their own. */
+  private static boolean mayBeOneProgram(Finding a, Finding b) {
+    String test = a.test().test();
+    String other = b.test().test();
+    return test == null
+        || other == null
+        || test.equals(other)
+        || !Collections.disjoint(fileNames(a), fileNames(b));
+  }
+
+  private static Set<String> fileNames(Finding finding) {
+    Finding.Harm harm = finding.harm();
+    return Stream.concat(
+            finding.races().stream().flatMap(race -> race.sides().stream()).map(Race.Side::activity),
+            harm == null ? Stream.empty() : harm.threads().stream())
+        .flatMap(activity -> Stream.ofNullable(activity.place().file()))
+        .map(file -> file.substring(file.lastIndexOf('/') + 1))
+        .collect(Collectors.toSet());
   }
 
   private static String stem(Finding finding) {
