@@ -70,6 +70,7 @@ public final class Catalog {
   private final Map<List<Object>, Set<Chain>> openings = new HashMap<>();
   private final Set<Site> sharedSites = new LinkedHashSet<>();
   private Set<Site> sharedSitesCopy = Set.of();
+  private Predicate<Candidate> favoured = _ -> false;
   private int analysedRuns;
   private int accessPairs;
   private int afterLockset;
@@ -87,6 +88,15 @@ public final class Catalog {
   public TraceAnalysis analyse(Plan plan) {
     analysedRuns++;
     return new TraceAnalysis(this, foundLocks, plan);
+  }
+
+  /** These candidates are to be tried before all others. */
+  public void favour(Predicate<Candidate> candidates) {
+    favoured = candidates;
+  }
+
+  public boolean isFavoured(Candidate candidate) {
+    return favoured.test(candidate);
   }
 
   public Funnel funnel(int callPairs) {

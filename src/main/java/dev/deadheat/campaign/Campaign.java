@@ -19,6 +19,7 @@ import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Disks;
 import dev.deadheat.model.Exploration;
 import dev.deadheat.model.FeedbackSink;
+import dev.deadheat.model.Finding;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Meeting;
@@ -49,10 +50,13 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One search: chooses a test case, runs it, learns from it, and has failures explained. */
 public final class Campaign implements AutoCloseable {
+  private static final int MOST_RACES_WATCHED = 64;
+
   private final Settings settings;
   private final Checkpoints checkpoints;
   private final BooleanSupplier isInterrupted;
@@ -79,6 +83,9 @@ public final class Campaign implements AutoCloseable {
   private boolean hasBegun;
   private Set<Site> focus = Set.of();
   private @Nullable Checker checker;
+  private Goal goal = Goal.firstFailure(finding -> !finding.isTimingAssumption());
+  private List<Finding> named = List.of();
+  private int namedAt;
 
   /** {@code twins} makes a target like the first for each further job. */
   public Campaign(
@@ -118,6 +125,12 @@ public final class Campaign implements AutoCloseable {
   /** Only pairs with one of these sites on a stack are ordered. */
   public void focusOn(Set<Site> sites) {
     focus = sites;
+  }
+
+  /** For a search that stops at its first failure. */
+  public void aimAt(Goal other) {
+    goal = other;
+    known.catalog().favour(candidate -> other.favours(candidate, symbolizer));
   }
 
   /** The checker gets every run that covers new call pairs, proves a race or fails anew. */
@@ -189,13 +202,24 @@ public final class Campaign implements AutoCloseable {
         && triage.constantHeapFaults().equals(testCases.tolerated())) {
       return Optional.of(HuntResult.Stop.SINGLE_THREADED);
     }
-    // A failure that comes in every run is seldom the rare one that the user is after.
     if (settings.stopsAtFirstFailure()
-        && (triage.hasFailureThatNeedsAnOrder()
-            || (triage.failureCount() > 0 && budget.isQuiet(ownRuns(), left, 1)))) {
+        && triage.caseCount() > 0
+        && goal.isReached(namedFindings(), budget.isQuiet(ownRuns(), left, 1))) {
       return Optional.of(HuntResult.Stop.FAILURE_FOUND);
     }
     return budget.stop(ownRuns() + jobs.running(), left);
+  }
+
+  /** Naming is slow, so a flood of races does not have it done again. */
+  private List<Finding> namedFindings() {
+    int news = triage.caseCount() + Math.min(bench.proofs().size(), MOST_RACES_WATCHED);
+    if (news != namedAt) {
+      Findings findings = triage.findings(modules, symbolizer);
+      named =
+          Stream.concat(findings.all().stream(), findings.timingAssumptions().stream()).toList();
+      namedAt = news;
+    }
+    return named;
   }
 
   private long ownRuns() {

@@ -173,6 +173,7 @@ abstract class SearchCommand implements Callable<Integer> {
               folder,
               state,
               campaign -> {
+                campaign.aimAt(goal());
                 if (checker != null) {
                   campaign.checkWith(checker.checker());
                 }

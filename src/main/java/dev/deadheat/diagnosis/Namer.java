@@ -58,6 +58,14 @@ final class Namer {
     return activity(step.thread(), step.context(), action);
   }
 
+  /** For a step of a story. */
+  Activity withCode(Activity activity, Site site) {
+    return activity.place().file() != null || !patched.contains(site.module())
+        ? activity
+        : new Activity(
+            activity.actor(), activity.action(), activity.stack(), listing.around(site, false));
+  }
+
   Activity activity(RunThread thread, Context context, String action) {
     List<Site> sites = context.sites();
     return new Activity(
@@ -92,7 +100,9 @@ final class Namer {
       return List.of(new Frame("exit", null, 0));
     }
     List<Frame> frames = symbolizer.frames(site);
-    return isOwn(site) ? frames : List.of(frames.getLast().prebuilt());
+    return (isOwn(site) ? frames.stream() : Stream.of(frames.getLast().prebuilt()))
+        .map(frame -> frame.in(site.module()))
+        .toList();
   }
 
   private boolean isOwn(Site site) {

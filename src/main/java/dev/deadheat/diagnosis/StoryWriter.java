@@ -77,7 +77,7 @@ final class StoryWriter {
           Summaries.isNullFault(failure)
               || steps.stream()
                   .anyMatch(other -> other.overlaps(step) && Actions.holdsPointer(other));
-      rows.add(namer.activity(step, Actions.done(step, isPointer)));
+      rows.add(row(step, Actions.done(step, isPointer)));
     }
   }
 
@@ -101,9 +101,7 @@ final class StoryWriter {
               && step.kind() != StepKind.JOIN
               && rows.size() < MOST_ROWS_WITH_BYSTANDERS;
       if (claim(step, rows.size() + 1) || isInDeadlock) {
-        rows.add(
-            namer.activity(
-                standing.step(), blocked ? Actions.stuck(standing) : "has yet to do this"));
+        rows.add(row(standing.step(), blocked ? Actions.stuck(standing) : "has yet to do this"));
       }
     }
   }
@@ -119,14 +117,13 @@ final class StoryWriter {
     FailingRun run = diagnosis.run();
     boolean isSignal = failure.kind() == Failure.Kind.SIGNAL;
     Activity ending =
-        namer.activity(
-            failure.culprit(), isSignal ? Summaries.ofSymptom(run.symptom()) : Summaries.what(run));
+        row(failure.culprit(), isSignal ? Summaries.ofSymptom(run.symptom()) : Summaries.what(run));
     Activity last = rows.isEmpty() ? null : rows.getLast();
     if (last != null
         && last.actor().number() == ending.actor().number()
         && last.place().equals(ending.place())) {
       String action = isSignal ? last.action() + ", then " + ending.action() : ending.action();
-      rows.set(rows.size() - 1, new Activity(last.actor(), action, last.stack()));
+      rows.set(rows.size() - 1, new Activity(last.actor(), action, last.stack(), last.code()));
     } else {
       rows.add(ending);
     }
@@ -151,9 +148,14 @@ final class StoryWriter {
     for (Point point : untold) {
       RunThread thread =
           point.thread() == null ? anyOther : threads.getOrDefault(point.thread(), anyOther);
-      rows.add(namer.activity(thread, point.site(), "has yet to do this"));
+      rows.add(
+          namer.withCode(namer.activity(thread, point.site(), "has yet to do this"), point.site()));
       rowNumbers.put(point, rows.size());
     }
+  }
+
+  private Activity row(Step step, String action) {
+    return namer.withCode(namer.activity(step, action), step.site());
   }
 
   private Story.@Nullable Swap swap() {

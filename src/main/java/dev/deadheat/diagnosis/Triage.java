@@ -259,9 +259,9 @@ public final class Triage {
     return (int) cases.stream().filter(known -> !known.isTimingAssumption()).count();
   }
 
-  public boolean hasFailureThatNeedsAnOrder() {
-    return cases.stream()
-        .anyMatch(known -> !known.isTimingAssumption() && !known.diagnosis().needsNoOrder());
+  /** Timing assumptions count too. */
+  public int caseCount() {
+    return cases.size();
   }
 
   /** The sites of heap faults that come in every run. Letting them pass shows what lies behind. */

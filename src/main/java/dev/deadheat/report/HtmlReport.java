@@ -44,7 +44,13 @@ public final class HtmlReport {
   record Group(String title, int size, List<FindingViews.Card> cards) {}
 
   record TestRow(
-      String name, String state, String runs, String time, String remark, List<String> findings, String more) {}
+      String name,
+      String state,
+      String runs,
+      String time,
+      String remark,
+      List<String> findings,
+      String more) {}
 
   record Warning(
       String fate,
@@ -142,7 +148,9 @@ public final class HtmlReport {
         test.runs() == 0 ? "" : Durations.text(test.elapsed()),
         test.remark(),
         test.findings().stream().limit(MOST_LINKS).toList(),
-        test.findings().size() > MOST_LINKS ? "and " + (test.findings().size() - MOST_LINKS) + " more" : "");
+        test.findings().size() > MOST_LINKS
+            ? "and " + (test.findings().size() - MOST_LINKS) + " more"
+            : "");
   }
 
   private static Warning warning(TsanVerdict warning, ReportContent content) {

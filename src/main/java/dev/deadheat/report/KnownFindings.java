@@ -1,6 +1,5 @@
 package dev.deadheat.report;
 
-import java.util.stream.Stream;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Race;
@@ -13,6 +12,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Tells which findings a baseline already has, though lines, seeds and checkouts differ. */
 public final class KnownFindings implements Predicate<Finding> {
@@ -69,7 +69,9 @@ public final class KnownFindings implements Predicate<Finding> {
   private static Set<String> fileNames(Finding finding) {
     Finding.Harm harm = finding.harm();
     return Stream.concat(
-            finding.races().stream().flatMap(race -> race.sides().stream()).map(Race.Side::activity),
+            finding.races().stream()
+                .flatMap(race -> race.sides().stream())
+                .map(Race.Side::activity),
             harm == null ? Stream.empty() : harm.threads().stream())
         .flatMap(activity -> Stream.ofNullable(activity.place().file()))
         .map(file -> file.substring(file.lastIndexOf('/') + 1))

@@ -23,6 +23,9 @@ final class Attempts {
   /** What each further try at one candidate adds to its rank. */
   private static final int LATER = 3;
 
+  /** Puts every try at a favoured candidate before the first at any other. */
+  private static final int FAVOURED = -100;
+
   private final Catalog catalog;
 
   Attempts(Catalog catalog) {
@@ -138,7 +141,7 @@ final class Attempts {
         && first.value() != second.value();
   }
 
-  private static int rank(Candidate candidate) {
+  private int rank(Candidate candidate) {
     int rank =
         switch (candidate.kind()) {
           case RACE -> candidate.is(Candidate.Trait.CHECK) ? 0 : 2;
@@ -148,6 +151,7 @@ final class Attempts {
     boolean isHarmful = isHarmful(candidate.first()) || isHarmful(candidate.second());
     boolean reads = candidate.first().kind().isRead() || candidate.second().kind().isRead();
     return rank
+        + (catalog.isFavoured(candidate) ? FAVOURED : 0)
         + (candidate.is(Candidate.Trait.DEEP) ? -1 : 0)
         + (candidate.is(Candidate.Trait.ORDERED) ? 2 * LATER : 0)
         + (isHarmful ? -2 : candidate.variant() * LATER)

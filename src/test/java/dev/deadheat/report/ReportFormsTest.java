@@ -239,6 +239,17 @@ class ReportFormsTest {
   }
 
   @Test
+  void aStrippedProgramHasInstructionsAtEachStep() {
+    Shell shell = Shell.in(directory);
+    shell.run("g++", "-s", Shell.HOME.resolve("examples/lock_order.cpp"), "-o", "app").expect(0);
+
+    open(Hunt.run(shell, "reproduce", "./app").expect(66).out(), "");
+
+    assertThat(texts(".step .here code")).hasSameSizeAs(all(".step")).isNotEmpty();
+    assertThat(all(".fails")).hasSize(2);
+  }
+
+  @Test
   void aFolderOfAnEarlierReleaseIsConverted() throws IOException {
     Shell shell = Shell.in(directory);
     Path released = Shell.HOME.resolve("src/test/resources/formats/report-1");
