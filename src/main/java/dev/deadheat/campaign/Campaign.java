@@ -81,6 +81,8 @@ public final class Campaign implements AutoCloseable {
   private boolean isExamining;
   private boolean isRewritingChecked;
   private boolean hasBegun;
+  private boolean isInSuite;
+  private boolean endsWhenQuiet;
   private Set<Site> focus = Set.of();
   private @Nullable Checker checker;
   private Goal goal = Goal.firstFailure(finding -> !finding.isTimingAssumption());
@@ -136,6 +138,21 @@ public final class Campaign implements AutoCloseable {
   /** The checker gets every run that covers new call pairs, proves a race or fails anew. */
   public void checkWith(Checker other) {
     checker = other;
+  }
+
+  /**
+   * Makes it the search of one test among many.
+   *
+   * @param mayEndEarly whether it ends when nothing new turns up, even with budget left
+   */
+  public void joinSuite(boolean mayEndEarly) {
+    isInSuite = true;
+    endsWhenQuiet = mayEndEarly;
+  }
+
+  /** The status with which the program exits: 0 if any run has, or if none has exited. */
+  public int usualStatus() {
+    return triage.usualStatus();
   }
 
   /** Searches, saves, and gives the result of all sittings. */
@@ -206,6 +223,9 @@ public final class Campaign implements AutoCloseable {
         && triage.caseCount() > 0
         && goal.isReached(namedFindings(), budget.isQuiet(ownRuns(), left, 1))) {
       return Optional.of(HuntResult.Stop.FAILURE_FOUND);
+    }
+    if (endsWhenQuiet && budget.isQuiet(ownRuns(), left, 1)) {
+      return Optional.of(HuntResult.Stop.NOTHING_NEW);
     }
     return budget.stop(ownRuns() + jobs.running(), left);
   }
@@ -295,6 +315,13 @@ public final class Campaign implements AutoCloseable {
   }
 
   private void checkRewriting(Outcome outcome) {
+    // A test that passes with no thread can give no finding, and must cost only one run.
+    if (isInSuite
+        && outcome.tally().threads() == 1
+        && outcome.ending() == Outcome.Ending.EXITED
+        && outcome.status() == 0) {
+      return;
+    }
     if (!isRewritingChecked && bench.modules().stream().anyMatch(LoadedModule::isPatched)) {
       isRewritingChecked = true;
       RewriteCheck.run(bench, outcome, budget.within(RunLimits.ofPlainRun(bench.conditions())))

@@ -83,7 +83,13 @@ final class SuiteHunt {
     List<Campaign> made = new ArrayList<>();
     try (CampaignFolder state = CampaignFolder.open(place, test, goesOn)) {
       World world = state.earlierWorld().orElseGet(() -> Hunt.newWorld(settings.seed()));
-      Hunt.run(test, settings, world, folder, state, preparation.andThen(made::add))
+      Hunt.run(
+              test,
+              settings,
+              world,
+              folder,
+              state,
+              preparation.andThen(made::add).andThen(campaign -> campaign.joinSuite(endsWhenQuiet)))
           .throwComplaint();
     }
     SavedReport report = SavedReport.read(place);
@@ -95,6 +101,6 @@ final class SuiteHunt {
               "deadheat: %s: runs %d, findings %d"
                   .formatted(name, runs, report.result().findings().size())));
     }
-    return new Suite.Sitting(report, runs - runsBefore, 0);
+    return new Suite.Sitting(report, runs - runsBefore, made.getFirst().usualStatus());
   }
 }

@@ -133,6 +133,12 @@ public final class Triage {
     return holds;
   }
 
+  /** Of the input examined last; 0 if no run of it has exited. */
+  public int usualStatus() {
+    Sighting usual = baseline.ordinary;
+    return usual == null ? 0 : usual.outcome().status();
+  }
+
   public boolean hasSeenInterference() {
     return hasSeenInterference;
   }

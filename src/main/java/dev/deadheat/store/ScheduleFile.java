@@ -61,6 +61,7 @@ public final class ScheduleFile {
     schedule
         .fingerprints()
         .forEach((path, print) -> modules.addObject().put("path", path).put("fingerprint", print));
+    Relocation.put(root, folder, schedule.fingerprints().keySet().iterator().next());
     putWorld(root.putObject("world"), schedule.world());
     Replay replay = schedule.replay();
     Symptom symptom = replay.symptom();
@@ -129,6 +130,11 @@ public final class ScheduleFile {
    * @throws BadInputException if the file is no whole schedule
    */
   public static Schedule read(Path file) {
+    return read(file, null);
+  }
+
+  /** The same for the program in another build folder, unless that is null. */
+  public static Schedule read(Path file, @Nullable Path build) {
     String remedy = " Name a schedule.json that hunt or reproduce wrote.";
     if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
       throw new BadInputException("cannot read the schedule " + file + "." + remedy);
@@ -142,7 +148,9 @@ public final class ScheduleFile {
             throw new BadInputException(
                 file + " was written by a later Deadheat. Upgrade to replay it.");
           }
-          return decode(root, requireNonNull(file.toRealPath().getParent()));
+          Path folder = requireNonNull(file.toRealPath().getParent());
+          Relocation.apply(root, folder, build == null ? null : build.toRealPath());
+          return decode(root, folder);
         });
   }
 
