@@ -10,6 +10,7 @@ import dev.deadheat.campaign.Verdict;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.Schedule;
+import dev.deadheat.report.LaunchText;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.ScheduleFile;
 import dev.deadheat.suite.Fixtures;
@@ -90,6 +91,7 @@ final class ReplayCommand implements Callable<Integer> {
         Fixtures fixtures = new Fixtures();
         Symbolizer symbolizer = new Symbolizer(modules)) {
       Schedule schedule = saved.launchedBy(Relaunch.of(saved.launch(), words, scratch.path()));
+      System.err.print(LaunchText.of(schedule.launch()));
       BuildMatch match = Relaunch.match(schedule, modules, symbolizer);
       fixtures.provide(schedule.launch().test());
       verdict =

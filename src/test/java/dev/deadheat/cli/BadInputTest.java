@@ -26,7 +26,7 @@ class BadInputTest {
 
   private void refuses(String cause, Object... words) {
     Shell.Result result = shell.run(Shell.DEADHEAT, words).expect(2);
-    assertThat(result.err())
+    assertThat(result.err().replaceFirst("^running: .*\n", ""))
         .startsWith("deadheat: ")
         .contains(cause)
         .doesNotContain("Exception", "\tat ");
@@ -110,8 +110,9 @@ class BadInputTest {
     Path moved = Files.move(program, folder.resolve("moved"));
     refuses("is gone", "replay", schedule);
     Path resaved = shell.write("resaved.json", "\uFEFF" + text.replace("\n", "\r\n\r\n"));
-    assertThat(shell.run(Shell.DEADHEAT, "replay", resaved, "--", moved).expect(66).out())
-        .endsWith("reproduced 1 of 1\n");
+    Shell.Result replayed = shell.run(Shell.DEADHEAT, "replay", resaved, "--", moved).expect(66);
+    assertThat(replayed.out()).endsWith("reproduced 1 of 1\n");
+    assertThat(replayed.err()).startsWith("running: " + moved);
     refuses(
         "another program", "replay", schedule, "--", Snippets.build(shell, "int main(void) {}"));
   }

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TsanLogTest {
-  private static final String RACE =
+  static final String RACE =
       """
       ==================
       WARNING: ThreadSanitizer: data race (pid=7)

@@ -140,7 +140,7 @@ public final class KernelImage {
         .orElse("");
   }
 
-  private static byte[] withSymbols(Path path) {
+  static byte[] withSymbols(Path path) {
     byte[] content = BzImage.is(path) ? BzImage.unpack(path) : ElfBytes.read(path);
     if (!ElfBytes.isForX8664(content)) {
       throw new BadInputException(

@@ -13,7 +13,7 @@ import net.jqwik.api.Property;
 
 /** Tables in each layout of the kernel's scripts/kallsyms.c, among random data. */
 class KallsymsTest {
-  private static final long TEXT = 0xffffffff81000000L;
+  static final long TEXT = 0xffffffff81000000L;
 
   enum Layout {
     LINUX_6_1,
@@ -35,6 +35,12 @@ class KallsymsTest {
     ByteBuffer table = write(entries, layout, random);
     table.put(random.nextInt(table.limit()), (byte) random.nextInt());
     assertThat(Kallsyms.decode(table, TEXT).size()).isIn(0, entries.size());
+  }
+
+  /** A table for a kernel whose code begins at {@link #TEXT}. */
+  static byte[] table(Layout layout) {
+    Random random = new Random(1);
+    return write(entries(random, layout), layout, random).array();
   }
 
   private static List<Entry> entries(Random random, Layout layout) {
