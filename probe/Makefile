@@ -17,12 +17,15 @@ all:
 	@# The linker names this member when a program has neither a main nor a harness.
 	gcc $(LANGUAGE) -O2 -fPIC -c $(HARNESS) -o "$(OUT)/needs-main-or-harness.o"
 	ar rcs "$(OUT)/libdeadheat-harness.a" "$(OUT)/needs-main-or-harness.o"
+	$(MAKE) -C guest OUT="$$(cd "$(OUT)" && pwd)"
 	mv "$(OUT)/libdeadheat.so.new" "$(OUT)/libdeadheat.so"
 
 lint:
+	$(MAKE) -C guest lint
 	clang-format --dry-run --Werror $(SOURCES) $(HARNESS) $(HEADERS)
 	@# One file a process: the analyser of clang 14 carries state from one file into the next.
 	printf '%s\n' $(SOURCES) $(HARNESS) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE)
 
 format:
+	$(MAKE) -C guest format
 	clang-format -i $(SOURCES) $(HARNESS) $(HEADERS)

@@ -82,6 +82,7 @@ void actors_create(struct cpu *cpu, uint64_t task) {
         child->number = 0;
         return;
     }
+    child->creator = creator;
     child->name = creator->name * THREAD_NAME_FACTOR + ++creator->children;
     child->number = (int)thread_count++;
     emit((struct event){.kind = EVENT_THREAD, .value = creator->number, .nth = creator->children});

@@ -38,6 +38,7 @@ struct actor {
     uint64_t key, name;
     int number;
     uint32_t children;
+    const struct actor *creator; // in the workload
     struct cpu *cpu;
     bool is_agent, is_workload, is_sleeping, was_woken, has_waited_for_readers;
     uint64_t told_cpu; // the one that Deadheat takes it to have reserved, counted from 1

@@ -61,19 +61,31 @@ static void note_wake(struct actor *actor, uint64_t task) {
     record_wake(actor, task);
 }
 
+// A join need not enter the kernel, so one is assumed if the creator waits while the task ends.
+static void note_exit(struct actor *actor) {
+    const struct hook *call = actor->creator ? LOAD(actor->creator->system_call) : NULL;
+    leave_kernel(actor);
+    if (!is_recording() || !call || call->role != ROLE_WAITING_CALL) return;
+    LOCKED;
+    emit(
+        (struct event){.kind = STEP_JOIN, .thread = actor->creator->number, .address = actor->key});
+}
+
 static void play(struct actor *actor, const struct hook *hook, bool is_direct) {
     const uint64_t *arguments = actor->cpu->registers->general;
     switch (hook->role) {
     case ROLE_SYSTEM_CALL:
     case ROLE_SLEEPING_CALL:
+    case ROLE_WAITING_CALL:
         leave_kernel(actor);
         actor->system_call = hook;
         actor->is_sleeping = hook->role == ROLE_SLEEPING_CALL;
         actor->cpu->system_calls++;
         return;
     case ROLE_RETURN:
-    case ROLE_EXIT:
         return leave_kernel(actor);
+    case ROLE_EXIT:
+        return note_exit(actor);
     case ROLE_SLEEP:
         actor->is_sleeping = true;
         return;

@@ -63,7 +63,7 @@ public final class Campaign implements AutoCloseable {
   private final Consumer<Progress> progress;
   private final Modules modules = new Modules();
   private final Symbolizer symbolizer = new Symbolizer(modules);
-  private final RecordingShare recordingShare = new RecordingShare();
+  private final RecordingShare recordingShare;
   private final Set<SitePair> announcedRaces = new HashSet<>();
   private final Notes notes = new Notes();
   private final int sitting;
@@ -111,6 +111,7 @@ public final class Campaign implements AutoCloseable {
             settings.shard());
     checkpoints.campaign().calls().replay(() -> known.calls().beginRun(CallSink.NONE));
     budget = new Budget(settings);
+    recordingShare = new RecordingShare(target.repeatsRuns());
     // All shards and sittings make the same first run, and then go their own ways.
     base = Plan.of(Policy.calm(settings.seed()));
     long seed =
@@ -322,7 +323,9 @@ public final class Campaign implements AutoCloseable {
         && outcome.status() == 0) {
       return;
     }
-    if (!isRewritingChecked && bench.modules().stream().anyMatch(LoadedModule::isPatched)) {
+    if (!isRewritingChecked
+        && bench.repeatsRuns()
+        && bench.modules().stream().anyMatch(LoadedModule::isPatched)) {
       isRewritingChecked = true;
       RewriteCheck.run(bench, outcome, budget.within(RunLimits.ofPlainRun(bench.conditions())))
           .ifPresent(notes::add);

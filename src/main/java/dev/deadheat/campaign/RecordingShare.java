@@ -20,9 +20,15 @@ final class RecordingShare {
   private static final int SHARE_DIVISOR = 8;
   private static final long MOST_STEPS_A_SITE = 1 << 17;
 
+  private final boolean isEstimated;
   private long balance = ALLOWANCE;
   private long lastCost;
   private long stepsASite = 2048;
+
+  /** Where runs do not repeat anyway, their time is measured. */
+  RecordingShare(boolean isEstimated) {
+    this.isEstimated = isEstimated;
+  }
 
   Recording next(boolean isNeeded) {
     return isNeeded || balance >= lastCost ? Recording.distinct(stepsASite) : Recording.NOTHING;
@@ -30,7 +36,10 @@ final class RecordingShare {
 
   void charge(Outcome.Tally tally, Recording recording, long events) {
     balance +=
-        (RUN_COST + tally.steps() * STEP_COST + tally.choices() * CHOICE_COST) / SHARE_DIVISOR;
+        !isEstimated
+            ? tally.elapsed().toNanos() / SHARE_DIVISOR
+            : (RUN_COST + tally.steps() * STEP_COST + tally.choices() * CHOICE_COST)
+                / SHARE_DIVISOR;
     if (recording.hasSteps()) {
       lastCost = tally.steps() * RECORDED_STEP_COST + events * EVENT_COST;
       balance -= lastCost;

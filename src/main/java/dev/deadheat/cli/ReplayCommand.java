@@ -16,6 +16,8 @@ import dev.deadheat.store.ScheduleFile;
 import dev.deadheat.suite.Fixtures;
 import dev.deadheat.target.Target;
 import dev.deadheat.target.debugger.DebuggedTarget;
+import dev.deadheat.target.kernel.GuestDebugger;
+import dev.deadheat.target.kernel.KernelTarget;
 import dev.deadheat.target.process.ProcessTarget;
 import dev.deadheat.target.process.Scratch;
 import dev.deadheat.target.process.Surroundings;
@@ -84,6 +86,10 @@ final class ReplayCommand implements Callable<Integer> {
       PtraceTarget.warmUp();
     }
     Schedule saved = ScheduleFile.read(file);
+    if (saved.launch().guest() != null && (isNative || debugOptions.core != null)) {
+      throw new BadInputException(
+          "this schedule is of a kernel, which runs only in QEMU. Leave out --native and --core.");
+    }
     Optional<DebuggedTarget.Request> debugging =
         debugOptions.request(saved.replay().landmarks(), times);
     Verdict verdict;
@@ -151,6 +157,14 @@ final class ReplayCommand implements Callable<Integer> {
                 ? new Replayer(schedule).replay(target, times, Interruption::hasHappened)
                 : new RebuiltReplayer(schedule, match, symbolizer)
                     .replay(target, times, Interruption::hasHappened);
+    if (launch.guest() != null) {
+      try (KernelTarget target =
+          KernelTarget.boot(launch, echo, errors, Interruption::hasHappened)) {
+        Optional<GuestDebugger> debugger =
+            debugging.map(request -> target.debug(request, schedule.replay()));
+        return replay.apply(target).adding(debugger.map(GuestDebugger::remarks).orElse(List.of()));
+      }
+    }
     try (ProcessTarget target =
         new ProcessTarget(launch, schedule.world(), echo, errors, Interruption::hasHappened)) {
       if (debugging.isEmpty()) {

@@ -2,9 +2,11 @@ package dev.deadheat.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.binary.kernel.KernelModule;
 import dev.deadheat.campaign.Goal;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.Assessment;
+import dev.deadheat.model.Guest;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.TsanVerdict;
@@ -46,14 +48,16 @@ abstract class SearchCommand implements Callable<Integer> {
 
   @Mixin SearchOptions options = new SearchOptions();
 
+  @Mixin KernelOptions kernelOptions = new KernelOptions();
+
   @Mixin Publication publication = new Publication();
 
   @Option(
       names = "--module",
       paramLabel = "NAME|FILE",
       description =
-          "Patch only this module of a prebuilt program, or this library of a source build too. May"
-              + " be repeated.")
+          "Patch only this module of a prebuilt program, or this library of a source build too;"
+              + " with --kernel, load and trace this kernel module. May be repeated.")
   List<String> modules = new ArrayList<>();
 
   @Option(
@@ -83,6 +87,7 @@ abstract class SearchCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
+    Guest guest = kernelOptions.guest(requireNonNull(spec).commandLine().getParseResult());
     Settings settings = options.settings(stopsAtFirstFailure);
     boolean isFuzzed = !settings.inputs().isEmpty();
     Path directory = Path.of("").toAbsolutePath();
@@ -90,7 +95,7 @@ abstract class SearchCommand implements Callable<Integer> {
     Path file = Program.locate(words.getFirst(), directory);
     List<String> command = new ArrayList<>(words);
     command.set(0, file.toString());
-    if (!SourceBuild.isSource(file)) {
+    if (guest == null && !SourceBuild.isSource(file)) {
       Program.kindOf(command, directory);
     }
     publication.prepare(file, Assessment.NONE);
@@ -98,17 +103,18 @@ abstract class SearchCommand implements Callable<Integer> {
     Path input;
     try (Scratch scratch = Scratch.onDisk()) {
       StandardInput standardInput =
-          isFuzzed ? null : new StandardInput(scratch.path().resolve("stdin"));
+          isFuzzed || guest != null ? null : new StandardInput(scratch.path().resolve("stdin"));
       if (SourceBuild.isSource(file)) {
-        command.set(0, folder.keep(SourceBuild.build(file, scratch.path())).toString());
+        command.set(0, folder.keep(SourceBuild.buildFor(guest, file, scratch.path())).toString());
       }
       input = standardInput == null ? null : standardInput.await().map(folder::keep).orElse(null);
     }
     Launch launch =
         new Launch(
-            command, directory, input, reset, client, moduleNames(directory), false, isFuzzed);
+                command, directory, input, reset, client, moduleNames(directory), false, isFuzzed)
+            .in(guest);
     Optional<TestList> cases =
-        splitsIntoCases(launch) ? Googletest.casesOf(launch) : Optional.empty();
+        guest == null && splitsIntoCases(launch) ? Googletest.casesOf(launch) : Optional.empty();
     if (cases.isPresent()) {
       Hunt hunt = new SuiteHunt(out, resumes, _ -> {}).run(cases.get(), command, settings, folder);
       return hunt.status(publication.publish(hunt, command, folder));
@@ -138,7 +144,11 @@ abstract class SearchCommand implements Callable<Integer> {
   /** The probe knows a module by its real path. */
   private List<String> moduleNames(Path directory) {
     return modules.stream()
-        .map(name -> name.contains("/") ? Program.realPath(name, directory) : name)
+        .map(
+            name ->
+                name.contains("/") || KernelModule.isModule(Path.of(name))
+                    ? Program.realPath(name, directory)
+                    : name)
         .toList();
   }
 

@@ -3,6 +3,7 @@ package dev.deadheat.cli;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.World;
 import dev.deadheat.target.Target;
+import dev.deadheat.target.kernel.KernelTarget;
 import dev.deadheat.target.process.ProcessTarget;
 import java.io.OutputStream;
 import java.util.function.Supplier;
@@ -27,6 +28,10 @@ final class Targets {
 
   static Opened open(Launch launch, World world) {
     OutputStream nowhere = OutputStream.nullOutputStream();
+    if (launch.guest() != null) {
+      KernelTarget kernel = KernelTarget.boot(launch, nowhere, nowhere, Interruption::hasHappened);
+      return new Opened(kernel, kernel::twin, () -> launch);
+    }
     ProcessTarget target =
         new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
     return new Opened(target, target::twin, target::launch);

@@ -108,7 +108,11 @@ final class Harms {
       excerpts.add(new Finding.Excerpt("failed expectation", expectation.text()));
     }
     if (!output.errorTail().isBlank()) {
-      excerpts.add(new Finding.Excerpt("end of standard error", output.errorTail()));
+      Failure failure = known.diagnosis().run().outcome().failure();
+      boolean isOfKernel = failure != null && failure.headline() != null;
+      excerpts.add(
+          new Finding.Excerpt(
+              isOfKernel ? "the kernel's report" : "end of standard error", output.errorTail()));
     }
     return List.copyOf(excerpts);
   }

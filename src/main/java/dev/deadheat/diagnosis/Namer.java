@@ -10,6 +10,7 @@ import dev.deadheat.model.Actor;
 import dev.deadheat.model.Anchor;
 import dev.deadheat.model.Context;
 import dev.deadheat.model.Frame;
+import dev.deadheat.model.Guest;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Meeting;
 import dev.deadheat.model.Memory;
@@ -85,7 +86,7 @@ final class Namer {
       while (!isOwn(sites.get(from)) && !isOwn(sites.get(from + 1))) {
         from++;
       }
-      while (!isOwn(sites.get(to - 1))) {
+      while (!isOwn(sites.get(to - 1)) && !sites.get(to - 1).isInKernel()) {
         to--;
       }
     }
@@ -112,7 +113,14 @@ final class Namer {
   /** A C++ thread begins in its library, so its outermost frame of own source names it. */
   private Actor actor(RunThread thread, List<Frame> stack) {
     String routine;
-    if (thread.name().equals(ThreadName.MAIN)) {
+    Optional<String> systemCall = stack.isEmpty() ? Optional.empty() : stack.getLast().systemCall();
+    if (systemCall.isPresent()) {
+      routine = systemCall.get();
+    } else if (thread.name().equals(Guest.KERNEL_THREAD)) {
+      routine = "kernel thread";
+    } else if (thread.name().equals(Guest.INTERRUPT)) {
+      routine = "interrupt";
+    } else if (thread.name().equals(ThreadName.MAIN)) {
       routine = "main";
     } else if (isOwn(thread.routine())) {
       routine = symbolizer.frames(thread.routine()).getLast().shortName();
@@ -136,7 +144,9 @@ final class Namer {
     return new Race(
         side(meeting.waiting(), meeting.locksOfWaiting(), meeting.memory()),
         side(meeting.arriving(), meeting.locksOfArriving(), meeting.memory()),
-        variable(meeting.memory()),
+        meeting.memory() instanceof Memory.Other && meeting.waiting().address() < 0
+            ? new Variable("kernel memory", null, List.of())
+            : variable(meeting.memory()),
         isFlag(meeting.waiting(), meeting.arriving())
             || isFlag(meeting.arriving(), meeting.waiting()));
   }
@@ -229,8 +239,10 @@ final class Namer {
 
   private Variable heap(Memory.Heap heap) {
     List<Activity> history = new ArrayList<>();
-    history.add(
-        activity(heap.allocation().thread(), heap.allocation().context(), "allocated the block"));
+    if (heap.allocation().context().id() != 0) {
+      history.add(
+          activity(heap.allocation().thread(), heap.allocation().context(), "allocated the block"));
+    }
     Memory.Action release = heap.release();
     if (release != null) {
       history.add(activity(release.thread(), release.context(), "freed the block"));

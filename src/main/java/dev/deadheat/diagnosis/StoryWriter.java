@@ -117,7 +117,11 @@ final class StoryWriter {
     FailingRun run = diagnosis.run();
     boolean isSignal = failure.kind() == Failure.Kind.SIGNAL;
     Activity ending =
-        row(failure.culprit(), isSignal ? Summaries.ofSymptom(run.symptom()) : Summaries.what(run));
+        row(
+            failure.culprit(),
+            isSignal && failure.headline() == null
+                ? Summaries.ofSymptom(run.symptom())
+                : Summaries.what(run));
     Activity last = rows.isEmpty() ? null : rows.getLast();
     if (last != null
         && last.actor().number() == ending.actor().number()

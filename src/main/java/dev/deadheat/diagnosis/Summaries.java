@@ -38,6 +38,9 @@ final class Summaries {
     Failure failure = run.outcome().failure();
     String access = failure != null && failure.culprit().kind().isRead() ? "read" : "write";
     String signal = Signals.name((int) run.symptom().detail());
+    if (failure != null && failure.headline() != null && !isNullFault(failure)) {
+      return failure.headline();
+    }
     return switch (run.symptom().effect()) {
       case CRASH -> isNullFault(failure) ? "null pointer " + access : signal;
       case ABORT ->

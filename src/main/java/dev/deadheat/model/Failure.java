@@ -8,8 +8,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param culprit the failing step; of kind YIELD if it was no access
  * @param others where each other thread stood; for a deadlock or a timeout, all threads
+ * @param headline of the kernel's own report, if it made one
  */
-public record Failure(Kind kind, int signal, Step culprit, Memory memory, List<Standing> others) {
+public record Failure(
+    Kind kind,
+    int signal,
+    Step culprit,
+    Memory memory,
+    List<Standing> others,
+    @Nullable String headline) {
+  public Failure(Kind kind, int signal, Step culprit, Memory memory, List<Standing> others) {
+    this(kind, signal, culprit, memory, others, null);
+  }
+
   /** The order is that of the probe's {@code failure_kind}, from 1. */
   public enum Kind {
     SIGNAL,

@@ -10,4 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param patterns of the names of built-in functions to trace
  * @param disk the filesystem of the scratch disk; null for none
  */
-public record Guest(Path kernel, List<String> patterns, @Nullable String disk) {}
+public record Guest(Path kernel, List<String> patterns, @Nullable String disk) {
+  /** Any of the kernel's own threads: which of them does a piece of work varies from run to run. */
+  public static final ThreadName KERNEL_THREAD = new ThreadName("kernel");
+
+  public static final ThreadName INTERRUPT = new ThreadName("interrupt");
+}

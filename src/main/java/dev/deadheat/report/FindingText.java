@@ -141,6 +141,7 @@ final class FindingText {
             i ->
                 !hasOwnSource
                     || stack.get(i).isOwnSource()
+                    || stack.get(i).systemCall().isPresent()
                     || (i + 1 < stack.size() && stack.get(i + 1).isOwnSource()))
         .mapToObj(stack::get)
         .toList();

@@ -9,6 +9,7 @@ import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Effect;
+import dev.deadheat.model.Guest;
 import dev.deadheat.model.Input;
 import dev.deadheat.model.Landmarks;
 import dev.deadheat.model.Launch;
@@ -39,7 +40,8 @@ import org.jspecify.annotations.Nullable;
 public final class ScheduleFile {
   private static final int FORMAT = 3;
 
-  private static final Pattern THREAD_NAME = Pattern.compile("main(\\.\\d{1,9})*+");
+  private static final Pattern THREAD_NAME =
+      Pattern.compile("kernel|interrupt|main(\\.\\d{1,9})*+");
 
   private ScheduleFile() {}
 
@@ -57,6 +59,11 @@ public final class ScheduleFile {
         .put("prebuilt", launch.isPrebuilt());
     launch.modules().forEach(root.putArray("patch")::add);
     TestJson.putSetting(root, launch.test());
+    Guest guest = launch.guest();
+    if (guest != null) {
+      ObjectNode node = root.putObject("guest").put("kernel", guest.kernel().toString());
+      guest.patterns().forEach(node.put("disk", guest.disk()).putArray("trace")::add);
+    }
     ArrayNode modules = root.putArray("modules");
     schedule
         .fingerprints()
@@ -181,7 +188,8 @@ public final class ScheduleFile {
         new Conditions(
             Duration.ofSeconds(
                 Math.clamp(Json.number(root, "timeLimitSeconds"), 1, Integer.MAX_VALUE)),
-            Duration.ZERO,
+            // A script has its own clock, but a guest's order may have to outwait a sleep.
+            root.has("guest") ? Duration.ofSeconds(5) : Duration.ZERO,
             0,
             Set.copyOf(Json.list(root, "tolerated", ScheduleFile::site)),
             Recording.NOTHING,
@@ -195,7 +203,20 @@ public final class ScheduleFile {
             conditions,
             LandmarksJson.read(root, ScheduleFile::site, ScheduleFile::point));
     return new Schedule(
-        Json.text(root, "summary"), launch, world(root.path("world")), fingerprints, replay);
+        Json.text(root, "summary"),
+        launch.in(guest(root.path("guest"))),
+        world(root.path("world")),
+        fingerprints,
+        replay);
+  }
+
+  private static @Nullable Guest guest(JsonNode node) {
+    return node.isMissingNode()
+        ? null
+        : new Guest(
+            Path.of(Json.text(node, "kernel")),
+            Json.list(node, "trace", JsonNode::asText),
+            Json.optionalText(node, "disk"));
   }
 
   private static @Nullable Input fuzzedInput(Launch launch) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.deadheat.model.Context;
 import dev.deadheat.model.Failure;
+import dev.deadheat.model.Guest;
 import dev.deadheat.model.Meeting;
 import dev.deadheat.model.Memory;
 import dev.deadheat.model.RunThread;
@@ -38,6 +39,12 @@ public final class EventDecoder {
   private static final int ADJACENT = 42;
   private static final int CONCURRENT = 43;
   private static final int STACK = 48;
+
+  /** Sizes of a thread's event, from probe/qemu/protocol.h. */
+  public static final int KERNEL_THREAD = 2;
+
+  public static final int INTERRUPT = 3;
+
   private static final List<StepKind> STEP_KINDS = List.of(StepKind.values());
 
   private record Event(
@@ -150,7 +157,12 @@ public final class EventDecoder {
   }
 
   private void defineThread(Event event) {
-    ThreadName name = thread((int) event.value).name().child(event.nth);
+    ThreadName name =
+        switch (event.size) {
+          case KERNEL_THREAD -> Guest.KERNEL_THREAD;
+          case INTERRUPT -> Guest.INTERRUPT;
+          default -> thread((int) event.value).name().child(event.nth);
+        };
     threads.add(
         new RunThread(threads.size(), name, sites.apply(event.address), context(event.context)));
   }

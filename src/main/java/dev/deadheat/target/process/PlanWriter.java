@@ -3,6 +3,7 @@ package dev.deadheat.target.process;
 import dev.deadheat.model.CallControl;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Guest;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.Policy;
@@ -10,16 +11,18 @@ import dev.deadheat.model.Site;
 import dev.deadheat.model.Switch;
 import dev.deadheat.model.ThreadName;
 import dev.deadheat.model.World;
+import dev.deadheat.trace.EventDecoder;
 import java.nio.ByteBuffer;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.ToLongFunction;
 
 /** Writes plans into the channel, as {@code struct plan} and the tables that it counts. */
-final class PlanWriter {
+public final class PlanWriter {
   private static final int MAX_WATCHED = 1 << 17;
-  private static final int MAX_POINTS = 2048;
+  public static final int MAX_POINTS = 2048;
   private static final int MAX_WEIGHTS = 1024;
   private static final int MAX_SWITCHES = 1 << 20;
   private static final long WATCH_SWITCH = 1;
@@ -56,20 +59,21 @@ final class PlanWriter {
         .putLong(world.entropy())
         .putLong(world.processors())
         .putLong(writeWatched(policy, conditions))
-        .putLong(writePoints(plan.chains()))
+        .putLong(writePoints(channel.at(Channel.POINTS), plan.chains(), channel::encode))
         .putLong(writeWeights(policy.walk().weights()))
         .putLong(writeScript(plan.script()))
-        .putLong(
-            conditions.recording().extras().stream()
-                .mapToLong(extra -> 1L << extra.ordinal())
-                .sum())
+        .putLong(bitsOf(conditions.recording().extras()))
         .putLong(policy.calls().kind().ordinal())
         .putLong(world.revision());
-    writeCalls(policy.calls());
+    writeCalls(channel.at(Channel.CALL_PLAN), policy.calls());
   }
 
-  private void writeCalls(CallControl calls) {
-    ByteBuffer table = channel.at(Channel.CALL_PLAN);
+  @SuppressWarnings("EnumOrdinal")
+  public static long bitsOf(Set<? extends Enum<?>> flags) {
+    return flags.stream().mapToLong(flag -> 1L << flag.ordinal()).sum();
+  }
+
+  public static void writeCalls(ByteBuffer table, CallControl calls) {
     table.putLong(calls.holdTime()).putLong(calls.delayGap()).putLong(calls.pairs().size());
     calls.pairs().forEach(pair -> table.putLong(pair.first()).putLong(pair.second()));
   }
@@ -92,25 +96,21 @@ final class PlanWriter {
     return count;
   }
 
-  @SuppressWarnings("EnumOrdinal")
-  private int writePoints(List<Chain> chains) {
-    ByteBuffer table = channel.at(Channel.POINTS);
+  /** Returns how many there are. */
+  public static int writePoints(ByteBuffer table, List<Chain> chains, ToLongFunction<Site> sites) {
     int count = 0;
     for (int chain = 0; chain < chains.size(); chain++) {
       for (Point point : chains.get(chain).points()) {
         if (++count > MAX_POINTS) {
           throw new IllegalArgumentException("a plan has more than " + MAX_POINTS + " points");
         }
-        long flags = 0;
-        for (Point.Flag flag : point.flags()) {
-          flags |= 1L << flag.ordinal();
-        }
+        long flags = bitsOf(point.flags());
         ThreadName thread = point.thread();
         List<Site> callers = point.callers();
-        table.putLong(channel.encode(point.site())).putLong(thread == null ? 0 : encode(thread));
+        table.putLong(sites.applyAsLong(point.site())).putLong(thread == null ? 0 : encode(thread));
         table.putLong(point.nth()).putLong(chain).putLong(flags).putLong(callers.size());
         for (int i = 0; i < Point.MAX_CALLERS; i++) {
-          table.putLong(i < callers.size() ? channel.encode(callers.get(i)) : 0);
+          table.putLong(i < callers.size() ? sites.applyAsLong(callers.get(i)) : 0);
         }
       }
     }
@@ -135,6 +135,11 @@ final class PlanWriter {
   }
 
   static long encode(ThreadName thread) {
+    if (thread.equals(Guest.KERNEL_THREAD) || thread.equals(Guest.INTERRUPT)) {
+      return thread.equals(Guest.KERNEL_THREAD)
+          ? EventDecoder.KERNEL_THREAD
+          : EventDecoder.INTERRUPT;
+    }
     long name = 1;
     String[] ranks = thread.path().split("\\.", -1);
     for (int i = 1; i < ranks.length; i++) {

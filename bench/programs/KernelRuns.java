@@ -1,0 +1,60 @@
+import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Guest;
+import dev.deadheat.model.Launch;
+import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Plan;
+import dev.deadheat.model.Policy;
+import dev.deadheat.model.Recording;
+import dev.deadheat.model.TraceSink;
+import dev.deadheat.target.kernel.KernelTarget;
+
+/**
+ * Runs one workload in plain QEMU and under the plugin, with no holds.
+ *
+ * <p>Arguments: KERNEL MODULE DISK|- RUNS WORKLOAD. A plain run is in a QEMU with no plugin.
+ */
+void main(String[] words) {
+  Path here = Path.of("").toAbsolutePath();
+  Guest guest = new Guest(Path.of(words[0]), List.of(), words[2].equals("-") ? null : words[2]);
+  Launch launch =
+      new Launch(List.of(words[4]), here, null, null, null, List.of(words[1]), false, false);
+  int runs = Integer.parseInt(words[3]);
+  Duration limit = Duration.ofSeconds(30);
+  Conditions conditions = new Conditions(limit, limit, 0, Set.of(), Recording.NOTHING, null);
+  Set<Recording.Extra> calls = Set.of(Recording.Extra.CALLS);
+  Map<String, Recording> recordings = new LinkedHashMap<>();
+  recordings.put("traced", Recording.NOTHING.with(calls));
+  recordings.put("recorded", Recording.distinct(2048).with(calls));
+  OutputStream nowhere = OutputStream.nullOutputStream();
+  try (KernelTarget target = KernelTarget.boot(launch.in(guest), nowhere, nowhere, () -> false)) {
+    long plain = measure("plain", runs, 0, () -> target.runUntouched(limit));
+    recordings.forEach(
+        (name, recording) ->
+            measure(
+                name,
+                runs,
+                plain,
+                () ->
+                    target.run(
+                        Plan.of(Policy.calm(0)),
+                        conditions.withRecording(recording),
+                        TraceSink.NONE)));
+  }
+}
+
+/** Gives the median time. */
+long measure(String name, int runs, long plain, Supplier<Outcome> run) {
+  long[] times = new long[runs];
+  int failures = 0;
+  for (int i = 0; i < runs; i++) {
+    long start = System.nanoTime();
+    failures += run.get().ending() == Outcome.Ending.EXITED ? 0 : 1;
+    times[i] = System.nanoTime() - start;
+  }
+  Arrays.sort(times);
+  long median = times[runs / 2];
+  System.out.printf(
+      "  %-9s %7.1f ms  %5.2fx  failed %d of %d%n",
+      name, median / 1e6, plain == 0 ? 1 : (double) median / plain, failures, runs);
+  return median;
+}

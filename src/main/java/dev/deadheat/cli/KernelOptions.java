@@ -1,0 +1,60 @@
+package dev.deadheat.cli;
+
+import dev.deadheat.binary.kernel.KernelImage;
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Guest;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+/** The options that make a kernel the thing under test, and the program its workload. */
+final class KernelOptions {
+  @Option(
+      names = "--kernel",
+      paramLabel = "FILE",
+      description =
+          "Hunt in this bzImage or vmlinux, booted in QEMU, with PROGRAM as its workload.")
+  @Nullable Path kernel;
+
+  @Option(
+      names = "--trace",
+      paramLabel = "PATTERN",
+      description =
+          "With --kernel: trace its functions that match, such as 'pipe_*'. May be repeated.")
+  List<String> patterns = new ArrayList<>();
+
+  @Option(
+      names = "--disk",
+      paramLabel = "FS",
+      description = "With --kernel: start each run in a fresh filesystem of this type.")
+  @Nullable String disk;
+
+  /**
+   * Null without {@code --kernel}.
+   *
+   * @param given all options of the command
+   */
+  @Nullable Guest guest(CommandLine.ParseResult given) {
+    if (kernel == null) {
+      if (disk != null || !patterns.isEmpty()) {
+        throw new BadInputException("--trace and --disk serve a kernel. Add --kernel FILE.");
+      }
+      return null;
+    }
+    for (String option : List.of("--inputs", "--reset", "--client", "--checker")) {
+      if (given.hasMatchedOption(option)) {
+        throw new BadInputException(
+            option
+                + " does not go with --kernel. Leave it out, and let the workload do that work.");
+      }
+    }
+    if (patterns.contains("") || (disk != null && !disk.matches("[a-z\\d]+"))) {
+      throw new BadInputException(
+          "--trace takes a pattern such as 'pipe_*', and --disk a filesystem such as ext4.");
+    }
+    return new Guest(KernelImage.open(kernel).path(), patterns, disk);
+  }
+}
