@@ -140,7 +140,7 @@ public final class KernelModules {
   private String notFound(String name) {
     return tree.map(
             modules ->
-                "there is no module %s in %s. Check the name, or give --module its file."
+                "there is no module %s in %s. Check the name, or give --module its file. Built-in code is picked with --trace."
                     .formatted(name, modules.root()))
         .orElseGet(
             () ->

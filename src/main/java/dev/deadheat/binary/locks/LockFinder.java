@@ -39,7 +39,11 @@ public final class LockFinder {
       return KernelLocks.find(code, table);
     }
     Survey survey = Survey.complete(code, table);
-    List<LockPair> pairs = GlobalStage.pair(table, survey);
+    // A module takes the kernel's locks unseen, and its functions then pass for locks of their own.
+    List<LockPair> pairs =
+        file.hasSection(".modinfo")
+            ? KernelLocks.find(code, table).pairs()
+            : GlobalStage.pair(table, survey);
     Map<Long, LockProtocol> acquiring = new HashMap<>(survey.acquiring());
     // A try-lock never waits; only the unlock that follows shows what it was.
     for (LockPair pair : pairs) {

@@ -49,7 +49,7 @@ class KernelModuleTest {
   @Test
   void findsByNameOrByFile() {
     assertThat(STOCK.find("dm-mod").orElseThrow().name()).isEqualTo("dm_mod");
-    assertThat(STOCK.find("unix")).as("built in").isEmpty();
+    assertThat(STOCK.find("binfmt_script")).as("built in").isEmpty();
     assertThat(STOCK.find(MARKED.toString()).orElseThrow().name()).isEqualTo("marked");
     assertRefused("no_such", "there is no module no_such in");
     assertRefused("absent.ko", "cannot find");

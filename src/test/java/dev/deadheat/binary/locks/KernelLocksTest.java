@@ -24,7 +24,7 @@ class KernelLocksTest {
       Pattern.compile(
           "(_raw_(?:spin|read|write))_lock(_bh|_irq|)/\\1_unlock\\2"
               + "|(_raw_(?:spin|read|write)|__bpf_spin)_lock_irqsave/\\3_unlock_irqrestore"
-              + "|((?:ww_)?mutex)_lock(?:_interruptible|_killable)?/\\4_unlock"
+              + "|((?:ww_)?mutex)_lock(?:_interruptible|_killable|_io)?/\\4_unlock"
               + "|down_(read|write)(?:_interruptible|_killable)?/up_\\5");
 
   @TempDir Path folder;
