@@ -85,7 +85,7 @@ final class ReplayCommand implements Callable<Integer> {
     if (isNative) {
       PtraceTarget.warmUp();
     }
-    Schedule saved = ScheduleFile.read(file);
+    Schedule saved = ScheduleFile.read(file, build);
     if (saved.launch().guest() != null && (isNative || debugOptions.core != null)) {
       throw new BadInputException(
           "this schedule is of a kernel, which runs only in QEMU. Leave out --native and --core.");
