@@ -31,7 +31,7 @@ enum role {
     ROLE_SYSTEM_CALL,
     ROLE_SLEEPING_CALL, // a system call that waits for a time
     ROLE_WAITING_CALL,  // one that may wait for a task's end
-    ROLE_RETURN,        // to user space
+    ROLE_RETURN,        // to user space; or the start of a soft interrupt's next job
     ROLE_SLEEP,
     ROLE_CREATE,
     ROLE_WAKE,

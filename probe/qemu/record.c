@@ -68,7 +68,9 @@ static void tell_locks(struct actor *actor) {
 static bool is_wanted(const struct actor *actor, uint64_t value) {
     const struct step *step = &actor->step;
     if (channel->plan.recording == RECORD_EVERY_STEP) return true;
-    if (step->is_optimistic) return false;
+    // What a callback of RCU touches is its own by then.
+    if (step->is_optimistic || (actor->name == INTERRUPT_NAME && actor->has_waited_for_readers))
+        return false;
     uint64_t hash = scramble(step->address + scramble((uint64_t)run_number << 32 | step->context));
     hash += (actor - actors) << 8 | step->kind << 1 | !value;
     for (uint32_t i = 0; i < actor->lock_count; i++)

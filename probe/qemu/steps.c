@@ -44,8 +44,8 @@ void step_begin(struct actor *actor, enum event_kind kind, uint64_t address, uin
                 enum step_progress progress) {
     struct step *step = &actor->step;
     *step = (struct step){top_frame(actor)->at, address, size, .kind = kind};
-    step->is_guarded = kind == STEP_FREE ? actor->has_waited_for_readers || actor->key < KERNEL_HALF
-                                         : kind == STEP_READ && actor->rcu_depth;
+    step->is_guarded =
+        kind == STEP_FREE ? actor->has_waited_for_readers : kind == STEP_READ && actor->rcu_depth;
     step->is_optimistic = is_optimistic(actor, step);
     if (kind == STEP_ATOMIC_WRITE) {
         meeting_note_locked(address);

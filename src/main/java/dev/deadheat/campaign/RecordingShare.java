@@ -18,6 +18,10 @@ final class RecordingShare {
   private static final long ALLOWANCE = 200_000_000;
 
   private static final int SHARE_DIVISOR = 8;
+
+  /** The steps of a kernel have deep stacks and many rivals, and cost more than is estimated. */
+  private static final int MEASURED_DIVISOR = 40;
+
   private static final long MOST_STEPS_A_SITE = 1 << 17;
 
   private final boolean isEstimated;
@@ -37,7 +41,7 @@ final class RecordingShare {
   void charge(Outcome.Tally tally, Recording recording, long events) {
     balance +=
         !isEstimated
-            ? tally.elapsed().toNanos() / SHARE_DIVISOR
+            ? tally.elapsed().toNanos() / MEASURED_DIVISOR
             : (RUN_COST + tally.steps() * STEP_COST + tally.choices() * CHOICE_COST)
                 / SHARE_DIVISOR;
     if (recording.hasSteps()) {

@@ -7,20 +7,25 @@ import dev.deadheat.model.Chain;
 import dev.deadheat.model.Input;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
+import dev.deadheat.model.Point;
 import dev.deadheat.model.Policy;
+import dev.deadheat.model.Site;
 import dev.deadheat.model.SitePair;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,11 +41,16 @@ public final class PairSearch implements Strategy {
   /** Once this many tries have shown nothing new, every fourth plan is a combination. */
   private static final int QUIET_BEFORE_COMBINING = 24;
 
-  private record Queued(Attempt attempt, long sequence, boolean isCandidatesFirst) {}
+  /** Far more tries than this may wait than a hunt has runs, as in a filesystem. */
+  private static final int CROWD = 3000;
+
+  /** What a try loses in a crowd for each doubt about it. */
+  private static final int RANKS_A_DOUBT = 3;
+
+  private record Queued(Attempt attempt, int rank, long sequence, boolean isCandidatesFirst) {}
 
   private static final Comparator<Queued> BY_RANK =
-      Comparator.comparingInt((Queued queued) -> queued.attempt().rank())
-          .thenComparingLong(Queued::sequence);
+      Comparator.comparingInt(Queued::rank).thenComparingLong(Queued::sequence);
 
   private final Knowledge known;
   private final @Nullable Input input;
@@ -51,6 +61,7 @@ public final class PairSearch implements Strategy {
   private final LongSet tried = new LongOpenHashSet();
   private final List<List<Chain>> kept = new ArrayList<>();
   private final IdentityHashMap<Plan, Attempt> running = new IdentityHashMap<>();
+  private final Map<Site, Integer> brokenAt = new HashMap<>();
   private long sequence;
   private long quietTries;
   private int candidates;
@@ -91,7 +102,7 @@ public final class PairSearch implements Strategy {
   public Optional<Plan> propose() {
     boolean combines = ++quietTries > QUIET_BEFORE_COMBINING && quietTries % 4 == 0;
     while (!queue.isEmpty() && !(combines && kept.size() > 1)) {
-      Queued next = queue.remove();
+      Queued next = takeBest();
       candidatesTried += next.isCandidatesFirst() ? 1 : 0;
       Plan plan = next.attempt().plan();
       long key = Ledger.key(input, plan.chains());
@@ -106,6 +117,29 @@ public final class PairSearch implements Strategy {
       followUp(next.attempt(), wasKept.get(), true);
     }
     return kept.isEmpty() ? Optional.empty() : Optional.of(combination());
+  }
+
+  /**
+   * In a crowd, a try gives way if it has a prefix, or if orders at its sites could not be kept. So
+   * the runs are spread over all sites, and not spent on the many rivals of one.
+   */
+  private Queued takeBest() {
+    while (true) {
+      Queued next = queue.remove();
+      Attempt attempt = next.attempt();
+      int doubts =
+          2 * attempt.origin().chains().size()
+              + sitesOf(attempt).mapToInt(site -> brokenAt.getOrDefault(site, 0)).sum();
+      int rank = attempt.rank() + RANKS_A_DOUBT * doubts;
+      if (queue.size() < CROWD || rank <= next.rank()) {
+        return next;
+      }
+      queue.add(new Queued(attempt, rank, next.sequence(), next.isCandidatesFirst()));
+    }
+  }
+
+  private static Stream<Site> sitesOf(Attempt attempt) {
+    return attempt.chains().getLast().points().stream().map(Point::site);
   }
 
   /** Random priorities decide which thread gets to its point first. */
@@ -130,6 +164,9 @@ public final class PairSearch implements Strategy {
       Outcome outcome = observation.outcome();
       boolean wasKept =
           outcome.tally().brokenHolds() == 0 || outcome.met(attempt.chains().getLast().sites());
+      if (!wasKept) {
+        sitesOf(attempt).forEach(site -> brokenAt.merge(site, 1, Integer::sum));
+      }
       // After a resume, a run that was cut short or that failed is worth making again.
       if (outcome.ending() == Outcome.Ending.EXITED) {
         known.ledger().record(Ledger.key(input, observation.plan().chains()), wasKept);
@@ -171,6 +208,6 @@ public final class PairSearch implements Strategy {
 
   private void enqueue(Attempt attempt, boolean isCandidatesFirst) {
     candidates += isCandidatesFirst ? 1 : 0;
-    queue.add(new Queued(attempt, sequence++, isCandidatesFirst));
+    queue.add(new Queued(attempt, attempt.rank(), sequence++, isCandidatesFirst));
   }
 }

@@ -60,7 +60,10 @@ final class Hooks {
           new Rule(Role.SLEEPING_CALL, true, "__x64_sys_((clock_)?nanosleep|p?select6?|p?poll)"),
           new Rule(Role.WAITING_CALL, true, "__x64_sys_(futex|wait4|waitid)"),
           new Rule(Role.SYSTEM_CALL, true, "__x64_sys_\\w+"),
-          new Rule(Role.RETURN, true, "syscall_exit_to_user_mode"),
+          new Rule(
+              Role.RETURN,
+              true,
+              "syscall_exit_to_user_mode|run_timer_softirq|tasklet_(hi_)?action|net_[rt]x_action|blk_done_softirq|hrtimer_run_softirq"),
           new Rule(Role.SLEEP, false, "msleep\\w*|usleep_range\\w*|schedule_timeout\\w*"),
           new Rule(Role.CREATE, true, "wake_up_new_task"),
           new Rule(Role.WAKE, true, "try_to_wake_up"),
@@ -75,7 +78,7 @@ final class Hooks {
           new Rule(Role.TRY_READ_LOCK, false, "(down|_raw)_read_trylock"),
           new Rule(Role.RCU_LOCK, true, "__s?rcu_read_lock"),
           new Rule(Role.RCU_UNLOCK, true, "__s?rcu_read_unlock"),
-          new Rule(Role.GRACE_PERIOD, true, "synchronize_s?rcu(_expedited)?"),
+          new Rule(Role.GRACE_PERIOD, true, "synchronize_s?rcu(_expedited)?|rcu_core"),
           new Rule(
               Role.ALLOCATE,
               true,
