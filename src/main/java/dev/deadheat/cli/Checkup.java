@@ -1,16 +1,20 @@
 package dev.deadheat.cli;
 
+import dev.deadheat.binary.UserCache;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.VariableChange;
 import dev.deadheat.store.SavedReport;
 import dev.deadheat.target.debugger.Gdb;
 import dev.deadheat.target.process.Errand;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,15 +31,18 @@ final class Checkup {
   /** {@code advice} says what went wrong, and how to mend it. */
   record Result(State state, String name, String subject, String advice) {}
 
-  private static final Duration LIMIT = Duration.ofMinutes(2);
+  private static final Duration LIMIT = Duration.ofMinutes(5);
   private static final String NOEXEC_REMEDY =
       "See that TMPDIR, /dev/shm and ~/.cache can be written and are not mounted noexec.";
 
   private final Path home;
   private final Path scratch;
+  private final @Nullable Path kernel;
   private @Nullable Path schedule;
 
-  Checkup(Path home, Path scratch) {
+  /** {@code kernel} is null for one that is installed. */
+  Checkup(Path home, Path scratch, @Nullable Path kernel) {
+    this.kernel = kernel;
     this.home = home;
     this.scratch = scratch;
   }
@@ -48,7 +55,8 @@ final class Checkup {
         this::patched,
         this::nativeReplay,
         this::debugger,
-        this::ctest);
+        this::ctest,
+        this::kernel);
   }
 
   private Result compiled(
@@ -122,6 +130,68 @@ final class Checkup {
         subject,
         deadheat("ctest", "--runs", "30", "--out", "ctest", "."),
         "It needs CMake 3.14 or later, and the hunts above.");
+  }
+
+  /** No kernel has a fault on demand, so a guest that boots and ends a traced run must do. */
+  private Result kernel() {
+    String subject = "hunts with --kernel";
+    if (System.getenv().getOrDefault("DEADHEAT_QEMU", "").isBlank()
+        && !isPresent("qemu-system-x86_64")) {
+      return new Result(
+          State.MISSING,
+          "kernel",
+          subject,
+          "Install QEMU (apt-get install qemu-system-x86), or set DEADHEAT_QEMU to its path.");
+    }
+    Path image = kernel != null ? kernel.toAbsolutePath() : installedKernel().orElse(null);
+    if (image == null) {
+      return new Result(
+          State.MISSING,
+          "kernel",
+          subject,
+          "QEMU is there, but /boot has no readable kernel to try it with. Name one: deadheat"
+              + " doctor --kernel FILE.");
+    }
+    Errand hunt =
+        deadheat(
+            "hunt",
+            "--kernel",
+            image.toString(),
+            "--trace",
+            "pipe_*",
+            "--runs",
+            "1",
+            "--out",
+            "kernel",
+            "/bin/true");
+    boolean hasRun =
+        (hunt.status() == Main.NOTHING_FOUND || hunt.status() == Main.FOUND)
+            && SavedReport.read(scratch.resolve("kernel")).result().coverage().completeRuns() > 0;
+    return hasRun
+        ? new Result(State.OK, "kernel", subject + " " + image, "")
+        : new Result(
+            State.FAILED,
+            "kernel",
+            subject + " " + image,
+            hunt.lastWords()
+                + "\n"
+                + "It needs QEMU 7.2 or later with plugins, and an x86-64 kernel. Try another:"
+                + " deadheat doctor --kernel FILE.");
+  }
+
+  /** The system's, or else the one that scripts/test has unpacked. */
+  private static Optional<Path> installedKernel() {
+    return Stream.concat(
+            Stream.of(Path.of("/boot")),
+            UserCache.folder("").map(cache -> cache.resolve("kernel/boot")).stream())
+        .flatMap(
+            folder ->
+                Stream.ofNullable(folder.toFile().listFiles())
+                    .flatMap(Stream::of)
+                    .sorted(Comparator.reverseOrder()))
+        .filter(file -> file.getName().startsWith("vmlinuz-") && file.canRead())
+        .map(File::toPath)
+        .findFirst();
   }
 
   private Result replayed(String name, String subject, String remedy, String option) {

@@ -6,18 +6,27 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "doctor",
     description = "Tries each target for real, and says how to mend what fails.")
 final class DoctorCommand implements Callable<Integer> {
+  @Option(
+      names = "--kernel",
+      paramLabel = "FILE",
+      description = "The kernel to boot in QEMU (default: one in /boot).")
+  @Nullable Path kernel;
+
   @Override
   public Integer call() {
     boolean isWell = true;
     try (Scratch scratch = Scratch.onDisk()) {
       for (Supplier<Checkup.Result> trial :
-          new Checkup(Path.of(System.getProperty("deadheat.home")), scratch.path()).trials()) {
+          new Checkup(Path.of(System.getProperty("deadheat.home")), scratch.path(), kernel)
+              .trials()) {
         Checkup.Result result = trial.get();
         if (Interruption.hasHappened()) {
           return Main.OWN_FAULT;

@@ -25,6 +25,7 @@ final class HuntCommand extends SearchCommand {
     return checker == null
         && !launch.isFuzzed()
         && launch.client() == null
+        && launch.guest() == null
         && (!resumes || CampaignFolder.holdsSuite(out));
   }
 

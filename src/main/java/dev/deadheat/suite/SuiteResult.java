@@ -115,6 +115,9 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
     if (test.usualStatus() != 0) {
       notes.add("It failed in every run, so no order is to blame. See that it passes on its own.");
     }
+    if (own.coverage().runs() == 1 && own.coverage().mostThreads() > 1) {
+      notes.add("It got only its first run. Give a larger budget, or choose fewer tests.");
+    }
     return notes;
   }
 

@@ -1,14 +1,15 @@
 package dev.deadheat.suite;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.Snippets;
-import java.nio.file.Files;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
 import java.io.IOException;
-import dev.deadheat.testing.Hunt;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A finding is committed in one checkout, and becomes a test in others. */
 class CmakePackageTest {
@@ -39,7 +40,9 @@ class CmakePackageTest {
 
   private void build(String source, String build) {
     Shell shell = Shell.in(folder);
-    shell.run("cmake", "-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + Shell.HOME, "-S", source, "-B", build).expect(0);
+    shell
+        .run("cmake", "-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + Shell.HOME, "-S", source, "-B", build)
+        .expect(0);
     shell.run("cmake", "--build", build).expect(0);
   }
 
@@ -53,7 +56,8 @@ class CmakePackageTest {
     shell.run("cp", "-r", "first", "thé second").expect(0);
     build("first", "first/build");
     Hunt hunt = Hunt.run(shell, "ctest", "--runs", 40, "first/build").expect(66);
-    shell.write("thé second/races/null.json", Files.readString(hunt.schedule(hunt.findings().getFirst())));
+    shell.write(
+        "thé second/races/null.json", Files.readString(hunt.schedule(hunt.findings().getFirst())));
     // Its program is still there, but now shows nothing.
     Files.delete(folder.resolve("first/data"));
 
@@ -67,7 +71,8 @@ class CmakePackageTest {
 
     Snippets.source(
         Shell.in(folder.resolve("thé second")),
-        Snippets.RACE.replace("{ if (pointer) ++*pointer; }", "{ if (pointer) ++*(pointer ?: &target); }"));
+        Snippets.RACE.replace(
+            "{ if (pointer) ++*pointer; }", "{ if (pointer) ++*(pointer ?: &target); }"));
     build("thé second", "elsewhere");
     assertThat(shell.run(replays).expect(0).out()).contains("reproduced 0 of 1");
   }
