@@ -17,6 +17,11 @@ void away_adopt(struct thread *thread) {
     latch_drop(&newcomers_latch);
 }
 
+void away_forget_all(void) {
+    away_count = newcomer_count = 0;
+    newcomers_latch = false;
+}
+
 static void admit_newcomers(void) {
     latch_take(&newcomers_latch);
     for (uint32_t i = 0; i < newcomer_count; i++) thread_announce(newcomers[i], NULL);

@@ -11,6 +11,9 @@ extern uint32_t away_count;
 // Hands the scheduler a thread that the C library started for itself. Needs no turn.
 void away_adopt(struct thread *thread);
 
+// In the child of a fork.
+void away_forget_all(void);
+
 // Waits until each away thread is asleep or queued, and makes the queued ones ready. Choices then
 // do not depend on how fast the kernel is.
 void away_settle(void);

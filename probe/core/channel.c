@@ -1,6 +1,7 @@
 #include "core/channel.h"
 
 #include "core/debugger.h"
+#include "core/processes.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -12,7 +13,7 @@ bool controlled;
 
 static uint64_t known_tail;
 
-void channel_emit(struct event event) {
+static void put(struct event event) {
     uint64_t head = channel->ring_head;
     while (head - known_tail >= RING_EVENTS) {
         known_tail = LOAD(channel->ring_tail);
@@ -20,6 +21,14 @@ void channel_emit(struct event event) {
     }
     channel->ring[head % RING_EVENTS] = event;
     STORE(channel->ring_head, head + 1);
+}
+
+void channel_emit(struct event event) {
+    if (UNLIKELY(processes->run.speaker != own_number)) {
+        processes->run.speaker = own_number;
+        put((struct event){.kind = EVENT_PROCESS, .value = own_number});
+    }
+    put(event);
 }
 
 void channel_end_run(void) {

@@ -6,7 +6,8 @@
 
 extern struct channel *channel;
 
-// True in a run. False in a program started on its own, in the fork server and in forked children.
+// True in a run. False in a program started on its own, in the fork server and in a child that
+// is not followed.
 extern bool controlled;
 
 // Only the thread that has the turn may call this. Waits while the ring is full.

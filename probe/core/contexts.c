@@ -131,3 +131,8 @@ uint32_t context_publish(uint32_t context) {
     }
     return context;
 }
+
+void contexts_unpublish(void) {
+    for (uint32_t number = 1; number < node_count; number++)
+        if (nodes[number].published) nodes[number].published = false;
+}

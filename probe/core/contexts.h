@@ -22,6 +22,9 @@ uint32_t context_unwound(void);
 // Tells Deadheat what the number means, unless it knows. Returns the number.
 uint32_t context_publish(uint32_t context);
 
+// In the child of a fork: Deadheat keeps each process's numbers apart.
+void contexts_unpublish(void);
+
 // Stack addresses reveal frames that longjmp left without an exit hook.
 ALWAYS_INLINE void frame_push(struct thread *thread, uintptr_t caller, uintptr_t callee,
                               uintptr_t stack) {

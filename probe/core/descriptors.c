@@ -1,10 +1,13 @@
 #include "core/descriptors.h"
 
 #include "core/client.h"
+#include "core/processes.h"
 
 #include <errno.h>
+#include <linux/magic.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 enum { TRACKED_DESCRIPTORS = 1 << 14, MAX_SLEEP_DESCRIPTORS = 256 };
 enum origin { ORIGIN_UNKNOWN, ORIGIN_OWN_PIPE, ORIGIN_OUTSIDE_SET };
@@ -31,10 +34,21 @@ static bool is_own_socket_pair(int descriptor) {
            peer.pid == SYS(SYS_getpid);
 }
 
+// Only relatives can share what has no name, and they are part of the run.
+static bool is_nameless(int descriptor) {
+    struct statfs system = {0};
+    if (SYS(SYS_fstatfs, descriptor, &system) == 0 && system.f_type == PIPEFS_MAGIC) return true;
+    struct sockaddr address = {0};
+    socklen_t own = sizeof address, peer = sizeof address;
+    return SYS(SYS_getsockname, descriptor, &address, &own) == 0 && own == sizeof(sa_family_t) &&
+           SYS(SYS_getpeername, descriptor, &address, &peer) == 0 && peer == own;
+}
+
 bool descriptor_is_outside(int descriptor) {
     if (descriptor < 0) return false;
     if (descriptor >= TRACKED_DESCRIPTORS) return true;
     if (origins[descriptor] != ORIGIN_UNKNOWN) return origins[descriptor] == ORIGIN_OUTSIDE_SET;
+    if (processes_are_several() && is_nameless(descriptor)) return false;
     struct stat file = {0};
     if (SYS(SYS_fstat, descriptor, &file) < 0) return false;
     if (S_ISSOCK(file.st_mode)) return !is_own_socket_pair(descriptor);

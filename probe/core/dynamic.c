@@ -46,6 +46,18 @@ static int shows_threads(struct dl_phdr_info *module, size_t size, void *unused)
 
 bool dynamic_shows_threads(void) { return dl_iterate_phdr(shows_threads, NULL); }
 
+static int shows_other_runtime(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)size, (void)unused;
+    if (strstr(module->dlpi_name, "/libdeadheat.so") || dynamic_needs_probe(module)) return 0;
+    // Java, Go, V8, LuaJIT, Mono, Julia and the sanitizers.
+    return MENTIONS(module, "JLI_Launch") || MENTIONS(module, "crosscall2") ||
+           MENTIONS(module, "_ZN2v87Isolate10GetCurrentEv") || MENTIONS(module, "luaJIT_setmode") ||
+           MENTIONS(module, "mono_jit_init") || MENTIONS(module, "jl_load_repl") ||
+           MENTIONS(module, "__sanitizer_print_stack_trace");
+}
+
+bool dynamic_shows_other_runtime(void) { return dl_iterate_phdr(shows_other_runtime, NULL); }
+
 static int find_return(struct dl_phdr_info *module, size_t size, void *argument) {
     (void)size;
     uintptr_t *address = argument;

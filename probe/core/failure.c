@@ -1,6 +1,7 @@
 #include "core/failure.h"
 
 #include "core/contexts.h"
+#include "core/deaths.h"
 #include "core/heap.h"
 #include "core/memory.h"
 #include "core/record.h"
@@ -10,9 +11,18 @@ enum { PAGE_FAULT_TRAP = 14, PAGE_FAULT_WAS_WRITE = 2 };
 
 static bool is_reporting;
 
+// The signal that the failure would bring in a plain run, if any.
+static int deadly_signal;
+
+_Noreturn static void end(void) {
+    if (deadly_signal) death_submit(deadly_signal);
+    channel_end_run();
+}
+
 // A second failure, such as a fault in unwinding a smashed stack, ends the run with what is known.
-static void begin(void) {
-    if (__atomic_exchange_n(&is_reporting, true, __ATOMIC_SEQ_CST)) channel_end_run();
+static void begin(int signal) {
+    if (__atomic_exchange_n(&is_reporting, true, __ATOMIC_SEQ_CST)) end();
+    deadly_signal = signal;
 }
 
 // The number of the thread that has the mutex which this one waits for, plus 1; or 0.
@@ -38,12 +48,12 @@ static void report_standing(struct thread *thread) {
 
 _Noreturn static void finish(const struct thread *culprit) {
     EACH_LIVE(thread) if (thread != culprit) report_standing(thread);
-    channel_end_run();
+    end();
 }
 
 void failure_report_access(struct thread *thread, enum failure_kind kind,
                            const struct event *memory) {
-    begin();
+    begin(kind == FAILURE_DOUBLE_FREE ? SIGABRT : 0);
     const struct step *step = &thread->step;
     uintptr_t bad = heap_first_bad_byte(step->address, step->size);
     record_step(thread, UNKNOWN_VALUE);
@@ -61,7 +71,7 @@ void failure_report_access(struct thread *thread, enum failure_kind kind,
 
 void failure_report_signal(struct thread *thread, const siginfo_t *signal,
                            const ucontext_t *machine) {
-    begin();
+    begin(signal->si_signo);
     const greg_t *registers = machine->uc_mcontext.gregs;
     struct event event = {.kind = EVENT_FAILURE,
                           .size = FAILURE_SIGNAL,
@@ -84,7 +94,7 @@ void failure_report_signal(struct thread *thread, const siginfo_t *signal,
 }
 
 _Noreturn static void report_stuck(const struct thread *reporter, enum failure_kind kind) {
-    begin();
+    begin(0);
     channel_emit((struct event){.kind = EVENT_FAILURE, .size = kind, .thread = reporter->index});
     finish(NULL);
 }

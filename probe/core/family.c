@@ -11,7 +11,7 @@
 enum { LIST_BYTES = 4096, MAX_RANKED = 4096 };
 
 static pid_t ranked[MAX_RANKED];
-static size_t ranked_count;
+static size_t ranked_count, process_count;
 
 static bool children_sleep(pid_t process, pid_t task, pid_t except, uint64_t *work);
 
@@ -21,6 +21,7 @@ static bool sleeps(pid_t process, uint64_t *work) {
     clockid_t cpu_clock;
     DIR *tasks = clock_getcpuclockid(process, &cpu_clock) ? NULL : opendir(path);
     if (!tasks) return false;
+    process_count++;
     *work += scramble(sys_clock(cpu_clock));
     bool all = true;
     for (struct dirent *entry; all && (entry = readdir(tasks));) {
@@ -47,7 +48,7 @@ bool family_is_at_rest(pid_t except) {
     static uint64_t last_work;
     uint64_t work = 1, earlier = last_work;
     pid_t own = (pid_t)SYS(SYS_getpid);
-    ranked_count = 0;
+    ranked_count = process_count = 0;
     last_work = children_sleep(own, own, except, &work) ? work : 0;
     return last_work && last_work == earlier;
 }
@@ -56,6 +57,14 @@ size_t family_rank(pid_t task) {
     size_t rank = 0;
     while (rank < ranked_count && ranked[rank] != task) rank++;
     return rank;
+}
+
+size_t family_size(void) { return process_count; }
+
+bool family_awaits_outside(void) {
+    for (size_t i = 0; i < ranked_count; i++)
+        if (!task_waits_for_relative(ranked[i])) return true;
+    return ranked_count == MAX_RANKED;
 }
 
 void family_end(void) {

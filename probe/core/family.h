@@ -12,5 +12,11 @@ bool family_is_at_rest(pid_t except);
 // A task's place in that look: parents before children, and siblings in order of creation.
 size_t family_rank(pid_t task);
 
+// How many processes it saw.
+size_t family_size(void);
+
+// Whether any of its tasks may wake without the help of another.
+bool family_awaits_outside(void);
+
 // Kills and reaps them all.
 void family_end(void);

@@ -5,6 +5,7 @@
 #include "core/clock.h"
 #include "core/descriptors.h"
 #include "core/failure.h"
+#include "core/floor.h"
 #include "core/points.h"
 #include "core/scheduler.h"
 #include "core/serving.h"
@@ -31,10 +32,25 @@ static bool has_children(void) {
     return SYS(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL, NULL) == 0;
 }
 
-bool idle_depends_on_outside(void) {
+bool idle_waits_for_outside(void) {
     if (has_real_time_actors) return true;
     EACH_LIVE(thread) if (thread->state == THREAD_BLOCKED && thread->wait.outside) return true;
-    return away_may_return() || has_children() || threads_unknown();
+    return false;
+}
+
+bool idle_depends_on_outside(void) {
+    return idle_waits_for_outside() || away_may_return() || has_children() || threads_unknown();
+}
+
+bool idle_is_locked_for_good(void) {
+    EACH_LIVE(thread) {
+        enum event_kind kind = thread->step.kind;
+        if (thread->state != THREAD_BLOCKED || wait_is_over(thread) ||
+            thread->wait.deadline != NEVER ||
+            (kind != STEP_LOCK && kind != STEP_READ_LOCK && kind != STEP_JOIN))
+            return false;
+    }
+    return !threads_unknown();
 }
 
 uint64_t idle_sleep(uint64_t length) {
@@ -88,6 +104,17 @@ static void hurry_spinners(uint64_t until_deadline) {
     pass_time(MIN(MIN(length, until_deadline), patience_left()), true);
 }
 
+// Returns whether this process is to deal with the standstill, which then is that of all.
+static bool consults_others(struct standstill *own) {
+    if (idle_is_locked_for_good()) failure_report_deadlock(self);
+    own->is_outside = idle_waits_for_outside();
+    bool is_closed = !own->is_outside && !own->has_spinner && own->deadline == NEVER &&
+                     !someone_awaits_event() && !away_may_return() && !threads_unknown();
+    own->is_stuck = is_closed && !own->has_holds;
+    // No other process can bring about what such a hold waits for.
+    return (is_closed && own->has_holds) || floor_stand_still(own);
+}
+
 struct thread *idle(const struct thread *last) {
     if (channel->tally.verdict) failure_report_verdict(self);
     if ((client && serving_catch_up()) || descriptors_wake_ready()) return NULL;
@@ -101,10 +128,18 @@ struct thread *idle(const struct thread *last) {
 
     spinner = spin_next_after(last);
     uint64_t deadline = next_deadline();
+    bool has_holds = breakpoints_time_left() != NEVER || points_hold_any(), is_outside;
+    if (processes_are_several()) {
+        struct standstill all = {
+            .deadline = deadline, .has_holds = has_holds, .has_spinner = spinner};
+        if (!consults_others(&all)) return NULL;
+        deadline = all.deadline;
+        is_outside = all.is_outside;
+    } else {
+        is_outside = idle_depends_on_outside();
+    }
     uint64_t until_deadline = deadline == NEVER ? NEVER : deadline - MIN(deadline, clock_now());
     uint64_t until_release = breakpoints_time_left();
-    bool has_holds = until_release != NEVER || points_hold_any();
-    bool is_outside = idle_depends_on_outside();
     if (client) {
         bool is_deadlock = !is_outside && !spinner && deadline == NEVER && !someone_awaits_event();
         struct lull lull = {until_deadline, has_holds, is_deadlock, is_outside};

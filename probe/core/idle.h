@@ -13,5 +13,11 @@ struct thread *idle(const struct thread *last);
 // Whether something that the probe does not control may yet wake a thread.
 bool idle_depends_on_outside(void);
 
+// The same, but only for a timer, or for what a modelled wait shares with other processes.
+bool idle_waits_for_outside(void);
+
+// Whether each thread waits for a lock or for a thread's end, where no other process can help.
+bool idle_is_locked_for_good(void);
+
 // Sleeps for real, at most this long. Returns how long it took.
 uint64_t idle_sleep(uint64_t length);

@@ -1,6 +1,7 @@
 #include "core/modules.h"
 
 #include "core/dynamic.h"
+#include "core/processes.h"
 
 #include <gnu/libc-version.h>
 #include <limits.h>
@@ -8,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+
+bool has_compiled_hooks, wants_patches;
 
 static struct module loaded[MAX_MODULES];
 static uint32_t loaded_count, permanent_count;
@@ -33,6 +36,8 @@ static uint64_t number_of(const char *name, bool instrumented) {
     static char path[PATH_MAX];
     if (!realpath(*name ? name : "/proc/self/exe", path)) return 0;
     if (strlen(path) >= sizeof channel->modules->path) return 0;
+    // In a free run, processes load their modules side by side.
+    latch_take(&processes->run.modules_latch);
     uint64_t index = 0;
     while (index < channel->module_count && strcmp(channel->modules[index].path, path) != 0)
         index++;
@@ -42,6 +47,7 @@ static uint64_t number_of(const char *name, bool instrumented) {
         strcpy(channel->modules[index].path, path);
         STORE(channel->module_count, index + 1);
     }
+    latch_drop(&processes->run.modules_latch);
     return index + 1;
 }
 
@@ -57,8 +63,9 @@ static struct module describe(const struct dl_phdr_info *info) {
     }
     module.instrumented = dynamic_needs_probe(info);
     module.number = number_of(info->dlpi_name, module.instrumented);
-    module.instrumented |=
-        module.number && channel->modules[module.number - 1].patching == PATCHING_READY;
+    has_compiled_hooks |= module.instrumented;
+    module.instrumented |= module.number && (wants_patches || !processes->patches_on_request) &&
+                           channel->modules[module.number - 1].patching == PATCHING_READY;
     return module;
 }
 

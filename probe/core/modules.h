@@ -9,6 +9,12 @@ struct module {
     bool instrumented;
 };
 
+// Whether this process has loaded a module that was built with the wrappers.
+extern bool has_compiled_hooks;
+
+// Whether this process has asked for the patches that are made only on request.
+extern bool wants_patches;
+
 // Null past the last, and where there is none.
 struct module *module_by_index(uint32_t index);
 const struct module *module_at(uintptr_t address);

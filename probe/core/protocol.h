@@ -43,6 +43,7 @@ enum event_kind {
     STEP_EXIT,
     STEP_INIT, // of a lock, condition, semaphore or barrier
     STEP_DESTROY,
+    STEP_FORK, // value: the rank of the child's first thread
 
     EVENT_CONTEXT = 32, // context: its number; address: site; value: the caller's context
     EVENT_THREAD,       // value: creator; nth: rank; address: start routine; context: creation
@@ -57,6 +58,7 @@ enum event_kind {
     EVENT_ADJACENT,     // address and value: two calls that followed each other, or nest
     EVENT_CONCURRENT,   // address and value: a concurrent call pair
     EVENT_STACK = 48,   // address and value (length): where the thread's frames lie
+    EVENT_PROCESS,      // value: the number of the process that the next events are of
 };
 
 // The value of a step of kind STEP_SYNC.
@@ -184,7 +186,15 @@ struct seat {
 };
 
 // Deadheat decides on each module; the probe may then find that the image does not fit.
-enum patching { PATCHING_UNDECIDED, PATCHING_NONE, PATCHING_READY, PATCHING_MISFIT };
+// It may defer that until a process requests it.
+enum patching {
+    PATCHING_UNDECIDED,
+    PATCHING_NONE,
+    PATCHING_READY,
+    PATCHING_MISFIT,
+    PATCHING_DEFERRED,
+    PATCHING_REQUESTED
+};
 
 struct module_entry {
     uint32_t instrumented, patching;

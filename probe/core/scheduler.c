@@ -17,8 +17,10 @@
 #include "core/breakpoints.h"
 #include "core/calls.h"
 #include "core/clock.h"
+#include "core/contexts.h"
 #include "core/descriptors.h"
 #include "core/failure.h"
+#include "core/floor.h"
 #include "core/idle.h"
 #include "core/meeting.h"
 #include "core/memory.h"
@@ -70,6 +72,7 @@ static bool can_run(struct thread *thread) {
 
 static struct thread *choose(struct thread *last, bool last_yields) {
     static struct thread *able[MAX_LIVE_THREADS];
+    if (last_yields) floor_share();
     for (;;) {
         if (clock_now() >= timers_deadline) timers_fire();
         if (UNLIKELY(client)) serving_check_busy();
@@ -91,15 +94,17 @@ static struct thread *choose(struct thread *last, bool last_yields) {
 
 // Decides who runs after `last`, and saves the switch.
 static struct thread *decide(struct thread *last, enum switch_cause cause, bool last_yields) {
-    uint64_t time = clock_now();
+    bool has_arrived = floor_take_arrival();
+    if (!has_arrived) script_leave(last, cause);
     if (calls_are_followed) calls_end_turn(last);
-    struct thread *next = script_is_playing() ? script_next(last, cause) : NULL;
+    struct thread *next = NULL;
+    if (script_is_playing()) next = has_arrived ? script_play_due() : script_next(last, cause);
     if (!next) next = choose(last, last_yields);
     favourite = NULL;
     has_changed = false;
     if (next != last || last_yields) slice_end = deadline_after(policy_slice());
-    if (next != last || cause != SWITCH_PREEMPTED || clock_now() != time)
-        script_save(last, next, cause);
+    script_save(last, next);
+    processes->run.progress++;
     return running = next;
 }
 
@@ -110,6 +115,21 @@ static bool pass_turn(struct thread *thread, enum switch_cause cause, bool yield
     turn_give(next);
     turn_await(thread);
     return true;
+}
+
+void scheduler_arrive(struct thread *thread) {
+    if (thread->index > 0) pass_turn(thread, SWITCH_WAITED, true);
+    floor_take_arrival();
+}
+
+void scheduler_start_forked(struct thread *thread) {
+    favourite = NULL;
+    away_forget_all();
+    contexts_unpublish();
+    thread_announce_forked(thread);
+    spin_reset(thread);
+    timers_fire();
+    scheduler_arrive(thread);
 }
 
 static void stand_aside(struct thread *thread, bool yields) {
@@ -157,7 +177,8 @@ void scheduler_step(struct thread *thread) {
     if (UNLIKELY(calls_entered)) calls_catch_up(thread);
     if (UNLIKELY(script_is_playing())) {
         while (script_switches_now(thread)) stand_aside(thread, false);
-    } else if (live_count > 1 || thread->point_count || clock_now() >= slice_end) {
+    } else if (live_count > 1 || thread->point_count || clock_now() >= slice_end ||
+               processes_are_several()) {
         consider_switch(thread, is_switch_point);
     }
     thread->held_until = 0;

@@ -16,6 +16,10 @@ extern __thread bool handler_forbids_restart;
 
 void scheduler_start(struct thread *main_thread);
 
+// For the first thread of a process that has just been given the floor.
+void scheduler_arrive(struct thread *thread);
+void scheduler_start_forked(struct thread *thread);
+
 // Stands before thread->step, and returns when the thread may perform it. The step has been
 // counted already. The caller performs it and then calls scheduler_step_done.
 void scheduler_step(struct thread *thread);

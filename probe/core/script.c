@@ -3,6 +3,7 @@
 #include "core/away.h"
 #include "core/clock.h"
 #include "core/descriptors.h"
+#include "core/floor.h"
 #include "core/idle.h"
 #include "core/scheduler.h"
 #include "core/serving.h"
@@ -22,10 +23,6 @@ enum { WAKES_SPURIOUSLY = 8, IS_WOKEN_FIRST = 16 };
 
 #define ACCESSES_MASK ((1ULL << POSITION_SHIFT) - 1)
 
-static uint64_t played, to_play, saved;
-
-void script_start(void) { to_play = channel->plan.switch_count; }
-
 // A thread's position is its count of operations, above its plain accesses since the last of them.
 // So a process id with one more digit to format does not shift all later switches.
 static uint64_t position_at(const struct thread *thread, enum switch_cause cause) {
@@ -34,21 +31,39 @@ static uint64_t position_at(const struct thread *thread, enum switch_cause cause
     return thread->operations << POSITION_SHIFT | MIN(accesses, ACCESSES_MASK);
 }
 
-void script_save(const struct thread *last, const struct thread *next, enum switch_cause cause) {
-    if (saved == MAX_SWITCHES) return;
-    saved++;
-    if (!spin_is_spinning(last) || !spin_is_spinning(next)) channel->tally.useful_switches = saved;
+void script_leave(const struct thread *last, enum switch_cause cause) {
+    processes->run.leaving =
+        (struct leaving){position_at(last, cause), clock_now(), last->index, cause, true};
+}
+
+// Only the thread's own process could count its accesses, so the switch comes after any number.
+void script_leave_unseen(void) {
+    if (processes->run.leaving.is_open) return;
+    processes->run.leaving =
+        (struct leaving){processes->run.operations << POSITION_SHIFT | ACCESSES_MASK, clock_now(),
+                         0, SWITCH_AWAY, true};
+}
+
+void script_save(const struct thread *last, const struct thread *next) {
+    const struct leaving *left = &processes->run.leaving;
+    processes->run.leaving.is_open = false;
+    bool is_switch = next->index != left->thread || left->cause != SWITCH_PREEMPTED ||
+                     clock_now() != left->clock;
+    if (!is_switch || processes->run.saved == MAX_SWITCHES) return;
+    processes->run.saved++;
+    if (!spin_is_spinning(last) || !spin_is_spinning(next))
+        channel->tally.useful_switches = processes->run.saved;
     channel_emit((struct event){.kind = EVENT_SWITCH,
-                                .thread = last->index,
-                                .address = position_at(last, cause),
+                                .thread = left->thread,
+                                .address = left->position,
                                 .value = clock_now(),
                                 .context = next->index,
-                                .size = cause + (serving_take_start() ? STARTS_CLIENT : 0)});
+                                .size = left->cause + (serving_take_start() ? STARTS_CLIENT : 0)});
 }
 
 void script_save_waking(const struct thread *thread, enum sync_role role) {
-    if (saved == MAX_SWITCHES) return;
-    channel->tally.useful_switches = ++saved;
+    if (processes->run.saved == MAX_SWITCHES) return;
+    channel->tally.useful_switches = ++processes->run.saved;
     channel_emit(
         (struct event){.kind = EVENT_SWITCH,
                        .thread = thread->index,
@@ -61,11 +76,11 @@ void script_save_waking(const struct thread *thread, enum sync_role role) {
 static bool is_waking(const struct saved_switch *due) { return due->cause >= WAKES_SPURIOUSLY; }
 
 enum sync_role script_waking(const struct thread *thread) {
-    const struct saved_switch *due = &channel->switches[played];
+    const struct saved_switch *due = &channel->switches[processes->run.played];
     if (!is_waking(due) || due->next != thread->index ||
         due->position != position_at(thread, SWITCH_WAITED))
         return SYNC_WAITS_IN_LINE;
-    played++;
+    processes->run.played++;
     return due->cause == WAKES_SPURIOUSLY ? SYNC_WAITS_IN_VAIN : SYNC_WAITS_AHEAD;
 }
 
@@ -73,10 +88,12 @@ static enum switch_cause cause_of(const struct saved_switch *due) {
     return due->cause & ~STARTS_CLIENT;
 }
 
-bool script_is_playing(void) { return played < to_play; }
+bool script_is_playing(void) {
+    return processes->run.played < channel->plan.switch_count && !channel->tally.diverged_at;
+}
 
 uint64_t script_step_limit(const struct thread *thread) {
-    const struct saved_switch *due = &channel->switches[played];
+    const struct saved_switch *due = &channel->switches[processes->run.played];
     uint64_t operations = due->position >> POSITION_SHIFT;
     if (operations != thread->operations) return operations > thread->operations ? NEVER : 0;
     return thread->steps_at_operation + (due->position & ACCESSES_MASK) +
@@ -87,10 +104,23 @@ bool script_switches_now(const struct thread *thread) {
     return script_is_playing() && thread->steps >= script_step_limit(thread);
 }
 
+void script_depart(void) { channel->tally.diverged_at = processes->run.played + 1; }
+
 static struct thread *depart(void) {
-    channel->tally.diverged_at = played + 1;
-    to_play = 0;
+    script_depart();
     return NULL;
+}
+
+uint32_t script_due_thread(void) { return channel->switches[processes->run.played].next; }
+
+void script_catch_up_clock(void) {
+    channel->tally.clock = MAX(clock_now(), channel->switches[processes->run.played].clock);
+}
+
+bool script_expects_sleep(void) {
+    const struct saved_switch *due = &channel->switches[processes->run.played];
+    return due->cause == SWITCH_AWAY &&
+           due->position >> POSITION_SHIFT <= processes->run.operations;
 }
 
 static struct thread *thread_numbered(uint32_t index) {
@@ -99,8 +129,8 @@ static struct thread *thread_numbered(uint32_t index) {
 }
 
 static bool awaits_client(const struct thread *thread, uint64_t *waited) {
-    uint64_t began = played ? channel->switches[played - 1].clock : 0;
-    uint64_t ended = channel->switches[played].clock;
+    uint64_t began = processes->run.played ? channel->switches[processes->run.played - 1].clock : 0;
+    uint64_t ended = channel->switches[processes->run.played].clock;
     bool needs_other_thread = away_count == 0 && (!thread || thread->wait.object);
     // The switch that ends a script has no time.
     bool may_come = !needs_other_thread && ended > 0;
@@ -115,7 +145,15 @@ static bool awaits_client(const struct thread *thread, uint64_t *waited) {
 // Returns false if it is no use to wait any longer.
 static bool awaits_outside(const struct thread *thread, uint64_t *waited) {
     if (client && LOAD(client->run.endpoints)) return awaits_client(thread, waited);
-    if (!idle_depends_on_outside()) return false;
+    if (processes_are_several()) {
+        if (idle_is_locked_for_good()) return false;
+        bool may_wake = floor_await_rest() || idle_waits_for_outside();
+        // What the others did meanwhile is worth one more look.
+        if ((*waited)++ == 0) return true;
+        if (!may_wake) return false;
+    } else if (!idle_depends_on_outside()) {
+        return false;
+    }
     idle_sleep(MILLISECOND);
     return true;
 }
@@ -133,8 +171,24 @@ static struct thread *once_able(uint32_t index) {
     }
 }
 
+struct thread *script_play_due(void) {
+    while (script_is_playing()) {
+        script_catch_up_clock();
+        if (processes_are_several()) away_settle();
+        if (processes_are_several() && !thread_numbered(script_due_thread())) {
+            floor_pass_to_due_thread();
+            continue;
+        }
+        struct thread *next = once_able(script_due_thread());
+        if (!next) return depart();
+        processes->run.played++;
+        return next;
+    }
+    return NULL;
+}
+
 struct thread *script_next(struct thread *last, enum switch_cause cause) {
-    const struct saved_switch *due = &channel->switches[played];
+    const struct saved_switch *due = &channel->switches[processes->run.played];
 
     if (is_waking(due))
         return cause != SWITCH_PREEMPTED && once_able(last->index) ? last : depart();
@@ -146,9 +200,5 @@ struct thread *script_next(struct thread *last, enum switch_cause cause) {
     bool waits_anew = cause != SWITCH_PREEMPTED && (is_early || cause_of(due) == SWITCH_PREEMPTED);
     if (waits_anew) return once_able(last->index) ? last : depart();
     if (client && (due->cause & STARTS_CLIENT)) serving_start_client();
-    clock_advance(due->clock - MIN(due->clock, clock_now()));
-    struct thread *next = once_able(due->next);
-    if (!next) return depart();
-    played++;
-    return next;
+    return script_play_due();
 }

@@ -39,9 +39,10 @@ static bool is_within(uintptr_t address, uintptr_t low, uintptr_t high) {
 
 void stacks_begin(struct thread *thread, size_t size) {
     if (channel->plan.revision < REVISION_OF_LIFETIMES) return;
-    thread->frames_high = thread->index ? (uintptr_t)thread->handle : (uintptr_t)__libc_stack_end;
+    thread->frames_high =
+        !thread->is_first ? (uintptr_t)thread->handle : (uintptr_t)__libc_stack_end;
     thread->frames_low = thread->frames_high + THREAD_RECORD_BYTES - size;
-    if (thread->index) {
+    if (!thread->is_first) {
         lowest = MIN(lowest, thread->frames_low);
         highest = MAX(highest, thread->frames_high);
     } else {

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 // A process that has changed its user is not dumpable, which gives its files in /proc to root.
 static long open_own(const char *path) {
@@ -45,15 +46,62 @@ char task_state(pid_t process, pid_t task) {
     return name_end && name_end[1] ? name_end[2] : 0;
 }
 
-bool task_waits_forever(pid_t process, pid_t task) {
-    char text[256], *rest = text;
-    if (!task_read(process, task, "syscall", text, sizeof text)) return false;
-    if (strtol(rest, &rest, 10) != SYS_futex) return false;
+struct system_call {
+    long number; // negative if it is not known
     unsigned long arguments[4];
-    for (int i = 0; i < 4; i++) arguments[i] = strtoul(rest, &rest, 16);
-    int operation = (int)arguments[1] & FUTEX_CMD_MASK;
-    return (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) &&
-           (arguments[1] & FUTEX_PRIVATE_FLAG) && !arguments[3];
+};
+
+static struct system_call call_of(pid_t process, pid_t task) {
+    char text[256], *rest = text;
+    struct system_call call = {.number = -1};
+    if (!task_read(process, task, "syscall", text, sizeof text) || *text == 'r') return call;
+    call.number = strtol(rest, &rest, 10);
+    for (int i = 0; i < 4; i++) call.arguments[i] = strtoul(rest, &rest, 16);
+    return call;
+}
+
+static bool is_endless_futex_wait(const struct system_call *call) {
+    int operation = (int)call->arguments[1] & FUTEX_CMD_MASK;
+    return call->number == SYS_futex &&
+           (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) && !call->arguments[3];
+}
+
+bool task_waits_forever(pid_t process, pid_t task) {
+    struct system_call call = call_of(process, task);
+    return is_endless_futex_wait(&call) && (call.arguments[1] & FUTEX_PRIVATE_FLAG);
+}
+
+static bool is_nameless_pipe(pid_t task, int descriptor) {
+    char path[64], target[sizeof "pipe:"] = "";
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", task, descriptor);
+    SYS(SYS_readlink, path, target, sizeof target - 1);
+    return strcmp(target, "pipe:") == 0;
+}
+
+bool task_waits_for_relative(pid_t task) {
+    struct system_call call = call_of(task, task);
+    switch (call.number) {
+    case SYS_wait4:
+    case SYS_waitid:
+    case SYS_rt_sigsuspend: // as a shell waits for its jobs
+        return true;
+    case SYS_read:
+    case SYS_readv:
+    case SYS_write:
+    case SYS_writev:
+        return is_nameless_pipe(task, (int)call.arguments[0]);
+    default:
+        return is_endless_futex_wait(&call) || task_state(task, task) == 'Z';
+    }
+}
+
+bool process_has_ended(pid_t process) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", process);
+    struct stat tasks = {0};
+    if (SYS(SYS_stat, path, &tasks) < 0) return true;
+    // The folder has two links and one for each task. A first thread that ends stays as a zombie.
+    return tasks.st_nlink <= 3 && task_state(process, process) == 'Z';
 }
 
 bool all_tasks_wait_forever(pid_t process) {

@@ -14,6 +14,12 @@ bool task_waits_forever(pid_t process, pid_t task);
 // Whether that holds for every task of another process at one instant.
 bool all_tasks_wait_forever(pid_t process);
 
+// Whether only a related process can end the task's sleep: it waits for a child, a pipe or a futex.
+bool task_waits_for_relative(pid_t task);
+
+// Whether all its threads have ended, though it may not have been reaped.
+bool process_has_ended(pid_t process);
+
 // Of one of the caller's own threads.
 uint64_t task_cpu_time(pid_t task);
 

@@ -3,7 +3,9 @@
 #include "core/contexts.h"
 #include "core/modules.h"
 #include "core/policy.h"
+#include "core/processes.h"
 
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 // Far above the rank of any thread that main creates.
@@ -15,29 +17,30 @@ uint32_t live_count;
 
 static struct thread *records;
 static bool records_latch, main_ended;
-static uint32_t free_seats[MAX_LIVE_THREADS], free_seat_count;
-static uint32_t announced, adopted, ended;
+static uint32_t free_records[MAX_LIVE_THREADS], free_record_count, records_used;
+static uint32_t adopted, ended, first_index;
+static uint64_t first_name = MAIN_THREAD_NAME;
 static pid_t ended_tids[RECENTLY_ENDED];
 
 void threads_prepare(void) { records = reserve(0, sizeof *records * MAX_LIVE_THREADS); }
 
 struct thread *thread_allocate(void) {
     latch_take(&records_latch);
-    uint32_t seat = free_seat_count ? free_seats[--free_seat_count] : channel->watch.seats_used++;
+    uint32_t record = free_record_count ? free_records[--free_record_count] : records_used++;
     latch_drop(&records_latch);
-    if (seat >= MAX_LIVE_THREADS) channel_refuse(LIMIT_THREADS);
-    struct thread *thread = &records[seat];
+    if (record >= MAX_LIVE_THREADS) channel_refuse(LIMIT_THREADS);
+    struct thread *thread = &records[record];
     fill_bytes(thread, 0, offsetof(struct thread, deferred));
-    thread->seat = seat;
+    thread->seat = seat_take();
     thread->inside = true;
     thread->step.kind = STEP_YIELD;
-    channel->seats[seat] = (struct seat){0, 0};
     return thread;
 }
 
 void thread_release(struct thread *thread) {
+    seat_leave(thread->seat);
     latch_take(&records_latch);
-    free_seats[free_seat_count++] = thread->seat;
+    free_records[free_record_count++] = thread - records;
     latch_drop(&records_latch);
 }
 
@@ -51,24 +54,50 @@ void thread_bind(struct thread *thread, size_t stack_size) {
     STORE(thread->tid, (pid_t)SYS(SYS_gettid));
 }
 
-void thread_announce(struct thread *thread, struct thread *creator) {
-    if (announced == MAX_THREADS_A_RUN) channel_refuse(LIMIT_THREADS);
-    thread->index = announced++;
-    live[live_count++] = thread;
-    thread->name = MAIN_THREAD_NAME;
-    if (thread->index > 0) {
-        uint32_t rank = creator ? ++creator->children : FIRST_ADOPTED_RANK + adopted++;
-        thread->name = (creator ? creator->name : MAIN_THREAD_NAME) * THREAD_NAME_FACTOR + rank;
-        uint32_t creation = creator ? context_publish(context_of_step(creator)) : 0;
-        channel_emit((struct event){.kind = EVENT_THREAD,
-                                    .thread = thread->index,
-                                    .value = creator ? creator->index : 0,
-                                    .nth = rank,
-                                    .address = site_of((uintptr_t)thread->routine + 1),
-                                    .context = creation});
+// The birth is an EVENT_THREAD that lacks only its kind and its thread.
+static void announce(struct thread *thread, uint64_t creator_name, struct event birth) {
+    if (processes->run.threads == MAX_THREADS_A_RUN) channel_refuse(LIMIT_THREADS);
+    birth.kind = EVENT_THREAD;
+    birth.thread = thread->index = processes->run.threads++;
+    thread->name = thread->index ? creator_name * THREAD_NAME_FACTOR + birth.nth : MAIN_THREAD_NAME;
+    if (thread->index) channel_emit(birth);
+    processes->seat_threads[thread->seat] = thread->index + 1;
+    thread->is_first = live_count == 0;
+    if (thread->is_first) {
+        first_index = thread->index;
+        first_name = thread->name;
     }
+    live[live_count++] = thread;
     policy_welcome(thread);
     calls_welcome();
+}
+
+void thread_announce(struct thread *thread, struct thread *creator) {
+    struct event birth = {.value = first_index, .address = site_of((uintptr_t)thread->routine + 1)};
+    if (creator) {
+        birth.nth = ++creator->children;
+        birth.value = creator->index;
+        birth.context = context_publish(context_of_step(creator));
+    } else if (live_count > 0) {
+        birth.nth = FIRST_ADOPTED_RANK + adopted++;
+    } else if (processes->run.threads > 0) {
+        birth.nth = EXECUTED_RANK + ++processes->run.executed;
+        birth.address = site_of(getauxval(AT_ENTRY) + 1);
+    }
+    announce(thread, creator ? creator->name : first_name, birth);
+}
+
+void thread_announce_forked(struct thread *thread) {
+    records_latch = main_ended = false;
+    EACH_LIVE(other) if (other != thread) free_records[free_record_count++] = other - records;
+    live_count = adopted = 0;
+    struct event birth = {.value = thread->index,
+                          .nth = FORKED_RANK + thread->forks,
+                          .context = context_publish(context_of_step(thread))};
+    thread->children = thread->forks = 0;
+    thread->seat = seat_take();
+    thread->tid = (pid_t)SYS(SYS_gettid);
+    announce(thread, thread->name, birth);
 }
 
 void thread_retire(struct thread *thread) {
@@ -77,7 +106,8 @@ void thread_retire(struct thread *thread) {
         if (live[i] != thread) live[kept++] = live[i];
     live_count = kept;
     thread->retired = true;
-    if (thread->index == 0) {
+    processes->seat_threads[thread->seat] = 0;
+    if (thread->is_first) {
         main_ended = true;
     } else {
         ended_tids[ended++ % RECENTLY_ENDED] = thread->tid;
@@ -94,7 +124,7 @@ static bool more_tasks_than_threads(void) {
     if (SYS(SYS_stat, "/proc/self/task", &tasks) < 0) return false;
     // The folder has two links and one for each task. An ended main stays as a zombie, and a
     // thread that ends still chooses its successor.
-    return tasks.st_nlink - 2 > live_count + main_ended + (self->retired && self->index > 0);
+    return tasks.st_nlink - 2 > live_count + main_ended + (self->retired && !self->is_first);
 }
 
 bool threads_unknown(void) {

@@ -73,8 +73,9 @@ struct thread {
     bool inside; // in the probe's own code, where hooks do nothing
     bool standing, queued, busy, retired, is_entering;
     bool has_deferred, cancel_deferred, cancel_pending;
+    bool is_first; // of its process
     enum thread_state state;
-    uint32_t index, seat, children, exit_rounds;
+    uint32_t index, seat, children, forks, exit_rounds;
     uint32_t locks_held, ignoring_reads, ignoring_writes;
     pid_t tid;
     uint64_t name, gate, steps_counted, steps_at_switch, epoch, priority;
@@ -127,6 +128,10 @@ void thread_bind(struct thread *thread, size_t stack_size);
 // Adds a thread to the live ones. The creator is null for main, and for threads that the C library
 // starts for itself.
 void thread_announce(struct thread *thread, struct thread *creator);
+
+// In the child of a fork: the caller is the only thread, under a new name.
+void thread_announce_forked(struct thread *thread);
+
 void thread_retire(struct thread *thread);
 struct thread *thread_with_handle(pthread_t handle);
 
@@ -134,7 +139,7 @@ struct thread *thread_with_handle(pthread_t handle);
 bool threads_unknown(void);
 
 static inline bool step_is_access(const struct step *step) {
-    return step->kind <= STEP_FREE || step->kind >= STEP_INIT;
+    return step->kind <= STEP_FREE || step->kind == STEP_INIT || step->kind == STEP_DESTROY;
 }
 
 static inline bool step_uses_object(const struct step *step) {

@@ -3,6 +3,7 @@
 #include "core/away.h"
 #include "core/clock.h"
 #include "core/contexts.h"
+#include "core/processes.h"
 #include "core/record.h"
 #include "core/scheduler.h"
 
@@ -109,6 +110,7 @@ void probe_leave(struct thread *thread) {
     thread->limit = channel->plan.recording ? 0 : thread->limit_unless_recording;
     thread->gate = channel->watch.gate + 1;
     channel->watch.running_tid = thread->tid;
+    processes->run.operations = thread->operations;
     errno = program_errno;
     STORE(channel->watch.gate, thread->gate);
     STORE(thread->inside, false);

@@ -5,6 +5,7 @@
 #include "core/debugger.h"
 #include "core/tasks.h"
 #include "core/timers.h"
+#include "libc/chair.h"
 #include "libc/service.h"
 
 #include <sys/signalfd.h>
@@ -20,7 +21,8 @@
 #define KILL_AFTER_VERDICT (500 * MILLISECOND)
 
 struct monitor {
-    pid_t run; // 0 while none of a server's processes is under control
+    pid_t first; // the process that the server forked
+    pid_t run;   // the one that is under control, or has the floor; 0 while there is none
     uint64_t gate, gate_since, last_look, last_message, verdict_at;
     bool has_signalled;
 };
@@ -30,18 +32,6 @@ static uint64_t tick = LONGEST_TICK;
 void monitor_send(int link_socket, enum message message) {
     char byte = (char)message;
     SYS(SYS_sendto, link_socket, &byte, 1, MSG_NOSIGNAL, NULL, 0);
-}
-
-static bool poke_parked_thread(uint64_t gate) {
-    for (uint64_t i = 0; i < MIN(channel->watch.seats_used, MAX_LIVE_THREADS); i++) {
-        struct seat *seat = &channel->seats[i];
-        if (!LOAD(seat->parked)) continue;
-        STORE(channel->watch.poked_gate, gate);
-        __atomic_fetch_or(&seat->orders, SEAT_TAKE_OVER, __ATOMIC_SEQ_CST);
-        SYS(SYS_futex, &seat->orders, FUTEX_WAKE, 1);
-        return true;
-    }
-    return false;
 }
 
 static void give_verdict(struct monitor *monitor, enum failure_kind verdict, uint64_t now) {
@@ -63,30 +53,48 @@ static void keep_time(struct monitor *monitor, uint64_t now) {
     }
 }
 
+static void look_behind_gate(struct monitor *monitor, uint64_t gate, uint64_t now) {
+    char state = task_state(monitor->run, (pid_t)channel->watch.running_tid);
+    bool is_stopped = state == 't' || state == 'T';
+    // Time at a debugger's breakpoint is not spent in computing. Else a relative may have to act.
+    bool is_asleep = state == 'S' || (is_stopped && processes_are_several() && !debugger);
+    if (is_stopped) monitor->gate_since = now;
+    if (!is_asleep && now - monitor->gate_since < BUSY_AFTER) return;
+    struct process *speaker = chair_speaker();
+    // A program that the probe cannot enter does not say that it has taken the other's place.
+    if (speaker && LOAD(speaker->is_executing)) {
+        speaker->is_replaced = true;
+    } else if ((!is_stopped && chair_poke(speaker, gate)) ||
+               chair_deals_with_sleeper(gate, !is_asleep, now)) {
+        tick = SHORTEST_TICK;
+    } else if (!is_stopped) {
+        keep_time(monitor, now);
+    }
+}
+
 static void look(struct monitor *monitor, uint64_t now) {
-    uint64_t gate = LOAD(channel->watch.gate);
     tick = MIN(tick + tick / 4, LONGEST_TICK);
+    if (follows_children) {
+        if (chair_attend(now)) tick = SHORTEST_TICK;
+        monitor->run = chair_speaker() ? chair_speaker()->pid : 0;
+    }
+    uint64_t gate = LOAD(channel->watch.gate);
     if (client && (!monitor->run || channel->plan.policy == POLICY_FREE)) {
         service_attend(now);
     } else if (gate != monitor->gate) {
         monitor->gate = gate;
         monitor->gate_since = now;
-    } else if (gate & 1) {
-        char state = task_state(monitor->run, (pid_t)channel->watch.running_tid);
-        // Time at a debugger's breakpoint is not spent in computing.
-        if (state == 't' || state == 'T') monitor->gate_since = now;
-        if (state != 'S' && now - monitor->gate_since < BUSY_AFTER) return;
-        if (poke_parked_thread(gate)) {
-            tick = SHORTEST_TICK;
-        } else {
-            keep_time(monitor, now);
-        }
+    } else if ((gate & 1) && monitor->run) {
+        look_behind_gate(monitor, gate, now);
     }
 }
 
 static void enforce_verdict(struct monitor *monitor, uint64_t now) {
     if (debugger_has_run() && monitor->has_signalled) return;
-    if (now - monitor->verdict_at >= KILL_AFTER_VERDICT) SYS(SYS_kill, monitor->run, SIGKILL);
+    bool is_overdue = now - monitor->verdict_at >= KILL_AFTER_VERDICT;
+    if (is_overdue && follows_children) STORE(channel->tally.status, SIGKILL);
+    if (!monitor->run) return;
+    if (is_overdue) SYS(SYS_kill, monitor->run, SIGKILL);
     bool is_due = now - monitor->verdict_at >= SIGNAL_AFTER_VERDICT ||
                   channel->tally.verdict == FAILURE_DEADLOCK;
     if (!is_due || monitor->has_signalled) return;
@@ -103,7 +111,9 @@ static void pass_on_signal(pid_t run, int child_events) {
 
 static bool has_ended(struct monitor *monitor, const struct pollfd *child_events, int *status) {
     if (client) monitor->run = service_holder();
-    if (child_events->revents) pass_on_signal(monitor->run, child_events->fd);
+    if (child_events->revents)
+        pass_on_signal(client ? monitor->run : monitor->first, child_events->fd);
+    if (follows_children) return chair_is_over(monitor->first, monitor->last_look, status);
     if (!client)
         return child_events->revents && waitpid(monitor->run, status, WNOHANG) == monitor->run;
     bool is_over = service_is_over(status);
@@ -121,7 +131,7 @@ static bool hear_deadheat(struct monitor *monitor, int link_socket, uint64_t now
 
 int monitor_run(pid_t run, int link_socket, int child_events) {
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
-    struct monitor monitor = {.run = run, .last_look = now, .last_message = now};
+    struct monitor monitor = {.first = run, .run = run, .last_look = now, .last_message = now};
     struct pollfd sources[] = {{link_socket, POLLIN, 0}, {child_events, POLLIN, 0}};
     for (int status;; monitor.last_look = now) {
         struct timespec timeout = to_timespec(tick);
@@ -130,9 +140,10 @@ int monitor_run(pid_t run, int link_socket, int child_events) {
         now = sys_clock(CLOCK_MONOTONIC);
         if (sources[0].revents && !hear_deadheat(&monitor, link_socket, now)) return SIGKILL;
         look(&monitor, now);
-        if (monitor.verdict_at && monitor.run) enforce_verdict(&monitor, now);
+        if (monitor.verdict_at) enforce_verdict(&monitor, now);
         if (LOAD(channel->ring_head) - LOAD(channel->ring_tail) > RING_EVENTS / 8 ||
-            now - monitor.last_message > LONGEST_SILENCE) {
+            now - monitor.last_message > LONGEST_SILENCE ||
+            __atomic_exchange_n(&processes->run.has_question, false, __ATOMIC_SEQ_CST)) {
             monitor_send(link_socket, MESSAGE_DRAIN);
             monitor.last_message = now;
         }

@@ -3,20 +3,19 @@
 #include "core/client.h"
 #include "core/debugger.h"
 #include "core/heap.h"
+#include "core/processes.h"
 #include "core/scheduler.h"
 #include "core/turn.h"
 #include "libc/real.h"
-#include "libc/succession.h"
 
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
 enum { MOST_ENTROPY_A_CALL = 256 };
-
-int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void), void *dso);
 
 static cpu_set_t allowed_processors;
 static uint64_t entropy_drawn;
@@ -28,29 +27,25 @@ void process_leave_control(void) {
     SYS(SYS_sched_setaffinity, 0, sizeof allowed_processors, &allowed_processors);
 }
 
-static void in_child(void) {
-    process_leave_control();
-    succession_in_child();
+void process_expect_child(void) {
+    struct thread *thread = follows_children ? probe_enter() : NULL;
+    if (!thread) return;
+    STORE(processes->run.is_shared, true);
+    probe_leave(thread);
 }
 
-static void watch_forks(void) {
-    static bool is_watching;
-    if (!is_watching) REAL(__register_atfork)(succession_before_fork, NULL, in_child, NULL);
-    is_watching = true;
+static void note_status(int status, void *unused) {
+    (void)unused;
+    if (follows_children && processes->run.first_program == SYS(SYS_getpid))
+        processes->run.first_status = status;
 }
 
-// A child runs its handlers in order of registration, and none may find itself under control.
-EXPORT int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void),
-                             void *dso) {
-    watch_forks();
-    return REAL(__register_atfork)(before, parent, child, dso);
+void process_count_status(void) {
+    processes->run.first_program = (pid_t)SYS(SYS_getpid);
+    on_exit(note_status, NULL);
 }
-
-// A child of the real vfork would share the probe's state with its parent.
-EXPORT pid_t vfork(void) { return fork(); }
 
 void process_prepare(void) {
-    watch_forks();
     SYS(SYS_sched_getaffinity, 0, sizeof allowed_processors, &allowed_processors);
 }
 
@@ -68,12 +63,13 @@ __attribute__((destructor)) static void before_exit(void) {
     struct thread *thread = probe_enter();
     if (!thread) return;
     scheduler_instant(thread, STEP_EXIT, NULL, SITE_EXIT);
-    debugger_at_exit();
+    if (!processes_is_child() || thread->index == 0) debugger_at_exit();
     probe_leave(thread);
 }
 
 EXPORT void _exit(int status) {
     before_exit();
+    note_status(status, NULL);
     for (;;) SYS(SYS_exit_group, status);
 }
 
@@ -106,7 +102,8 @@ EXPORT long sysconf(int name) {
 EXPORT ssize_t getrandom(void *buffer, size_t length, unsigned flags) {
     if (!controlled) return REAL(getrandom)(buffer, length, flags);
     for (size_t i = 0; i < length; i++)
-        ((uint8_t *)buffer)[i] = scramble(scramble(channel->plan.entropy) + ++entropy_drawn);
+        ((uint8_t *)buffer)[i] =
+            scramble(scramble(channel->plan.entropy + scramble(own_number)) + ++entropy_drawn);
     return (ssize_t)length;
 }
 

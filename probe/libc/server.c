@@ -4,8 +4,10 @@
 #include "core/debugger.h"
 #include "core/dynamic.h"
 #include "core/family.h"
+#include "libc/chair.h"
 #include "libc/keeper.h"
 #include "libc/monitor.h"
+#include "libc/real.h"
 #include "libc/service.h"
 #include "patched/patches.h"
 
@@ -24,10 +26,9 @@
 
 static int link_socket;
 
-bool server_connect(const char *folder) {
-    struct channel *mapped = map_shared_file(folder, "channel", sizeof *channel);
+bool server_connect(const char *folder, struct channel *mapped) {
     uint64_t nobody = 0;
-    if (!mapped || !(mapped->takes_any_program || dynamic_shows_threads()) ||
+    if (!(mapped->takes_any_program || dynamic_shows_threads()) ||
         !__atomic_compare_exchange_n(&mapped->server_pid, &nobody, getpid(), false,
                                      __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
         return false;
@@ -78,7 +79,8 @@ void server_serve(void) {
         is_patched = true;
         lseek(STDIN_FILENO, 0, SEEK_SET);
         if (client && !service_begin(&program_mask)) break;
-        pid_t run = _Fork();
+        if (follows_children) chair_begin();
+        pid_t run = REAL(_Fork)();
         if (run == 0) return become_run(child_events, &program_mask);
         if (run < 0) break;
         channel->tally.status = status = monitor_run(run, link_socket, child_events);

@@ -12,9 +12,9 @@ enum message {
     MESSAGE_TIME_UP = 'T', // from Deadheat: end the run, and say where its threads are
 };
 
-// Maps the channel in this folder. Returns false if another process has claimed it, or
-// this one is only a tool that a wrapper script uses.
-bool server_connect(const char *folder);
+// Claims the channel of this folder. Returns false if another process has, or if this one is only
+// a tool that a wrapper script uses.
+bool server_connect(const char *folder, struct channel *mapped);
 
 // Returns only in a run. The server ends, with its last run's status, when the socket closes.
 void server_serve(void);

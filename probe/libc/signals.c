@@ -2,8 +2,10 @@
 
 #include "core/away.h"
 #include "core/contexts.h"
+#include "core/deaths.h"
 #include "core/debugger.h"
 #include "core/failure.h"
+#include "core/processes.h"
 #include "core/scheduler.h"
 #include "core/turn.h"
 #include "libc/monitor.h"
@@ -25,7 +27,7 @@ static bool is_reported(int number) {
 }
 
 static void die(int number, siginfo_t *signal, void *machine) {
-    if (controlled && self) {
+    if (controlled && self && !death_is_imposed(signal)) {
         // The unwind tables know only the old code.
         greg_t *registers = ((ucontext_t *)machine)->uc_mcontext.gregs;
         registers[REG_RIP] = (greg_t)patches_original_of(registers[REG_RIP]);
@@ -35,7 +37,7 @@ static void die(int number, siginfo_t *signal, void *machine) {
         if (is_reported(number)) failure_report_signal(self, signal, machine);
     }
     REAL(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    if (controlled && self && debugger) debugger_at_end();
+    if (controlled && self && debugger && !processes_is_child()) debugger_at_end();
     SYS(SYS_tgkill, SYS(SYS_getpid), SYS(SYS_gettid), number);
 }
 

@@ -2,35 +2,39 @@
 
 #include "core/contexts.h"
 #include "core/debugger.h"
+#include "core/dynamic.h"
+#include "core/floor.h"
 #include "core/heap.h"
 #include "core/modules.h"
 #include "core/policy.h"
 #include "core/record.h"
 #include "core/scheduler.h"
-#include "core/script.h"
 #include "core/sites.h"
 #include "core/turn.h"
 #include "libc/allocator.h"
+#include "libc/forks.h"
 #include "libc/process.h"
 #include "libc/real.h"
 #include "libc/server.h"
 #include "libc/signals.h"
+#include "libc/spawns.h"
 #include "libc/unsafe_calls.h"
 #include "patched/patches.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define CHANNEL_VARIABLE "DEADHEAT_CHANNEL"
-
 enum { LARGEST_MAIN_STACK = 1 << 30 };
 
 static bool has_started;
+
+// In a program of a run that shows no sign of threads, and so runs freely until it creates one.
+static bool is_dormant;
 
 // A probe that dlopen brought in comes after the C library, and so replaces nothing.
 static bool is_wanted(void) {
@@ -56,48 +60,101 @@ static void prepare_runs(void) {
     turn_prepare();
     allocator_prepare();
     process_prepare();
+    forks_prepare();
     signals_prepare();
     unsafe_calls_prepare();
 }
 
-static void begin_run(size_t stack_size) {
+static void begin_run(void) {
     process_pin();
     sites_resolve();
     policy_start();
-    script_start();
     struct thread *thread = thread_allocate();
     thread->handle = pthread_self();
-    thread_bind(thread, stack_size);
+    thread_bind(thread, main_stack_size());
     thread_announce(thread, NULL);
     turn_watch_for_end(thread);
     scheduler_start(thread);
     heap_is_open = controlled = true;
-    debugger_at_start();
+    scheduler_arrive(thread);
+    if (thread->index == 0) debugger_at_start();
+    if (thread->index == 0 && processes_is_child()) process_count_status();
     probe_leave(thread);
 }
 
-// Deadheat put the probe first. Programs that this one starts are left alone.
-static void end_preloading(void) {
-    const char *libraries = getenv("LD_PRELOAD");
-    const char *probe = libraries ? strstr(libraries, "/libdeadheat.so") : NULL;
-    const char *rest = probe ? strchr(probe, ':') : NULL;
-    if (rest) setenv("LD_PRELOAD", rest + 1, true);
-    if (probe && !rest) unsetenv("LD_PRELOAD");
+static void join_run(void) {
+    is_dormant = false;
+    bool is_free = channel->plan.policy == POLICY_FREE;
+    // Such a process is in another namespace of ids, where it cannot be told from the others.
+    if (SYS(SYS_kill, channel->server_pid, 0) == -ESRCH || dynamic_shows_other_runtime()) return;
+    if (!is_free && !floor_join()) return;
+    prepare_runs();
+    patches_refresh();
+    patches_begin_run();
+    if (!is_free) begin_run();
 }
 
-void start_up(void) {
-    if (has_started) return;
-    bool wanted = is_wanted();
-    has_started = true;
-    if (!wanted || !server_connect(getenv(CHANNEL_VARIABLE))) return;
-    patches_prepare(getenv(CHANNEL_VARIABLE));
-    unsetenv(CHANNEL_VARIABLE);
-    end_preloading();
-    prepare_runs();
-    size_t stack_size = main_stack_size();
+static void start_child(const char *folder) {
+    processes_note_execution();
+    debugger_prepare(folder);
+    is_dormant = !dynamic_shows_threads();
+    if (is_dormant) return;
+    spawns_hide_variables();
+    join_run();
+}
+
+static void start_server(void) {
+    is_dormant = processes->is_script && !dynamic_shows_threads();
+    wants_patches = processes->is_prebuilt;
+    if (!is_dormant) {
+        spawns_hide_variables();
+        prepare_runs();
+    }
     server_serve();
     patches_begin_run();
-    if (channel->plan.policy != POLICY_FREE) begin_run(stack_size);
+    if (channel->plan.policy == POLICY_FREE) return;
+    if (is_dormant) return STORE(processes->run.is_shared, true);
+    floor_open();
+    begin_run();
+}
+
+static void start_up(void) {
+    if (has_started) return;
+    const char *folder = is_wanted() ? getenv(CHANNEL_VARIABLE) : NULL;
+    has_started = true;
+    struct channel *mapped = folder ? map_shared_file(folder, "channel", sizeof *channel) : NULL;
+    if (!mapped) return;
+    processes_prepare(folder);
+    bool is_child = follows_children && mapped->server_pid;
+    if (!is_child && !server_connect(folder, mapped)) return;
+    channel = mapped;
+    patches_prepare(folder);
+    spawns_prepare(folder);
+    if (is_child) {
+        start_child(folder);
+    } else {
+        start_server();
+    }
+}
+
+// Most programs that a script runs never create a thread, and rewriting them would be slow.
+static void request_patches(void) {
+    static bool has_been_here;
+    if (has_been_here) return;
+    has_been_here = true;
+    if (!processes->patches_on_request || wants_patches || has_compiled_hooks) return;
+    struct thread *thread = probe_enter();
+    if (!thread && channel->plan.policy != POLICY_FREE) return;
+    wants_patches = live_count <= 1;
+    if (modules_refresh() && thread) sites_resolve();
+    patches_refresh();
+    if (thread) probe_leave(thread);
+}
+
+void start_before_thread(void) {
+    start_up();
+    if (is_dormant && SYS(SYS_getpid) == SYS(SYS_gettid)) join_run();
+    request_patches();
 }
 
 // With fixed addresses, a program that orders or hashes pointers replays too.

@@ -1,5 +1,6 @@
 // Takes control of the program if Deadheat started it.
 #pragma once
 
-// Does nothing after the first call. Under Deadheat it returns once in each run.
-void start_up(void);
+// Before each creation of a thread, the first of which may come before the probe's constructor.
+// Under Deadheat it then returns once in each run.
+void start_before_thread(void);

@@ -40,7 +40,7 @@ static void *run_thread(void *record) {
 
 int create_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                   void *argument, uintptr_t pc) {
-    start_up();
+    start_before_thread();
     succession_claim();
     struct thread *creator = enter_for(STEP_CREATE, NULL, pc);
     if (!creator) return REAL(pthread_create)(handle, attributes, routine, argument);

@@ -2,6 +2,7 @@
 
 #include "core/client.h"
 #include "core/modules.h"
+#include "core/processes.h"
 #include "patched/feedback.h"
 #include "patched/hooks.h"
 
@@ -174,12 +175,17 @@ static bool is_patched(const struct module *module) {
 
 void patches_refresh(void) {
     if (client && client->is_unpatched) return;
+    if (processes->patches_on_request && !wants_patches) return;
     forget_unloaded();
     struct module *module;
     for (uint32_t i = 0; (module = module_by_index(i)); i++) {
         if (!module->number) continue;
         struct module_entry *entry = &channel->modules[module->number - 1];
-        while (LOAD(entry->patching) == PATCHING_UNDECIDED) sys_sleep(MILLISECOND);
+        processes_ask_deadheat(&entry->patching, PATCHING_UNDECIDED);
+        uint32_t deferred = PATCHING_DEFERRED;
+        __atomic_compare_exchange_n(&entry->patching, &deferred, PATCHING_REQUESTED, false,
+                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+        processes_ask_deadheat(&entry->patching, PATCHING_REQUESTED);
         if (entry->patching != PATCHING_READY) continue;
         if (is_patched(module) || load(module)) {
             module->instrumented = true;

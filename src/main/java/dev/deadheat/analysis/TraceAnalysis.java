@@ -6,6 +6,7 @@ import dev.deadheat.model.TraceSink;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -24,6 +25,7 @@ public final class TraceAnalysis implements TraceSink {
   private final LockOrder lockOrder = new LockOrder();
   private final Wakings wakings = new Wakings();
   private final BorrowedFrames borrowedFrames = new BorrowedFrames();
+  private final Forks forks = new Forks();
   private final List<ThreadState> threads = new ArrayList<>();
   private final Long2ObjectMap<ThreadState> unjoined = new Long2ObjectOpenHashMap<>();
   private final Long2ObjectMap<VectorClock> objectClocks = new Long2ObjectOpenHashMap<>();
@@ -61,6 +63,7 @@ public final class TraceAnalysis implements TraceSink {
       lastArrivals.put((long) step.context().siteId() << Integer.SIZE | number, step);
     }
     wakings.add(step);
+    forks.add(step);
     borrowedFrames.add(step);
     ThreadState thread = thread(number);
     switch (step.kind()) {
@@ -97,8 +100,15 @@ public final class TraceAnalysis implements TraceSink {
           thread.follow(ended);
         }
       }
-      case EXIT -> leftThreadsRunning = !unjoined.isEmpty();
-      case YIELD -> {}
+      case EXIT ->
+          leftThreadsRunning |=
+              unjoined
+                  .keySet()
+                  .longStream()
+                  .anyMatch(
+                      handle ->
+                          handle >>> Step.PROCESS_SHIFT == step.address() >>> Step.PROCESS_SHIFT);
+      case YIELD, FORK -> {}
     }
   }
 
@@ -128,7 +138,11 @@ public final class TraceAnalysis implements TraceSink {
       }
     }
     List<Opening> openings =
-        Stream.concat(wakings.openings().stream(), borrowedFrames.openings().stream())
+        Stream.of(
+                wakings.openings(),
+                borrowedFrames.openings(),
+                forks.openings(lastArrivals.values()))
+            .flatMap(Collection::stream)
             .filter(catalog::addOpening)
             .toList();
     return new Discoveries(pairs.candidates(), cycles, openings, leftThreadsRunning);

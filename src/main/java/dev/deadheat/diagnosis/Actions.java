@@ -24,6 +24,7 @@ final class Actions {
       case SYNC -> verb(step.role());
       case IO -> "does input or output";
       case CREATE -> "creates a thread";
+      case FORK -> "forks";
       case JOIN -> "joins a thread";
       case YIELD -> "pauses";
       case EXIT -> "ends the process";

@@ -67,6 +67,7 @@ final class EdgeFinder {
         finder.addRivals(step, time);
       }
     }
+    ForkEdges.find(steps, failure).forEach(finder::add);
     if (failure != null && !steps.isEmpty()) {
       finder.addStanding(failure, steps.getLast(), steps.size());
       if (failure.kind() == Failure.Kind.USE_AFTER_RETURN) {
@@ -181,7 +182,10 @@ final class EdgeFinder {
     for (Site rival : catalog.rivalsOf(step.site())) {
       List<ThreadName> threads =
           catalog.arrivalsAt(rival).keySet().stream()
-              .filter(thread -> !thread.equals(step.thread().name()))
+              .filter(
+                  thread ->
+                      !thread.equals(step.thread().name())
+                          && thread.sharesMemoryWith(step.thread().name()))
               .toList();
       if (threads.size() > 1
           && threads.stream()
@@ -215,8 +219,17 @@ final class EdgeFinder {
   }
 
   private void add(Point before, Point after, Edge.Kind kind, int time) {
-    Edge edge = new Edge(Chain.of(before, after), kind, time);
-    edges.merge(edge.chain(), edge, (old, _) -> old.kind().compareTo(kind) >= 0 ? old : edge);
+    ThreadName first = before.thread();
+    ThreadName second = after.thread();
+    // Each process keeps its own account of the points.
+    if (first == null || second == null || first.sharesMemoryWith(second)) {
+      add(new Edge(Chain.of(before, after), kind, time));
+    }
+  }
+
+  private void add(Edge edge) {
+    edges.merge(
+        edge.chain(), edge, (old, _) -> old.kind().compareTo(edge.kind()) >= 0 ? old : edge);
   }
 
   /** A release is in order with the acquisitions already. Only the lock's end can overtake it. */

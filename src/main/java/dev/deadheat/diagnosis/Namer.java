@@ -122,6 +122,10 @@ final class Namer {
       routine = "interrupt";
     } else if (thread.name().equals(ThreadName.MAIN)) {
       routine = "main";
+    } else if (thread.name().isFirstOfChild()) {
+      Site start = thread.routine();
+      routine =
+          start.isInFile() ? "main of " + Path.of(start.module()).getFileName() : "forked child";
     } else if (isOwn(thread.routine())) {
       routine = symbolizer.frames(thread.routine()).getLast().shortName();
     } else {

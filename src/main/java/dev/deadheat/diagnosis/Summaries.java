@@ -30,7 +30,8 @@ final class Summaries {
     return failure != null
         && failure.kind() == Failure.Kind.SIGNAL
         && failure.culprit().kind().isAccess()
-        && Long.compareUnsigned(failure.culprit().address(), NULL_PAGE) < 0;
+        && failure.culprit().address() >= 0
+        && failure.culprit().addressInProcess() < NULL_PAGE;
   }
 
   /** What the failing thread did, or what the run came to. */
@@ -49,7 +50,10 @@ final class Summaries {
       case DOUBLE_FREE -> "second free of a block";
       case HEAP_OVERFLOW -> access + " outside a block";
       case USE_AFTER_RETURN -> "access to an ended stack frame";
-      case DEADLOCK -> "every thread is blocked";
+      case DEADLOCK ->
+          failure != null && failure.culprit().thread().name().isInChild()
+              ? "every thread of a child process is blocked"
+              : "every thread is blocked";
       case HANG -> "the program does not end";
       case EXIT_STATUS -> ofStatus(run);
       case OUTPUT_DIFFERS -> "the output changes";

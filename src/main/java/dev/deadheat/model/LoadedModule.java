@@ -14,6 +14,9 @@ public record LoadedModule(String path, boolean isPatched, double seenShare) {
           "/(ld-linux|libnss_|lib(c|m|mvec|dl|rt|util|anl|resolv|pthread|gcc_s|deadheat|jemalloc|tcmalloc\\w*|mimalloc)[.-])[^/]*$");
   private static final Pattern LANGUAGE_RUNTIME =
       Pattern.compile("/lib(stdc\\+\\+|c\\+\\+(abi)?|g?omp|atomic)[.-][^/]*$");
+  private static final Pattern INTERPRETER =
+      Pattern.compile(
+          "/(lib)?(python|perl|ruby|php|lua|tcl|tclsh)[-.\\d]*[dmt]?(\\.so[.\\d]*)?$|/lib-dynload/");
 
   public boolean isInstrumented() {
     return seenShare > 0;
@@ -33,6 +36,11 @@ public record LoadedModule(String path, boolean isPatched, double seenShare) {
    */
   public static boolean isInterposed(String path) {
     return INTERPOSED.matcher(path).find();
+  }
+
+  /** The program or library of a scripting language, or one of Python's own modules. */
+  public static boolean isOfInterpreter(String path) {
+    return INTERPRETER.matcher(path).find();
   }
 
   /** A name is a path, a file's name, or its start up to a dot or a dash, such as libz. */

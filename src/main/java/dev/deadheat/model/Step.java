@@ -13,6 +13,9 @@ public record Step(
   /** The probe could not safely look at the memory. */
   public static final long UNKNOWN_VALUE = 0xDEAD0000DEAD0000L;
 
+  /** The number of a step's process lies above its address, so that processes share no memory. */
+  public static final int PROCESS_SHIFT = 48;
+
   /** The step is a call that uses the C library's hidden state. */
   public static final long HIDDEN_VALUE = UNKNOWN_VALUE + 1;
 
@@ -57,6 +60,16 @@ public record Step(
 
   public Site site() {
     return context.site();
+  }
+
+  /** The address as the program sees it. */
+  public long addressInProcess() {
+    return address & ((1L << PROCESS_SHIFT) - 1);
+  }
+
+  /** Of a fork: the first thread of its child. */
+  public ThreadName forkedChild() {
+    return thread.name().child((int) value);
   }
 
   public boolean canBeHeld() {

@@ -20,7 +20,8 @@ public enum StepKind {
   EXIT,
   /** Of a lock, condition, semaphore or barrier. */
   INIT,
-  DESTROY;
+  DESTROY,
+  FORK;
 
   public boolean isAccess() {
     return isPlain() || isAtomic();

@@ -1,10 +1,47 @@
 package dev.deadheat.model;
 
-/** Names a thread by who created it: {@code main.2.1} is the first child of main's second child. */
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Names a thread by who created it: {@code main.2.1} is the first child of main's second child. The
+ * first thread of a process has a rank beyond those of threads; see probe/core/processes.h.
+ */
 public record ThreadName(String path) {
   public static final ThreadName MAIN = new ThreadName("main");
 
+  /** Added to its place among the forks of one thread. */
+  public static final int FORKED_RANK = 2_000_000;
+
+  /** Added to its place among the programs that the run has executed. Its creator is main. */
+  public static final int EXECUTED_RANK = 3_000_000;
+
+  private static final Pattern PROCESS = Pattern.compile(".*\\.[23]\\d{6}(?=\\.|$)");
+
   public ThreadName child(int rank) {
     return new ThreadName(path + "." + rank);
+  }
+
+  /** The first thread of its process. */
+  public ThreadName process() {
+    Matcher start = PROCESS.matcher(path);
+    return start.lookingAt() ? new ThreadName(start.group()) : MAIN;
+  }
+
+  public boolean isInChild() {
+    return !process().equals(MAIN);
+  }
+
+  public boolean isFirstOfChild() {
+    return isInChild() && equals(process());
+  }
+
+  public boolean sharesMemoryWith(ThreadName other) {
+    return process().equals(other.process());
+  }
+
+  /** Whether it is that thread, or was created from it. */
+  public boolean isFrom(ThreadName ancestor) {
+    return (path + ".").startsWith(ancestor.path + ".");
   }
 }

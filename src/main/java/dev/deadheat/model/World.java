@@ -8,9 +8,15 @@ package dev.deadheat.model;
 public record World(
     long realtimeOrigin, long monotonicOrigin, long entropy, int processors, int revision) {
   /** See {@code REVISION_OF_LIFETIMES} in probe/core/protocol.h. */
-  public static final int LATEST_REVISION = 2;
+  public static final int LATEST_REVISION = 3;
+
+  private static final int REVISION_OF_CHILDREN = 3;
 
   public World(long realtimeOrigin, long monotonicOrigin, long entropy, int processors) {
     this(realtimeOrigin, monotonicOrigin, entropy, processors, LATEST_REVISION);
+  }
+
+  public boolean followsChildren() {
+    return revision >= REVISION_OF_CHILDREN;
   }
 }

@@ -102,7 +102,7 @@ final class Attempts {
   static Attempt use(Opening opening, Plan origin) {
     int rank =
         switch (opening.kind()) {
-          case LAST_BORROWING -> 3;
+          case LAST_BORROWING, INTERRUPTING_FORK -> 3;
           case SPURIOUS_WAKING -> 4;
           case OTHER_WAITER -> 5;
           case BORROWING -> 4 * LATER;

@@ -17,7 +17,9 @@ import dev.deadheat.model.TraceSink;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,7 @@ public final class EventDecoder {
   private static final int ADJACENT = 42;
   private static final int CONCURRENT = 43;
   private static final int STACK = 48;
+  private static final int PROCESS = 49;
 
   /** Sizes of a thread's event, from probe/qemu/protocol.h. */
   public static final int KERNEL_THREAD = 2;
@@ -54,10 +57,12 @@ public final class EventDecoder {
   private final LongFunction<Site> sites;
   private final TraceSink sink;
   private final List<RunThread> threads = new ArrayList<>(List.of(RunThread.MAIN));
-  private final List<Context> contexts = new ArrayList<>();
+  private final Map<Long, List<Context>> contextsByProcess = new HashMap<>();
   private final List<Switch> switches = new ArrayList<>();
   private final List<Meeting> meetings = new ArrayList<>();
-  private final List<Failure.Standing> standing = new ArrayList<>();
+  private List<Failure.Standing> standing = new ArrayList<>();
+  private List<Context> contexts = contextsOf(0);
+  private long process;
   private Consumer<Step> nextStep;
   private Memory memory = new Memory.Other();
   private @Nullable Failure failure;
@@ -93,8 +98,12 @@ public final class EventDecoder {
     switch (event.kind) {
       case CONTEXT -> defineContext(event);
       case THREAD -> defineThread(event);
-      case FRESH -> sink.fresh(event.address, event.value);
-      case STACK -> sink.stack(event.thread, event.address, event.value);
+      case FRESH -> sink.fresh(placed(event.address), event.value);
+      case STACK -> sink.stack(event.thread, placed(event.address), event.value);
+      case PROCESS -> {
+        process = event.value;
+        contexts = contextsOf(process);
+      }
       case CALL -> sink.calls().call(event.address, event.value);
       case ADJACENT -> sink.calls().adjacent(event.address, event.value);
       case CONCURRENT -> sink.calls().concurrent(event.address, event.value);
@@ -131,9 +140,20 @@ public final class EventDecoder {
         kind,
         context(event.context),
         nth,
-        event.address,
+        placed(event.address),
         size < 0 ? Integer.MAX_VALUE : size,
         event.value);
+  }
+
+  /** Processes beyond the 32,768th share their numbers with earlier ones. */
+  private long placed(long address) {
+    return address >>> Step.PROCESS_SHIFT == 0
+        ? address | (process & Short.MAX_VALUE) << Step.PROCESS_SHIFT
+        : address;
+  }
+
+  private List<Context> contextsOf(long number) {
+    return contextsByProcess.computeIfAbsent(number, _ -> new ArrayList<>());
   }
 
   private RunThread thread(int number) {
@@ -211,6 +231,13 @@ public final class EventDecoder {
 
   public @Nullable Failure failure() {
     return failure;
+  }
+
+  /** It was a child's, and the run goes on. */
+  public void forgetFailure() {
+    failure = null;
+    standing = new ArrayList<>();
+    memory = new Memory.Other();
   }
 
   public List<Meeting> meetings() {

@@ -50,6 +50,8 @@ final class Channel {
   private static final int MODULE_BYTES = 4096;
   private static final int PATCHING_NONE = 1;
   private static final int PATCHING_READY = 2;
+  private static final int PATCHING_DEFERRED = 4;
+  private static final int PATCHING_REQUESTED = 5;
   private static final int RING_EVENTS = 1 << 17;
   private static final int SITE_MODULE_SHIFT = 48;
   private static final long SITE_EXIT = 0xFFFFL << SITE_MODULE_SHIFT;
@@ -160,6 +162,15 @@ final class Channel {
     VarHandle.releaseFence();
     memory.putInt(
         MODULES + index * MODULE_BYTES + Integer.BYTES, hasImage ? PATCHING_READY : PATCHING_NONE);
+  }
+
+  /** Leaves the decision until a process asks for it. */
+  void deferPatching(int index) {
+    memory.putInt(MODULES + index * MODULE_BYTES + Integer.BYTES, PATCHING_DEFERRED);
+  }
+
+  boolean isPatchRequested(int index) {
+    return memory.getInt(MODULES + index * MODULE_BYTES + Integer.BYTES) == PATCHING_REQUESTED;
   }
 
   Site decode(long site) {

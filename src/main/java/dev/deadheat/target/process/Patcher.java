@@ -4,6 +4,7 @@ import dev.deadheat.binary.ElfFile;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.World;
 import dev.deadheat.patch.PatchImage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,46 +34,73 @@ final class Patcher {
   private final Path scratch;
   private final List<String> wanted;
   private final boolean isFuzzed;
+  private final boolean sparesInterpreters;
+  private final boolean waitsForRequests;
   private final Map<String, Double> seenShares = new HashMap<>();
   private final Set<String> withoutCode = new HashSet<>();
   private @Nullable PatchCache cache;
   private int decided;
 
-  Patcher(Channel channel, Path handOver, Path scratch, Launch launch) {
+  Patcher(Channel channel, Path handOver, Path scratch, Launch launch, World world) {
     this.channel = channel;
     this.handOver = handOver;
     this.scratch = scratch;
     wanted = launch.modules();
     isFuzzed = launch.isFuzzed();
+    sparesInterpreters = world.followsChildren();
+    waitsForRequests =
+        world.followsChildren() && launch.client() == null && wanted.isEmpty() && !isFuzzed;
   }
 
-  /** Returns whether there were new modules. By default all of a prebuilt program is patched. */
+  /**
+   * Whether a process gets patches only if it asks. A prebuilt program does at its start, and one
+   * that a script or a parent has executed does when it creates its first thread.
+   */
+  boolean waitsForRequests() {
+    return waitsForRequests;
+  }
+
+  /** Returns whether there was any to decide. By default all of a prebuilt program is patched. */
   boolean decideNewModules(boolean isPrebuilt) throws IOException {
-    if (decided == channel.moduleCount()) {
-      return false;
-    }
+    boolean defers = waitsForRequests && !(isPrebuilt && decided == 0);
+    boolean hasDecided = decided < channel.moduleCount();
     for (; decided < channel.moduleCount(); decided++) {
       String path = channel.modulePath(decided);
       if (JIT_RUNTIME.matcher(path).find()) {
         throw new BadInputException(
             "the program loads " + Path.of(path).getFileName() + ", " + Program.JIT_RUNTIME);
       }
-      boolean isWanted =
-          wanted.isEmpty()
-              ? isPrebuilt
-              : wanted.stream().anyMatch(name -> LoadedModule.isNamed(path, name));
-      Path image = LoadedModule.isInterposed(path) ? null : imageOf(path, isWanted);
-      if (image != null) {
-        handOver(decided + 1, image);
-        if (isFuzzed && seenShares.containsKey(path) && new LoadedModule(path, true, 1).isOwn()) {
-          handOver(
-              decided + 1 + SECOND_IMAGES,
-              cache().get(Path.of(path), PatchImage.Hooks.ACCESSES_AND_FEEDBACK).image());
-        }
+      if (defers) {
+        channel.deferPatching(decided);
+      } else {
+        decide(decided, isPrebuilt);
       }
-      channel.decidePatching(decided, image != null);
     }
-    return true;
+    for (int index = 0; index < decided; index++) {
+      if (channel.isPatchRequested(index)) {
+        decide(index, true);
+        hasDecided = true;
+      }
+    }
+    return hasDecided;
+  }
+
+  private void decide(int index, boolean isPrebuilt) throws IOException {
+    String path = channel.modulePath(index);
+    boolean isWanted =
+        wanted.isEmpty()
+            ? isPrebuilt && !(sparesInterpreters && LoadedModule.isOfInterpreter(path))
+            : wanted.stream().anyMatch(name -> LoadedModule.isNamed(path, name));
+    Path image = LoadedModule.isInterposed(path) ? null : imageOf(path, isWanted);
+    if (image != null) {
+      handOver(index + 1, image);
+      if (isFuzzed && seenShares.containsKey(path) && new LoadedModule(path, true, 1).isOwn()) {
+        handOver(
+            index + 1 + SECOND_IMAGES,
+            cache().get(Path.of(path), PatchImage.Hooks.ACCESSES_AND_FEEDBACK).image());
+      }
+    }
+    channel.decidePatching(index, image != null);
   }
 
   private void handOver(int number, @Nullable Path image) throws IOException {

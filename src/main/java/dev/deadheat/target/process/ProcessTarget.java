@@ -1,5 +1,7 @@
 package dev.deadheat.target.process;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Disks;
@@ -9,6 +11,7 @@ import dev.deadheat.model.Launch;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
+import dev.deadheat.model.Recording;
 import dev.deadheat.model.RewritingFault;
 import dev.deadheat.model.TraceSink;
 import dev.deadheat.model.World;
@@ -33,8 +36,9 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a program with the probe in it, linked or preloaded. One fork server serves all runs, unless
- * a wrapper starts the program: that may prepare files, so it is started afresh for each run.
+ * Runs a program with the probe in it, linked or preloaded. One fork server serves all runs, and
+ * their children are followed. Where they cannot be, a wrapper's first threaded program has the
+ * server, and since the wrapper may prepare files it is started afresh for each run.
  */
 public final class ProcessTarget implements Target {
   private static final List<String> LIMITS =
@@ -46,11 +50,15 @@ public final class ProcessTarget implements Target {
               + " and see that vm.overcommit_memory is not 2.",
           "the rewritten code cannot be mapped near its module. Patch fewer modules with --module,"
               + " and see that the cache folder is not mounted noexec.");
+  private static final String NO_THREADED_PROGRAM =
+      "started no dynamically linked program that uses threads. Name such a program.";
+  private static final int SIGKILL = 9;
   private static final Duration SHORTEST_START = Duration.ofSeconds(30);
 
   private final BooleanSupplier isStopped;
   private final World world;
   private final Contexts contexts;
+  private final Deaths deaths;
   private final Scratch shared;
   private final Starter starter;
   private final Channel channel;
@@ -60,6 +68,8 @@ public final class ProcessTarget implements Target {
   private final @Nullable InputFile inputFile;
   private final @Nullable FeedbackFile feedback;
   private final @Nullable Client client;
+  private final @Nullable ProcessRecord processes;
+  private final boolean isScript;
   private Launch launch;
   private boolean mayBeWrapper;
   private boolean hasConnected;
@@ -74,7 +84,7 @@ public final class ProcessTarget implements Target {
       OutputStream echoOut,
       OutputStream echoErr,
       BooleanSupplier isStopped) {
-    this(launch, world, echoOut, echoErr, isStopped, new Contexts());
+    this(launch, world, echoOut, echoErr, isStopped, new Contexts(), new Deaths());
   }
 
   private ProcessTarget(
@@ -83,22 +93,38 @@ public final class ProcessTarget implements Target {
       OutputStream echoOut,
       OutputStream echoErr,
       BooleanSupplier isStopped,
-      Contexts contexts) {
+      Contexts contexts,
+      Deaths deaths) {
     this.world = world;
     this.contexts = contexts;
+    this.deaths = deaths;
     Program.Kind kind = Program.kindOf(launch.command(), launch.directory());
     if (kind == Program.Kind.PREBUILT && launch.isFuzzed()) {
       Program.checkTakesInput(launch);
     }
-    this.launch = kind == Program.Kind.PREBUILT ? launch.prebuilt() : launch;
+    boolean isWrapper = kind == Program.Kind.WRAPPER;
+    // A server's forks are its successors, and a fuzzer needs hooks from the program's start.
+    boolean followsChildren =
+        world.followsChildren() && launch.client() == null && !(isWrapper && launch.isFuzzed());
+    isScript =
+        followsChildren && (isWrapper || (!launch.isFuzzed() && Program.isInterpreter(launch)));
+    this.launch = kind == Program.Kind.PREBUILT && !isScript ? launch.prebuilt() : launch;
     this.isStopped = isStopped;
-    mayBeWrapper = kind == Program.Kind.WRAPPER;
+    mayBeWrapper = isWrapper && !isScript;
     try {
       starter = new Starter(echoOut, echoErr);
       shared = Scratch.inMemory();
       channel = new Channel(shared.path().resolve("channel"));
       planWriter = new PlanWriter(channel, world);
-      patcher = new Patcher(channel, shared.path(), starter.scratch(), launch);
+      patcher = new Patcher(channel, shared.path(), starter.scratch(), launch, world);
+      processes =
+          followsChildren
+              ? new ProcessRecord(
+                  shared.path().resolve("processes"),
+                  isScript,
+                  this.launch.isPrebuilt(),
+                  patcher.waitsForRequests())
+              : null;
       inputFile = launch.isFuzzed() ? new InputFile(starter.scratch(), launch) : null;
       feedback = launch.isFuzzed() ? new FeedbackFile(shared.path().resolve("feedback")) : null;
       client =
@@ -120,7 +146,7 @@ public final class ProcessTarget implements Target {
   /** Another target for the same program, which may run beside this one. */
   public ProcessTarget twin() {
     OutputStream nowhere = OutputStream.nullOutputStream();
-    return new ProcessTarget(launch, world, nowhere, nowhere, isStopped, contexts);
+    return new ProcessTarget(launch, world, nowhere, nowhere, isStopped, contexts, deaths);
   }
 
   /** Makes the first run stop for a debugger. */
@@ -142,6 +168,16 @@ public final class ProcessTarget implements Target {
   }
 
   private Outcome runOnce(Plan plan, Conditions conditions, TraceSink sink) {
+    Deaths.Run dead = deaths.begin(plan);
+    return dead.judge(
+        execute(plan, conditions, sink, dead),
+        spared -> {
+          trialRuns++;
+          return execute(plan, conditions.withRecording(Recording.NOTHING), TraceSink.NONE, spared);
+        });
+  }
+
+  private Outcome execute(Plan plan, Conditions conditions, TraceSink sink, Deaths.Run dead) {
     try {
       prepare(conditions.input());
       channel.clearForRun();
@@ -149,7 +185,7 @@ public final class ProcessTarget implements Target {
       ServerLink link = server != null ? server : connect(conditions.timeLimit());
       server = link;
       if (link == null) {
-        return outcome(decoder, true, Duration.ZERO);
+        return outcome(decoder, 0, true, Duration.ZERO);
       }
       planWriter.write(plan, conditions);
       if (stops != null) {
@@ -157,7 +193,7 @@ public final class ProcessTarget implements Target {
       }
       patcher.decideNewModules(launch.isPrebuilt());
       long start = System.nanoTime();
-      boolean wasAbandoned = follow(link, decoder, conditions.timeLimit());
+      boolean wasAbandoned = follow(link, decoder, dead, conditions.timeLimit());
       Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
       if (mayBeWrapper) {
         server = null;
@@ -166,7 +202,10 @@ public final class ProcessTarget implements Target {
       if (feedback != null) {
         feedback.drain(sink.feedback());
       }
-      return outcome(decoder, wasAbandoned, elapsed);
+      if (isScript && !wasAbandoned && channel.moduleCount() == 0) {
+        throw complaint(NO_THREADED_PROGRAM);
+      }
+      return outcome(decoder, (int) channel.count(Channel.Count.STATUS), wasAbandoned, elapsed);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -225,11 +264,10 @@ public final class ProcessTarget implements Target {
       if (isStoppedSoon()) {
         return null;
       }
-      String cause =
+      throw complaint(
           mayBeWrapper
-              ? " started no dynamically linked program that uses threads. Name such a program."
-              : " ended before its own code began. Check that it starts on its own.";
-      throw new BadInputException((program + cause + "\n" + starter.output().errorTail()).strip());
+              ? NO_THREADED_PROGRAM
+              : "ended before its own code began. Check that it starts on its own.");
     }
     if (channel.version() != Channel.PROTOCOL_VERSION) {
       link.close();
@@ -243,10 +281,15 @@ public final class ProcessTarget implements Target {
     return link;
   }
 
+  private BadInputException complaint(String cause) throws IOException {
+    return new BadInputException(
+        (launch.command().getFirst() + " " + cause + "\n" + starter.output().errorTail()).strip());
+  }
+
   private @Nullable ServerLink start(Duration limit) throws IOException {
     Map<String, String> variables =
         new HashMap<>(Map.of("DEADHEAT_CHANNEL", shared.path().toString()));
-    if (launch.isPrebuilt()) {
+    if (launch.isPrebuilt() || isScript) {
       variables.put("LD_PRELOAD", shared.path().resolve(Program.PROBE).toString());
     }
     channel.offer(!mayBeWrapper);
@@ -272,9 +315,11 @@ public final class ProcessTarget implements Target {
   }
 
   /** Returns whether the run was abandoned. */
-  private boolean follow(ServerLink link, EventDecoder decoder, Duration limit) throws IOException {
+  private boolean follow(ServerLink link, EventDecoder decoder, Deaths.Run dead, Duration limit)
+      throws IOException {
     link.send(ServerLink.RUN);
-    long deadline = System.nanoTime() + limit.toNanos();
+    long start = System.nanoTime();
+    long deadline = start + limit.toNanos();
     boolean isEnding = false;
     boolean wasAbandoned = false;
     for (int message = link.receive(); message != ServerLink.ENDED; message = link.receive()) {
@@ -286,7 +331,11 @@ public final class ProcessTarget implements Target {
             "the process that watches each run was killed. See that nothing sends it"
                 + " SIGKILL, and that memory and processes do not run out.");
       }
+      boolean isChildDying = processes != null && processes.isChildDying();
       channel.drain(decoder);
+      if (isChildDying) {
+        decideFate(decoder, dead, Duration.ofNanos(System.nanoTime() - start));
+      }
       starter.catchUp();
       if (client != null) {
         client.catchUp();
@@ -307,6 +356,19 @@ public final class ProcessTarget implements Target {
     return wasAbandoned;
   }
 
+  private void decideFate(EventDecoder decoder, Deaths.Run dead, Duration elapsed)
+      throws IOException {
+    ProcessRecord record = requireNonNull(processes);
+    ProcessRecord.Fate fate =
+        decoder.failure() == null
+            ? ProcessRecord.Fate.DIES
+            : dead.fateOf(outcome(decoder, SIGKILL, false, elapsed), record.switchesPlayed());
+    if (fate != ProcessRecord.Fate.ENDS_RUN) {
+      decoder.forgetFailure();
+    }
+    record.decide(fate);
+  }
+
   /** A program that cannot write fails through no fault of its own. Its output is a file, too. */
   private void checkRoom() {
     if (starter.scratch().toFile().getUsableSpace() == 0
@@ -325,10 +387,10 @@ public final class ProcessTarget implements Target {
     }
   }
 
-  private Outcome outcome(EventDecoder decoder, boolean wasAbandoned, Duration elapsed)
+  private Outcome outcome(
+      EventDecoder decoder, int waitStatus, boolean wasAbandoned, Duration elapsed)
       throws IOException {
     checkLimits();
-    int waitStatus = (int) channel.count(Channel.Count.STATUS);
     int signal = waitStatus & 0x7F;
     if (waitStatus != 0) {
       checkRoom();
@@ -360,7 +422,13 @@ public final class ProcessTarget implements Target {
     int status = signal == 0 ? starter.judged(launch, (waitStatus >> 8) & 0xFF) : signal;
     Outcome.Output output = status == 0 ? starter.output() : starter.outputOfFailure();
     return new Outcome(
-        ending, status, failure, decoder.meetings(), decoder.switches(), tally, output);
+        ending,
+        status,
+        failure,
+        List.copyOf(decoder.meetings()),
+        List.copyOf(decoder.switches()),
+        tally,
+        output);
   }
 
   @Override

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Launch;
+import dev.deadheat.model.LoadedModule;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -105,6 +106,10 @@ public final class Program {
     boolean namesAnother =
         command.stream().skip(1).anyMatch(word -> mayNameProgram(word, directory));
     return startsAnother && namesAnother ? Kind.WRAPPER : Kind.PREBUILT;
+  }
+
+  static boolean isInterpreter(Launch launch) {
+    return LoadedModule.isOfInterpreter(realPath(launch.command().getFirst(), launch.directory()));
   }
 
   /** Given no file, libFuzzer's own main would make up inputs, and never end. */

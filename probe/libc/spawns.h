@@ -1,0 +1,10 @@
+// Starting programs. Each is given the two variables that bring the probe into it.
+#pragma once
+
+#define CHANNEL_VARIABLE "DEADHEAT_CHANNEL"
+
+// Keeps the folder of the channel and the probe.
+void spawns_prepare(const char *folder);
+
+// Takes the variables out of this program's sight.
+void spawns_hide_variables(void);

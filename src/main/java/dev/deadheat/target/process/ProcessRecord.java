@@ -1,0 +1,70 @@
+package dev.deadheat.target.process;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+
+/**
+ * The memory that a run's processes share. It mirrors probe/core/processes.h, and the probe follows
+ * children only if it is there.
+ */
+final class ProcessRecord {
+  /** What becomes of a child that is about to die. */
+  enum Fate {
+    ENDS_RUN(2),
+    DIES(3),
+    /** It exits with 0 instead. */
+    IS_SPARED(4);
+
+    private final int code;
+
+    Fate(int code) {
+      this.code = code;
+    }
+  }
+
+  private static final int IS_SCRIPT = 0;
+  private static final int IS_PREBUILT = 8;
+  private static final int PATCHES_ON_REQUEST = 16;
+  private static final int DEATH = 24;
+  private static final int SWITCHES_PLAYED = 32;
+  private static final int SIZE = 1 << 17;
+
+  private static final int DEATH_ASKED = 1;
+
+  private final ByteBuffer memory;
+
+  ProcessRecord(Path file, boolean isScript, boolean isPrebuilt, boolean patchesOnRequest)
+      throws IOException {
+    try (RandomAccessFile opened = new RandomAccessFile(file.toFile(), "rw")) {
+      memory =
+          opened
+              .getChannel()
+              .map(FileChannel.MapMode.READ_WRITE, 0, SIZE)
+              .order(ByteOrder.LITTLE_ENDIAN);
+    }
+    memory
+        .putLong(IS_SCRIPT, isScript ? 1 : 0)
+        .putLong(IS_PREBUILT, isPrebuilt ? 1 : 0)
+        .putLong(PATCHES_ON_REQUEST, patchesOnRequest ? 1 : 0);
+  }
+
+  /** If so, its failure is in the ring, and it waits for its fate. */
+  boolean isChildDying() {
+    boolean isAsked = memory.getInt(DEATH) == DEATH_ASKED;
+    VarHandle.acquireFence();
+    return isAsked;
+  }
+
+  void decide(Fate fate) {
+    memory.putInt(DEATH, fate.code);
+  }
+
+  long switchesPlayed() {
+    return memory.getLong(SWITCHES_PLAYED);
+  }
+}
