@@ -108,7 +108,9 @@ public final class Suspects implements Goal {
   public boolean isReached(List<Finding> found, boolean isQuiet) {
     if (!found.equals(judged)) {
       judged = found;
-      List<TsanVerdict> verdicts = verdicts(found);
+      // What shows as a timing assumption may yet show with no stall.
+      List<TsanVerdict> verdicts =
+          verdicts(found.stream().filter(each -> !each.isTimingAssumption()).toList());
       List<TsanVerdict> tried =
           IntStream.range(0, warnings.size())
               .filter(i -> whyNotTried(warnings.get(i)).isEmpty())
@@ -125,7 +127,6 @@ public final class Suspects implements Goal {
   public List<TsanVerdict> verdicts(List<Finding> findings) {
     List<Shown> all =
         findings.stream()
-            .filter(finding -> !finding.isTimingAssumption())
             .flatMap(each -> WarningMatch.witnesses(each).stream().map(one -> new Shown(each, one)))
             .toList();
     List<Shown> unclaimed =

@@ -50,6 +50,6 @@ final class ReproduceCommand extends SearchCommand {
 
   @Override
   List<TsanVerdict> verdicts(HuntResult result) {
-    return suspects == null ? List.of() : suspects.verdicts(result.findings());
+    return suspects == null ? List.of() : suspects.verdicts(result.everyFinding());
   }
 }

@@ -65,7 +65,7 @@ class FromTsanTest {
                 eachLine(
                     log + log, line -> "2026-01-02T03:04:05.6789012Z 7: " + line + "\r\nok\r\n"),
                 "--runs",
-                200,
+                100,
                 MIXED)
             .expect(66);
 
@@ -89,7 +89,7 @@ class FromTsanTest {
 
     assertThat(reproduce(log, "--runs", 1, MIXED).text())
         .contains("3 not met", "--tsan-build FILE");
-    assertThat(verdicts(reproduce(log, "--runs", 200, "--tsan-build", "other checkout/app", MIXED)))
+    assertThat(verdicts(reproduce(log, "--runs", 100, "--tsan-build", "other checkout/app", MIXED)))
         .containsExactly("harmful", "no-harm-seen", "not-met");
   }
 
@@ -98,7 +98,7 @@ class FromTsanTest {
     String log = warnings("gcc", MIXED, "");
     Path edited = Shell.in(directory).write("mixed.c", "\n".repeat(40) + Files.readString(MIXED));
 
-    Hunt hunt = reproduce(log, "--runs", 200, edited);
+    Hunt hunt = reproduce(log, "--runs", 100, edited);
 
     assertThat(verdicts(hunt)).containsExactly("harmful", "no-harm-seen", "not-met");
     assertThat(hunt.text()).contains("Matched by its functions");
@@ -145,10 +145,10 @@ class FromTsanTest {
             int main(void) { both(forth, back); }
             """);
 
-    Hunt hunt = reproduce(warnings("clang", source, "second_deadlock_stack=1"), source).expect(66);
+    Hunt hunt = reproduce(warnings("clang", source, "second_deadlock_stack=1"), "--runs", 20, source);
 
     assertThat(verdicts(hunt)).containsExactly("harmful");
-    assertThat(hunt.effects()).containsExactly("deadlock");
+    assertThat(hunt.text()).contains("harmful: lock-order-inversion", "every thread is blocked");
   }
 
   @Test

@@ -207,7 +207,7 @@ class ReportFormsTest {
 
     String id = hunt.findings().get(150).get("id").asText();
     open(hunt.out(), "#" + id);
-    assertThat(texts(".finding[open] > summary code")).containsExactly(id);
+    assertThat(texts(".finding[open] > summary > code")).containsExactly(id);
   }
 
   @Test
@@ -247,6 +247,35 @@ class ReportFormsTest {
 
     assertThat(texts(".step .here code")).hasSameSizeAs(all(".step")).isNotEmpty();
     assertThat(all(".fails")).hasSize(2);
+  }
+
+  @Test
+  void eachTestOfASuiteIsListedAndItsOwnSuppressionsApply() throws IOException {
+    Shell shell = Shell.in(directory);
+    String code = "int seen; void see(void) { seen = 1; } int main(int count, char **words) {";
+    Snippets.build(shell, Snippets.RACE + code + "if (count > 1) race(); else both(see, see); }");
+    shell.write("tsan.supp", "race:seen");
+    shell.write(
+        "CTestTestfile.cmake",
+        """
+        add_test(crashes ./program x)
+        add_test(harmless ./program)
+        set_tests_properties(harmless PROPERTIES ENVIRONMENT TSAN_OPTIONS=suppressions=tsan.supp)
+        add_test(off ./program)
+        set_tests_properties(off PROPERTIES DISABLED TRUE)
+        """);
+
+    Hunt hunt = Hunt.run(shell, "ctest", "--runs", 150, directory).expect(66);
+
+    assertThat(hunt.text()).contains("in the test crashes", "3 tests: 2 hunted, 1 left out");
+    assertThat(ReportFiles.junit(hunt.out(), "testcase"))
+        .map(test -> test.getAttribute("name") + " " + test.getElementsByTagName("*").item(0).getNodeName())
+        .containsExactly("search system-out", "crashes failure", "harmless system-out", "off skipped");
+    assertThat(ReportFiles.sarifRun(hunt.out()).findValuesAsText("test")).containsExactly("crashes");
+    Schemas.check(hunt.out());
+    open(hunt.out(), "");
+    assertThat(texts(".test")).containsExactly("crashes", "harmless");
+    assertThat(texts("#tests td:first-child")).containsExactly("crashes", "harmless", "off");
   }
 
   @Test
