@@ -145,7 +145,8 @@ class FromTsanTest {
             int main(void) { both(forth, back); }
             """);
 
-    Hunt hunt = reproduce(warnings("clang", source, "second_deadlock_stack=1"), "--runs", 20, source);
+    Hunt hunt =
+        reproduce(warnings("clang", source, "second_deadlock_stack=1"), "--runs", 20, source);
 
     assertThat(verdicts(hunt)).containsExactly("harmful");
     assertThat(hunt.text()).contains("harmful: lock-order-inversion", "every thread is blocked");

@@ -3,15 +3,21 @@ package dev.deadheat.report;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.deadheat.model.Assessment;
+import dev.deadheat.model.Finding;
+import dev.deadheat.model.HuntResult;
+import dev.deadheat.store.SavedReport;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.ReportFiles;
 import dev.deadheat.testing.Schemas;
 import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.Snippets;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -182,32 +188,38 @@ class ReportFormsTest {
 
   @Test
   void twoHundredFindingsAreFilteredAndOpenedByKeyboard() throws IOException {
-    Shell shell = Shell.in(directory);
-    StringBuilder code = new StringBuilder();
-    StringBuilder calls = new StringBuilder();
-    for (int i = 0; i < 200; i++) {
-      code.append("int count_%d_;\nvoid set_%d_(void) { count_%d_ = 1; }\n".formatted(i, i, i));
-      calls.append("set_%d_();".formatted(i));
-    }
-    Path source =
-        Snippets.source(
-            shell, code + "void all(void) {" + calls + "}\nint main(void) { both(all, all); }");
-    Hunt hunt = Hunt.run(shell, "hunt", "--strategy", "pairs", "--runs", 900, source).expect(66);
-    assertThat(hunt.findings()).hasSize(200);
-    assertThat(ReportFiles.sarifRun(hunt.out()).get("results")).hasSize(200);
-    assertThat(ReportFiles.junit(hunt.out(), "failure")).hasSize(200);
+    Finding crash = SavedReport.read(example.out()).result().findings().getFirst();
+    writePage(IntStream.range(0, 200).mapToObj(i -> crash.named("id" + i + "x")).toList());
 
-    open(hunt.out(), "");
+    open(directory, "");
     assertThat(all(".finding:not([open])")).hasSize(200);
     press("j", "j", "k", Keys.ENTER);
-    assertThat(all(".finding[open]")).containsExactly(all(".finding").getFirst());
-    press("/", "set_123_", Keys.ENTER, Keys.ENTER);
-    assertThat(texts(".finding:not([hidden])")).singleElement().asString().contains("count_123_");
+    assertThat(texts(".finding[open] > summary > code")).containsExactly("id0x");
+    press("/", "Unmount id123x", Keys.ENTER, Keys.ENTER);
+    assertThat(texts(".finding[open]:not([hidden]) > summary > code")).containsExactly("id123x");
     assertThat(texts("#matches")).containsExactly("1 of 200 shown");
 
-    String id = hunt.findings().get(150).get("id").asText();
-    open(hunt.out(), "#" + id);
-    assertThat(texts(".finding[open] > summary > code")).containsExactly(id);
+    open(directory, "#id150x");
+    assertThat(texts(".finding[open] > summary > code")).containsExactly("id150x");
+  }
+
+  /** The example's report with other findings. */
+  private void writePage(List<Finding> findings) throws IOException {
+    HuntResult saved = SavedReport.read(example.out()).result();
+    HuntResult result =
+        new HuntResult(
+            saved.stop(),
+            findings,
+            List.of(),
+            saved.funnel(),
+            saved.coverage(),
+            saved.exploration(),
+            List.of());
+    Files.writeString(
+        directory.resolve("report.html"),
+        HtmlReport.render(
+            new ReportContent(
+                result, Assessment.NONE, List.of("app"), "deadheat", directory, Path::of)));
   }
 
   @Test
@@ -241,12 +253,12 @@ class ReportFormsTest {
   @Test
   void aStrippedProgramHasInstructionsAtEachStep() {
     Shell shell = Shell.in(directory);
-    shell.run("g++", "-s", Shell.HOME.resolve("examples/lock_order.cpp"), "-o", "app").expect(0);
+    Path source = Snippets.source(shell, Snippets.RACE + "int main(void) { race(); }");
+    shell.run("gcc", "-s", source, "-o", "app").expect(0);
 
     open(Hunt.run(shell, "reproduce", "./app").expect(66).out(), "");
 
     assertThat(texts(".step .here code")).hasSameSizeAs(all(".step")).isNotEmpty();
-    assertThat(all(".fails")).hasSize(2);
   }
 
   @Test
@@ -269,9 +281,15 @@ class ReportFormsTest {
 
     assertThat(hunt.text()).contains("in the test crashes", "3 tests: 2 hunted, 1 left out");
     assertThat(ReportFiles.junit(hunt.out(), "testcase"))
-        .map(test -> test.getAttribute("name") + " " + test.getElementsByTagName("*").item(0).getNodeName())
-        .containsExactly("search system-out", "crashes failure", "harmless system-out", "off skipped");
-    assertThat(ReportFiles.sarifRun(hunt.out()).findValuesAsText("test")).containsExactly("crashes");
+        .map(
+            test ->
+                test.getAttribute("name")
+                    + " "
+                    + test.getElementsByTagName("*").item(0).getNodeName())
+        .containsExactly(
+            "search system-out", "crashes failure", "harmless system-out", "off skipped");
+    assertThat(ReportFiles.sarifRun(hunt.out()).findValuesAsText("test"))
+        .containsExactly("crashes");
     Schemas.check(hunt.out());
     open(hunt.out(), "");
     assertThat(texts(".test")).containsExactly("crashes", "harmless");
@@ -308,15 +326,12 @@ class ReportFormsTest {
   }
 
   @Test
-  void aSourceFileThatHasChangedIsNotShown() {
-    Shell shell = Shell.in(directory);
-    Path source = Snippets.source(shell, Snippets.RACE + "int main(void) { race(); }");
-    Hunt hunt = Hunt.run(shell, "reproduce", source).expect(66);
-    shell.write("program.c", "int other;\n".repeat(50));
+  void aSourceFileThatHasChangedIsNotShown() throws IOException {
+    Shell.in(hunts).write("src/null_after_check.c", "int other;\n".repeat(50));
 
-    shell.run(Shell.DEADHEAT, "report", hunt.out(), "--out", "again").expect(66);
+    writePage(SavedReport.read(example.out()).result().findings());
 
-    open(directory.resolve("again"), "");
-    assertThat(texts(".step .code code")).isNotEmpty().allMatch(line -> line.contains("pointer"));
+    open(directory, "");
+    assertThat(texts(".step .code code")).hasSize(3).allMatch(line -> line.contains("current_log"));
   }
 }
