@@ -6,9 +6,10 @@ jdk_cache=${XDG_CACHE_HOME:-${HOME:-$home/target}/.cache}/deadheat
 jar=$home/target/deadheat.jar
 aot_cache=$home/target/deadheat.aot
 
+# The optimising compiler costs a hunt more than it saves: most time goes to the program under test.
 # Standard output belongs to the report, and an AOT cache that does not fit is not worth a word.
 jvm_options=(
-  -XX:+UseSerialGC -XX:-UsePerfData -XX:+DisplayVMOutputToStderr
+  -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:+DisplayVMOutputToStderr
   -Xlog:disable '-Xlog:all=warning,aot*=off,cds*=off:stderr'
   "-Ddeadheat.home=$home"
 )
