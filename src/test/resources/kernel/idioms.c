@@ -1,17 +1,12 @@
-// The kernel's ways of sharing data without a common mutex, each used correctly.
+// The kernel's ways of sharing data without a common mutex, each used correctly. RCU is not
+// among them, because its functions serve only modules under the GPL.
 // expect: nothing
 #include <linux/percpu.h>
-#include <linux/rcupdate.h>
 #include <linux/rwsem.h>
+#include <linux/sched.h>
 #include <linux/seqlock.h>
-#include <linux/slab.h>
 #include <linux/spinlock.h>
 #include <linux/timer.h>
-
-struct setting {
-    long value;
-    struct rcu_head rcu;
-};
 
 struct state {
     spinlock_t lock;
@@ -24,8 +19,6 @@ struct state {
 };
 
 static DEFINE_PER_CPU(long, events);
-static DEFINE_SPINLOCK(setting_lock);
-static struct setting __rcu *setting;
 
 static void init_state(struct state *state) {
     spin_lock_init(&state->lock);
@@ -56,29 +49,6 @@ static noinline void count_in_interrupt(void) {
     destroy_timer_on_stack(&timer);
 }
 
-static noinline void replace_setting(void) {
-    struct setting *fresh = kmalloc(sizeof(*fresh), GFP_KERNEL), *old;
-
-    if (!fresh) return;
-    fresh->value = 1;
-    spin_lock(&setting_lock);
-    old = rcu_replace_pointer(setting, fresh, true);
-    spin_unlock(&setting_lock);
-    synchronize_rcu();
-    kfree(old);
-}
-
-static noinline long read_setting(void) {
-    struct setting *now;
-    long value;
-
-    rcu_read_lock();
-    now = rcu_dereference(setting);
-    value = now ? now->value : 0;
-    rcu_read_unlock();
-    return value;
-}
-
 static noinline long read_all(struct state *state) {
     unsigned int sequence;
     long sum;
@@ -93,7 +63,7 @@ static noinline long read_all(struct state *state) {
     down_read(&state->semaphore);
     sum += state->size;
     up_read(&state->semaphore);
-    return sum + read_setting();
+    return sum;
 }
 
 static noinline void write_all(struct state *state) {
@@ -107,7 +77,6 @@ static noinline void write_all(struct state *state) {
     down_write(&state->semaphore);
     state->size++;
     up_write(&state->semaphore);
-    replace_setting();
 }
 
 static long run_command(struct state *state, unsigned long command) {

@@ -23,6 +23,7 @@ final class Explainer {
   private static final int MOST_RUNS = 1000;
   private static final Duration MOST_TIME = Duration.ofSeconds(15);
   private static final int TIMES_FOR_SLOW_RUNS = 4;
+  private static final int CHANCES_TO_RECORD = 8;
   private static final int EDGES_OF_LAST_RESORT = 4;
 
   private record Recorded(FailingRun run, List<Step> trace) {}
@@ -44,7 +45,9 @@ final class Explainer {
 
   Diagnosis explain() {
     Optional<Recorded> again =
-        record(original.replay(List.of()).plan()).or(() -> record(original.plan()));
+        lab.bench().repeatsRuns()
+            ? record(original.replay(List.of()).plan()).or(() -> record(original.plan()))
+            : recordByChance();
     if (again.isEmpty()) {
       // Something that no schedule fixes has a part in it, so only the odds can be given.
       List<Chain> chains = original.plan().chains();
@@ -65,6 +68,19 @@ final class Explainer {
             .orElse(first);
     List<SitePair> races = racesIn(order, told);
     return new Diagnosis(told.run(), order, told.trace(), result.rate(), swap(order, races), races);
+  }
+
+  /** If the failure does not come again, what its own run recorded has to do. */
+  private Optional<Recorded> recordByChance() {
+    Optional<Recorded> again = Optional.empty();
+    for (int i = 0; i < CHANCES_TO_RECORD && again.isEmpty() && hasBudget(); i++) {
+      again = record(original.plan());
+    }
+    return again.or(
+        () ->
+            Optional.ofNullable(original.outcome().failure())
+                .filter(failure -> !failure.leadUp().isEmpty())
+                .map(failure -> new Recorded(original, failure.leadUp())));
   }
 
   private static List<Chain> inOrderOfTime(List<Chain> order, List<Edge> edges) {

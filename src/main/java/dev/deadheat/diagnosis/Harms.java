@@ -12,6 +12,7 @@ import dev.deadheat.model.TestPlace;
 import dev.deadheat.model.Variable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Describes failures by name. */
@@ -91,7 +92,10 @@ final class Harms {
       return Summaries.what(run);
     }
     String joint = run.symptom().effect() == Effect.DEADLOCK ? ", one in " : " in ";
-    return Summaries.what(run) + joint + Summaries.place(atFault.getFirst());
+    // A kernel's BUG names its own line.
+    String line = Pattern.quote(" at " + atFault.getFirst().place().position());
+    String what = Summaries.what(run).replaceFirst(line + "$", "");
+    return what + joint + Summaries.place(atFault.getFirst());
   }
 
   private static List<Finding.Excerpt> excerpts(Case known) {

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param culprit the failing step; of kind YIELD if it was no access
  * @param others where each other thread stood; for a deadlock or a timeout, all threads
  * @param headline of the kernel's own report, if it made one
+ * @param leadUp the run's last recorded steps, if it cannot be played again to get them
  */
 public record Failure(
     Kind kind,
@@ -16,9 +17,14 @@ public record Failure(
     Step culprit,
     Memory memory,
     List<Standing> others,
-    @Nullable String headline) {
+    @Nullable String headline,
+    List<Step> leadUp) {
   public Failure(Kind kind, int signal, Step culprit, Memory memory, List<Standing> others) {
-    this(kind, signal, culprit, memory, others, null);
+    this(kind, signal, culprit, memory, others, null, List.of());
+  }
+
+  public Failure after(List<Step> steps) {
+    return new Failure(kind, signal, culprit, memory, others, headline, steps);
   }
 
   /** The order is that of the probe's {@code failure_kind}, from 1. */

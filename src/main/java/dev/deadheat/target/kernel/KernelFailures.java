@@ -62,7 +62,8 @@ final class KernelFailures {
         withPrintedStack(culprit, report),
         seen == null ? new Memory.Other() : seen.memory(),
         seen == null ? List.of() : seen.others(),
-        report.headline());
+        report.headline(),
+        List.of());
   }
 
   /** The kernel's own stack also has the frames of untraced code. */

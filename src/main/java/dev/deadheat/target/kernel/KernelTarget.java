@@ -150,14 +150,15 @@ public final class KernelTarget implements Target {
   }
 
   private Outcome run(boolean hasPlugin, Duration limit, TraceSink sink) {
+    LeadUp leadUp = new LeadUp(sink);
     EventDecoder decoder =
-        new EventDecoder(shared.contexts(), shared.snapshot().addresses()::siteAt, sink);
+        new EventDecoder(shared.contexts(), shared.snapshot().addresses()::siteAt, leadUp);
     boolean isSpoiled = true;
     try {
       LiveGuest live = prepare(hasPlugin);
       boolean wasFresh = live.isFresh();
       LiveGuest.End end = live.run(limit, qemu -> catchUp(qemu, decoder));
-      Outcome outcome = outcome(live, end, decoder);
+      Outcome outcome = outcome(live, end, decoder, leadUp);
       learn(live, outcome);
       isSpoiled = outcome.ending() != Outcome.Ending.EXITED || !reuse.allows(wasFresh, outcome);
       return outcome;
@@ -194,7 +195,7 @@ public final class KernelTarget implements Target {
     return channel.drain(decoder);
   }
 
-  private Outcome outcome(LiveGuest live, LiveGuest.End end, EventDecoder decoder)
+  private Outcome outcome(LiveGuest live, LiveGuest.End end, EventDecoder decoder, LeadUp leadUp)
       throws IOException {
     Failure failure = decoder.failure();
     if (failure != null && failure.kind() == Failure.Kind.SIGNAL && end.status().isEmpty()) {
@@ -231,7 +232,7 @@ public final class KernelTarget implements Target {
     return new Outcome(
         ending,
         failure != null ? failure.signal() : signal != 0 ? signal : status >> Byte.SIZE,
-        failure,
+        failure == null ? null : failure.after(leadUp.steps()),
         decoder.meetings(),
         List.of(),
         tally(decoder, end.elapsed()),
