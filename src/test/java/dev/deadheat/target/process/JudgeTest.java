@@ -67,6 +67,6 @@ class JudgeTest {
 
   @Property(tries = 200, seed = "1")
   void aQuotedTextMatchesItself(@ForAll @CharRange(from = ' ', to = '~') String text) {
-    assertThat(matches("^" + text.replaceAll(".", "\\\\$0") + "$", text)).isTrue();
+    assertThat(matches("^" + text.replaceAll("[ -~]", "\\\\$0") + "$", text)).isTrue();
   }
 }
