@@ -78,8 +78,9 @@ final class BootPatches {
     byte[] slot = file.bytesAt(call.ipRelativeMemoryAddress(), Long.BYTES);
     long target = slot.length == Long.BYTES ? ElfBytes.littleEndian(slot).getLong() : 0;
     if (target != 0 && call.getLength() == 6) {
-      ByteBuffer code = ElfBytes.littleEndian(new byte[6]).put((byte) 0x2e).put((byte) 0xe8);
-      patches.put(site, code.putInt((int) (target - call.getNextIP())).array());
+      byte[] code = HexFormat.of().parseHex("2ee800000000");
+      ElfBytes.littleEndian(code).putInt(2, (int) (target - call.getNextIP()));
+      patches.put(site, code);
     }
   }
 
