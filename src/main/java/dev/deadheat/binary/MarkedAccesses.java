@@ -2,8 +2,12 @@ package dev.deadheat.binary;
 
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.Site;
+import dev.deadheat.model.Step;
+import dev.deadheat.model.StepKind;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Tells which accesses of kernel code are meant to race. READ_ONCE compiles to a plain load, so the
@@ -55,12 +59,27 @@ public final class MarkedAccesses {
   }
 
   /**
-   * Whether the code expects the two to race. As for KCSAN, a marked read may meet a plain write.
+   * Whether the code expects the two to race; empty if that cannot be told. As for KCSAN, a marked
+   * read may meet a plain write. Nothing is meant to meet a free.
    */
-  public static boolean isIntended(Mark access, boolean isRead, Mark write) {
-    return access == Mark.DATA_RACE
-        || write == Mark.DATA_RACE
-        || (access == Mark.ONCE && (isRead || write == Mark.ONCE));
+  public Optional<Boolean> areIntended(Step first, Step second) {
+    if (first.kind() == StepKind.FREE || second.kind() == StepKind.FREE) {
+      return Optional.of(false);
+    }
+    List<Step> reads = Stream.of(first, second).filter(step -> step.kind().isRead()).toList();
+    List<Mark> needed =
+        (reads.isEmpty() ? List.of(first, second) : reads).stream().map(this::of).toList();
+    if (of(first) == Mark.DATA_RACE || of(second) == Mark.DATA_RACE) {
+      return Optional.of(true);
+    }
+    if (needed.contains(Mark.PLAIN)) {
+      return Optional.of(false);
+    }
+    return needed.contains(Mark.UNKNOWN) ? Optional.empty() : Optional.of(true);
+  }
+
+  private Mark of(Step step) {
+    return step.kind().isAtomic() ? Mark.ONCE : at(step.site());
   }
 
   private String textOf(Frame frame) {

@@ -3,6 +3,7 @@ package dev.deadheat.diagnosis;
 import dev.deadheat.binary.Anchors;
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Listing;
+import dev.deadheat.binary.MarkedAccesses;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.model.Activity;
@@ -40,6 +41,7 @@ final class Namer {
   private final Set<String> own;
   private final Set<String> patched;
   private final Listing listing;
+  private final MarkedAccesses marks;
   private final Anchors anchors;
 
   Namer(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
@@ -52,6 +54,7 @@ final class Namer {
             .map(LoadedModule::path)
             .collect(Collectors.toSet());
     this.listing = new Listing(modules);
+    this.marks = new MarkedAccesses(symbolizer);
     this.anchors = new Anchors(modules, symbolizer);
   }
 
@@ -145,14 +148,18 @@ final class Namer {
   }
 
   Race race(Meeting meeting) {
+    Step waiting = meeting.waiting();
+    Step arriving = meeting.arriving();
+    Optional<Boolean> isMarked =
+        waiting.address() < 0 ? marks.areIntended(waiting, arriving) : Optional.empty();
     return new Race(
-        side(meeting.waiting(), meeting.locksOfWaiting(), meeting.memory()),
-        side(meeting.arriving(), meeting.locksOfArriving(), meeting.memory()),
-        meeting.memory() instanceof Memory.Other && meeting.waiting().address() < 0
+        side(waiting, meeting.locksOfWaiting(), meeting.memory()),
+        side(arriving, meeting.locksOfArriving(), meeting.memory()),
+        meeting.memory() instanceof Memory.Other && waiting.address() < 0
             ? new Variable("kernel memory", null, List.of())
             : variable(meeting.memory()),
-        isFlag(meeting.waiting(), meeting.arriving())
-            || isFlag(meeting.arriving(), meeting.waiting()));
+        isMarked.orElseGet(() -> isFlag(waiting, arriving) || isFlag(arriving, waiting)),
+        isMarked.orElse(false));
   }
 
   /** One thread tests a word that another sets, both with moves that an atomic would compile to. */

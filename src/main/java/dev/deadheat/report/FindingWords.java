@@ -63,7 +63,9 @@ final class FindingWords {
     List<String> lines = new ArrayList<>();
     lines.add("on " + race(finding.races().getFirst()));
     lines.add("Both threads stood before their accesses at once. No run showed harm.");
-    if (finding.mayBeAtomics()) {
+    if (finding.races().stream().allMatch(Race::isMarked)) {
+      lines.add("The source expects this race: it uses READ_ONCE, data_race or the like.");
+    } else if (finding.mayBeAtomics()) {
       lines.add(
           "It looks like a flag, and may be atomic: in machine code an atomic load or store is a"
               + " plain move.");

@@ -200,7 +200,8 @@ final class ReportDecoder {
         sides.getFirst(),
         sides.getLast(),
         variable(node.path("memory")),
-        node.path("mayBeAtomics").asBoolean());
+        node.path("mayBeAtomics").asBoolean(),
+        node.path("isMarked").asBoolean());
   }
 
   private static Race.Side side(JsonNode node) {

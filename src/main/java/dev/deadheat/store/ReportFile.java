@@ -163,6 +163,9 @@ final class ReportFile {
       putActivity(access, side.activity());
       side.code().forEach(access.putArray("code")::add);
     }
+    if (race.isMarked()) {
+      node.put("isMarked", true);
+    }
     putVariable(node.put("mayBeAtomics", race.mayBeAtomics()).putObject("memory"), race.variable());
   }
 

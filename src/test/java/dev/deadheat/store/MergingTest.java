@@ -52,7 +52,8 @@ class MergingTest {
   @Test
   void aRaceWhoseHarmAnotherSearchSawIsListedOnlyThere() {
     Race race = FAILURE.races().getFirst();
-    Race elsewhere = new Race(moved(race.second()), moved(race.first()), race.variable(), false);
+    Race elsewhere =
+        new Race(moved(race.second()), moved(race.first()), race.variable(), false, false);
     Race other = HARMLESS.races().getFirst();
     Finding covered = new Finding("000001", 1, "", List.of(elsewhere), null, HARMLESS.replay());
     Finding partly = new Finding("000002", 1, "", List.of(race, other), null, HARMLESS.replay());

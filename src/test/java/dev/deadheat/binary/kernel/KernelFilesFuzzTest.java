@@ -55,9 +55,11 @@ class KernelFilesFuzzTest {
     }
     shell.run("gzip", "--force", "seed").expect(0);
     byte[] packed = Files.readAllBytes(folder.resolve("seed.gz"));
-    ByteBuffer image = ElfBytes.littleEndian(new byte[1024 + packed.length]);
+    byte[] bzImage = new byte[1024 + packed.length];
+    ByteBuffer image = ElfBytes.littleEndian(bzImage);
     image.put(0x1f1, (byte) 1).putInt(0x202, 0x53726448).putInt(0x24c, packed.length);
-    all.add(image.put(1024, packed).array());
+    image.put(1024, packed);
+    all.add(bzImage);
     return all;
   }
 
