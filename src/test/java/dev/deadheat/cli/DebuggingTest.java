@@ -198,7 +198,7 @@ class DebuggingTest {
   }
 
   private static Path schedule(Shell shell, Object... words) {
-    Hunt hunt = Hunt.run(shell, "reproduce", words).expect(66);
+    Hunt hunt = Hunt.run(shell.warm(), "reproduce", words).expect(66);
     return hunt.schedule(hunt.findings().getFirst());
   }
 

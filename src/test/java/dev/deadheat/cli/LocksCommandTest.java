@@ -26,7 +26,7 @@ class LocksCommandTest {
 
   @BeforeAll
   static void build() {
-    shell = Shell.in(folder);
+    shell = Shell.in(folder).warm();
     shell.run("gcc", "-c", shell.write("app.c", SOURCE)).expect(0);
     shell.run("gcc", "app.o", "-o", "app").expect(0);
   }

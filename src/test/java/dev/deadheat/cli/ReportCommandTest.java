@@ -48,7 +48,7 @@ class ReportCommandTest {
   }
 
   private static Shell.Result report(Object... words) {
-    return Shell.in(hunts).run(Shell.DEADHEAT, "report", words);
+    return Shell.in(hunts).warm().run(Shell.DEADHEAT, "report", words);
   }
 
   @Test

@@ -28,7 +28,7 @@ class CallPairsTest {
 
   @BeforeEach
   void enter(@TempDir Path folder) {
-    shell = Shell.in(folder);
+    shell = Shell.in(folder).warm();
   }
 
   private Path build(boolean isStripped, String code) {

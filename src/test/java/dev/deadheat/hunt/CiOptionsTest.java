@@ -42,12 +42,12 @@ class CiOptionsTest {
   }
 
   private Shell.Result report(Object... words) {
-    return Shell.in(directory).run(Shell.DEADHEAT, "report", words);
+    return Shell.in(directory).warm().run(Shell.DEADHEAT, "report", words);
   }
 
   @Test
   void onlyWhatTheBaselineLacksCountsThoughLinesAndSeedsDiffer() throws IOException {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     Path source = Snippets.source(shell, "\n\n\n" + BOTH);
 
     Hunt hunt =
@@ -71,7 +71,7 @@ class CiOptionsTest {
 
   @Test
   void anotherCauseIsNewThoughItHasTheSameId() {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     String code =
         "int %s; void add(void) { ++%1$s; } int main(void) { both(add, add); assert(%1$s == 2); }";
     Hunt old = Hunt.run(shell, "reproduce", Snippets.source(shell, code.formatted("apples")));
@@ -85,7 +85,7 @@ class CiOptionsTest {
 
   @Test
   void reproduceGoesPastASuppressedFailureAndCountsIt() throws IOException {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     shell.write("tsan.supp", "race:^clear$\r\n");
 
     Hunt hunt =
@@ -122,7 +122,7 @@ class CiOptionsTest {
     Path source = Shell.HOME.resolve("src/test/resources/programs/clean/short_timeout.cpp");
 
     Hunt hunt =
-        Hunt.run(Shell.in(directory), "reproduce", "--fail-on", "findings,timing", source)
+        Hunt.run(Shell.in(directory).warm(), "reproduce", "--fail-on", "findings,timing", source)
             .expect(66);
 
     assertThat(hunt.findings()).isEmpty();
@@ -137,7 +137,7 @@ class CiOptionsTest {
     "--suppressions, absent, cannot read the suppression file absent"
   })
   void aMistakeIsRefusedBeforeTheSearch(String option, String value, String message) {
-    Hunt hunt = Hunt.run(Shell.in(directory), "hunt", option, value, "/bin/true").expect(2);
+    Hunt hunt = Hunt.run(Shell.in(directory).warm(), "hunt", option, value, "/bin/true").expect(2);
 
     assertThat(hunt.result().err()).contains(message);
     assertThat(hunt.out()).doesNotExist();

@@ -10,7 +10,7 @@ import dev.deadheat.testing.Snippets;
 import dev.deadheat.testing.Toolchain;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,7 +24,7 @@ class DiagnosisTest {
 
   @BeforeEach
   void openShell() {
-    shell = Shell.in(folder);
+    shell = Shell.in(folder).warm();
   }
 
   @Test
@@ -131,13 +131,14 @@ class DiagnosisTest {
   @ValueSource(strings = {"pairs", "sample", "pct"})
   void eachStrategyFindsItAndASeedRepeatsTheSearch(String strategy) {
     Path program = Sample.named("fails/two_pairs.c").build(shell);
-    Supplier<JsonNode> search =
-        () ->
-            Hunt.run(shell, "reproduce", "--strategy", strategy, "--seed", 5, program)
+    Function<Shell, JsonNode> search =
+        each ->
+            Hunt.run(each, "reproduce", "--strategy", strategy, "--seed", 5, program)
                 .expect(66)
                 .findings()
                 .getFirst()
                 .required("foundAtRun");
-    assertThat(search.get()).isEqualTo(search.get());
+    // In two JVMs, because each has its own order for some sets.
+    assertThat(search.apply(shell)).isEqualTo(search.apply(Shell.in(folder)));
   }
 }

@@ -37,7 +37,7 @@ class FoundLocksHuntTest {
   @TempDir Path folder;
 
   private Hunt hunt(Path source, boolean isPrebuilt, int runs, String... flags) {
-    Shell shell = Shell.in(folder);
+    Shell shell = Shell.in(folder).warm();
     Path program = new Sample(source).buildWith(isPrebuilt ? "gcc" : Shell.CC, shell, flags);
     return Hunt.run(shell, "hunt", "--runs", runs, program);
   }

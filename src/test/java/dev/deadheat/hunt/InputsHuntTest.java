@@ -20,7 +20,7 @@ class InputsHuntTest {
   @TempDir Path folder;
 
   private Shell shell() {
-    Shell shell = Shell.in(folder);
+    Shell shell = Shell.in(folder).warm();
     shell.write("my seeds/première", "hello world");
     return shell;
   }

@@ -21,7 +21,7 @@ class LibrariesTest {
   @ParameterizedTest
   @MethodSource("programs")
   void showNoFailure(Sample sample) {
-    Shell shell = Shell.in(folder);
+    Shell shell = Shell.in(folder).warm();
     Verdicts.check(sample, shell, sample.build(shell, "-std=c++17"));
   }
 }

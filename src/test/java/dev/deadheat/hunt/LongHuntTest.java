@@ -37,10 +37,12 @@ class LongHuntTest {
       """;
 
   private Shell shell;
+  private Shell scripts;
 
   @BeforeEach
   void enter(@TempDir Path folder) {
-    shell = Shell.in(folder).env("DEADHEAT", Shell.DEADHEAT.toString());
+    shell = Shell.in(folder).warm();
+    scripts = shell.env("DEADHEAT", Shell.DEADHEAT.toString());
   }
 
   private Hunt saved() {
@@ -51,7 +53,7 @@ class LongHuntTest {
   @ValueSource(strings = {"KILL", "TERM"})
   void aHuntThatWasKilledIsResumedWithItsFindings(String signal) {
     Snippets.build(shell, RACY);
-    shell.run("sh", "-c", STARTED + "kill -" + signal + " $hunt; wait $hunt; true").expect(0);
+    scripts.run("sh", "-c", STARTED + "kill -" + signal + " $hunt; wait $hunt; true").expect(0);
     JsonNode before = saved().findings().getFirst();
     long runs = saved().stat("runs");
     long callPairs = saved().stat("callPairs");
@@ -134,7 +136,7 @@ class LongHuntTest {
     Snippets.build(shell, RACY);
     String second =
         "\"$DEADHEAT\" hunt --out out ./program; echo second $?; kill $hunt; wait $hunt";
-    Shell.Result both = shell.run("sh", "-c", STARTED + second).expect(66);
+    Shell.Result both = scripts.run("sh", "-c", STARTED + second).expect(66);
     assertThat(both.out()).isEqualTo("second 2\n");
     assertThat(both.err()).contains("another hunt is using out");
     assertThat(saved().effects()).containsExactly("crash");
@@ -155,7 +157,7 @@ class LongHuntTest {
         cmp out/report.json before.json && rm out/filler &&
           "$DEADHEAT" hunt --out out --resume --runs 1 ./program >/dev/null
         """;
-    Shell.Result result = shell.run("unshare", "-rm", "sh", "-c", script).expect(66);
+    Shell.Result result = scripts.run("unshare", "-rm", "sh", "-c", script).expect(66);
     assertThat(result.out()).contains("crash: ", "status 2");
     assertThat(result.err()).contains("No space left on device", "--resume");
   }

@@ -28,7 +28,7 @@ class PrebuiltTest {
 
   @BeforeEach
   void openShell() {
-    shell = Shell.in(folder);
+    shell = Shell.in(folder).warm();
   }
 
   private Path gcc(String code, Object... flags) {

@@ -32,7 +32,6 @@ class SamplesTest {
   @ParameterizedTest
   @MethodSource("samples")
   void givesTheResultThatItCarries(Sample sample, Toolchain toolchain) {
-    Shell shell = toolchain.in(folder);
-    Verdicts.check(sample, shell, sample.build(shell));
+    Verdicts.check(sample, Shell.in(folder).warm(), sample.build(toolchain.in(folder)));
   }
 }

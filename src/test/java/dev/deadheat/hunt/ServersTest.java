@@ -224,7 +224,7 @@ class ServersTest {
   }
 
   private Shell shell() {
-    return Shell.in(directory);
+    return Shell.in(directory).warm();
   }
 
   private static String program(String name) {

@@ -18,7 +18,7 @@ class UnrulyProgramsTest {
 
   @BeforeEach
   void openShell() {
-    shell = Shell.in(folder);
+    shell = Shell.in(folder).warm();
   }
 
   private Hunt hunt(String code, Object... options) {

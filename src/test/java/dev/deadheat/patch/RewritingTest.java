@@ -70,7 +70,7 @@ class RewritingTest {
   }
 
   private void assertSameOutput(Object... command) throws IOException {
-    Shell shell = Shell.in(folder);
+    Shell shell = Shell.in(folder).warm();
     Path outputs = Files.createDirectory(folder.resolve("outputs"));
     Path saving = shell.write("saving", "#!/bin/sh\nexec \"$@\" >\"$(mktemp outputs/XXXXXX)\"\n");
     assertThat(saving.toFile().setExecutable(true)).isTrue();

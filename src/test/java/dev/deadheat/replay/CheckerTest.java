@@ -17,7 +17,7 @@ class CheckerTest {
   @TempDir Path folder;
 
   private Hunt hunt(String name, String... checkerFlags) {
-    Shell shell = Shell.in(folder);
+    Shell shell = Shell.in(folder).warm();
     Sample sample = Sample.named(name);
     shell.run("gcc", "-O1", "-pthread", checkerFlags, sample.source(), "-o", "checker").expect(0);
     return Hunt.run(shell, "hunt", "--runs", 150, "--checker", "checker", sample.build(shell));

@@ -68,7 +68,7 @@ class NativeReplayTest {
   }
 
   private Path scheduleOf(Object... command) {
-    Hunt hunt = Hunt.run(shell, "reproduce", "--", command).expect(66);
+    Hunt hunt = Hunt.run(shell.warm(), "reproduce", "--", command).expect(66);
     return hunt.schedule(hunt.findings().getFirst());
   }
 
@@ -139,7 +139,7 @@ class NativeReplayTest {
             "-o",
             "program")
         .expect(0);
-    Hunt hunt = Hunt.run(shell, "hunt", "--runs", 20, "./program").expect(66);
+    Hunt hunt = Hunt.run(shell.warm(), "hunt", "--runs", 20, "./program").expect(66);
     Path schedule = hunt.schedule(hunt.findings().getFirst());
     ObjectNode saved = (ObjectNode) new ObjectMapper().readTree(schedule.toFile());
     assertThat(saved.required("order")).isNotEmpty();

@@ -30,7 +30,7 @@ class VerifyTest {
 
   @BeforeEach
   void setUp() {
-    shell = Shell.in(folder);
+    shell = Shell.in(folder).warm();
   }
 
   private static String version(String example, String name) throws IOException {

@@ -3,6 +3,7 @@ package dev.deadheat.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.deadheat.cli.InThisJvm;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -34,17 +35,19 @@ public final class Shell {
   private final Map<String, String> environment;
   private final byte[] input;
   private final Duration timeout;
+  private final boolean isWarm;
 
-  private Shell(Path directory, Map<String, String> environment, byte[] input, Duration timeout) {
+  private Shell(Path directory, Map<String, String> environment, byte[] input, Duration timeout, boolean isWarm) {
     this.directory = directory;
     this.environment = environment;
     this.input = input;
     this.timeout = timeout;
+    this.isWarm = isWarm;
   }
 
   /** A shell with this process's environment, empty input and two minutes for each command. */
   public static Shell in(Path directory) {
-    return new Shell(directory, System.getenv(), new byte[0], Duration.ofMinutes(2));
+    return new Shell(directory, System.getenv(), new byte[0], Duration.ofMinutes(2), false);
   }
 
   public Path directory() {
@@ -54,13 +57,13 @@ public final class Shell {
   public Shell env(String name, String value) {
     Map<String, String> changed = new HashMap<>(environment);
     changed.put(name, value);
-    return new Shell(directory, changed, input, timeout);
+    return new Shell(directory, changed, input, timeout, isWarm);
   }
 
   public Shell unset(String name) {
     Map<String, String> changed = new HashMap<>(environment);
     changed.remove(name);
-    return new Shell(directory, changed, input, timeout);
+    return new Shell(directory, changed, input, timeout, isWarm);
   }
 
   public Shell stdin(String text) {
@@ -68,11 +71,20 @@ public final class Shell {
   }
 
   public Shell stdin(byte[] bytes) {
-    return new Shell(directory, environment, bytes.clone(), timeout);
+    return new Shell(directory, environment, bytes.clone(), timeout, isWarm);
   }
 
   public Shell timeout(Duration limit) {
-    return new Shell(directory, environment, input, limit);
+    return new Shell(directory, environment, input, limit, isWarm);
+  }
+
+  /**
+   * Runs bin/deadheat's commands in this JVM, which spares each about a second of loading and
+   * compiling. Not for tests of the launcher, of signals, of ptrace or of terminals. A shell with a
+   * changed environment still starts the launcher.
+   */
+  public Shell warm() {
+    return new Shell(directory, environment, input, timeout, true);
   }
 
   /** Writes a file, and the folders above it, below this shell's directory. */
@@ -90,6 +102,25 @@ public final class Shell {
   public Result run(Object... words) {
     List<String> command = new ArrayList<>();
     flatten(words, command);
+    boolean staysHere =
+        isWarm
+            && command.getFirst().equals(DEADHEAT.toString())
+            && environment.equals(System.getenv())
+            && WorkingDirectory.canBeChanged();
+    return staysHere ? runHere(command) : runApart(command);
+  }
+
+  private Result runHere(List<String> command) {
+    Path own = Path.of("").toAbsolutePath();
+    WorkingDirectory.changeTo(directory);
+    try {
+      return InThisJvm.run(command, input, timeout);
+    } finally {
+      WorkingDirectory.changeTo(own);
+    }
+  }
+
+  private Result runApart(List<String> command) {
     try {
       // Files and not pipes: a child that the command leaves behind cannot make us wait.
       Path streams = Files.createTempDirectory("deadheat-shell");

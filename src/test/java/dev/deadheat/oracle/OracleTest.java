@@ -1,0 +1,103 @@
+package dev.deadheat.oracle;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.deadheat.testing.Hunt;
+import dev.deadheat.testing.Shell;
+import dev.deadheat.testing.Toolchain;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Hunts random programs, and compares each report with all that the program can do. {@code
+ * DEADHEAT_ORACLE=FIRST-LAST} names the programs.
+ */
+class OracleTest {
+  private static final String PROGRAMS = System.getenv().getOrDefault("DEADHEAT_ORACLE", "1-8");
+
+  private static final int LEAST_PERCENT_FOUND = 98;
+  private static final Map<String, Integer> TOTALS = new TreeMap<>();
+
+  @TempDir Path folder;
+
+  static IntStream programs() {
+    String[] ends = PROGRAMS.split("-", -1);
+    return IntStream.rangeClosed(
+        Integer.parseInt(ends[0]), Integer.parseInt(ends[ends.length - 1]));
+  }
+
+  /** The number also chooses the build, so that any eight programs in a row have all builds. */
+  @ParameterizedTest(name = "program {0}")
+  @MethodSource("programs")
+  void reportsWhatCanHappenAndNothingElse(int number) {
+    boolean isStripped = number % 2 == 0;
+    Toolchain toolchain = number / 2 % 2 == 0 ? Toolchain.GCC : Toolchain.CLANG;
+    String optimisation = number / 4 % 2 == 0 ? "-O0" : "-O1";
+    Puzzle puzzle = Puzzle.draw(new SplittableRandom(number), isStripped);
+    Program program = puzzle.program();
+    Shell shell = toolchain.in(folder);
+    Path source = shell.write("program.c", program.source());
+    Path withLines = folder.resolve("program");
+    Path hunted = isStripped ? folder.resolve("program-stripped") : withLines;
+    Object compiler = isStripped ? toolchain.cc() : Shell.CC;
+    shell.run(compiler, optimisation, "-gdwarf-4", "-pthread", source, "-o", withLines).expect(0);
+    if (isStripped) {
+      shell.run("strip", withLines, "-o", hunted).expect(0);
+    }
+
+    Hunt hunt = Hunt.run(Shell.in(folder).warm(), "hunt", hunted);
+
+    assertThat(hunt.result().status()).as(hunt.result().err()).isIn(0, 66);
+    Results reported = ReportedResults.of(hunt, withLines, program);
+    Results required = puzzle.required();
+    String story = "program %d, %s %s%n%s".formatted(number, toolchain, optimisation, program);
+    assertThat(without(reported.all(), puzzle.possible().all())).as(story).isEmpty();
+    if (!required.all().isEmpty()) {
+      assertThat(reported.all()).as(story).isNotEmpty();
+    }
+    count("programs", 1);
+    count("clean programs", puzzle.possible().all().isEmpty() ? 1 : 0);
+    count("runs", (int) hunt.stat("runs"));
+    countFound("races", required.raceLines(), reported.raceLines(), story);
+    countFound("failures", required.failurePlaces(), reported.failurePlaces(), story);
+  }
+
+  /** A hunt is no proof: it may miss what needs several rare orders at once. */
+  @AfterAll
+  static void nearlyAllWasFound() {
+    System.out.println("oracle: " + TOTALS);
+    for (String kind : List.of("races", "failures")) {
+      assertThat(100 * TOTALS.getOrDefault(kind + " found", 0))
+          .as("%s found of %s", kind, TOTALS)
+          .isGreaterThanOrEqualTo(LEAST_PERCENT_FOUND * TOTALS.getOrDefault(kind, 0));
+    }
+  }
+
+  private static void countFound(
+      String kind, Set<String> required, Set<String> reported, String story) {
+    List<String> missed = without(required, reported);
+    count(kind, required.size());
+    count(kind + " found", required.size() - missed.size());
+    if (!missed.isEmpty()) {
+      System.out.println("missed " + missed + " in " + story);
+    }
+  }
+
+  private static void count(String what, int amount) {
+    TOTALS.merge(what, amount, Integer::sum);
+  }
+
+  private static <T> List<T> without(Collection<T> all, Collection<T> others) {
+    return all.stream().filter(each -> !others.contains(each)).toList();
+  }
+}

@@ -1,0 +1,35 @@
+package dev.deadheat.oracle;
+
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.stream.Collectors;
+
+/** A program, with all that a hunt of it may report and all that it should. */
+record Puzzle(Program program, Results possible, Results required) {
+  /** A finding lists no more. */
+  private static final int MOST_RACES = 50;
+
+  static Puzzle draw(SplittableRandom random, boolean isStripped) {
+    while (true) {
+      Program program = Generator.generate(random);
+      Set<Integer> unjudged = isStripped ? synchronisationVariables(program) : Set.of();
+      Model required = new Model(program, Model.Rules.REQUIRED, unjudged);
+      if (required.isUsable()) {
+        Model possible = new Model(program, Model.Rules.POSSIBLE, Set.of());
+        if (possible.isUsable() && possible.results().raceLines().size() <= MOST_RACES) {
+          return new Puzzle(program, possible.results(), required.results());
+        }
+      }
+    }
+  }
+
+  /** Without source, races on a variable that a locked instruction touches need not be reported. */
+  private static Set<Integer> synchronisationVariables(Program program) {
+    return program.threads().stream()
+        .flatMap(List::stream)
+        .filter(op -> op.kind().isLockedInstruction())
+        .map(Op::cell)
+        .collect(Collectors.toSet());
+  }
+}
