@@ -120,3 +120,10 @@ unpack_stock_kernel() {
   logged "$home/scripts/lib/unpack-debian-kernel" "$folder" ||
     die "Debian's kernel could not be fetched. See the lines above."
 }
+
+# Puts the formatter that pom.xml names in target/tools.
+fetch_formatter() {
+  [[ $home/target/tools/google-java-format.jar -nt $home/pom.xml ]] && return
+  logged run_maven --quiet dependency:copy@formatter || die "could not fetch the Java formatter."
+  touch "$home/target/tools/google-java-format.jar"
+}

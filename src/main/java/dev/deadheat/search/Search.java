@@ -48,7 +48,9 @@ public record Search(Name name, Strategy strategy, PairSearch pairs) {
         switch (name) {
           case MIX ->
               new Mix()
-                  .add(pairs, HEAD_START_OF_PAIRS)
+                  .add(
+                      new UnmetPairs(pairs, catalog, new SplittableRandom(~seed)),
+                      HEAD_START_OF_PAIRS)
                   .add(Sampling.mixed(catalog, random), 0)
                   .add(
                       new WhileCovering(

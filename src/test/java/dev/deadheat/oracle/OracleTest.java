@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,7 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Hunts random programs, and compares each report with all that the program can do. {@code
- * DEADHEAT_ORACLE=FIRST-LAST} names the programs.
+ * DEADHEAT_ORACLE=1-500,777} names the programs.
  */
 class OracleTest {
   private static final String PROGRAMS = System.getenv().getOrDefault("DEADHEAT_ORACLE", "1-8");
@@ -31,9 +32,12 @@ class OracleTest {
   @TempDir Path folder;
 
   static IntStream programs() {
-    String[] ends = PROGRAMS.split("-", -1);
-    return IntStream.rangeClosed(
-        Integer.parseInt(ends[0]), Integer.parseInt(ends[ends.length - 1]));
+    return Stream.of(PROGRAMS.split(",", -1))
+        .map(range -> range.split("-", -1))
+        .flatMapToInt(
+            ends ->
+                IntStream.rangeClosed(
+                    Integer.parseInt(ends[0]), Integer.parseInt(ends[ends.length - 1])));
   }
 
   /** The number also chooses the build, so that any eight programs in a row have all builds. */

@@ -11,7 +11,8 @@ import java.util.regex.Pattern;
 
 /** Reads a hunt's report as source lines. For a stripped program, its unstripped twin has them. */
 final class ReportedResults {
-  private static final Pattern PLACE = Pattern.compile("program\\.c:(\\d+)|stripped\\+(0x\\p{XDigit}+)");
+  private static final Pattern PLACE =
+      Pattern.compile("program\\.c:(\\d+)|stripped\\+(0x\\p{XDigit}+)");
 
   private final Hunt hunt;
   private final Path withLines;

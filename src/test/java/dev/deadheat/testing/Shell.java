@@ -37,7 +37,12 @@ public final class Shell {
   private final Duration timeout;
   private final boolean isWarm;
 
-  private Shell(Path directory, Map<String, String> environment, byte[] input, Duration timeout, boolean isWarm) {
+  private Shell(
+      Path directory,
+      Map<String, String> environment,
+      byte[] input,
+      Duration timeout,
+      boolean isWarm) {
     this.directory = directory;
     this.environment = environment;
     this.input = input;

@@ -33,7 +33,8 @@ final class WorkingDirectory {
       String path = directory.toRealPath().toString();
       assertThat((int) CHDIR.invokeExact(arena.allocateFrom(path))).isZero();
       // Path.toAbsolutePath goes by what the JVM saw at its start.
-      Field remembered = Class.forName("sun.nio.fs.UnixFileSystem").getDeclaredField("defaultDirectory");
+      Field remembered =
+          Class.forName("sun.nio.fs.UnixFileSystem").getDeclaredField("defaultDirectory");
       remembered.setAccessible(true);
       remembered.set(FileSystems.getDefault(), path.getBytes(UTF_8));
     } catch (Throwable e) {
