@@ -78,16 +78,23 @@ void ending_stop_for_debugger(struct actor *actor) {
     while (LOAD(channel->order) != ORDER_GO_ON) sys_sleep(MILLISECOND);
 }
 
+static bool is_workload_stuck(void) {
+    EACH_ACTOR(actor) {
+        if (actor->is_workload && actor->depth) return !held_count && !holds_see_sleeper();
+    }
+    return false;
+}
+
 static void *watch(__attribute__((unused)) void *unused) {
-    for (uint32_t looks = 0;;) {
+    for (uint64_t looks = 0, cycle_looks = 0, seen = 0;;) {
         sys_sleep(WATCH_INTERVAL);
         if (!LOAD(run_is_on)) continue;
         LOCKED;
-        if (held_count || !locks_form_cycle())
-            looks = 0;
-        else if (holds_is_quiet())
-            looks++;
-        if (looks == LOOKS_OF_A_DEADLOCK) ending_fail(NULL, FAILURE_DEADLOCK, NULL);
+        looks = holds_progress() == seen && is_workload_stuck() ? looks + holds_is_quiet() : 0;
+        seen = holds_progress();
+        channel->tally.stuck = looks * WATCH_INTERVAL;
+        cycle_looks = held_count || !locks_form_cycle() ? 0 : cycle_looks + holds_is_quiet();
+        if (cycle_looks == LOOKS_OF_A_DEADLOCK) ending_fail(NULL, FAILURE_DEADLOCK, NULL);
         if (LOAD(channel->order) == ORDER_TIME_OUT) ending_fail(NULL, FAILURE_TIMEOUT, NULL);
     }
     return NULL;

@@ -79,12 +79,12 @@ static bool is_first_to_end(const struct place *own) {
     return true;
 }
 
-static bool is_someone_asleep(void) {
+bool holds_see_sleeper(void) {
     EACH_ACTOR(actor) if (actor->is_sleeping && actor->is_workload) return true;
     return false;
 }
 
-static uint64_t progress(void) {
+uint64_t holds_progress(void) {
     uint64_t sum = 0;
     EACH_CPU(cpu) sum += LOAD(cpu->steps) + LOAD(cpu->system_calls);
     return sum;
@@ -105,18 +105,18 @@ static uint64_t used_by_others(void) {
 static bool sit(const struct place *place) {
     const struct hold *terms = &place->terms;
     uint64_t began = sys_clock(CLOCK_MONOTONIC), used_before = used_by_others(), used = 0;
-    uint64_t seen = progress();
+    uint64_t seen = holds_progress();
     uint32_t looks = 0, run = run_number;
     while (!is_met(place) && run_is_on && run == run_number && used < terms->limit) {
         uint64_t last_look = held_until;
         wait_a_little();
         if (held_until - began > LONGEST_IN_REAL_TIME) break;
         used = MAX(used_by_others(), used_before) - used_before;
-        if (progress() != seen || !is_first_to_end(place)) looks = 0;
-        seen = progress();
+        if (holds_progress() != seen || !is_first_to_end(place)) looks = 0;
+        seen = holds_progress();
         if (!holds_is_quiet() || ++looks < (terms->is_delay ? LOOKS_OF_A_DELAY : LOOKS_OF_A_HOLD))
             continue;
-        if (terms->is_delay || !is_someone_asleep() ||
+        if (terms->is_delay || !holds_see_sleeper() ||
             channel->tally.stalled >= channel->plan.patience)
             break;
         channel->tally.stalled += held_until - last_look;

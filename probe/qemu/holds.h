@@ -24,7 +24,7 @@ void holds_begin_run(void);
 // Under the mutex, which it lets go meanwhile. Returns whether the condition was met.
 bool hold(struct actor *actor, struct hold terms);
 
-// Under the mutex, as are the next two: a condition may now be met.
+// Under the mutex, as are the next five: a condition may now be met.
 void holds_reconsider(void);
 
 // The actor that is held before its step on this CPU, if any.
@@ -34,6 +34,12 @@ bool holds_is_held(const struct actor *actor);
 
 // Whether no CPU has anything to do, but those that are held.
 bool holds_is_quiet(void);
+
+// Whether a task of the workload waits for a time.
+bool holds_see_sleeper(void);
+
+// Changes with each step and system call.
+uint64_t holds_progress(void);
 
 extern uint32_t held_count;
 

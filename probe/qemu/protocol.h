@@ -73,6 +73,7 @@ struct guest_tally {
     uint64_t steps, choices, calls, stalled, broken_holds, sampled;
     uint64_t held;         // real time during which some CPU was held
     uint64_t mispredicted; // accesses that went elsewhere than the registers said
+    uint64_t stuck;        // time for which nothing has run, while a task waits in traced code
     uint64_t phase;
 };
 

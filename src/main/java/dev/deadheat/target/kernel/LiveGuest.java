@@ -15,6 +15,9 @@ final class LiveGuest implements AutoCloseable {
   /** A fresh QEMU has yet to translate the code of a run. */
   private static final Duration WARMING_UP = Duration.ofSeconds(5);
 
+  /** The agent has the kernel report one after 2 s, and look for them every 2 s. */
+  private static final Duration TIME_OF_A_HUNG_TASK = Duration.ofMillis(4500);
+
   /** For the kernel to print its report, or the plugin to say where the threads stand. */
   private static final Duration LAST_WORDS = Duration.ofSeconds(10);
 
@@ -68,6 +71,7 @@ final class LiveGuest implements AutoCloseable {
     while (status.isEmpty()
         && channel.phase() != Phase.FAILED
         && qemu.isAlive()
+        && !isStuck(limit)
         && !isStopped.getAsBoolean()
         && since(start).compareTo(allowed) < 0) {
       if (!listener.catchUp(qemu)) {
@@ -82,6 +86,12 @@ final class LiveGuest implements AutoCloseable {
     }
     listener.catchUp(qemu);
     return new End(status, isStopped.getAsBoolean(), elapsed);
+  }
+
+  /** A guest that has nothing to do need not be given the whole time of one that works. */
+  private boolean isStuck(Duration limit) {
+    return channel.count(PluginChannel.Count.STUCK)
+        > Math.max(TIME_OF_A_HUNG_TASK.toNanos(), limit.toNanos() / 4);
   }
 
   private Duration since(long start) {

@@ -55,6 +55,7 @@ final class PluginChannel {
     SAMPLED,
     HELD,
     MISPREDICTED,
+    STUCK,
     PHASE
   }
 
