@@ -4,7 +4,6 @@ import dev.deadheat.model.Step;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.LongStream;
@@ -13,93 +12,141 @@ import org.jspecify.annotations.Nullable;
 /**
  * The accesses worth remembering at each address. Its size follows the memory touched, and not the
  * length of the run.
+ *
+ * <p>Memory is a tree of cells of 2 MB, 32 KB, 512 bytes and 8 bytes. An access is kept in cells of
+ * about its own length, so a large {@code memset} or {@code free} costs little.
  */
 final class AccessHistory {
   private static final int WORD_SHIFT = 3;
-  private static final int PAGE_SHIFT = 9;
-  private static final int WORDS_A_PAGE = 1 << (PAGE_SHIFT - WORD_SHIFT);
+  private static final int LEVEL_SHIFT = 6;
+  private static final int TOP_SHIFT = WORD_SHIFT + 3 * LEVEL_SHIFT;
+  private static final int PARTS = 1 << LEVEL_SHIFT;
   private static final int LONGEST_WORD_ACCESS = 16;
+  private static final int MOST_CELLS_AN_ACCESS = 16;
   private static final int MOST_ACCESSES_A_CELL = 32;
   private static final int MOST_THREADS_A_SITE = 4;
 
   /** About 200 MB. Later memory is compared with what is known, but not remembered. */
   private static final int MOST_ACCESSES = 1_500_000;
 
-  /** Long accesses are kept once for the page, in place of once for each word. */
-  private static final class Page {
-    final List<Access> ranges = new ArrayList<>(0);
-    final @Nullable Cell[] words = new Cell[WORDS_A_PAGE];
-  }
+  /** What a cell with parts weighs, in accesses. */
+  private static final int WEIGHT_OF_PARTS = 2;
+
+  private static final @Nullable Cell[] NO_PARTS = {};
 
   private static final class Cell {
-    final List<Access> accesses = new ArrayList<>(2);
+    final List<Access> accesses = new ArrayList<>(0);
+    final @Nullable Cell[] parts;
+
+    Cell(int shift) {
+      parts = shift == WORD_SHIFT ? NO_PARTS : new Cell[PARTS];
+    }
   }
 
-  private final Long2ObjectMap<Page> pages = new Long2ObjectOpenHashMap<>();
+  private final Long2ObjectMap<Cell> tops = new Long2ObjectOpenHashMap<>();
   private int size;
 
   /** Shows {@code rivals} the remembered accesses of other threads that overlap, then remembers. */
   void add(Access access, BiConsumer<Access, Access> rivals) {
     Step step = access.step();
     long end = step.address() + step.size() - 1;
-    boolean isLong = step.size() > LONGEST_WORD_ACCESS;
-    for (long number = step.address() >>> PAGE_SHIFT; number <= end >>> PAGE_SHIFT; number++) {
-      Page page = pages.get(number);
-      if (page == null) {
-        if (size >= MOST_ACCESSES) {
-          continue;
-        }
-        page = new Page();
-        pages.put(number, page);
-        size += 2;
+    if (step.size() == 0) {
+      return;
+    }
+    for (long number = step.address() >>> TOP_SHIFT; number <= end >>> TOP_SHIFT; number++) {
+      Cell top = tops.get(number);
+      if (top == null && size < MOST_ACCESSES) {
+        top = newCell(TOP_SHIFT);
+        tops.put(number, top);
       }
-      showRivals(page.ranges, access, rivals);
-      if (isLong) {
-        remember(page.ranges, access);
+      if (top != null) {
+        add(top, number << TOP_SHIFT, TOP_SHIFT, access, rivals);
       }
-      for (int word = firstWord(number, step.address()); word <= lastWord(number, end); word++) {
-        Cell cell = page.words[word];
-        if (cell == null && !isLong && size < MOST_ACCESSES) {
-          cell = new Cell();
-          page.words[word] = cell;
-        }
-        if (cell != null) {
-          showRivals(cell.accesses, access, rivals);
-          if (!isLong) {
-            remember(cell.accesses, access);
-          }
-        }
+    }
+  }
+
+  private void add(
+      Cell cell, long start, int shift, Access access, BiConsumer<Access, Access> rivals) {
+    Step step = access.step();
+    int home = shiftFor(step.size());
+    showRivals(cell.accesses, access, rivals);
+    if (shift == home) {
+      remember(cell.accesses, access);
+    }
+    int partShift = shift - LEVEL_SHIFT;
+    int last = partAt(cell, step.address() + step.size() - 1 - start, partShift);
+    for (int i = Math.max(0, partAt(cell, step.address() - start, partShift)); i <= last; i++) {
+      Cell part = cell.parts[i];
+      if (part == null && partShift >= home && size < MOST_ACCESSES) {
+        part = newCell(partShift);
+        cell.parts[i] = part;
+      }
+      if (part != null) {
+        add(part, start + ((long) i << partShift), partShift, access, rivals);
       }
     }
   }
 
   void forget(long address, long length) {
-    long end = address + length - 1;
-    long first = address >>> PAGE_SHIFT;
-    long last = end >>> PAGE_SHIFT;
-    // A thread's stack spans far more pages than a small program touches.
+    long first = address >>> TOP_SHIFT;
+    long last = (address + length - 1) >>> TOP_SHIFT;
     long[] numbers =
-        last - first < pages.size()
+        last - first < tops.size()
             ? LongStream.rangeClosed(first, last).toArray()
-            : pages.keySet().toLongArray();
+            : tops.keySet().toLongArray();
     for (long number : numbers) {
-      Page page = number >= first && number <= last ? pages.get(number) : null;
-      if (page != null) {
-        page.ranges.removeIf(
-            range ->
-                range.step().address() <= end
-                    && address < range.step().address() + range.step().size());
-        Arrays.fill(page.words, firstWord(number, address), lastWord(number, end) + 1, null);
+      Cell top = number >= first && number <= last ? tops.get(number) : null;
+      if (top != null) {
+        forget(top, number << TOP_SHIFT, TOP_SHIFT, address, address + length - 1);
       }
     }
   }
 
-  private static int firstWord(long page, long address) {
-    return (int) (Math.max(address - (page << PAGE_SHIFT), 0) >>> WORD_SHIFT);
+  private void forget(Cell cell, long start, int shift, long address, long end) {
+    size -= cell.accesses.size();
+    cell.accesses.removeIf(
+        old ->
+            shift == WORD_SHIFT
+                || (old.step().address() <= end
+                    && address < old.step().address() + old.step().size()));
+    size += cell.accesses.size();
+    int partShift = shift - LEVEL_SHIFT;
+    int last = partAt(cell, end - start, partShift);
+    for (int i = Math.max(0, partAt(cell, address - start, partShift)); i <= last; i++) {
+      Cell part = cell.parts[i];
+      long partStart = start + ((long) i << partShift);
+      if (part != null) {
+        forget(part, partStart, partShift, address, end);
+        if (address <= partStart && partStart + (1L << partShift) - 1 <= end) {
+          size -= weightOf(part);
+          cell.parts[i] = null;
+        }
+      }
+    }
   }
 
-  private static int lastWord(long page, long end) {
-    return (int) Math.min((end - (page << PAGE_SHIFT)) >>> WORD_SHIFT, WORDS_A_PAGE - 1);
+  private Cell newCell(int shift) {
+    Cell cell = new Cell(shift);
+    size += weightOf(cell);
+    return cell;
+  }
+
+  private static int weightOf(Cell cell) {
+    return cell.parts.length == 0 ? 0 : WEIGHT_OF_PARTS;
+  }
+
+  /** The level at which an access of this length is kept. */
+  private static int shiftFor(int length) {
+    int shift = length <= LONGEST_WORD_ACCESS ? WORD_SHIFT : WORD_SHIFT + LEVEL_SHIFT;
+    while (shift < TOP_SHIFT && length > MOST_CELLS_AN_ACCESS << shift) {
+      shift += LEVEL_SHIFT;
+    }
+    return shift;
+  }
+
+  /** -1 before the cell and for a word; the last part beyond the cell. */
+  private static int partAt(Cell cell, long offset, int partShift) {
+    return Math.clamp(offset >> partShift, -1, cell.parts.length - 1);
   }
 
   private static void showRivals(

@@ -9,12 +9,12 @@ import dev.deadheat.model.SearchState;
 import dev.deadheat.model.World;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 
 /**
  * state.json of a campaign. docs/formats.md describes it.
@@ -71,8 +71,10 @@ record CampaignFile(
     root.path("tried")
         .forEachEntry(
             (order, kept) -> tried.put(Long.parseUnsignedLong(order, 16), kept.asBoolean()));
-    List<Input> inputs =
-        IntStream.range(0, (int) Json.number(root, "inputs")).mapToObj(inputByNumber).toList();
+    List<Input> inputs = new ArrayList<>();
+    for (long count = Json.number(root, "inputs"); inputs.size() < count; ) {
+      inputs.add(inputByNumber.apply(inputs.size()));
+    }
     List<SearchState.Lead> leads = Json.list(root, "leads", lead -> lead(lead, inputs));
     return new CampaignFile(
         Json.text(root, "program"),
