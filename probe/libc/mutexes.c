@@ -1,6 +1,7 @@
 #include "libc/mutexes.h"
 
 #include "core/record.h"
+#include "core/script.h"
 #include "libc/real.h"
 #include "libc/waiting.h"
 
@@ -8,6 +9,8 @@
 
 // Bits of __kind, from glibc's pthreadP.h.
 enum { KIND_MASK = 3, KIND_ROBUST = 16, KIND_SHARED = 128 };
+
+enum { CROWD = 32 };
 
 static int lock_finish(struct thread *thread, int error) {
     if (!error || error == EOWNERDEAD) {
@@ -30,6 +33,23 @@ void lock_released(struct thread *thread, const volatile void *lock) {
     scheduler_wake(lock, INT_MAX);
 }
 
+static bool will_retry(const struct thread *thread, const pthread_mutex_t *mutex) {
+    return thread->wait.object == mutex && thread->wait.woken && thread->wait.deadline == NEVER;
+}
+
+// Each release wakes all waiters, so that any can win. In a crowd, all the losers would then get a
+// turn only to wait again. The longest waiter still does, which keeps it from starving.
+static void calm_losers(const pthread_mutex_t *mutex) {
+    if (live_count <= CROWD || script_is_playing()) return;
+    struct thread *longest = NULL;
+    EACH_LIVE(thread) {
+        if (!will_retry(thread, mutex)) continue;
+        thread->wait.woken = false;
+        if (!longest || thread->wait.ticket < longest->wait.ticket) longest = thread;
+    }
+    if (longest) longest->wait.woken = true;
+}
+
 int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadline) {
     int error = REAL(pthread_mutex_trylock)(mutex);
     for (bool starving = false; error == EBUSY; starving = true) {
@@ -45,6 +65,7 @@ int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadli
         access_guard(thread);
         error = REAL(pthread_mutex_trylock)(mutex);
     }
+    if (!error) calm_losers(mutex);
     return lock_finish(thread, error);
 }
 

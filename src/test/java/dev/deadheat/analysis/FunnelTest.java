@@ -140,6 +140,35 @@ class FunnelTest {
     assertThat(trace.analysis.finish().candidates()).isEmpty();
   }
 
+  @Property(seed = "2", tries = 300)
+  void accessesOfAnyLengthMeetWhereTheyOverlap(@ForAll long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    Trace trace = new Trace();
+    List<Step> made = new ArrayList<>();
+    long overlapping = 0;
+    for (int thread = 0; thread < 12; thread++) {
+      long address = (1L << 32) + (random.nextInt() >> random.nextInt(4, 32));
+      Step step = trace.add(thread, StepKind.WRITE, address, 1 << random.nextInt(31), 0);
+      overlapping += made.stream().filter(step::overlaps).count();
+      made.add(step);
+    }
+    assertThat(trace.catalog.funnel(0).accessPairs()).isEqualTo(overlapping);
+  }
+
+  @Test
+  void neitherLargeBlocksNorReusedOnesFillTheHistory() {
+    Trace trace = new Trace();
+    Step block = trace.add(1, StepKind.WRITE, 1L << 32, Integer.MAX_VALUE, 0);
+    for (long address = 0; address < 1_600_000 * 8; address += 8) {
+      trace.analysis.step(
+          new Step(block.thread(), StepKind.WRITE, block.context(), 1, address, 8, 0));
+      trace.analysis.fresh(address, 8);
+    }
+    trace.add(1, StepKind.WRITE, 1L << 40);
+    trace.add(2, StepKind.WRITE, 1L << 40);
+    assertThat(trace.analysis.finish().candidates()).hasSize(1);
+  }
+
   @Test
   void anOrderThroughALockOnlyLowersTheRank() {
     Trace trace = new Trace();
