@@ -4,6 +4,7 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.MemorySize;
 import com.github.icedland.iced.x86.fmt.StringOutput;
 import com.github.icedland.iced.x86.fmt.intel.IntelFormatter;
+import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.model.Site;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -48,16 +49,18 @@ public final class Listing {
     List<String> lines = new ArrayList<>();
     before
         .subList(0, before.size() - 1)
-        .forEach(instruction -> lines.add(line(" ", instruction, "")));
+        .forEach(
+            instruction ->
+                lines.add(line(" ", instruction, callee(code.orElseThrow(), instruction))));
     Instruction at = before.getLast();
-    lines.add(line(">", at, ""));
+    lines.add(line(">", at, callee(code.orElseThrow(), at)));
     boolean isCheck = isRead && branches.feedsBranch(site);
     for (int count = 0;
         count < (isCheck ? MOST_AFTER : AFTER_WITHOUT_BRANCH) && Disassembly.fallsThrough(at);
         count++) {
       at = code.orElseThrow().at(at.getNextIP());
       boolean isFed = isCheck && at.getRflagsRead() != 0;
-      lines.add(line(" ", at, isFed ? "  <- depends on the read" : ""));
+      lines.add(line(" ", at, isFed ? "  <- depends on the read" : callee(code.orElseThrow(), at)));
       if (isFed) {
         break;
       }
@@ -102,7 +105,7 @@ public final class Listing {
   private Optional<Long> withoutUnwindTable(Site site) {
     return modules
         .of(site.module())
-        .filter(file -> !file.hasSection(".eh_frame"))
+        .filter(KernelFiles::isKernelCode)
         .flatMap(file -> file.functionAt(site.offset()))
         .map(ElfFile.Symbol::address);
   }
@@ -119,6 +122,13 @@ public final class Listing {
       recent.addLast(code.at(address));
     }
     return List.copyOf(recent);
+  }
+
+  /** In a kernel's module, the address of another file's function is only a stand-in. */
+  private static String callee(Disassembly code, Instruction instruction) {
+    return Disassembly.isCall(instruction) && KernelFiles.isKernelCode(code.file())
+        ? code.callee(instruction).map(name -> " <" + name + ">").orElse("")
+        : "";
   }
 
   private String line(String mark, Instruction instruction, String remark) {

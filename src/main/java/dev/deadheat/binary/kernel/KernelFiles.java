@@ -32,18 +32,24 @@ public final class KernelFiles {
     return BootPatches.applyTo(ElfFile.open(asElf(file)));
   }
 
+  public static boolean isKernelCode(ElfFile file) {
+    return file.hasSection(".modinfo") || KernelImage.isKernel(file);
+  }
+
   public static boolean isKernelCode(Path file) {
     return KernelModule.isModule(file) || KernelImage.isKernel(file);
   }
 
   /** A kernel or a module as an ELF file with symbols. */
-  public static Path asElf(Path file) {
+  private static Path asElf(Path file) {
     return KernelModule.isModule(file)
         ? KernelModule.open(file).linked()
         : KernelImage.open(file).elf();
   }
 
-  /** The same, but from the same build's file with debug information, if there is one. */
+  /**
+   * A kernel or a module as an ELF file, with the same build's debug information if there is any.
+   */
   public static Path withDebugInfo(Path file) {
     Path elf = asElf(file);
     if (ElfFile.open(elf).hasSection(".debug_info")) {

@@ -2,6 +2,7 @@ package dev.deadheat.binary.locks;
 
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.UnwindTable;
+import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.binary.kernel.KernelImage;
 import java.util.Collections;
 import java.util.HashMap;
@@ -41,7 +42,7 @@ public final class LockFinder {
     Survey survey = Survey.complete(code, table);
     // A module takes the kernel's locks unseen, and its functions then pass for locks of their own.
     List<LockPair> pairs =
-        file.hasSection(".modinfo")
+        KernelFiles.isKernelCode(file)
             ? KernelLocks.find(code, table).pairs()
             : GlobalStage.pair(table, survey);
     Map<Long, LockProtocol> acquiring = new HashMap<>(survey.acquiring());

@@ -67,18 +67,12 @@ public final class Initramfs {
     return this;
   }
 
-  public Initramfs addFolder(String path) {
+  private void addFolder(String path) {
     Path folder = ROOT;
     for (Path name : Path.of(path)) {
       folder = folder.resolve(name);
       entries.putIfAbsent(folder, new Entry(Cpio.DIRECTORY, new byte[0]));
     }
-    return this;
-  }
-
-  /** The bytes of the guest's memory that the files take. */
-  public long size() {
-    return size;
   }
 
   public void write(Path file) throws IOException {

@@ -68,11 +68,6 @@ public final class ScratchDisk {
     return image;
   }
 
-  /** The type that {@code mount} takes. */
-  public String filesystem() {
-    return filesystem;
-  }
-
   /** Those that mounting it needs, unless they are built in. */
   public List<String> modules() {
     return Stream.concat(

@@ -11,8 +11,13 @@ import dev.deadheat.binary.MarkedAccesses.Mark;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Context;
 import dev.deadheat.model.Frame;
+import dev.deadheat.model.RunThread;
 import dev.deadheat.model.Site;
+import dev.deadheat.model.Step;
+import dev.deadheat.model.StepKind;
+import dev.deadheat.model.ThreadName;
 import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.StockKernel;
 import java.io.IOException;
@@ -134,6 +139,48 @@ class KernelModuleTest {
     "read_atomic, ONCE, counter, false"
   })
   void readsItsAccesses(String function, Mark mark, String variable, boolean feedsBranch) {
+    Site load = accessIn(function, variable);
+    Listing listing = new Listing(modules);
+    assertThat(new BranchDependence(modules).feedsBranch(load)).isEqualTo(feedsBranch);
+    try (Symbolizer symbolizer = new Symbolizer(modules)) {
+      assertThat(new MarkedAccesses(symbolizer).at(load)).isEqualTo(mark);
+    }
+    if (!feedsBranch) {
+      assertThat(listing.around(load, false).getLast()).endsWith("ret");
+    }
+  }
+
+  /** The other side is a plain write. */
+  @ParameterizedTest
+  @CsvSource({
+    "read_plainly, READ, false",
+    "read_once, READ, true",
+    "read_once, WRITE, false",
+    "read_racily, WRITE, true",
+    "read_racily, FREE, false"
+  })
+  void tellsWhichRacesAreIntended(String function, StepKind kind, boolean isIntended) {
+    Step write = step(StepKind.WRITE, accessIn("stop", "word"));
+    try (Symbolizer symbolizer = new Symbolizer(modules)) {
+      assertThat(
+              new MarkedAccesses(symbolizer)
+                  .areIntended(step(kind, accessIn(function, "word")), write))
+          .contains(isIntended);
+    }
+  }
+
+  @Test
+  void aListingNamesWhatIsImported() {
+    assertThat(new Listing(modules).around(accessIn("read_plainly", "word"), false))
+        .anyMatch(line -> line.endsWith(" <__fentry__>"));
+  }
+
+  private static Step step(StepKind kind, Site site) {
+    RunThread thread = new RunThread(0, ThreadName.MAIN, Site.UNKNOWN, Context.NONE);
+    return new Step(thread, kind, new Context(site, null, 1, 1), 1, -4096, 4, 0);
+  }
+
+  private Site accessIn(String function, String variable) {
     ElfFile file = modules.of(MARKED.toString()).orElseThrow();
     long address =
         file.variables().stream()
@@ -142,24 +189,15 @@ class KernelModuleTest {
             .orElseThrow()
             .address();
     Listing listing = new Listing(modules);
-    Site load =
-        sitesOf(function).stream()
-            .filter(
-                site ->
-                    listing.around(site, false).stream()
-                        .anyMatch(
-                            line ->
-                                line.matches(
-                                    "> 0x%x .*\\[0x%x].*".formatted(site.offset(), address))))
-            .findFirst()
-            .orElseThrow();
-    assertThat(new BranchDependence(modules).feedsBranch(load)).isEqualTo(feedsBranch);
-    try (Symbolizer symbolizer = new Symbolizer(modules)) {
-      assertThat(new MarkedAccesses(symbolizer).at(load)).isEqualTo(mark);
-    }
-    if (!feedsBranch) {
-      assertThat(listing.around(load, false).getLast()).endsWith("ret");
-    }
+    return sitesOf(function).stream()
+        .filter(
+            site ->
+                listing.around(site, false).stream()
+                    .anyMatch(
+                        line ->
+                            line.matches("> 0x%x .*\\[0x%x].*".formatted(site.offset(), address))))
+        .findFirst()
+        .orElseThrow();
   }
 
   private List<Site> sitesOf(String name) {
