@@ -20,7 +20,7 @@ public final class ScratchDisk {
   private static final int BLOCK = 4096;
 
   /** {@code options} keep mkfs from asking, and from leaving work to the guest. */
-  private record Recipe(String tool, String debianPackage, String options, List<String> modules) {}
+  private record Recipe(String debianPackage, String options, List<String> modules) {}
 
   private final Path image;
   private final String filesystem;
@@ -40,13 +40,14 @@ public final class ScratchDisk {
    */
   public static ScratchDisk create(String filesystem, Path folder) {
     Recipe recipe = recipe(filesystem);
+    String mkfs = "mkfs." + filesystem;
     Path tool =
-        HostCommands.find(recipe.tool())
+        HostCommands.find(mkfs)
             .orElseThrow(
                 () ->
                     new BadInputException(
                         "--disk %s needs %s, which is missing. Install %s, or check the name."
-                            .formatted(filesystem, recipe.tool(), recipe.debianPackage())));
+                            .formatted(filesystem, mkfs, recipe.debianPackage())));
     ScratchDisk disk = new ScratchDisk(folder.resolve("disk.img").toAbsolutePath(), filesystem);
     disk.reset();
     List<String> command = new ArrayList<>(List.of(tool.toString()));
@@ -58,7 +59,7 @@ public final class ScratchDisk {
     if (result.status() != 0) {
       throw new BadInputException(
           "%s could not make the scratch disk. Mend what it says, or name another filesystem.\n%s"
-              .formatted(recipe.tool(), result.output().strip()));
+              .formatted(mkfs, result.output().strip()));
     }
     disk.remember();
     return disk;
@@ -116,26 +117,19 @@ public final class ScratchDisk {
   }
 
   private static Recipe recipe(String type) {
-    String mkfs = "mkfs." + type;
     List<String> own = List.of(type);
     return switch (type) {
       case "ext2", "ext3", "ext4" ->
-          new Recipe(
-              mkfs, "e2fsprogs", "-q -F -E lazy_itable_init=0 -b 4096", List.of("ext4", type));
-      case "btrfs" -> new Recipe(mkfs, "btrfs-progs", "-q -f", own);
-      case "xfs" -> new Recipe(mkfs, "xfsprogs", "-q -f", own);
-      case "jfs" -> new Recipe(mkfs, "jfsutils", "-q", own);
-      case "reiserfs" -> new Recipe(mkfs, "reiserfsprogs", "-q -f -f", own);
-      case "f2fs" -> new Recipe(mkfs, "f2fs-tools", "-q -f", own);
-      case "nilfs2" -> new Recipe(mkfs, "nilfs-tools", "-q -f", own);
-      case "gfs2" -> new Recipe(mkfs, "gfs2-utils", "-q -O -p lock_nolock", own);
-      case "ocfs2" -> new Recipe(mkfs, "ocfs2-tools", "-q -F -M local", own);
-      case "vfat", "msdos" -> new Recipe(mkfs, "dosfstools", "", withCharsets(type));
-      case "exfat" -> new Recipe(mkfs, "exfatprogs", "", withCharsets(type));
-      case "udf" -> new Recipe(mkfs, "udftools", "-b 512", withCharsets(type));
-      case "hfsplus" -> new Recipe(mkfs, "hfsprogs", "", withCharsets(type));
-      case "ntfs3" -> new Recipe("mkfs.ntfs", "ntfs-3g", "-q -F -Q", withCharsets(type));
-      default -> new Recipe(mkfs, "the package that has it", "", own);
+          new Recipe("e2fsprogs", "-q -F -E lazy_itable_init=0 -b 4096", List.of("ext4", type));
+      case "btrfs" -> new Recipe("btrfs-progs", "-q -f", own);
+      case "xfs" -> new Recipe("xfsprogs", "-q -f", own);
+      case "jfs" -> new Recipe("jfsutils", "-q", own);
+      case "reiserfs" -> new Recipe("reiserfsprogs", "-q -f -f", own);
+      case "f2fs" -> new Recipe("f2fs-tools", "-q -f", own);
+      case "vfat", "msdos" -> new Recipe("dosfstools", "", withCharsets(type));
+      case "exfat" -> new Recipe("exfatprogs", "", withCharsets(type));
+      case "udf" -> new Recipe("udftools", "-b 512", withCharsets(type));
+      default -> new Recipe("the package that has it", "", own);
     };
   }
 
