@@ -25,12 +25,16 @@ EXPORT void __tsan_func_exit(void) {
     if (thread) frame_pop(thread, (uintptr_t)__builtin_dwarf_cfa());
 }
 
+static void announce(const void *address, size_t size, enum event_kind kind, uintptr_t pc) {
+    access_step((struct step){.pc = pc, .address = (uintptr_t)address, .size = size, .kind = kind, .is_bare_hook = true});
+}
+
 #define WORD_HOOK(name, size, kind)                                                                \
     EXPORT void __tsan_##name##size(void *address) {                                               \
         access_word((uintptr_t)address, size, kind, RETURN_ADDRESS);                               \
     }
 #define RANGE_HOOK(name, size, kind)                                                               \
-    EXPORT void __tsan_##name##size(void *address) { access_range(address, size, kind, CALLER); }
+    EXPORT void __tsan_##name##size(void *address) { announce(address, size, kind, CALLER); }
 
 #define ALIGNED_HOOKS(name, kind)                                                                  \
     WORD_HOOK(name, 1, kind)                                                                       \

@@ -13,6 +13,7 @@ static uint64_t standing_lines;
 static struct step excused[MAX_EXCUSED];
 static uint32_t excused_count;
 static uintptr_t locked[LOCKED_ADDRESSES];
+static bool has_locked;
 static uint64_t reported[REMEMBERED_MEETINGS];
 
 static uint64_t lines_of(const struct step *step) {
@@ -47,11 +48,14 @@ static uintptr_t *locked_slot(uintptr_t address) {
     return slot;
 }
 
-void meeting_note_locked(uintptr_t address) { *locked_slot(address) = address; }
+void meeting_note_locked(uintptr_t address) {
+    *locked_slot(address) = address;
+    has_locked = true;
+}
 
 bool meeting_is_atomic(const struct step *step) {
     if (step->kind == STEP_ATOMIC_READ || step->kind == STEP_ATOMIC_WRITE) return true;
-    return step->is_raw && step->size <= 8 && *locked_slot(step->address) == step->address;
+    return step->is_raw && step->size <= 8 && has_locked && *locked_slot(step->address) == step->address;
 }
 
 // A locked instruction that has yet to run makes its address a synchronisation variable too.

@@ -59,6 +59,8 @@ enum event_kind {
     EVENT_CONCURRENT,   // address and value: a concurrent call pair
     EVENT_STACK = 48,   // address and value (length): where the thread's frames lie
     EVENT_PROCESS,      // value: the number of the process that the next events are of
+    EVENT_BUSY_SITE = 56, // address: a site whose hook runs very often, and could be muted
+    EVENT_SPINNING_SITE, // address: a site at which a thread was seen to spin
 };
 
 // The value of a step of kind STEP_SYNC.
@@ -119,7 +121,7 @@ enum policy_kind { POLICY_CALM, POLICY_PRIORITY, POLICY_PARTIAL_ORDER, POLICY_WA
 enum recording { RECORD_NOTHING, RECORD_DISTINCT, RECORD_EVERY_STEP };
 enum extra { EXTRA_CALLS = 1, EXTRA_BRANCHES = 2, EXTRA_COMPARISONS = 4 };
 enum call_control { CALLS_FREE, CALLS_DELAYED, CALLS_HELD, CALLS_HELD_BY_FUNCTION };
-enum watch_flag { WATCH_SWITCH = 1, WATCH_FOCUS = 2, WATCH_TOLERATE = 4 };
+enum watch_flag { WATCH_SWITCH = 1, WATCH_FOCUS = 2, WATCH_TOLERATE = 4, WATCH_MUTE = 8 };
 enum point_flag {
     POINT_EVERY = 1,
     POINT_MEET = 2,

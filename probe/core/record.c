@@ -5,6 +5,7 @@
 #include "core/meeting.h"
 #include "core/memory.h"
 #include "core/sites.h"
+#include "core/muting.h"
 
 enum {
     MAX_COUNTERS = 1 << 22,
@@ -70,6 +71,7 @@ void record_arrival(struct thread *thread) {
     struct counter *counter = counter_for(thread->index, thread->step.pc);
     recent[thread->step.pc % RECENT_COUNTERS] = counter;
     thread->step.nth = ++counter->arrivals;
+    if (counter->arrivals == BUSY_ARRIVALS) muting_offer(&thread->step);
     // Whatever main does before it creates a thread comes before all that the thread does.
     has_had_threads |= live_count > 1 || thread->step.kind == STEP_CREATE;
 }
@@ -119,7 +121,7 @@ static bool may_lock_or_unlock(const struct thread *thread, const struct step *s
 bool record_passes_over(struct thread *thread, const struct step *step) {
     struct counter *counter = recent[step->pc % RECENT_COUNTERS];
     if (!counter || counter->pc != step->pc || counter->thread != thread->index ||
-        thread->steps >= thread->limit_unless_recording || thread->unfinished_write.size ||
+ counter->arrivals == BUSY_ARRIVALS - 1 ||       thread->steps >= thread->limit_unless_recording || thread->unfinished_write.size ||
         site_may_be_watched(step->pc) || heap_may_object(step->address, step->size) ||
         (has_had_threads &&
          (!is_sampled_out(counter, thread, step) || may_lock_or_unlock(thread, step))))

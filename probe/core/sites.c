@@ -1,6 +1,7 @@
 #include "core/sites.h"
 
 #include "core/modules.h"
+#include "core/muting.h"
 
 uint8_t site_filter[SITE_FILTER_SIZE + 1];
 uint16_t next_point_at_site[MAX_POINTS];
@@ -34,7 +35,8 @@ void sites_resolve(void) {
     fill_bytes(table, 0, capacity * sizeof *table);
     for (capacity = 16; capacity < 2 * (plan->watched_count + plan->point_count);) capacity *= 2;
     for (size_t i = 0; i < plan->watched_count; i++)
-        add(channel->watched[i].site, channel->watched[i].flags);
+        if (channel->watched[i].flags != WATCH_MUTE) add(channel->watched[i].site, channel->watched[i].flags);
+    muting_apply();
     for (size_t i = plan->point_count; i > 0; i--) {
         struct site *site = add(channel->points[i - 1].site, WATCH_SWITCH);
         if (!site) continue;

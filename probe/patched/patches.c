@@ -5,6 +5,7 @@
 #include "core/processes.h"
 #include "patched/feedback.h"
 #include "patched/hooks.h"
+#include "core/muting.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -193,6 +194,7 @@ void patches_refresh(void) {
             entry->patching = PATCHING_MISFIT;
         }
     }
+    if (self) muting_apply();
 }
 
 static uint8_t intended_byte(const struct patch *patch, uintptr_t address) {
@@ -202,15 +204,23 @@ static uint8_t intended_byte(const struct patch *patch, uintptr_t address) {
     return ((const uint8_t *)end_of_fixes)[address - patch->text];
 }
 
+static const struct patch *patch_over(uintptr_t address) {
+    for (const struct patch *patch = patches; patch < patches + patch_count; patch++)
+        if (address - patch->text < patch->text_size && patch->is_in_force) return patch;
+    return NULL;
+}
+
+uintptr_t patches_copy_of(uintptr_t address) {
+    const struct patch *patch = patch_over(address);
+    return patch ? PATCH_COPY_OF(patch, address) : 0;
+}
+
 uintptr_t patches_resume_after_trap(uintptr_t address) {
-    for (const struct patch *patch = patches; patch < patches + patch_count; patch++) {
-        if (address - patch->text >= patch->text_size || !patch->is_in_force) continue;
-        uintptr_t copied = PATCH_COPY_OF(patch, address);
-        // Code that was left alone may have a trap of its own, but that is far the rarer cause.
-        if (!copied && intended_byte(patch, address) == INT3) channel_refuse(LIMIT_REWRITING);
-        return copied;
-    }
-    return 0;
+    const struct patch *patch = patch_over(address);
+    uintptr_t copied = patches_copy_of(address);
+    // Code that was left alone may have a trap of its own, but that is far the rarer cause.
+    if (patch && !copied && intended_byte(patch, address) == INT3) channel_refuse(LIMIT_REWRITING);
+    return copied;
 }
 
 static uintptr_t original_in(const struct patch *patch, uint32_t offset) {

@@ -43,5 +43,8 @@ void patches_begin_run(void);
 // For a trap at an old instruction: where to go on; 0 if the trap is the program's own.
 uintptr_t patches_resume_after_trap(uintptr_t address);
 
+// Where the hook of the instruction at an old address begins; 0 if that was not copied.
+uintptr_t patches_copy_of(uintptr_t address);
+
 // The old address of the instruction that a copied one belongs to; any other stays as it is.
 uintptr_t patches_original_of(uintptr_t address);

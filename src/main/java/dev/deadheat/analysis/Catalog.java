@@ -68,6 +68,7 @@ public final class Catalog {
   private final Set<Set<Site>> cycles = new HashSet<>();
 
   private final Map<List<Object>, Set<Chain>> openings = new HashMap<>();
+  private final BusySites busySites = new BusySites();
   private final Set<Site> sharedSites = new LinkedHashSet<>();
   private Set<Site> sharedSitesCopy = Set.of();
   private Predicate<Candidate> favoured = _ -> false;
@@ -126,6 +127,10 @@ public final class Catalog {
   /** The most times that each thread has come to the site in one run. */
   public Map<ThreadName, Long> arrivalsAt(Site site) {
     return Collections.unmodifiableMap(arrivals.getOrDefault(site, Map.of()));
+  }
+
+  public BusySites busySites() {
+    return busySites;
   }
 
   boolean isFirstRun() {

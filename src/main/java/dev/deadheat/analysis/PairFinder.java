@@ -45,6 +45,9 @@ final class PairFinder {
     if (thread.alwaysFollows(earlier)) {
       return;
     }
+    if (b.kind() == StepKind.FREE) {
+      catalog.busySites().keepHook(a.site());
+    }
     Candidate.Kind kind = kindOf(a, b, common != null);
     if (kind == Candidate.Kind.RACE) {
       catalog.countRootPair(entry, a, b);

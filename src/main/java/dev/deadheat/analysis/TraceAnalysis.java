@@ -1,5 +1,6 @@
 package dev.deadheat.analysis;
 
+import dev.deadheat.model.Site;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Step;
 import dev.deadheat.model.TraceSink;
@@ -120,6 +121,15 @@ public final class TraceAnalysis implements TraceSink {
   @Override
   public void stack(int thread, long address, long length) {
     borrowedFrames.addStack(thread, address, length);
+  }
+
+  @Override
+  public void busy(Site site, boolean isSpinning) {
+    if (isSpinning) {
+      catalog.busySites().keepHook(site);
+    } else {
+      catalog.busySites().add(site);
+    }
   }
 
   public long stepCount() {

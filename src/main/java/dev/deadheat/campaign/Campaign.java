@@ -72,6 +72,7 @@ public final class Campaign implements AutoCloseable {
   private final Plan base;
   private final Jobs jobs;
   private final Bench bench;
+  private final Scouting scouting;
   private final Triage triage;
   private final TestCases testCases;
   private final Growth growth;
@@ -120,6 +121,11 @@ public final class Campaign implements AutoCloseable {
                 (long) earlier.sittings() << Integer.SIZE | settings.shard().index());
     jobs = new Jobs(target, twins);
     bench = new Bench(jobs, RunLimits.first(settings), checkpoints.earlierRuns(), this::afterRun);
+    scouting = new Scouting(bench, known.catalog().busySites());
+    // Feedback needs every hook, and so do the strategies that are compared by their coverage.
+    if (settings.isFuzzing() || !EnumSet.of(Search.Name.MIX, Search.Name.PAIRS, Search.Name.SAMPLE).contains(settings.strategy())) {
+      scouting.end();
+    }
     triage = new Triage(bench, known.catalog(), base, seed);
     testCases = new TestCases(settings, known, base, seed, earlier);
     growth = new Growth(checkpoints.earlierExploration().growth());
@@ -139,6 +145,7 @@ public final class Campaign implements AutoCloseable {
   /** The checker gets every run that covers new call pairs, proves a race or fails anew. */
   public void checkWith(Checker other) {
     checker = other;
+    scouting.end();
   }
 
   /**
@@ -254,6 +261,9 @@ public final class Campaign implements AutoCloseable {
     Recording recording =
         (trial == null ? recordingShare.next(test.needsRecording()) : Recording.NOTHING)
             .with(extras(test));
+    if (!recording.hasSteps()) {
+      recording = recording.muting(scouting.sitesToMute(test.plan()));
+    }
     TraceAnalysis analysis = recording.hasSteps() ? known.catalog().analyse(test.plan()) : null;
     CallCoverage.Run calls = known.calls().beginRun(checkpoints.campaign().calls());
     TraceSink sink =
@@ -269,11 +279,12 @@ public final class Campaign implements AutoCloseable {
             .withTimeLimit(budget.within(usualLimit))
             .guarding(triage.sitesToGuard());
     boolean hasCompany = jobs.runSideBySide();
-    Outcome outcome = jobs.runBesideOthers(test.plan(), conditions, sink).orElse(null);
-    if (outcome == null) {
+    Outcome made = jobs.runBesideOthers(test.plan(), conditions, sink).orElse(null);
+    if (made == null) {
       return;
     }
-    bench.count(test.plan().chains(), outcome, conditions);
+    Scouting.Run judged = scouting.settle(test.plan(), conditions, made);
+    Outcome outcome = judged.outcome();
     recordingShare.charge(outcome.tally(), recording, analysis == null ? 0 : analysis.stepCount());
     Discoveries discoveries = analysis == null ? Discoveries.NONE : analysis.finish().near(focus);
     if (test.needsRecording() && test.plan().equals(base)) {
@@ -286,7 +297,7 @@ public final class Campaign implements AutoCloseable {
     }
     List<Meeting> newRaces =
         outcome.meetings().stream().filter(meeting -> announcedRaces.add(meeting.sites())).toList();
-    Sighting sighting = new Sighting(test.plan(), outcome, bench.runs(), hasCompany, trial != null);
+    Sighting sighting = new Sighting(judged.plan(), outcome, bench.runs(), hasCompany, trial != null);
     bench.setConditions(subject.conditions);
     checkRewriting(outcome);
     isExamining = true;

@@ -1,5 +1,6 @@
 package dev.deadheat.campaign;
 
+import dev.deadheat.model.Site;
 import dev.deadheat.model.CallSink;
 import dev.deadheat.model.FeedbackSink;
 import dev.deadheat.model.Step;
@@ -25,6 +26,11 @@ record LockedSink(TraceSink sink, ReentrantLock lock) implements TraceSink, Call
   @Override
   public void fresh(long address, long length) {
     locked(() -> sink.fresh(address, length));
+  }
+
+  @Override
+  public void busy(Site site, boolean isSpinning) {
+    locked(() -> sink.busy(site, isSpinning));
   }
 
   @Override

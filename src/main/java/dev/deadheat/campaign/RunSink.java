@@ -1,5 +1,6 @@
 package dev.deadheat.campaign;
 
+import dev.deadheat.model.Site;
 import dev.deadheat.model.CallSink;
 import dev.deadheat.model.FeedbackSink;
 import dev.deadheat.model.Step;
@@ -15,6 +16,11 @@ record RunSink(TraceSink steps, CallSink calls, FeedbackSink feedback) implement
   @Override
   public void fresh(long address, long length) {
     steps.fresh(address, length);
+  }
+
+  @Override
+  public void busy(Site site, boolean isSpinning) {
+    steps.busy(site, isSpinning);
   }
 
   @Override

@@ -65,6 +65,10 @@ public record Outcome(
     }
   }
 
+  public Outcome withoutMeetings() {
+    return new Outcome(ending, status, failure, List.of(), switches, tally, output);
+  }
+
   public boolean met(SitePair sites) {
     return meetings.stream().anyMatch(meeting -> meeting.sites().equals(sites));
   }

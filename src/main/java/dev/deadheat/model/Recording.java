@@ -2,9 +2,13 @@ package dev.deadheat.model;
 
 import java.util.Set;
 
-/** What a run sends to its sink. */
-public record Recording(Mode mode, long limit, Set<Extra> extras) {
-  public static final Recording NOTHING = new Recording(Mode.NOTHING, 0, Set.of());
+/**
+ * What a run sends to its sink.
+ *
+ * @param muted sites that have no hook in this run, so that its switches fit no other
+ */
+public record Recording(Mode mode, long limit, Set<Extra> extras, Set<Site> muted) {
+  public static final Recording NOTHING = new Recording(Mode.NOTHING, 0, Set.of(), Set.of());
 
   /** Which steps. The order is that of the probe's {@code recording}. */
   public enum Mode {
@@ -22,15 +26,19 @@ public record Recording(Mode mode, long limit, Set<Extra> extras) {
 
   /** Leaves out repeats, and samples a site's memory once it has sent this many steps. */
   public static Recording distinct(long stepsASite) {
-    return new Recording(Mode.DISTINCT, stepsASite, Set.of());
+    return new Recording(Mode.DISTINCT, stepsASite, Set.of(), Set.of());
   }
 
   public static Recording everyStepFrom(long firstStep) {
-    return new Recording(Mode.EVERY_STEP, firstStep, Set.of());
+    return new Recording(Mode.EVERY_STEP, firstStep, Set.of(), Set.of());
   }
 
   public Recording with(Set<Extra> others) {
-    return new Recording(mode, limit, others);
+    return new Recording(mode, limit, others, muted);
+  }
+
+  public Recording muting(Set<Site> sites) {
+    return new Recording(mode, limit, extras, sites);
   }
 
   public boolean hasSteps() {

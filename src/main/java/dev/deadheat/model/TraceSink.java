@@ -12,6 +12,9 @@ public interface TraceSink {
   /** The thread's frames lie in this memory. */
   default void stack(int thread, long address, long length) {}
 
+  /** A thread has come to the site very often: in its work, or in waiting for another. */
+  default void busy(Site site, boolean isSpinning) {}
+
   /** Takes the run's calls, if its recording asks for them. */
   default CallSink calls() {
     return CallSink.NONE;

@@ -1,5 +1,6 @@
 package dev.deadheat.search;
 
+import dev.deadheat.analysis.BusySites;
 import dev.deadheat.analysis.Catalog;
 import dev.deadheat.analysis.Policies;
 import dev.deadheat.model.Chain;
@@ -32,6 +33,7 @@ final class Sampling implements Strategy {
   private final List<Policy.Kind> rotation;
   private final List<Site> contestedSites = new ArrayList<>();
   private final List<Point> waits = new ArrayList<>();
+  private boolean isLong;
   private int proposed;
   private long choices;
 
@@ -56,7 +58,8 @@ final class Sampling implements Strategy {
   public Optional<Plan> propose() {
     Policy.Kind kind = rotation.get(proposed++ % rotation.size());
     long seed = random.nextLong();
-    Set<Site> watched = catalog.sharedSites();
+    // A switch point costs twenty plain hooks. At busy sites, only a walk pays that.
+    Set<Site> watched = isLong && rotation.size() > 1 ? catalog.busySites().removedFrom(catalog.sharedSites()) : catalog.sharedSites();
     Policy policy;
     if (kind == Policy.Kind.PRIORITY) {
       int depth = rotation.size() == 1 ? PCT_DEPTH : random.nextInt(1, PCT_DEPTH + 2);
@@ -115,6 +118,7 @@ final class Sampling implements Strategy {
           .filter(Point::choosesWaking)
           .forEach(waits::add);
     }
+    isLong |= BusySites.matterIn(observation.outcome());
     boolean isTypical = !observation.plan().policy().watched().isEmpty();
     long seen = observation.outcome().tally().choices();
     if (observation.outcome().ending() == Outcome.Ending.EXITED) {

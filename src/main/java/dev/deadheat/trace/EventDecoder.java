@@ -42,6 +42,8 @@ public final class EventDecoder {
   private static final int CONCURRENT = 43;
   private static final int STACK = 48;
   private static final int PROCESS = 49;
+  private static final int BUSY_SITE = 56;
+  private static final int SPINNING_SITE = 57;
 
   /** Sizes of a thread's event, from probe/qemu/protocol.h. */
   public static final int KERNEL_THREAD = 2;
@@ -104,6 +106,7 @@ public final class EventDecoder {
         process = event.value;
         contexts = contextsOf(process);
       }
+      case BUSY_SITE, SPINNING_SITE -> sink.busy(sites.apply(event.address), event.kind == SPINNING_SITE);
       case CALL -> sink.calls().call(event.address, event.value);
       case ADJACENT -> sink.calls().adjacent(event.address, event.value);
       case CONCURRENT -> sink.calls().concurrent(event.address, event.value);

@@ -28,6 +28,7 @@ public final class PlanWriter {
   private static final long WATCH_SWITCH = 1;
   private static final long WATCH_FOCUS = 2;
   private static final long WATCH_TOLERATE = 4;
+  private static final long WATCH_MUTE = 8;
   private static final long THREAD_NAME_FACTOR = 0x9E3779B97F4A7C15L;
 
   private final Channel channel;
@@ -85,7 +86,8 @@ public final class PlanWriter {
     count += writeSites(table, conditions.guarded(), 0, MAX_WATCHED - count);
     count +=
         writeSites(table, policy.walk().focus(), WATCH_SWITCH | WATCH_FOCUS, MAX_WATCHED - count);
-    return count + writeSites(table, policy.watched(), WATCH_SWITCH, MAX_WATCHED - count);
+    count += writeSites(table, policy.watched(), WATCH_SWITCH, MAX_WATCHED - count);
+    return count + writeSites(table, conditions.recording().muted(), WATCH_MUTE, MAX_WATCHED - count);
   }
 
   private int writeSites(ByteBuffer table, Set<Site> sites, long flags, int room) {
