@@ -26,7 +26,8 @@ EXPORT void __tsan_func_exit(void) {
 }
 
 static void announce(const void *address, size_t size, enum event_kind kind, uintptr_t pc) {
-    access_step((struct step){.pc = pc, .address = (uintptr_t)address, .size = size, .kind = kind, .is_bare_hook = true});
+    access_step((struct step){
+        .pc = pc, .address = (uintptr_t)address, .size = size, .kind = kind, .is_bare_hook = true});
 }
 
 #define WORD_HOOK(name, size, kind)                                                                \

@@ -40,7 +40,8 @@ void access_counted(struct step step) {
 // Kept out of line, so that the hooks need no stack frame.
 __attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, enum event_kind kind,
                                              uintptr_t pc) {
-    struct step step = {.pc = pc, .address = address, .size = size, .kind = kind, .is_bare_hook = true};
+    struct step step = {
+        .pc = pc, .address = address, .size = size, .kind = kind, .is_bare_hook = true};
     caller_stack = (uintptr_t)__builtin_dwarf_cfa();
     if (!record_passes_over(self, &step)) access_counted(step);
 }

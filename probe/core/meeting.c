@@ -55,7 +55,8 @@ void meeting_note_locked(uintptr_t address) {
 
 bool meeting_is_atomic(const struct step *step) {
     if (step->kind == STEP_ATOMIC_READ || step->kind == STEP_ATOMIC_WRITE) return true;
-    return step->is_raw && step->size <= 8 && has_locked && *locked_slot(step->address) == step->address;
+    return step->is_raw && step->size <= 8 && has_locked &&
+           *locked_slot(step->address) == step->address;
 }
 
 // A locked instruction that has yet to run makes its address a synchronisation variable too.

@@ -4,7 +4,14 @@
 
 #include <sys/mman.h>
 
-enum { PAGE = 4096, CALL = 0xE8, SHORT_JUMP = 0xEB, INDIRECT = 0xFF, BY_CALL = 0x15, BY_JUMP = 0x25 };
+enum {
+    PAGE = 4096,
+    CALL = 0xE8,
+    SHORT_JUMP = 0xEB,
+    INDIRECT = 0xFF,
+    BY_CALL = 0x15,
+    BY_JUMP = 0x25
+};
 enum { DIRECT_LENGTH = 5, INDIRECT_LENGTH = 6 };
 
 typedef int32_t __attribute__((aligned(1), may_alias)) displacement;
@@ -47,7 +54,9 @@ static void mute_call(uintptr_t pc) {
     // From its second byte on, this is an instruction that does nothing too.
     static const uint8_t nothing[INDIRECT_LENGTH] = {0x66, 0x0F, 0x1F, 0x44, 0, 0};
     const uint8_t *end = (const uint8_t *)pc;
-    size_t length = ends_indirect(end, BY_CALL) ? INDIRECT_LENGTH : end[-DIRECT_LENGTH] == CALL ? DIRECT_LENGTH : 0;
+    size_t length = ends_indirect(end, BY_CALL)   ? INDIRECT_LENGTH
+                    : end[-DIRECT_LENGTH] == CALL ? DIRECT_LENGTH
+                                                  : 0;
     if (length) overwrite(pc - length, nothing + sizeof nothing - length, length);
 }
 

@@ -45,22 +45,22 @@ enum event_kind {
     STEP_DESTROY,
     STEP_FORK, // value: the rank of the child's first thread
 
-    EVENT_CONTEXT = 32, // context: its number; address: site; value: the caller's context
-    EVENT_THREAD,       // value: creator; nth: rank; address: start routine; context: creation
-    EVENT_FRESH,        // address and value (length): memory that starts a new life
-    EVENT_SWITCH,       // address: position; value: clock; context: next thread; size: cause
-    EVENT_MEMORY,       // what the next meeting or failure touched; size: memory_kind
-    EVENT_FREED,        // who freed that memory
-    EVENT_MEETING,      // the next two steps stood before each other; value: locks held, 32:32
-    EVENT_FAILURE,      // size: failure_kind; value: signal; nth: 1 read, 2 write; address
-    EVENT_STANDING,     // the next step is where a thread stood; size: blocked; value: lock owner
-    EVENT_CALL,         // address: a call's name; value: its callee's
-    EVENT_ADJACENT,     // address and value: two calls that followed each other, or nest
-    EVENT_CONCURRENT,   // address and value: a concurrent call pair
-    EVENT_STACK = 48,   // address and value (length): where the thread's frames lie
-    EVENT_PROCESS,      // value: the number of the process that the next events are of
+    EVENT_CONTEXT = 32,   // context: its number; address: site; value: the caller's context
+    EVENT_THREAD,         // value: creator; nth: rank; address: start routine; context: creation
+    EVENT_FRESH,          // address and value (length): memory that starts a new life
+    EVENT_SWITCH,         // address: position; value: clock; context: next thread; size: cause
+    EVENT_MEMORY,         // what the next meeting or failure touched; size: memory_kind
+    EVENT_FREED,          // who freed that memory
+    EVENT_MEETING,        // the next two steps stood before each other; value: locks held, 32:32
+    EVENT_FAILURE,        // size: failure_kind; value: signal; nth: 1 read, 2 write; address
+    EVENT_STANDING,       // the next step is where a thread stood; size: blocked; value: lock owner
+    EVENT_CALL,           // address: a call's name; value: its callee's
+    EVENT_ADJACENT,       // address and value: two calls that followed each other, or nest
+    EVENT_CONCURRENT,     // address and value: a concurrent call pair
+    EVENT_STACK = 48,     // address and value (length): where the thread's frames lie
+    EVENT_PROCESS,        // value: the number of the process that the next events are of
     EVENT_BUSY_SITE = 56, // address: a site whose hook runs very often, and could be muted
-    EVENT_SPINNING_SITE, // address: a site at which a thread was seen to spin
+    EVENT_SPINNING_SITE,  // address: a site at which a thread was seen to spin
 };
 
 // The value of a step of kind STEP_SYNC.

@@ -4,8 +4,8 @@
 #include "core/heap.h"
 #include "core/meeting.h"
 #include "core/memory.h"
-#include "core/sites.h"
 #include "core/muting.h"
+#include "core/sites.h"
 
 enum {
     MAX_COUNTERS = 1 << 22,
@@ -121,8 +121,9 @@ static bool may_lock_or_unlock(const struct thread *thread, const struct step *s
 bool record_passes_over(struct thread *thread, const struct step *step) {
     struct counter *counter = recent[step->pc % RECENT_COUNTERS];
     if (!counter || counter->pc != step->pc || counter->thread != thread->index ||
- counter->arrivals == BUSY_ARRIVALS - 1 ||       thread->steps >= thread->limit_unless_recording || thread->unfinished_write.size ||
-        site_may_be_watched(step->pc) || heap_may_object(step->address, step->size) ||
+        counter->arrivals == BUSY_ARRIVALS - 1 || thread->steps >= thread->limit_unless_recording ||
+        thread->unfinished_write.size || site_may_be_watched(step->pc) ||
+        heap_may_object(step->address, step->size) ||
         (has_had_threads &&
          (!is_sampled_out(counter, thread, step) || may_lock_or_unlock(thread, step))))
         return false;

@@ -35,7 +35,8 @@ void sites_resolve(void) {
     fill_bytes(table, 0, capacity * sizeof *table);
     for (capacity = 16; capacity < 2 * (plan->watched_count + plan->point_count);) capacity *= 2;
     for (size_t i = 0; i < plan->watched_count; i++)
-        if (channel->watched[i].flags != WATCH_MUTE) add(channel->watched[i].site, channel->watched[i].flags);
+        if (channel->watched[i].flags != WATCH_MUTE)
+            add(channel->watched[i].site, channel->watched[i].flags);
     muting_apply();
     for (size_t i = plan->point_count; i > 0; i--) {
         struct site *site = add(channel->points[i - 1].site, WATCH_SWITCH);

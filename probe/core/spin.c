@@ -1,8 +1,8 @@
 #include "core/spin.h"
 
 #include "core/memory.h"
-#include "core/points.h"
 #include "core/modules.h"
+#include "core/points.h"
 
 enum {
     LAPS_TO_SUSPECT = 3,
@@ -55,7 +55,7 @@ bool spin_observe(struct thread *thread) {
     if (spin->laps < LAPS_TO_SUSPECT) return false;
     if (spin->laps == LAPS_TO_SUSPECT) {
         if (channel->plan.recording == RECORD_DISTINCT && step->is_bare_hook)
- channel_emit((struct event){.kind = EVENT_SPINNING_SITE, .address = site_of(step->pc)});
+            channel_emit((struct event){.kind = EVENT_SPINNING_SITE, .address = site_of(step->pc)});
         spin->laps_allowed = 0;
         spin_note_progress();
     }

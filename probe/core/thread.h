@@ -27,7 +27,7 @@ struct step {
     bool completes_update; // the write half of an instruction whose read was the step before
     bool is_raw;           // from machine code, where atomic loads and stores are plain moves
     bool follows_at_once;  // if it has to wait, it goes first when woken
-    bool is_bare_hook; // the call only announces the access, and does nothing for the program
+    bool is_bare_hook;     // the call only announces the access, and does nothing for the program
     bool hides_value;      // of memory that only the C library understands
     const void *expected;  // of a compare-and-swap, which only reads unless memory holds this
 };

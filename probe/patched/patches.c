@@ -2,10 +2,10 @@
 
 #include "core/client.h"
 #include "core/modules.h"
+#include "core/muting.h"
 #include "core/processes.h"
 #include "patched/feedback.h"
 #include "patched/hooks.h"
-#include "core/muting.h"
 
 #include <fcntl.h>
 #include <stdio.h>

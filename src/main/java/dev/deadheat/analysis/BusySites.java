@@ -1,13 +1,14 @@
 package dev.deadheat.analysis;
 
 import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Plan;
 import dev.deadheat.model.Site;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.Set;
-import java.util.LinkedHashSet;
-import java.util.HashSet;
-import dev.deadheat.model.Plan;
+
 /** The sites whose hooks take most of a run's time, and which of them a run can do without. */
 public final class BusySites {
   private static final int MOST_SITES = 4096;
@@ -26,7 +27,8 @@ public final class BusySites {
 
   public Set<Site> removedFrom(Set<Site> sites) {
     Set<Site> rest = new LinkedHashSet<>(sites);
-    rest.removeIf(site -> busy.contains(site) || busy.contains(new Site(site.module(), site.offset() - 1)));
+    rest.removeIf(
+        site -> busy.contains(site) || busy.contains(new Site(site.module(), site.offset() - 1)));
     return rest;
   }
 
@@ -50,7 +52,8 @@ public final class BusySites {
             needed.contains(site) || named.contains(site) || plan.policy().watched().contains(site);
     // The write of an instruction that also reads is the next site, and has the same hook.
     return busy.stream()
-        .filter(site -> !isKept.test(site) && !isKept.test(new Site(site.module(), site.offset() + 1)))
+        .filter(
+            site -> !isKept.test(site) && !isKept.test(new Site(site.module(), site.offset() + 1)))
         .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 }

@@ -1,7 +1,7 @@
 package dev.deadheat.analysis;
 
-import dev.deadheat.model.Site;
 import dev.deadheat.model.Plan;
+import dev.deadheat.model.Site;
 import dev.deadheat.model.Step;
 import dev.deadheat.model.TraceSink;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;

@@ -123,7 +123,9 @@ public final class Campaign implements AutoCloseable {
     bench = new Bench(jobs, RunLimits.first(settings), checkpoints.earlierRuns(), this::afterRun);
     scouting = new Scouting(bench, known.catalog().busySites());
     // Feedback needs every hook, and so do the strategies that are compared by their coverage.
-    if (settings.isFuzzing() || !EnumSet.of(Search.Name.MIX, Search.Name.PAIRS, Search.Name.SAMPLE).contains(settings.strategy())) {
+    if (settings.isFuzzing()
+        || !EnumSet.of(Search.Name.MIX, Search.Name.PAIRS, Search.Name.SAMPLE)
+            .contains(settings.strategy())) {
       scouting.end();
     }
     triage = new Triage(bench, known.catalog(), base, seed);
@@ -297,7 +299,8 @@ public final class Campaign implements AutoCloseable {
     }
     List<Meeting> newRaces =
         outcome.meetings().stream().filter(meeting -> announcedRaces.add(meeting.sites())).toList();
-    Sighting sighting = new Sighting(judged.plan(), outcome, bench.runs(), hasCompany, trial != null);
+    Sighting sighting =
+        new Sighting(judged.plan(), outcome, bench.runs(), hasCompany, trial != null);
     bench.setConditions(subject.conditions);
     checkRewriting(outcome);
     isExamining = true;

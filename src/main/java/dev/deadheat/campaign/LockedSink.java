@@ -1,8 +1,8 @@
 package dev.deadheat.campaign;
 
-import dev.deadheat.model.Site;
 import dev.deadheat.model.CallSink;
 import dev.deadheat.model.FeedbackSink;
+import dev.deadheat.model.Site;
 import dev.deadheat.model.Step;
 import dev.deadheat.model.TraceSink;
 import java.util.concurrent.locks.ReentrantLock;

@@ -1,18 +1,20 @@
 package dev.deadheat.campaign;
 
 import static java.util.Objects.requireNonNull;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import dev.deadheat.model.Outcome;
+
+import dev.deadheat.analysis.BusySites;
 import dev.deadheat.diagnosis.Bench;
-import java.util.List;
-import dev.deadheat.model.Recording;
+import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
+import dev.deadheat.model.Recording;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.TraceSink;
-import dev.deadheat.analysis.BusySites;
+import java.util.List;
 import java.util.Objects;
-import dev.deadheat.model.Conditions;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Lets most runs of a long program go without the hooks at its busy sites. Such a run is only a
  * scout: whatever it comes upon is brought about again with every hook, and judged from that run.

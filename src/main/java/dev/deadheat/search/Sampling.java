@@ -59,7 +59,10 @@ final class Sampling implements Strategy {
     Policy.Kind kind = rotation.get(proposed++ % rotation.size());
     long seed = random.nextLong();
     // A switch point costs twenty plain hooks. At busy sites, only a walk pays that.
-    Set<Site> watched = isLong && rotation.size() > 1 ? catalog.busySites().removedFrom(catalog.sharedSites()) : catalog.sharedSites();
+    Set<Site> watched =
+        isLong && rotation.size() > 1
+            ? catalog.busySites().removedFrom(catalog.sharedSites())
+            : catalog.sharedSites();
     Policy policy;
     if (kind == Policy.Kind.PRIORITY) {
       int depth = rotation.size() == 1 ? PCT_DEPTH : random.nextInt(1, PCT_DEPTH + 2);

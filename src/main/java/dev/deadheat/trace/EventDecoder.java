@@ -106,7 +106,8 @@ public final class EventDecoder {
         process = event.value;
         contexts = contextsOf(process);
       }
-      case BUSY_SITE, SPINNING_SITE -> sink.busy(sites.apply(event.address), event.kind == SPINNING_SITE);
+      case BUSY_SITE, SPINNING_SITE ->
+          sink.busy(sites.apply(event.address), event.kind == SPINNING_SITE);
       case CALL -> sink.calls().call(event.address, event.value);
       case ADJACENT -> sink.calls().adjacent(event.address, event.value);
       case CONCURRENT -> sink.calls().concurrent(event.address, event.value);

@@ -87,7 +87,8 @@ public final class PlanWriter {
     count +=
         writeSites(table, policy.walk().focus(), WATCH_SWITCH | WATCH_FOCUS, MAX_WATCHED - count);
     count += writeSites(table, policy.watched(), WATCH_SWITCH, MAX_WATCHED - count);
-    return count + writeSites(table, conditions.recording().muted(), WATCH_MUTE, MAX_WATCHED - count);
+    return count
+        + writeSites(table, conditions.recording().muted(), WATCH_MUTE, MAX_WATCHED - count);
   }
 
   private int writeSites(ByteBuffer table, Set<Site> sites, long flags, int room) {
