@@ -26,6 +26,10 @@ struct step {
     bool is_optimistic; // a read that a sequence count will check
 };
 
+static inline bool step_is_read(const struct step *step) {
+    return step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
+}
+
 // An attempt is a call that takes a lock only if it returns true.
 enum step_progress { STEP_IS_OVER, STEP_IS_ACCESS, STEP_IS_CALL, STEP_IS_ATTEMPT };
 

@@ -56,7 +56,7 @@ void ending_fail(struct actor *actor, enum failure_kind kind, const struct step 
     }
     if (step) {
         event.address = step->address;
-        event.nth = step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ ? 1 : 2;
+        event.nth = step_is_read(step) ? 1 : 2;
         heap_describe(step->address);
     }
     emit(event);
@@ -86,15 +86,14 @@ static bool is_workload_stuck(void) {
 }
 
 static void *watch(__attribute__((unused)) void *unused) {
-    for (uint64_t looks = 0, cycle_looks = 0, seen = 0;;) {
+    for (uint64_t looks = 0, seen = 0;;) {
         sys_sleep(WATCH_INTERVAL);
         if (!LOAD(run_is_on)) continue;
         LOCKED;
         looks = holds_progress() == seen && is_workload_stuck() ? looks + holds_is_quiet() : 0;
         seen = holds_progress();
         channel->tally.stuck = looks * WATCH_INTERVAL;
-        cycle_looks = held_count || !locks_form_cycle() ? 0 : cycle_looks + holds_is_quiet();
-        if (cycle_looks == LOOKS_OF_A_DEADLOCK) ending_fail(NULL, FAILURE_DEADLOCK, NULL);
+        if (looks == LOOKS_OF_A_DEADLOCK && locks_form_cycle()) ending_fail(NULL, FAILURE_DEADLOCK, NULL);
         if (LOAD(channel->order) == ORDER_TIME_OUT) ending_fail(NULL, FAILURE_TIMEOUT, NULL);
     }
     return NULL;

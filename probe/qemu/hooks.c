@@ -94,6 +94,9 @@ static void play(struct actor *actor, const struct hook *hook, bool is_direct) {
     case ROLE_LOCK ... ROLE_TRY_READ_LOCK:
         return acquire(actor, hook->role, arguments[RDI], is_direct);
     case ROLE_UNLOCK:
+        // Traced code may have jumped to the lock function, which then returned past it.
+        if (actor->progress == STEP_IS_CALL && actor->step.address == arguments[RDI])
+            step_settle(actor);
         return locks_release(actor, arguments[RDI]);
     case ROLE_RCU_LOCK:
         actor->rcu_depth++;

@@ -20,10 +20,6 @@ void meeting_begin_run(void) {
 
 static bool is_access(const struct step *step) { return step->kind <= STEP_FREE; }
 
-static bool is_read(const struct step *step) {
-    return step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
-}
-
 static bool overlap(const struct step *a, const struct step *b) {
     return a->address < b->address + b->size && b->address < a->address + a->size;
 }
@@ -50,12 +46,12 @@ static bool may_be_atomic(const struct step *step) {
 
 static bool is_excused(const struct step *step, const struct step *other) {
     return !is_access(step) || step->site->is_unpredictable || step->is_optimistic ||
-           (is_read(step) && step->is_guarded && other->kind != STEP_FREE) ||
+           (step_is_read(step) && step->is_guarded && other->kind != STEP_FREE) ||
            (is_atomic(step) && may_be_atomic(other));
 }
 
 static bool is_race(const struct step *a, const struct step *b) {
-    return overlap(a, b) && !(is_read(a) && is_read(b)) && !is_excused(a, b) && !is_excused(b, a);
+    return overlap(a, b) && !(step_is_read(a) && step_is_read(b)) && !is_excused(a, b) && !is_excused(b, a);
 }
 
 static bool is_news(uint64_t a, uint64_t b) {

@@ -8,6 +8,7 @@
 
 #include "guest/markers.h"
 #include "qemu/calls.h"
+#include "qemu/delays.h"
 #include "qemu/ending.h"
 #include "qemu/heap.h"
 #include "qemu/holds.h"
@@ -44,6 +45,7 @@ static void on_begin(unsigned cpu, __attribute__((unused)) void *unused) {
     points_begin_run();
     meeting_begin_run();
     calls_begin_run();
+    delays_begin_run();
     STORE(channel->tally.phase, PHASE_RUNNING);
     STORE(run_is_on, true);
 }
@@ -117,6 +119,7 @@ EXPORT int qemu_plugin_install(uint64_t plugin, __attribute__((unused)) const vo
     heap_prepare();
     holds_prepare();
     calls_prepare();
+    delays_prepare();
     qemu_plugin_register_vcpu_idle_cb(plugin, on_idle);
     qemu_plugin_register_vcpu_resume_cb(plugin, on_resume);
     qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translation);

@@ -2,12 +2,11 @@
 
 #include <string.h>
 
+#include "qemu/delays.h"
 #include "qemu/ending.h"
 #include "qemu/holds.h"
 #include "qemu/meeting.h"
 #include "qemu/stacks.h"
-
-enum { MOST_DELAYS = 16, DOUBLINGS_OF_A_DELAY = 7 };
 
 static struct progress {
     uint64_t arrivals;
@@ -17,8 +16,6 @@ static struct progress {
     const struct actor *runner;
     uint64_t returns;
 } progress[MAX_POINTS];
-static uint64_t random_state;
-static uint32_t delays;
 
 void points_begin_run(void) {
     const struct guest_plan *plan = &channel->plan;
@@ -33,8 +30,6 @@ void points_begin_run(void) {
         struct site *site = site_for_plan(channel->watched[i]);
         if (site) site->is_watched = true;
     }
-    random_state = plan->seed;
-    delays = 0;
 }
 
 static bool has(uint32_t index, enum point_flag flag) {
@@ -133,18 +128,9 @@ static void wait_at(struct actor *actor, uint32_t index) {
     }
 }
 
-static void delay_at_random(struct actor *actor) {
-    channel->tally.choices++;
-    uint64_t gap = channel->plan.delay_gap;
-    if (!gap || delays == MOST_DELAYS || next_random(&random_state) % gap) return;
-    delays++;
-    uint64_t limit = MILLISECOND << next_random(&random_state) % DOUBLINGS_OF_A_DELAY;
-    hold(actor, (struct hold){.limit = limit, .is_delay = true, .is_before_step = true});
-}
-
 void points_arrive(struct actor *actor) {
     const struct site *site = actor->step.site;
-    if (site->is_watched) delay_at_random(actor);
+    if (site->is_watched) delays_consider(actor);
     for (uint32_t link = site->first_point; link; link = progress[link - 1].next_at_site) {
         uint32_t index = link - 1;
         if (progress[index].is_done || actor->point_count == MAX_POINTS_AT_ONCE) continue;

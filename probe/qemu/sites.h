@@ -12,6 +12,7 @@ struct site {
     uint16_t first_point;
     bool is_watched;
     uint32_t recorded_in, recorded;
+    uint32_t delays; // in all runs
 };
 
 void sites_prepare(void);

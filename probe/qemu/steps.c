@@ -70,7 +70,7 @@ void step_end(struct actor *actor) {
         actor->progress == STEP_IS_ATTEMPT && !(uint8_t)actor->cpu->registers->general[RAX];
     if (step->kind == STEP_LOCK || step->kind == STEP_READ_LOCK) {
         if (!has_failed) locks_take(actor, *step);
-    } else if (step->size == 1 && step->kind != STEP_READ && step->kind != STEP_ATOMIC_READ) {
+    } else if (step->size == 1 && !step_is_read(step)) {
         // A kernel that is never preempted has its spin_unlock inline.
         locks_release(actor, step->address);
     }

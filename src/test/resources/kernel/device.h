@@ -19,7 +19,9 @@ static long device_ioctl(struct file *file, unsigned int request, unsigned long 
 }
 
 static int device_release(struct inode *inode, struct file *file) {
+#ifndef KEEPS_STATE
     kfree(file->private_data);
+#endif
     return 0;
 }
 

@@ -92,4 +92,6 @@ static long run_command(struct state *state, unsigned long command) {
     return read_all(state) < 0;
 }
 
+// A free at the close would be a candidate, because a join need not enter the kernel.
+#define KEEPS_STATE
 #include "device.h"
