@@ -14,7 +14,7 @@ static struct visit {
     const struct actor *actor;
     uint32_t run;
     bool has_written, is_contended;
-} *visits;
+} * visits;
 static uint64_t random_state;
 static uint32_t delay_count;
 
@@ -30,7 +30,8 @@ static bool is_contended(const struct actor *actor) {
     uint64_t locks = 0;
     for (uint32_t i = 0; i < actor->lock_count; i++) {
         const struct step *lock = &actor->locks[i].acquisition;
-        if (lock->kind == STEP_LOCK || step_is_read(step)) locks |= 1ULL << scramble(lock->address) % 64;
+        if (lock->kind == STEP_LOCK || step_is_read(step))
+            locks |= 1ULL << scramble(lock->address) % 64;
     }
     struct visit *visit = &visits[scramble(step->address) % VISITS];
     if (visit->run != run_number || visit->address != step->address)

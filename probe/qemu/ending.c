@@ -93,7 +93,8 @@ static void *watch(__attribute__((unused)) void *unused) {
         looks = holds_progress() == seen && is_workload_stuck() ? looks + holds_is_quiet() : 0;
         seen = holds_progress();
         channel->tally.stuck = looks * WATCH_INTERVAL;
-        if (looks == LOOKS_OF_A_DEADLOCK && locks_form_cycle()) ending_fail(NULL, FAILURE_DEADLOCK, NULL);
+        if (looks == LOOKS_OF_A_DEADLOCK && locks_form_cycle())
+            ending_fail(NULL, FAILURE_DEADLOCK, NULL);
         if (LOAD(channel->order) == ORDER_TIME_OUT) ending_fail(NULL, FAILURE_TIMEOUT, NULL);
     }
     return NULL;

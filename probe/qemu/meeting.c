@@ -51,7 +51,8 @@ static bool is_excused(const struct step *step, const struct step *other) {
 }
 
 static bool is_race(const struct step *a, const struct step *b) {
-    return overlap(a, b) && !(step_is_read(a) && step_is_read(b)) && !is_excused(a, b) && !is_excused(b, a);
+    return overlap(a, b) && !(step_is_read(a) && step_is_read(b)) && !is_excused(a, b) &&
+           !is_excused(b, a);
 }
 
 static bool is_news(uint64_t a, uint64_t b) {

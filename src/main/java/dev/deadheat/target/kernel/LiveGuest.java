@@ -13,7 +13,7 @@ final class LiveGuest implements AutoCloseable {
   private static final long POLL_NANOSECONDS = 1_000_000;
 
   /** A fresh QEMU has yet to translate the code of a run. */
-  private static final Duration WARMING_UP = Duration.ofSeconds(5);
+  private static final Duration WARMING_UP = Duration.ofSeconds(2);
 
   /** The agent has the kernel report one after 2 s, and look for them every 2 s. */
   private static final Duration TIME_OF_A_HUNG_TASK = Duration.ofMillis(4500);
@@ -41,6 +41,7 @@ final class LiveGuest implements AutoCloseable {
   private final BooleanSupplier isStopped;
   private int runs;
   private long consoleStart;
+  private long consoleEnd;
 
   LiveGuest(Qemu qemu, PluginChannel channel, boolean hasPlugin, BooleanSupplier isStopped) {
     this.qemu = qemu;
@@ -63,7 +64,7 @@ final class LiveGuest implements AutoCloseable {
    * @throws BadInputException if the workload cannot start
    */
   End run(Duration limit, Listener listener) throws IOException {
-    consoleStart = qemu.consoleLength();
+    consoleStart = consoleEnd;
     long start = System.nanoTime();
     Duration allowed = runs++ == 0 ? limit.plus(WARMING_UP) : limit;
     qemu.startRun();
@@ -117,8 +118,9 @@ final class LiveGuest implements AutoCloseable {
     await(() -> statusFromAgent().isPresent() || console().contains("Kernel panic"), _ -> false);
   }
 
-  /** What the kernel has printed in the last run. */
+  /** What the kernel has printed since the run before the last. */
   String console() throws IOException {
+    consoleEnd = qemu.consoleLength();
     return qemu.consoleFrom(consoleStart);
   }
 
