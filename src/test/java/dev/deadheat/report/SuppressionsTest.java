@@ -1,5 +1,6 @@
 package dev.deadheat.report;
 
+import dev.deadheat.testing.Snippets;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -30,8 +31,7 @@ class SuppressionsTest {
     shell = Shell.in(directory);
     shell.run("mkdir", "tsan").expect(0);
     shell.run("gcc", "-g", "-fsanitize=thread", MIXED, "-o", "tsan/mixed").expect(0);
-    Path out = Hunt.run(shell, "reproduce", MIXED).expect(66).out();
-    crash = SavedReport.read(out).result().findings().getFirst();
+    crash = firstFinding(Hunt.run(shell, "reproduce", MIXED).expect(66).out());
   }
 
   private static Suppressions read(String text) {
@@ -93,18 +93,25 @@ class SuppressionsTest {
 
   @Test
   void aDeadlockAndAUseAfterFreeAreHiddenByTheirOwnTypes() {
-    Finding deadlock = findingOf("lock_order.cpp");
-    String locker = deadlock.harm().story().steps().getFirst().place().shortName();
-    assertThat(read("deadlock:" + locker).covering(deadlock)).isNotEmpty();
+    Path source =
+        Snippets.source(
+            shell,
+            """
+            pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+            void keep(void) { pthread_mutex_lock(&lock); }
+            void borrow(void) { pthread_mutex_lock(&lock); pthread_mutex_unlock(&lock); }
+            int main(void) { both(borrow, keep); }
+            """);
+    Finding deadlock = firstFinding(Hunt.run(shell, "reproduce", source).expect(66).out());
+    assertThat(read("deadlock:^borrow$").covering(deadlock)).isNotEmpty();
     assertThat(read("race:*\ndeadlock:^main$").covering(deadlock)).isEmpty();
 
-    Finding use = findingOf("freed_while_used.cpp");
-    assertThat(read("race:freed_while_used.cpp").covering(use)).isNotEmpty();
+    Finding use = firstFinding(Shell.HOME.resolve("src/test/resources/formats/report-1"));
+    assertThat(read("race:three_kinds.c").covering(use)).isNotEmpty();
     assertThat(read("deadlock:*").covering(use)).isEmpty();
   }
 
-  private static Finding findingOf(String example) {
-    Path out = Hunt.run(shell, "reproduce", Shell.HOME.resolve("examples/" + example)).out();
+  private static Finding firstFinding(Path out) {
     return SavedReport.read(out).result().findings().getFirst();
   }
 
