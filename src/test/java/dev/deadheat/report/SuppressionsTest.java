@@ -1,6 +1,5 @@
 package dev.deadheat.report;
 
-import dev.deadheat.testing.Snippets;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +8,7 @@ import dev.deadheat.model.Finding;
 import dev.deadheat.store.SavedReport;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.Shell;
+import dev.deadheat.testing.Snippets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
