@@ -45,7 +45,7 @@ train_aot_cache() {
   (
     cd "$scratch" || exit
     use_utf8
-    timeout 120 "$jdk/bin/java" "${jvm_options[@]}" -XX:AOTCacheOutput=trained.aot -cp "$jar" \
+    timeout 600 "$jdk/bin/java" "${jvm_options[@]}" -XX:AOTCacheOutput=trained.aot -cp "$jar" \
       dev.deadheat.cli.Training "$home/examples/null_after_check.c"
     # Two moves, so that no launcher sees a half-copied file.
     (($? == 66)) && mv trained.aot "$aot_cache.new" && mv "$aot_cache.new" "$aot_cache"
