@@ -5,6 +5,7 @@
 #include "core/heap.h"
 #include "core/memory.h"
 #include "core/record.h"
+#include "core/owners.h"
 
 enum direction { DIRECTION_UNKNOWN, DIRECTION_READ, DIRECTION_WRITE };
 enum { PAGE_FAULT_TRAP = 14, PAGE_FAULT_WAS_WRITE = 2 };
@@ -28,9 +29,7 @@ static void begin(int signal) {
 // The number of the thread that has the mutex which this one waits for, plus 1; or 0.
 static uint64_t owner_awaited_by(const struct thread *waiter) {
     if (waiter->state != THREAD_BLOCKED || !waiter->wait.mutex) return 0;
-    EACH_LIVE(thread)
-    if (thread->tid == waiter->wait.mutex->__data.__owner) return thread->index + 1;
-    return 0;
+    return owner_numbered(waiter->wait.mutex->__data.__owner);
 }
 
 static void report_standing(struct thread *thread) {

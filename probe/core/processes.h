@@ -67,12 +67,12 @@ struct processes {
         int first_status;
         bool is_shared, has_question, modules_latch;
     } run;
+    _Alignas(256) struct process places[MAX_PROCESSES];
     uint16_t seat_owners[MAX_LIVE_THREADS];  // a place, plus 1
     uint32_t seat_threads[MAX_LIVE_THREADS]; // a thread's number, plus 1
-    struct process places[MAX_PROCESSES];
 };
 
-_Static_assert(offsetof(struct processes, run) == 32 && sizeof(struct processes) <= 1 << 17,
+_Static_assert(offsetof(struct processes, run) == 32 && offsetof(struct processes, places) == 256 && sizeof(struct process) == 64 && sizeof(struct processes) <= 1 << 17,
                "see ProcessRecord.java");
 
 // Private to this process unless children are followed.

@@ -8,6 +8,7 @@
 #include "libc/process.h"
 #include "libc/real.h"
 #include "libc/succession.h"
+#include "core/owners.h"
 
 #include <sched.h>
 #include <stdarg.h>
@@ -47,6 +48,7 @@ static bool joins_run(void) {
     thread->deferred_count = 0;
     thread->has_deferred = thread->cancel_deferred = heap_latch = false;
     if (!floor_join()) return false;
+    owners_note_fork();
     scheduler_start_forked(thread);
     probe_leave(thread);
     return true;

@@ -48,11 +48,16 @@ static size_t count_of(char *const *words) {
     return count;
 }
 
-static const char *value_in(char *const *variables, const char *name_is) {
-    size_t length = REAL(strlen)(name_is);
-    for (size_t i = count_of(variables); i > 0; i--)
-        if (REAL(strncmp)(variables[i - 1], name_is, length) == 0) return variables[i - 1] + length;
-    return NULL;
+// What follows the start; null if the text starts otherwise.
+static char *after(char *text, const char *start) {
+    while (*start && *text == *start) text++, start++;
+    return *start ? NULL : text;
+}
+
+static char *value_in(char *const *variables, const char *name_is) {
+    char *value = NULL;
+    for (size_t i = count_of(variables); i > 0 && !value; i--) value = after(variables[i - 1], name_is);
+    return value;
 }
 
 // The probe's own string functions would count as the program's accesses.
@@ -72,7 +77,7 @@ static char *const *with_probe(char *const *variables, char **copy, char *preloa
     if (!passes_probe_on()) return variables;
     size_t count = 0;
     for (char *const *each = variables; each && *each; each++)
-        if (has_probe || REAL(strncmp)(*each, PRELOAD_IS, sizeof PRELOAD_IS - 1) != 0)
+        if (has_probe || !after(*each, PRELOAD_IS))
             copy[count++] = *each;
     if (!has_probe) {
         char *end = append(append(copy[count++] = preload, PRELOAD_IS), probe_path);
@@ -191,4 +196,19 @@ EXPORT int system(const char *command) {
 
 EXPORT FILE *popen(const char *command, const char *mode) {
     return REAL(popen)(with_exports(command, __builtin_alloca(room_for_command(command))), mode);
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the loader's name for the place of argc.
+extern long *__libc_stack_end;
+
+// gcc's AddressSanitizer calls this first, and then refuses to run behind a preloaded library. So
+// the program starts again without the probe. The C library is not ready yet.
+EXPORT const char *__asan_default_options(void) {
+    char **words = (char **)__libc_stack_end + 1, **variables = words + *__libc_stack_end + 1;
+    char *libraries = value_in(variables, PRELOAD_IS), *end = libraries;
+    while (end && *end && *end != ':' && !after(end, PROBE_FILE)) end++;
+    if (!end || *end != '/') return "";
+    fill_bytes(libraries, ':', after(end, PROBE_FILE) - libraries);
+    SYS(SYS_execve, "/proc/self/exe", words, variables);
+    return "";
 }

@@ -18,6 +18,7 @@ needed_to_test=(
   libasio-dev:/usr/include/asio.hpp
   libconcurrentqueue-dev:/usr/include/concurrentqueue
   pigz:pigz xz-utils:xz lbzip2:lbzip2 pbzip2:pbzip2 zstd:zstd rustc:rustc bsdutils:script
+  'python3-dev:/usr/include/python3*/Python.h' python3:/usr/bin/python3
   memcached:memcached gdb:gdb
   chromium:chromium chromium-driver:chromedriver
   qemu-system-x86:qemu-system-x86_64 lz4:lz4 cpio:cpio

@@ -1,6 +1,8 @@
 package dev.deadheat.campaign;
 
+import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Modules;
+import dev.deadheat.model.LoadedModule;
 import dev.deadheat.binary.Operation;
 import dev.deadheat.binary.Operations;
 import dev.deadheat.binary.Symbolizer;
@@ -69,7 +71,7 @@ public final class NativeReplayer {
     }
     NativePlan plan =
         new NativePlan(
-            match.program(),
+            program(),
             replay.order(),
             counterparts,
             replay.symptom(),
@@ -104,6 +106,15 @@ public final class NativeReplayer {
             ? Verdict.Kind.FAILS
             : isTested ? Verdict.Kind.DOES_NOT_FAIL : Verdict.Kind.UNTESTED;
     return new Verdict(kind, reproduced, runs, lines);
+  }
+
+  /** Of the programs that a script or a parent starts, the one that the finding lies in. */
+  private String program() {
+    return counterparts.ofAll(replay.sites()).stream()
+        .map(Site::module)
+        .filter(path -> !LoadedModule.isInterposed(path) && modules.of(path).filter(ElfFile::isProgram).isPresent())
+        .findFirst()
+        .orElse(match.program());
   }
 
   /** The saved run's clock was virtual, so its last reading is mostly sleep. */

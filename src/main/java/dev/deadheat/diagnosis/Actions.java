@@ -72,6 +72,9 @@ final class Actions {
       return "is running";
     }
     RunThread owner = standing.lockOwner();
+    if (owner != null && !owner.name().sharesMemoryWith(step.thread().name())) {
+      return "waits for a lock that thread " + owner.number() + " held at the fork";
+    }
     if (owner != null) {
       return owner.number() == step.thread().number()
           ? "waits for its own lock"

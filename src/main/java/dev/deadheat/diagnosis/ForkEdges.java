@@ -21,8 +21,10 @@ final class ForkEdges {
 
   private final List<Edge> edges = new ArrayList<>();
   private final List<Step> steps;
+  private final boolean isStuck;
 
-  private ForkEdges(List<Step> steps) {
+  private ForkEdges(List<Step> steps, boolean isStuck) {
+    this.isStuck = isStuck;
     this.steps = steps;
   }
 
@@ -40,7 +42,7 @@ final class ForkEdges {
                     failure != null
                         && failure.culprit().thread().name().isFrom(steps.get(time).forkedChild()))
             .toList();
-    ForkEdges finder = new ForkEdges(steps);
+    ForkEdges finder = new ForkEdges(steps, failure != null && failure.isStuck());
     (ancestors.isEmpty() ? forks : ancestors)
         .reversed().stream().limit(MOST_FORKS).forEach(finder::addFork);
     return finder.edges;
@@ -70,10 +72,7 @@ final class ForkEdges {
   }
 
   private void addThread(List<Step> earlier, Step fork, List<Step> later) {
-    if (!earlier.isEmpty()) {
-      add(earlier.getLast(), fork, Edge.Kind.FRONTIER);
-    }
-    add(fork, later.getFirst(), Edge.Kind.FRONTIER);
+    int known = edges.size();
     Map<Long, Step> held = new LinkedHashMap<>();
     for (Step step : earlier) {
       if (step.kind().isAcquisition()) {
@@ -89,6 +88,14 @@ final class ForkEdges {
         add(fork, release, Edge.Kind.CONFLICT);
       }
     }
+    // To a child that is stuck it does not matter how far the holder of its lock had got.
+    if (isStuck && edges.size() > known) {
+      return;
+    }
+    if (!earlier.isEmpty()) {
+      add(earlier.getLast(), fork, Edge.Kind.FRONTIER);
+    }
+    add(fork, later.getFirst(), Edge.Kind.FRONTIER);
   }
 
   /** The child may fail long after, so these count as the last edges of the run. */

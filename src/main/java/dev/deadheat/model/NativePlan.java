@@ -2,6 +2,7 @@ package dev.deadheat.model;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,4 +19,15 @@ public record NativePlan(
     Counterparts counterparts,
     @Nullable Symptom symptom,
     Conditions conditions,
-    Duration sleepTime) {}
+    Duration sleepTime) {
+  /** The first thread of the process that the order ends in. */
+  public ThreadName process() {
+    return order.reversed().stream()
+        .flatMap(chain -> chain.points().stream())
+        .map(Point::thread)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .map(ThreadName::process)
+        .orElse(ThreadName.MAIN);
+  }
+}

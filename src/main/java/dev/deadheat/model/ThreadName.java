@@ -13,8 +13,8 @@ public record ThreadName(String path) {
   /** Added to its place among the forks of one thread. */
   public static final int FORKED_RANK = 2_000_000;
 
-  /** Added to its place among the programs that the run has executed. Its creator is main. */
-  public static final int EXECUTED_RANK = 3_000_000;
+  /** An executed program counts as a child of main, whoever started it. */
+  private static final Pattern PROGRAM = Pattern.compile("main\\.3\\d{6}(?=\\.|$)");
 
   private static final Pattern PROCESS = Pattern.compile(".*\\.[23]\\d{6}(?=\\.|$)");
 
@@ -24,7 +24,16 @@ public record ThreadName(String path) {
 
   /** The first thread of its process. */
   public ThreadName process() {
-    Matcher start = PROCESS.matcher(path);
+    return startThatIs(PROCESS);
+  }
+
+  /** The first thread of its program, which may since have forked. */
+  public ThreadName program() {
+    return startThatIs(PROGRAM);
+  }
+
+  private ThreadName startThatIs(Pattern pattern) {
+    Matcher start = pattern.matcher(path);
     return start.lookingAt() ? new ThreadName(start.group()) : MAIN;
   }
 

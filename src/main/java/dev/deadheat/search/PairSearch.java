@@ -5,6 +5,7 @@ import dev.deadheat.analysis.Discoveries;
 import dev.deadheat.analysis.Policies;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Input;
+import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Point;
@@ -47,6 +48,9 @@ public final class PairSearch implements Strategy {
   /** What a try loses in a crowd for each doubt about it. */
   private static final int RANKS_A_DOUBT = 3;
 
+  /** An interpreter's own calls give many candidates, and its lock keeps nearly all apart. */
+  private static final int RANKS_OF_AN_INTERPRETER = 50;
+
   private record Queued(Attempt attempt, int rank, long sequence, boolean isCandidatesFirst) {}
 
   private static final Comparator<Queued> BY_RANK =
@@ -62,6 +66,7 @@ public final class PairSearch implements Strategy {
   private final List<List<Chain>> kept = new ArrayList<>();
   private final IdentityHashMap<Plan, Attempt> running = new IdentityHashMap<>();
   private final Map<Site, Integer> brokenAt = new HashMap<>();
+  private final Map<String, Boolean> interpreters = new HashMap<>();
   private long sequence;
   private long quietTries;
   private int candidates;
@@ -208,6 +213,8 @@ public final class PairSearch implements Strategy {
 
   private void enqueue(Attempt attempt, boolean isCandidatesFirst) {
     candidates += isCandidatesFirst ? 1 : 0;
-    queue.add(new Queued(attempt, attempt.rank(), sequence++, isCandidatesFirst));
+    boolean isOfInterpreter = sitesOf(attempt).map(Site::module).allMatch(module -> interpreters.computeIfAbsent(module, LoadedModule::isOfInterpreter));
+    int rank = attempt.rank() + (isOfInterpreter ? RANKS_OF_AN_INTERPRETER : 0);
+    queue.add(new Queued(attempt, rank, sequence++, isCandidatesFirst));
   }
 }

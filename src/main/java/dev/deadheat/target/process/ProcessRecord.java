@@ -32,6 +32,9 @@ final class ProcessRecord {
   private static final int PATCHES_ON_REQUEST = 16;
   private static final int DEATH = 24;
   private static final int SWITCHES_PLAYED = 32;
+  private static final int PLACES = 256;
+  private static final int PLACE_BYTES = 64;
+  private static final int MAX_PROCESSES = 1024;
   private static final int SIZE = 1 << 17;
 
   private static final int DEATH_ASKED = 1;
@@ -62,6 +65,16 @@ final class ProcessRecord {
 
   void decide(Fate fate) {
     memory.putInt(DEATH, fate.code);
+  }
+
+  /** Only while a run is under way: without the fork server they would wait for ever. */
+  void killAll() {
+    for (int place = 0; place < MAX_PROCESSES; place++) {
+      int id = memory.getInt(PLACES + place * PLACE_BYTES);
+      if (id > 1) {
+        ProcessHandle.of(id).ifPresent(ProcessHandle::destroyForcibly);
+      }
+    }
   }
 
   long switchesPlayed() {

@@ -28,6 +28,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -326,6 +327,9 @@ public final class ProcessTarget implements Target {
       if (message != ServerLink.DRAIN) {
         // A run that has changed its user no longer dies with the server.
         channel.runningProcess().ifPresent(ProcessHandle::destroyForcibly);
+        if (processes != null) {
+ processes.killAll();
+}
         checkLimits();
         throw new BadInputException(
             "the process that watches each run was killed. See that nothing sends it"
@@ -438,7 +442,15 @@ public final class ProcessTarget implements Target {
 
   @Override
   public List<LoadedModule> modules() {
-    return patcher.modules();
+    List<LoadedModule> modules = patcher.modules();
+    if (isScript) {
+      // The script's interpreter and its tools are not what the user takes for the program.
+      modules.stream()
+          .filter(module -> module.isInstrumented() && !module.fileName().contains(".so"))
+          .findFirst()
+          .ifPresent(program -> Collections.rotate(modules.subList(0, modules.indexOf(program) + 1), 1));
+    }
+    return modules;
   }
 
   @Override

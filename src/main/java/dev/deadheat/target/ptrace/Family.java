@@ -3,6 +3,8 @@ package dev.deadheat.target.ptrace;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.binary.Modules;
+import dev.deadheat.model.NativePlan;
+import dev.deadheat.model.ThreadName;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -14,9 +16,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every process of one run. The one that executes the program is the subject; the others, such as a
- * wrapper script or the program's children, run freely. They are traced all the same, so that they
- * die with Deadheat.
+ * Every process of one run. The one that executes the program is the subject, until it forks the
+ * child that the order lies in. If that lies in a program which the run executes later, each
+ * execution is the subject in turn. The others, such as a wrapper script, run freely. They are
+ * traced all the same, so that they die with Deadheat.
  */
 final class Family implements AutoCloseable {
   private static final int EVENT_FORK = 1;
@@ -27,6 +30,7 @@ final class Family implements AutoCloseable {
   private final Kernel kernel;
   private final Modules files;
   private final String program;
+  private final ThreadName wanted;
   private final int runtimeThreads;
   private final int root;
   private final Set<Integer> others = new HashSet<>();
@@ -35,16 +39,24 @@ final class Family implements AutoCloseable {
   private final Map<Integer, Kernel.Report> unclaimed = new HashMap<>();
 
   private final Deque<Kernel.Report> claimed = new ArrayDeque<>();
+
+  /** Threads of earlier subjects, whose breakpoints and system calls may still stop them. */
+  private final Set<Integer> released = new HashSet<>();
+
+  /** Forked children that become the subject at their first stop. */
+  private final Map<Integer, ThreadName> heirs = new HashMap<>();
+
   private @Nullable Subject subject;
   private int programPid;
   private int client;
   private @Nullable Integer clientStatus;
   private @Nullable Integer status;
 
-  Family(Kernel kernel, Modules files, ProcessBuilder command, String program, int runtimeThreads) {
+  Family(Kernel kernel, Modules files, ProcessBuilder command, NativePlan plan, int runtimeThreads) {
     this.kernel = kernel;
     this.files = files;
-    this.program = program;
+    program = plan.program();
+    wanted = plan.process();
     this.runtimeThreads = runtimeThreads;
     root = Spawn.traced(kernel, command);
     others.add(root);
@@ -52,7 +64,7 @@ final class Family implements AutoCloseable {
 
   /** Null before the program is executed, and after it has executed another. */
   @Nullable Subject subject() {
-    return subject;
+    return subject == null || (wanted.isInChild() && subject.tasks().isEmpty()) ? null : subject;
   }
 
   void startClient(ProcessBuilder command) {
@@ -71,7 +83,8 @@ final class Family implements AutoCloseable {
 
   /** The wait status of the program's process, or of the command if that never ran the program. */
   @Nullable Integer status() {
-    return status;
+    boolean isChildAlive = !heirs.isEmpty() || (subject != null && !subject.tasks().isEmpty());
+    return wanted.isInChild() && isChildAlive ? null : status;
   }
 
   /** Whether the program has children that may yet wake it. */
@@ -98,6 +111,8 @@ final class Family implements AutoCloseable {
       noteEnd(report);
     } else if (report.event() == EVENT_EXEC) {
       return executed(tid);
+    } else if (heirs.containsKey(tid)) {
+      return takeAsSubject(tid, heirs.remove(tid));
     }
     Task task = known == null ? null : known.task(tid);
     if (known == null || task == null) {
@@ -113,6 +128,12 @@ final class Family implements AutoCloseable {
         known.adopt(child, task);
         claim(child);
       } else {
+        if (report.event() == EVENT_FORK && task.name != null) {
+          ThreadName name = task.name.child(ThreadName.FORKED_RANK + ++task.forks);
+          if (wanted.isFrom(name)) {
+            heirs.put(child, name);
+          }
+        }
         admit(child);
       }
     }
@@ -122,10 +143,11 @@ final class Family implements AutoCloseable {
   private void noteEnd(Kernel.Report report) {
     others.remove(report.tid());
     unclaimed.remove(report.tid());
+    heirs.remove(report.tid());
     if (report.tid() == client && clientStatus == null) {
       clientStatus = report.status();
     }
-    if (report.tid() == (programPid == 0 ? root : programPid) && status == null) {
+    if (report.tid() == (programPid == 0 || wanted.isInChild() ? root : programPid) && status == null) {
       status = report.status();
     }
   }
@@ -159,8 +181,11 @@ final class Family implements AutoCloseable {
     if (isBirth(report)) {
       admit(kernel.otherThread(report.tid()));
     }
-    kernel.resume(
-        report.tid(), Kernel.Resumption.FREELY, report.event() == 0 ? report.stopSignal() : 0);
+    boolean isSignal =
+        report.event() == 0
+            && report.stopSignal() != Subject.SYSTEM_CALL_STOP
+            && !(report.stopSignal() == Kernel.SIGTRAP && released.contains(report.tid()));
+    kernel.resume(report.tid(), Kernel.Resumption.FREELY, isSignal ? report.stopSignal() : 0);
   }
 
   private @Nullable Event executed(int pid) throws IOException {
@@ -169,26 +194,51 @@ final class Family implements AutoCloseable {
       subject.close();
       subject = null;
     }
-    if (subject == null && status == null && Proc.program(pid).equals(program)) {
-      others.remove(pid);
-      programPid = pid;
-      subject = new Subject(kernel, pid, files, runtimeThreads);
-      return new Event(Event.Kind.STARTED, requireNonNull(subject.task(pid)));
+    if ((subject == null || wanted.program().isInChild())
+        && status == null
+        && Proc.program(pid).equals(program)) {
+      return takeAsSubject(pid, wanted.program());
     }
     others.add(pid);
     kernel.resume(pid, Kernel.Resumption.FREELY, 0);
     return null;
   }
 
+  private Event takeAsSubject(int pid, ThreadName name) throws IOException {
+    if (subject != null) {
+      release(subject);
+    }
+    others.remove(pid);
+    programPid = pid;
+    subject = new Subject(kernel, pid, name, files, runtimeThreads);
+    return new Event(Event.Kind.STARTED, requireNonNull(subject.task(pid)));
+  }
+
+  private void release(Subject old) {
+    old.breakpoints.liftAll();
+    for (Task task : old.tasks()) {
+      others.add(task.tid);
+      released.add(task.tid);
+      if (task.state == Task.State.STOPPED) {
+        kernel.resume(task.tid, Kernel.Resumption.FREELY, task.signal);
+      }
+    }
+    old.close();
+  }
+
   /** Ends the program, and gives a wrapper this long to clean up after it. */
   void finish(Duration grace) throws IOException {
-    if (programPid != 0 && status == null) {
+    if (programPid != 0 && status() == null && !hasProgramEnded()) {
       kernel.kill(programPid);
     }
     long deadline = System.nanoTime() + grace.toNanos();
     while (root != programPid && others.contains(root) && System.nanoTime() < deadline) {
       next(TICK);
     }
+  }
+
+  private boolean hasProgramEnded() {
+    return !others.contains(programPid) && (subject == null || subject.tasks().isEmpty());
   }
 
   /** Returns once every process has gone. An id is never reused before it is waited for. */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The process that runs the program: its threads, and how each is resumed and why it stopped. */
 final class Subject implements AutoCloseable {
-  private static final int SYSTEM_CALL_STOP = Kernel.SIGTRAP | 0x80;
+  static final int SYSTEM_CALL_STOP = Kernel.SIGTRAP | 0x80;
   private static final int TRAP_HWBKPT = 4;
   private static final int SI_KERNEL = 0x80;
   private static final byte[] SYSCALL_INSTRUCTION = {0x0F, 0x05};
@@ -26,17 +26,17 @@ final class Subject implements AutoCloseable {
   private int created;
   private int runtimeThreadsToCome;
 
-  /** Takes a process that has stopped in its exec. */
-  Subject(Kernel kernel, int pid, Modules files, int runtimeThreads) throws IOException {
+  /** Takes a process that has stopped in its exec, or at its birth. */
+  Subject(Kernel kernel, int pid, ThreadName name, Modules files, int runtimeThreads) throws IOException {
     this.kernel = kernel;
     this.pid = pid;
     runtimeThreadsToCome = runtimeThreads;
     space = new AddressSpace(pid, files);
     breakpoints = new Breakpoints(kernel, space);
-    Task main = new Task(pid, created++, ThreadName.MAIN);
+    Task main = new Task(pid, created++, name);
     tasks.put(pid, main);
     pause(main);
-    main.call = SystemCall.of(main.registers);
+    main.call = name.equals(name.program()) ? SystemCall.of(main.registers) : null;
   }
 
   /** The live ones, in order of creation. */

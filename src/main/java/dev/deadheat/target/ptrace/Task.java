@@ -27,6 +27,7 @@ final class Task {
   final long[] debugRegisters = new long[Breakpoints.DEBUG_REGISTERS];
   State state = State.NEW;
   int children;
+  int forks;
 
   /** As of its last stop. */
   Registers registers = new Registers(new byte[Registers.BYTES]);
