@@ -4,8 +4,8 @@
 #include "core/deaths.h"
 #include "core/heap.h"
 #include "core/memory.h"
-#include "core/record.h"
 #include "core/owners.h"
+#include "core/record.h"
 
 enum direction { DIRECTION_UNKNOWN, DIRECTION_READ, DIRECTION_WRITE };
 enum { PAGE_FAULT_TRAP = 14, PAGE_FAULT_WAS_WRITE = 2 };

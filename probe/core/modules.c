@@ -95,6 +95,8 @@ bool modules_refresh(void) {
     return true;
 }
 
+bool modules_are_in_free_run(void) { return loaded_count && channel->plan.policy == POLICY_FREE; }
+
 uint64_t site_of(uintptr_t pc) {
     if (pc == SITE_EXIT) return SITE_EXIT;
     const struct module *module = module_at(pc - 1);

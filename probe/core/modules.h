@@ -22,6 +22,9 @@ const struct module *module_at(uintptr_t address);
 // Reads the loader's list again. Returns whether it has changed.
 bool modules_refresh(void);
 
+// Whether this process has listed its modules, but the run has no turns.
+bool modules_are_in_free_run(void);
+
 // The site inside the instruction that ends at this return address.
 uint64_t site_of(uintptr_t pc);
 

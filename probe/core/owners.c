@@ -8,7 +8,8 @@ static uint32_t left_behind_count;
 
 void owners_note_fork(void) {
     left_behind_count = 0;
-    EACH_LIVE(thread) left_behind[left_behind_count++] = (struct left_behind){thread->tid, thread->index};
+    EACH_LIVE(thread)
+    left_behind[left_behind_count++] = (struct left_behind){thread->tid, thread->index};
 }
 
 uint32_t owner_numbered(pid_t task) {

@@ -72,7 +72,8 @@ struct processes {
     uint32_t seat_threads[MAX_LIVE_THREADS]; // a thread's number, plus 1
 };
 
-_Static_assert(offsetof(struct processes, run) == 32 && offsetof(struct processes, places) == 256 && sizeof(struct process) == 64 && sizeof(struct processes) <= 1 << 17,
+_Static_assert(offsetof(struct processes, run) == 32 && offsetof(struct processes, places) == 256 &&
+                   sizeof(struct process) == 64 && sizeof(struct processes) <= 1 << 17,
                "see ProcessRecord.java");
 
 // Private to this process unless children are followed.

@@ -287,7 +287,10 @@ static void keep_time(uint64_t length) {
 bool chair_attend(uint64_t now) {
     uint64_t since_last_look = now - chair.last_look;
     chair.last_look = now;
-    if (!chair.arrival_count && LOAD(processes->places->state) == PROCESS_SPEAKING) {
+    bool is_wanted = chair.aftermath_since || (!chair.speaker && anyone_wants_floor());
+    // The first process takes the floor by itself, before any other can want it.
+    enum process_state first = LOAD(processes->places->state);
+    if (!chair.arrival_count && (first == PROCESS_SPEAKING || first == PROCESS_WAITING)) {
         chair.speaker = processes->places;
         *arrival_of(chair.speaker) = ++chair.arrival_count;
     }
@@ -301,8 +304,8 @@ bool chair_attend(uint64_t now) {
         } else {
             return false;
         }
-    } else if (!anyone_wants_floor() && !chair.aftermath_since) {
-        keep_time(since_last_look);
+    } else if (!is_wanted) {
+        if (chair.arrival_count) keep_time(since_last_look);
         processes->run.progress++;
         return false;
     }

@@ -2,13 +2,13 @@
 
 #include "core/floor.h"
 #include "core/heap.h"
+#include "core/owners.h"
 #include "core/record.h"
 #include "core/scheduler.h"
 #include "core/turn.h"
 #include "libc/process.h"
 #include "libc/real.h"
 #include "libc/succession.h"
-#include "core/owners.h"
 
 #include <sched.h>
 #include <stdarg.h>

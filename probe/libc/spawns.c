@@ -56,7 +56,8 @@ static char *after(char *text, const char *start) {
 
 static char *value_in(char *const *variables, const char *name_is) {
     char *value = NULL;
-    for (size_t i = count_of(variables); i > 0 && !value; i--) value = after(variables[i - 1], name_is);
+    for (size_t i = count_of(variables); i > 0 && !value; i--)
+        value = after(variables[i - 1], name_is);
     return value;
 }
 
@@ -77,8 +78,7 @@ static char *const *with_probe(char *const *variables, char **copy, char *preloa
     if (!passes_probe_on()) return variables;
     size_t count = 0;
     for (char *const *each = variables; each && *each; each++)
-        if (has_probe || !after(*each, PRELOAD_IS))
-            copy[count++] = *each;
+        if (has_probe || !after(*each, PRELOAD_IS)) copy[count++] = *each;
     if (!has_probe) {
         char *end = append(append(copy[count++] = preload, PRELOAD_IS), probe_path);
         if (others) append(append(end, ":"), others);

@@ -144,7 +144,7 @@ static void request_patches(void) {
     has_been_here = true;
     if (!processes->patches_on_request || wants_patches || has_compiled_hooks) return;
     struct thread *thread = probe_enter();
-    if (!thread && channel->plan.policy != POLICY_FREE) return;
+    if (!thread && !modules_are_in_free_run()) return;
     wants_patches = live_count <= 1;
     if (modules_refresh() && thread) sites_resolve();
     patches_refresh();

@@ -16,7 +16,7 @@ static void refresh(void) {
     // A free run checks the rewriting, so it needs the patches too. Its threads have no turns.
     static bool latch;
     struct thread *thread = probe_enter();
-    if (!thread && !(channel && channel->plan.policy == POLICY_FREE)) return;
+    if (!thread && !modules_are_in_free_run()) return;
     latch_take(&latch);
     if (modules_refresh()) sites_resolve();
     patches_refresh();

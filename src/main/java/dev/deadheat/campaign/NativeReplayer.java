@@ -2,7 +2,6 @@ package dev.deadheat.campaign;
 
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Modules;
-import dev.deadheat.model.LoadedModule;
 import dev.deadheat.binary.Operation;
 import dev.deadheat.binary.Operations;
 import dev.deadheat.binary.Symbolizer;
@@ -10,6 +9,7 @@ import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Counterparts;
 import dev.deadheat.model.Effect;
+import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.NativeOutcome;
 import dev.deadheat.model.NativePlan;
 import dev.deadheat.model.OrderResult;
@@ -112,7 +112,10 @@ public final class NativeReplayer {
   private String program() {
     return counterparts.ofAll(replay.sites()).stream()
         .map(Site::module)
-        .filter(path -> !LoadedModule.isInterposed(path) && modules.of(path).filter(ElfFile::isProgram).isPresent())
+        .filter(
+            path ->
+                !LoadedModule.isInterposed(path)
+                    && modules.of(path).filter(ElfFile::isProgram).isPresent())
         .findFirst()
         .orElse(match.program());
   }

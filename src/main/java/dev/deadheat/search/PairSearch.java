@@ -213,7 +213,11 @@ public final class PairSearch implements Strategy {
 
   private void enqueue(Attempt attempt, boolean isCandidatesFirst) {
     candidates += isCandidatesFirst ? 1 : 0;
-    boolean isOfInterpreter = sitesOf(attempt).map(Site::module).allMatch(module -> interpreters.computeIfAbsent(module, LoadedModule::isOfInterpreter));
+    boolean isOfInterpreter =
+        sitesOf(attempt)
+            .map(Site::module)
+            .allMatch(
+                module -> interpreters.computeIfAbsent(module, LoadedModule::isOfInterpreter));
     int rank = attempt.rank() + (isOfInterpreter ? RANKS_OF_AN_INTERPRETER : 0);
     queue.add(new Queued(attempt, rank, sequence++, isCandidatesFirst));
   }

@@ -76,7 +76,9 @@ class ChildrenTest {
 
   @Test
   void aSanitizersBuildRunsFreely() {
-    shell.run("gcc", "-fsanitize=address", shell.write("tool.c", "int main(void) {}"), "-o", "tool").expect(0);
+    shell
+        .run("gcc", "-fsanitize=address", shell.write("tool.c", "int main(void) {}"), "-o", "tool")
+        .expect(0);
     Path program = Snippets.build(shell, "int main(void) { assert(system(\"./tool\") == 0); }");
     Hunt.run(shell, "hunt", "--runs", 1, program).expect(0);
   }

@@ -37,7 +37,8 @@ class HostsTest {
   void everyThreadedProgramOfAShellScriptIsHunted() {
     Snippets.build(shell, "int main(void) { both(nothing, nothing); }");
     shell.run("gcc", "-g", "-pthread", FILES.resolve("ways.c"), "-o", "prebuilt").expect(0);
-    shell.write("test.sh", "./program &\n./program | cat\nwait\n./prebuilt child exec\necho done\n");
+    shell.write(
+        "test.sh", "./program &\n./program | cat\nwait\n./prebuilt child exec\necho done\n");
     checkCrash(Hunt.run(shell, "reproduce", "sh", "test.sh"), "in_exec");
     Hunt.run(shell, "hunt", "--runs", 20, "env", "FIXED=1", "sh", "test.sh").expect(0);
   }
@@ -83,7 +84,14 @@ class HostsTest {
   void aLibraryIsHuntedInAHostThatLinksOrOpensIt(boolean isLinked) {
     Path library = folder.resolve("librace.so");
     shell
-        .run(Shell.CC, "-g", "-shared", "-fPIC", Snippets.source(shell, Snippets.RACE), "-o", library)
+        .run(
+            Shell.CC,
+            "-g",
+            "-shared",
+            "-fPIC",
+            Snippets.source(shell, Snippets.RACE),
+            "-o",
+            library)
         .expect(0);
     Path host =
         shell.write(
@@ -96,7 +104,8 @@ class HostsTest {
                 """);
     shell.run("gcc", "-s", host, isLinked ? library : "-ldl", "-o", "host").expect(0);
     // Behind a script, a host with no threads of its own comes under control at the first one.
-    Object[] command = isLinked ? new Object[] {"./host"} : new Object[] {"sh", "-c", "./host; true"};
+    Object[] command =
+        isLinked ? new Object[] {"./host"} : new Object[] {"sh", "-c", "./host; true"};
     checkCrash(Hunt.run(shell, "reproduce", command), "use");
   }
 }

@@ -74,7 +74,7 @@ public final class Executable {
   private static boolean isWrapper(Launch launch) {
     try {
       return Program.kindOf(launch.command(), launch.directory()) == Program.Kind.WRAPPER
- || Program.isInterpreter(launch);
+          || Program.isInterpreter(launch);
     } catch (BadInputException _) {
       return false;
     }

@@ -328,8 +328,8 @@ public final class ProcessTarget implements Target {
         // A run that has changed its user no longer dies with the server.
         channel.runningProcess().ifPresent(ProcessHandle::destroyForcibly);
         if (processes != null) {
- processes.killAll();
-}
+          processes.killAll();
+        }
         checkLimits();
         throw new BadInputException(
             "the process that watches each run was killed. See that nothing sends it"
@@ -448,7 +448,8 @@ public final class ProcessTarget implements Target {
       modules.stream()
           .filter(module -> module.isInstrumented() && !module.fileName().contains(".so"))
           .findFirst()
-          .ifPresent(program -> Collections.rotate(modules.subList(0, modules.indexOf(program) + 1), 1));
+          .ifPresent(
+              program -> Collections.rotate(modules.subList(0, modules.indexOf(program) + 1), 1));
     }
     return modules;
   }

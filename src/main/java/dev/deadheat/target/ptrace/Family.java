@@ -52,7 +52,8 @@ final class Family implements AutoCloseable {
   private @Nullable Integer clientStatus;
   private @Nullable Integer status;
 
-  Family(Kernel kernel, Modules files, ProcessBuilder command, NativePlan plan, int runtimeThreads) {
+  Family(
+      Kernel kernel, Modules files, ProcessBuilder command, NativePlan plan, int runtimeThreads) {
     this.kernel = kernel;
     this.files = files;
     program = plan.program();
@@ -147,7 +148,8 @@ final class Family implements AutoCloseable {
     if (report.tid() == client && clientStatus == null) {
       clientStatus = report.status();
     }
-    if (report.tid() == (programPid == 0 || wanted.isInChild() ? root : programPid) && status == null) {
+    if (report.tid() == (programPid == 0 || wanted.isInChild() ? root : programPid)
+        && status == null) {
       status = report.status();
     }
   }

@@ -67,8 +67,7 @@ final class NativeRun implements AutoCloseable {
     int runtimeThreads =
         files.of(plan.program()).filter(Sanitizers::hasThreadSanitizer).isPresent() ? 1 : 0;
     family =
-        new Family(
-            kernel, files, surroundings.prepare(plan.conditions()), plan, runtimeThreads);
+        new Family(kernel, files, surroundings.prepare(plan.conditions()), plan, runtimeThreads);
     client = surroundings.client().map(command -> new ClientRun(family, command)).orElse(null);
   }
 

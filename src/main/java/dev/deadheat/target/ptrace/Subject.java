@@ -27,7 +27,8 @@ final class Subject implements AutoCloseable {
   private int runtimeThreadsToCome;
 
   /** Takes a process that has stopped in its exec, or at its birth. */
-  Subject(Kernel kernel, int pid, ThreadName name, Modules files, int runtimeThreads) throws IOException {
+  Subject(Kernel kernel, int pid, ThreadName name, Modules files, int runtimeThreads)
+      throws IOException {
     this.kernel = kernel;
     this.pid = pid;
     runtimeThreadsToCome = runtimeThreads;
