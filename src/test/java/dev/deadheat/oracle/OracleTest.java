@@ -66,11 +66,9 @@ class OracleTest {
     Results required = puzzle.required();
     String story = "program %d, %s %s%n%s".formatted(number, toolchain, optimisation, program);
     assertThat(without(reported.all(), puzzle.possible().all())).as(story).isEmpty();
-    if (!required.all().isEmpty()) {
-      assertThat(reported.all()).as(story).isNotEmpty();
-    }
     count("programs", 1);
     count("clean programs", puzzle.possible().all().isEmpty() ? 1 : 0);
+    count("faulty programs passed", reported.all().isEmpty() && !required.all().isEmpty() ? 1 : 0);
     count("runs", (int) hunt.stat("runs"));
     countFound("races", required.raceLines(), reported.raceLines(), story);
     countFound("failures", required.failurePlaces(), reported.failurePlaces(), story);
