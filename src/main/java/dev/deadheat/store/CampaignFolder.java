@@ -77,14 +77,20 @@ public final class CampaignFolder implements AutoCloseable {
               Files.createDirectories(path).resolve("lock"),
               StandardOpenOption.CREATE,
               StandardOpenOption.WRITE);
-      // The kernel lets go of it when the process ends, in whatever way.
-      if (lock.tryLock() == null) {
+      try {
+        // The kernel lets go of it when the process ends, in whatever way.
+        if (lock.tryLock() == null) {
+          throw new BadInputException(
+              "another hunt is using "
+                  + out
+                  + ". Wait for it, or choose another folder with --out.");
+        }
+        return new CampaignFolder(
+            out, lock, launch, resumes ? checked(read(path), launch, out) : null);
+      } catch (BadInputException refusal) {
         lock.close();
-        throw new BadInputException(
-            "another hunt is using " + out + ". Wait for it, or choose another folder with --out.");
+        throw refusal;
       }
-      return new CampaignFolder(
-          out, lock, launch, resumes ? checked(read(path), launch, out) : null);
     } catch (IOException e) {
       throw OutFolder.unwritable(out, e);
     }

@@ -27,7 +27,7 @@ class FromTsanTest {
 
   /** Builds a copy of the source in a checkout of its own, and gives its warnings. */
   private String warnings(String compiler, Path source, String options, String... flags) {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     Path copy = directory.resolve("other checkout").resolve(source.getFileName());
     shell.run("install", "-D", source, copy).expect(0);
     shell
@@ -42,7 +42,7 @@ class FromTsanTest {
   }
 
   private Hunt reproduce(String log, Object... words) {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     return Hunt.run(shell, "reproduce", "--from-tsan", shell.write("ci.log", log), words);
   }
 
@@ -106,7 +106,7 @@ class FromTsanTest {
 
   @Test
   void theWarnedPairComesFirstAndEndsTheSearch() {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     StringBuilder code = new StringBuilder("int noise[60];\nvoid chatter(void) {\n");
     for (int i = 0; i < 60; i++) {
       code.append("if (!noise[%d]) noise[%d] = 1;\n".formatted(i, i));
@@ -135,7 +135,7 @@ class FromTsanTest {
   void anInversionOfLocksComesBackAsItsDeadlock() {
     Path source =
         Snippets.source(
-            Shell.in(directory),
+            Shell.in(directory).warm(),
             """
             pthread_mutex_t a = PTHREAD_MUTEX_INITIALIZER, b = PTHREAD_MUTEX_INITIALIZER;
             void forth(void) { pthread_mutex_lock(&a);

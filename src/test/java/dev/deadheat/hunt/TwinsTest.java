@@ -41,7 +41,7 @@ class TwinsTest {
   })
   void theFaultIsFoundAndItsTwinIsClean(String name, boolean isStripped) {
     Sample sample = Sample.named("twins/" + name);
-    Shell shell = Toolchain.GCC.in(folder);
+    Shell shell = Shell.in(folder).warm();
     Object compiler = isStripped ? "gcc" : sample.isCxx() ? Shell.CXX : Shell.CC;
     String strip = isStripped ? "-s" : "-g";
 
@@ -66,7 +66,7 @@ class TwinsTest {
 
   @Test
   void aNativeReplaySaysThatItCannotForceAWakeUp() {
-    Shell shell = Toolchain.GCC.in(folder);
+    Shell shell = Shell.in(folder).warm();
     Path program = Sample.named("twins/spurious_wakeup.c").buildWith("gcc", shell);
     Hunt hunt = Hunt.run(shell, "reproduce", program).expect(66);
 

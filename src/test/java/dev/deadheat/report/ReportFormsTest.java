@@ -224,7 +224,7 @@ class ReportFormsTest {
 
   @Test
   void namesAndOutputOfTheProgramStayText() throws IOException {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     shell.write(HOSTILE_FILE, HOSTILE_PROGRAM);
     shell.run(Shell.CC, "-g", "./" + HOSTILE_FILE, "-o", "plain").expect(0);
     // Without debug information, names come from the symbols, which may hold anything.
@@ -252,7 +252,7 @@ class ReportFormsTest {
 
   @Test
   void aStrippedProgramHasInstructionsAtEachStep() {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     Path source = Snippets.source(shell, Snippets.RACE + "int main(void) { race(); }");
     shell.run("gcc", "-s", source, "-o", "app").expect(0);
 
@@ -263,7 +263,7 @@ class ReportFormsTest {
 
   @Test
   void eachTestOfASuiteIsListedAndItsOwnSuppressionsApply() throws IOException {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     String code = "int seen; void see(void) { seen = 1; } int main(int count, char **words) {";
     Snippets.build(shell, Snippets.RACE + code + "if (count > 1) race(); else both(see, see); }");
     shell.write("tsan.supp", "race:seen");
@@ -298,7 +298,7 @@ class ReportFormsTest {
 
   @Test
   void aFolderOfAnEarlierReleaseIsConverted() throws IOException {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     Path released = Shell.HOME.resolve("src/test/resources/formats/report-1");
     Path old = directory.resolve("old");
     shell.run("cp", "-r", released, old).expect(0);
@@ -315,7 +315,7 @@ class ReportFormsTest {
 
   @Test
   void anotherToolsFileOfTheSameNameIsLeftAlone() {
-    Shell shell = Shell.in(directory);
+    Shell shell = Shell.in(directory).warm();
     Path foreign = shell.write("all/junit.xml", "<testsuites/>");
 
     Shell.Result result = shell.run(Shell.DEADHEAT, "report", example.out(), "--out", "all");

@@ -28,7 +28,7 @@ class SuppressionsTest {
 
   @BeforeAll
   static void hunt() {
-    shell = Shell.in(directory);
+    shell = Shell.in(directory).warm();
     shell.run("mkdir", "tsan").expect(0);
     shell.run("gcc", "-g", "-fsanitize=thread", MIXED, "-o", "tsan/mixed").expect(0);
     crash = firstFinding(Hunt.run(shell, "reproduce", MIXED).expect(66).out());

@@ -94,7 +94,7 @@ class CtestTest {
   }
 
   private Hunt ctest(Object... options) {
-    return Hunt.run(Shell.in(folder), "ctest", build, options);
+    return Hunt.run(Shell.in(folder).warm(), "ctest", build, options);
   }
 
   static Map<String, JsonNode> tests(Hunt hunt) {
@@ -185,7 +185,8 @@ class CtestTest {
 
   @Test
   void aSourceFolderIsRefused() {
-    assertThat(Hunt.run(Shell.in(folder), "ctest", build.getParent()).expect(2).result().err())
+    assertThat(
+            Hunt.run(Shell.in(folder).warm(), "ctest", build.getParent()).expect(2).result().err())
         .contains("is no build folder");
   }
 }

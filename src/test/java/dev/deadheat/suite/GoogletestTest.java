@@ -57,7 +57,7 @@ class GoogletestTest {
 
   @Test
   void eachCaseIsHuntedAndThenTheWhole() {
-    Shell shell = Shell.in(folder);
+    Shell shell = Shell.in(folder).warm();
     Hunt hunt = Hunt.run(shell, "hunt", "--runs", 600, program).expect(66);
 
     Map<String, JsonNode> tests = CtestTest.tests(hunt);
@@ -92,7 +92,7 @@ class GoogletestTest {
 
   @Test
   void discoveredCasesAreAlsoHuntedTogether() {
-    Shell shell = Shell.in(folder);
+    Shell shell = Shell.in(folder).warm();
     shell.write(
         "CTestTestfile.cmake",
         Stream.of("Leak.Starts", "Leak.Clears")

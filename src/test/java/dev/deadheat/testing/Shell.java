@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -85,8 +86,8 @@ public final class Shell {
 
   /**
    * Runs bin/deadheat's commands in this JVM, which spares each about a second of loading and
-   * compiling. Not for tests of the launcher, of signals, of ptrace or of terminals. A shell with a
-   * changed environment still starts the launcher.
+   * compiling. Not for tests of the launcher, of signals or of terminals. A changed environment,
+   * ptrace and gdb still get a process of their own.
    */
   public Shell warm() {
     return new Shell(directory, environment, input, timeout, true);
@@ -110,6 +111,7 @@ public final class Shell {
     boolean staysHere =
         isWarm
             && command.getFirst().equals(DEADHEAT.toString())
+            && Collections.disjoint(command, List.of("--native", "--gdb", "--core"))
             && environment.equals(System.getenv())
             && WorkingDirectory.canBeChanged();
     return staysHere ? runHere(command) : runApart(command);
