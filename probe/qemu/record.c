@@ -43,7 +43,9 @@ static uint32_t count_arrival(const struct actor *actor, const struct site *site
 
 void record_arrival(struct actor *actor) {
     actor->step.context = context_of(actor);
-    actor->step.nth = count_arrival(actor, actor->step.site);
+    uint32_t nth = count_arrival(actor, actor->step.site);
+    // An attempt never waits, so it must not count towards a cycle of locks.
+    actor->step.nth = actor->progress == STEP_IS_ATTEMPT ? 0 : nth;
 }
 
 static void tell_plainly(struct actor *actor, enum event_kind kind, uint64_t address) {

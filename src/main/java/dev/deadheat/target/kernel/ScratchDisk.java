@@ -124,7 +124,7 @@ public final class ScratchDisk {
       case "btrfs" -> new Recipe("btrfs-progs", "-q -f", own);
       case "xfs" -> new Recipe("xfsprogs", "-q -f", own);
       case "jfs" -> new Recipe("jfsutils", "-q", own);
-      case "reiserfs" -> new Recipe("reiserfsprogs", "-q -f -f", own);
+      case "reiserfs" -> new Recipe("reiserfsprogs", "-q -f -f -s 513", own);
       case "f2fs" -> new Recipe("f2fs-tools", "-q -f", own);
       case "vfat", "msdos" -> new Recipe("dosfstools", "", withCharsets(type));
       case "exfat" -> new Recipe("exfatprogs", "", withCharsets(type));
