@@ -20,7 +20,7 @@ static void init_state(struct state *volume) {
     volume->log = &volume->on_disk;
 }
 
-static noinline void end_transaction(struct state *volume) {
+static __attribute__((noipa)) void end_transaction(struct state *volume) {
     volume->log->transactions++; // RACE
 }
 
