@@ -56,7 +56,10 @@ final class Actions {
   }
 
   static boolean holdsPointer(Step step) {
-    return hasValue(step) && step.size() == Long.BYTES && step.value() > LARGEST_DECIMAL;
+    boolean isOfKernel = step.address() < 0 && step.value() < -LARGEST_DECIMAL;
+    return hasValue(step)
+        && step.size() == Long.BYTES
+        && (step.value() > LARGEST_DECIMAL || isOfKernel);
   }
 
   private static boolean hasValue(Step step) {

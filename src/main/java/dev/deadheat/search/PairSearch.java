@@ -65,7 +65,7 @@ public final class PairSearch implements Strategy {
   private final LongSet tried = new LongOpenHashSet();
   private final List<List<Chain>> kept = new ArrayList<>();
   private final IdentityHashMap<Plan, Attempt> running = new IdentityHashMap<>();
-  private final Map<Site, Integer> brokenAt = new HashMap<>();
+  private final Map<Site, Integer> vainTriesAt = new HashMap<>();
   private final Map<String, Boolean> interpreters = new HashMap<>();
   private long sequence;
   private long quietTries;
@@ -125,8 +125,8 @@ public final class PairSearch implements Strategy {
   }
 
   /**
-   * In a crowd, a try gives way if it has a prefix, or if orders at its sites could not be kept. So
-   * the runs are spread over all sites, and not spent on the many rivals of one.
+   * In a crowd, a try gives way if it has a prefix, or if tries at its sites have proved nothing.
+   * So the runs are spread over all sites, and not spent on the many rivals of one.
    */
   private Queued takeBest() {
     while (true) {
@@ -134,7 +134,7 @@ public final class PairSearch implements Strategy {
       Attempt attempt = next.attempt();
       int doubts =
           2 * attempt.origin().chains().size()
-              + sitesOf(attempt).mapToInt(site -> brokenAt.getOrDefault(site, 0)).sum();
+              + sitesOf(attempt).mapToInt(site -> vainTriesAt.getOrDefault(site, 0)).sum();
       int rank = attempt.rank() + RANKS_A_DOUBT * doubts;
       if (queue.size() < CROWD || rank <= next.rank()) {
         return next;
@@ -169,8 +169,8 @@ public final class PairSearch implements Strategy {
       Outcome outcome = observation.outcome();
       boolean wasKept =
           outcome.tally().brokenHolds() == 0 || outcome.met(attempt.chains().getLast().sites());
-      if (!wasKept) {
-        sitesOf(attempt).forEach(site -> brokenAt.merge(site, 1, Integer::sum));
+      if (observation.newRaces().isEmpty()) {
+        sitesOf(attempt).forEach(site -> vainTriesAt.merge(site, 1, Integer::sum));
       }
       // After a resume, a run that was cut short or that failed is worth making again.
       if (outcome.ending() == Outcome.Ending.EXITED) {
