@@ -130,6 +130,7 @@ final class Generator {
     depth--;
   }
 
+  @SuppressWarnings("AnnotateFormatMethod")
   private void line(String format, Object... arguments) {
     lines.add("  ".repeat(depth + 1) + format.formatted(arguments) + " KEEP");
   }

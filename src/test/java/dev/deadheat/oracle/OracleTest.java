@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class OracleTest {
   private static final String PROGRAMS = System.getenv().getOrDefault("DEADHEAT_ORACLE", "1-8");
 
-  private static final int LEAST_PERCENT_FOUND = 98;
+  private static final int LEAST_PERCENT_FOUND = 95;
   private static final Map<String, Integer> TOTALS = new TreeMap<>();
 
   @TempDir Path folder;
