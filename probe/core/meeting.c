@@ -80,7 +80,9 @@ static bool is_race(const struct step *a, const struct step *b) {
     if (!steps_overlap(a, b) || a->ignored || b->ignored || !conflict(a, b)) return false;
     for (uint32_t i = 0; i < MIN(excused_count, MAX_EXCUSED); i++)
         if (steps_overlap(&excused[i], a) && steps_overlap(&excused[i], b)) return false;
-    return heap_check(MAX(a->address, b->address), 1) == FAILURE_NONE;
+    // Two threads that are about to follow one null or wild pointer share no live object.
+    uintptr_t address = MAX(a->address, b->address);
+    return heap_check(address, 1) == FAILURE_NONE && memory_is_mapped(address);
 }
 
 static bool is_news(uintptr_t a, uintptr_t b) {

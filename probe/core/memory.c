@@ -5,6 +5,8 @@
 #include "core/modules.h"
 #include "libc/unsafe_calls.h"
 
+#include <errno.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 
 typedef uint16_t __attribute__((aligned(1), may_alias)) loose16;
@@ -40,6 +42,12 @@ void memory_put_back(const struct thread *thread, const struct step *step, uint6
         for (size_t i = 0; i < step->size; i++)
             ((volatile uint8_t *)step->address)[i] = (uint8_t)(value >> 8 * i);
     }
+}
+
+bool memory_is_mapped(uintptr_t address) {
+    enum { PAGE = 4096 };
+    return heap_contains(address) || is_permanent(address) ||
+           SYS(SYS_msync, address - address % PAGE, PAGE, MS_ASYNC) != -ENOMEM;
 }
 
 bool memory_may_be_shared(uintptr_t address) {

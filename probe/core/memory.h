@@ -14,6 +14,8 @@ uint64_t memory_peek(const struct thread *thread, const struct step *step);
 bool memory_load(const struct thread *thread, const struct step *step, uint64_t *value);
 void memory_put_back(const struct thread *thread, const struct step *step, uint64_t value);
 
+bool memory_is_mapped(uintptr_t address);
+
 // False where no other process can have the address mapped.
 bool memory_may_be_shared(uintptr_t address);
 

@@ -24,7 +24,9 @@ import org.junit.jupiter.params.provider.MethodSource;
  * DEADHEAT_ORACLE=1-500,777} names the programs.
  */
 class OracleTest {
-  private static final String PROGRAMS = System.getenv().getOrDefault("DEADHEAT_ORACLE", "1-8");
+  /** In 1171, two threads stand before one null pointer, which is no race. */
+  private static final String PROGRAMS =
+      System.getenv().getOrDefault("DEADHEAT_ORACLE", "1-8,1171");
 
   private static final int LEAST_PERCENT_FOUND = 95;
   private static final Map<String, Integer> TOTALS = new TreeMap<>();
