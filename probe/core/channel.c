@@ -61,7 +61,10 @@ void *map_shared_file(const char *folder, const char *name, size_t length) {
     snprintf(path, sizeof path, "%s/%s", folder, name);
     long file = SYS(SYS_open, path, O_RDWR | O_CLOEXEC);
     if (file < 0) return NULL;
-    long memory = SYS(SYS_mmap, 0, length, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    // Far from the program's own mappings, so that no overflow of one of those reaches it.
+    static uintptr_t far_away = 0x380000000000;
+    far_away += 1UL << 32;
+    long memory = SYS(SYS_mmap, far_away, length, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     SYS(SYS_close, file);
     return memory < 0 ? NULL : (void *)memory;
 }

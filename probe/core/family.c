@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 
 enum { LIST_BYTES = 4096, MAX_RANKED = 4096 };
@@ -65,6 +66,18 @@ bool family_awaits_outside(void) {
     for (size_t i = 0; i < ranked_count; i++)
         if (!task_waits_for_relative(ranked[i])) return true;
     return ranked_count == MAX_RANKED;
+}
+
+bool family_has(pid_t process) {
+    pid_t own = (pid_t)SYS(SYS_getpid);
+    char stat[128];
+    while (process > 1 && task_read(process, process, "stat", stat, sizeof stat)) {
+        // The parent follows the name and the state: "7 (name) S 6".
+        const char *name_end = strrchr(stat, ')');
+        process = name_end ? (pid_t)strtol(name_end + 3, NULL, 10) : 0;
+        if (process == own) return true;
+    }
+    return false;
 }
 
 void family_end(void) {

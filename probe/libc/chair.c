@@ -245,7 +245,8 @@ static bool sound_alarms(void) {
         if (!process->alarm_deadline || process->alarm_deadline > clock_now()) continue;
         process->alarm_deadline =
             process->alarm_interval ? clock_now() + process->alarm_interval : 0;
-        SYS(SYS_kill, process->pid, SIGALRM);
+        pid_t id = LOAD(process->pid);
+        if (family_has(id)) SYS(SYS_kill, id, SIGALRM);
         any = true;
     }
     processes->run.progress += any;

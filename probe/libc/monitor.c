@@ -3,6 +3,7 @@
 #include "core/away.h"
 #include "core/client.h"
 #include "core/debugger.h"
+#include "core/family.h"
 #include "core/tasks.h"
 #include "core/timers.h"
 #include "libc/chair.h"
@@ -45,7 +46,7 @@ static void keep_time(struct monitor *monitor, uint64_t now) {
     uint64_t outside = __atomic_add_fetch(&channel->watch.outside_time, now - monitor->last_look,
                                           __ATOMIC_RELAXED);
     if (alarm_claim(channel->tally.clock + outside)) {
-        SYS(SYS_kill, monitor->run, SIGALRM);
+        if (family_has(monitor->run)) SYS(SYS_kill, monitor->run, SIGALRM);
     } else if (!channel->watch.alarm_deadline && all_tasks_wait_forever(monitor->run)) {
         give_verdict(monitor, FAILURE_DEADLOCK, now);
     } else if (client) {
@@ -93,7 +94,7 @@ static void enforce_verdict(struct monitor *monitor, uint64_t now) {
     if (debugger_has_run() && monitor->has_signalled) return;
     bool is_overdue = now - monitor->verdict_at >= KILL_AFTER_VERDICT;
     if (is_overdue && follows_children) STORE(channel->tally.status, SIGKILL);
-    if (!monitor->run) return;
+    if (!family_has(monitor->run)) return;
     if (is_overdue) SYS(SYS_kill, monitor->run, SIGKILL);
     bool is_due = now - monitor->verdict_at >= SIGNAL_AFTER_VERDICT ||
                   channel->tally.verdict == FAILURE_DEADLOCK;
@@ -105,7 +106,7 @@ static void enforce_verdict(struct monitor *monitor, uint64_t now) {
 static void pass_on_signal(pid_t run, int child_events) {
     struct signalfd_siginfo event = {.ssi_signo = SIGCHLD};
     SYS(SYS_read, child_events, &event, sizeof event);
-    if (run && event.ssi_signo != SIGCHLD && event.ssi_pid != (uint32_t)run)
+    if (run && event.ssi_signo != SIGCHLD && event.ssi_pid != (uint32_t)run && family_has(run))
         SYS(SYS_kill, run, event.ssi_signo);
 }
 

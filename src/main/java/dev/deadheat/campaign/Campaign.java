@@ -16,7 +16,7 @@ import dev.deadheat.diagnosis.Triage;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.CallSink;
 import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Disks;
+import dev.deadheat.model.Shortage;
 import dev.deadheat.model.Exploration;
 import dev.deadheat.model.FeedbackSink;
 import dev.deadheat.model.Finding;
@@ -179,10 +179,8 @@ public final class Campaign implements AutoCloseable {
       }
       complaint = refusal;
     } catch (UncheckedIOException failure) {
-      if (!hasBegun || !Disks.isFull(failure)) {
-        throw failure;
-      }
-      complaint = new BadInputException(Disks.FULL, failure);
+      complaint =
+          Shortage.behind(failure).filter(_ -> hasBegun).orElseThrow(() -> failure).refusal();
     }
     HuntResult result = result();
     try {

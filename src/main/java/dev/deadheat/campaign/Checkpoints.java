@@ -19,8 +19,10 @@ public final class Checkpoints {
   private static final long LONGEST_GAP = Duration.ofSeconds(30).toNanos();
   private static final long SHORTEST_GAP = Duration.ofSeconds(1).toNanos();
 
-  /** Naming races is slow, so a flood of them is saved in this share of the time. */
+  /** Each save names all findings, so a flood of them is saved in this share of the time. */
   private static final int SHARE_DIVISOR = 20;
+
+  private static final int FAILURES_SAVED_AT_ONCE = 8;
 
   private final OutFolder folder;
   private final CampaignFolder campaign;
@@ -64,8 +66,9 @@ public final class Checkpoints {
 
   boolean isDue(int failures, int races) {
     long gap = System.nanoTime() - savedAt;
-    return failures > savedFailures
-        || (races > savedRaces && gap > Math.max(SHORTEST_GAP, SHARE_DIVISOR * cost))
+    boolean hasNews = failures > savedFailures || races > savedRaces;
+    return (failures > savedFailures && failures <= FAILURES_SAVED_AT_ONCE)
+        || (hasNews && gap > Math.max(SHORTEST_GAP, SHARE_DIVISOR * cost))
         || isOverdue();
   }
 

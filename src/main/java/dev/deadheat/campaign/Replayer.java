@@ -7,6 +7,7 @@ import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Replay;
 import dev.deadheat.model.Schedule;
+import dev.deadheat.model.Signals;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.Symptom;
 import dev.deadheat.model.TraceSink;
@@ -111,6 +112,11 @@ public final class Replayer {
   }
 
   private static String divergence(Outcome outcome, int switches) {
+    if (outcome.ending() == Outcome.Ending.KILLED
+        && outcome.failure() == null
+        && outcome.status() == Signals.KILL) {
+      return "Something killed the program with SIGKILL. See that memory does not run out.";
+    }
     long divergedAt = outcome.tally().divergedAt();
     long played = divergedAt > 0 ? divergedAt - 1 : outcome.switches().size();
     return (played < switches

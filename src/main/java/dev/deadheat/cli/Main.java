@@ -1,9 +1,10 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Disks;
 import dev.deadheat.model.RewritingFault;
+import dev.deadheat.model.Shortage;
 import dev.deadheat.report.Text;
+import dev.deadheat.target.process.Janitor;
 import java.time.Duration;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -53,8 +54,11 @@ public final class Main {
     Interruption.install();
     try {
       status = execute(arguments);
+    } catch (OutOfMemoryError error) {
+      status = failed(error);
     } finally {
       System.out.flush();
+      Janitor.finish();
       Interruption.finish(status);
     }
     System.exit(status);
@@ -67,7 +71,7 @@ public final class Main {
             .setCaseInsensitiveEnumValuesAllowed(true)
             .registerConverter(Duration.class, new DurationConverter())
             .setParameterExceptionHandler(Main::wrongUsage)
-            .setExecutionExceptionHandler(Main::failed);
+            .setExecutionExceptionHandler((error, _, _) -> failed(error));
     // All that follows the program's name is the program's.
     commandLine
         .getSubcommands()
@@ -82,12 +86,11 @@ public final class Main {
     return refuse(error.getMessage() + "\nSee " + command + " --help.");
   }
 
-  private static int failed(Exception error, CommandLine command, CommandLine.ParseResult parsed) {
+  private static int failed(Throwable thrown) {
+    // What a shortage stopped would otherwise seem missing or unreadable.
+    Throwable error = Shortage.behind(thrown).<Throwable>map(Shortage::refusal).orElse(thrown);
     if (error instanceof BadInputException) {
       return refuse(String.valueOf(error.getMessage()));
-    }
-    if (Disks.isFull(error)) {
-      return refuse(Disks.FULL);
     }
     if (error instanceof RewritingFault) {
       System.err.println("deadheat: " + error.getMessage());

@@ -12,7 +12,8 @@ import java.util.Set;
  */
 final class OutsideCheck {
   private static final Set<String> SENT_SIGNALS =
-      Set.of("SIGHUP", "SIGINT", "SIGQUIT", "SIGKILL", "SIGTERM", "SIGUSR1", "SIGUSR2");
+      Set.of("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2");
+  private static final int KILLED_IN_A_SCRIPT = 128 + Signals.KILL;
 
   private final Laboratory lab;
   private final Set<Symptom> seen = new HashSet<>();
@@ -21,15 +22,24 @@ final class OutsideCheck {
     this.lab = lab;
   }
 
-  /** Such an end counts once it has come twice: when its plan is repeated, or in a later run. */
+  /**
+   * Such an end counts once it has come twice: when its plan is repeated, or in a later run. SIGKILL
+   * must repeat, since the kernel sends it to run after run while memory is short.
+   */
   boolean isProgramsOwn(FailingRun run) {
     Symptom symptom = run.symptom();
+    boolean isSignal = symptom.effect() == Effect.CRASH;
+    boolean isStatus = symptom.effect() == Effect.EXIT_STATUS;
+    if ((isSignal && symptom.detail() == Signals.KILL)
+        || (isStatus && symptom.detail() == KILLED_IN_A_SCRIPT)) {
+      return seen.contains(symptom) || (repeats(run) && repeats(run) && seen.add(symptom));
+    }
     boolean mayComeFromOutside =
-        symptom.effect() == Effect.EXIT_STATUS
-            || (symptom.effect() == Effect.CRASH
-                && SENT_SIGNALS.contains(Signals.name((int) symptom.detail())));
-    return !mayComeFromOutside
-        || !seen.add(symptom)
-        || lab.repeat(run.plan(), run.conditions(), symptom).isPresent();
+        isStatus || (isSignal && SENT_SIGNALS.contains(Signals.name((int) symptom.detail())));
+    return !mayComeFromOutside || !seen.add(symptom) || repeats(run);
+  }
+
+  private boolean repeats(FailingRun run) {
+    return lab.repeat(run.plan(), run.conditions(), run.symptom()).isPresent();
   }
 }

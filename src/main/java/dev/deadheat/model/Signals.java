@@ -5,6 +5,8 @@ import java.util.List;
 /** Linux's signal numbers on x86-64. */
 public final class Signals {
   public static final int ABORT = 6;
+  public static final int KILL = 9;
+  public static final int FILE_TOO_LARGE = 25;
 
   private static final List<String> NAMES =
       List.of(

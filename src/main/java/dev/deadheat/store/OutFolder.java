@@ -3,7 +3,7 @@ package dev.deadheat.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Disks;
+import dev.deadheat.model.Shortage;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Fingerprints;
 import dev.deadheat.model.HuntResult;
@@ -23,6 +23,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Optional;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -243,11 +244,10 @@ public final class OutFolder {
           case NoSuchFileException _ -> "it cannot be created";
           default -> cause.getMessage();
         };
-    String remedy =
-        Disks.isFull(cause)
-            ? "What was written before is whole. Make room, and go on with --resume."
-            : "Choose another folder with --out.";
-    return new BadInputException(
-        "cannot write to " + folder + ": " + reason + ". " + remedy, cause);
+    String trouble = "cannot write to " + folder + ": " + reason + ". ";
+    return Shortage.behind(cause).equals(Optional.of(Shortage.DISK))
+        ? new BadInputException(
+            trouble + "What was written before is whole. Make room, and go on with --resume.")
+        : new BadInputException(trouble + "Choose another folder with --out.", cause);
   }
 }

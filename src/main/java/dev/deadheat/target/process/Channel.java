@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.zip.CRC32C;
 
 /** The memory that is shared with the probe. It mirrors probe/core/protocol.h. */
 final class Channel {
@@ -53,6 +54,7 @@ final class Channel {
   private static final int PATCHING_DEFERRED = 4;
   private static final int PATCHING_REQUESTED = 5;
   private static final int RING_EVENTS = 1 << 17;
+  private static final int SEALED_BYTES = 4096;
   private static final int SITE_MODULE_SHIFT = 48;
   private static final long SITE_EXIT = 0xFFFFL << SITE_MODULE_SHIFT;
 
@@ -80,6 +82,9 @@ final class Channel {
   private final ByteBuffer memory;
   private final List<String> modulePaths = new ArrayList<>();
   private final Map<String, Integer> moduleNumbers = new HashMap<>();
+  private long tail;
+  private long seal;
+  private boolean isRingDamaged;
 
   Channel(Path file) throws IOException {
     try (RandomAccessFile opened = new RandomAccessFile(file.toFile(), "rw")) {
@@ -110,6 +115,32 @@ final class Channel {
     memory.putLong(SERVER_PID, 0).putLong(TAKES_ANY_PROGRAM, toAnyProgram ? 1 : 0);
   }
 
+  long serverProcess() {
+    return memory.getLong(SERVER_PID);
+  }
+
+  /** Call it when the plan is written. */
+  void seal() {
+    seal = checksum();
+  }
+
+  /** Whether the run has written where only Deadheat does, or has upset the ring. */
+  boolean isDamaged() {
+    return isRingDamaged || seal != checksum();
+  }
+
+  /** Of each table only the start, which is all that most plans use. */
+  private long checksum() {
+    CRC32C sum = new CRC32C();
+    sum.update(memory.slice(VERSION, MODULE_COUNT - VERSION));
+    sum.update(memory.slice(PLAN, TALLY - PLAN));
+    sum.update(memory.slice(RING_TAIL + Long.BYTES, SEATS - RING_TAIL - Long.BYTES));
+    for (int table : new int[] {WATCHED, POINTS, WEIGHTS, SWITCHES, CALL_PLAN}) {
+      sum.update(memory.slice(table, SEALED_BYTES));
+    }
+    return sum.getValue();
+  }
+
   Optional<ProcessHandle> runningProcess() {
     long id = memory.getLong(RUN_PID);
     return id > 1 ? ProcessHandle.of(id) : Optional.empty();
@@ -124,6 +155,7 @@ final class Channel {
   }
 
   void clearForRun() {
+    tail = 0;
     int seats = Math.clamp(memory.getLong(SEATS_USED), 0, MAX_LIVE_THREADS);
     for (int offset = TALLY; offset < SEATS + seats * Long.BYTES; offset += Long.BYTES) {
       memory.putLong(offset, 0);
@@ -133,8 +165,8 @@ final class Channel {
   void drain(EventDecoder decoder) {
     long head = memory.getLong(RING_HEAD);
     VarHandle.acquireFence();
-    long tail = Math.max(memory.getLong(RING_TAIL), head - RING_EVENTS);
-    for (; tail < head; tail++) {
+    isRingDamaged |= memory.getLong(RING_TAIL) != tail || head < tail || head - tail > RING_EVENTS;
+    for (; !isRingDamaged && tail < head; tail++) {
       decoder.decode(memory, RING + Math.floorMod(tail, RING_EVENTS) * EventDecoder.EVENT_BYTES);
     }
     VarHandle.releaseFence();

@@ -7,6 +7,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * The memory that a run's processes share. It mirrors probe/core/processes.h, and the probe follows
@@ -67,14 +69,13 @@ final class ProcessRecord {
     memory.putInt(DEATH, fate.code);
   }
 
-  /** Only while a run is under way: without the fork server they would wait for ever. */
-  void killAll() {
-    for (int place = 0; place < MAX_PROCESSES; place++) {
-      int id = memory.getInt(PLACES + place * PLACE_BYTES);
-      if (id > 1) {
-        ProcessHandle.of(id).ifPresent(ProcessHandle::destroyForcibly);
-      }
-    }
+  /** Only while a run is under way. */
+  Stream<ProcessHandle> all() {
+    return IntStream.range(0, MAX_PROCESSES)
+        .map(place -> memory.getInt(PLACES + place * PLACE_BYTES))
+        .filter(id -> id > 1)
+        .boxed()
+        .flatMap(id -> ProcessHandle.of(id).stream());
   }
 
   long switchesPlayed() {

@@ -4,7 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Disks;
+import dev.deadheat.model.Shortage;
+import dev.deadheat.model.Signals;
 import dev.deadheat.model.Failure;
 import dev.deadheat.model.Input;
 import dev.deadheat.model.Launch;
@@ -33,7 +34,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,7 +56,6 @@ public final class ProcessTarget implements Target {
               + " and see that the cache folder is not mounted noexec.");
   private static final String NO_THREADED_PROGRAM =
       "started no dynamically linked program that uses threads. Name such a program.";
-  private static final int SIGKILL = 9;
   private static final Duration SHORTEST_START = Duration.ofSeconds(30);
 
   private final BooleanSupplier isStopped;
@@ -75,6 +77,8 @@ public final class ProcessTarget implements Target {
   private boolean mayBeWrapper;
   private boolean hasConnected;
   private int trialRuns;
+  private long serverProcess;
+  private OptionalLong lastOutput = OptionalLong.empty();
   private @Nullable ServerLink server;
   private @Nullable StopRecord stops;
 
@@ -189,6 +193,7 @@ public final class ProcessTarget implements Target {
         return outcome(decoder, 0, true, Duration.ZERO);
       }
       planWriter.write(plan, conditions);
+      channel.seal();
       if (stops != null) {
         stops.writeSites();
       }
@@ -209,6 +214,10 @@ public final class ProcessTarget implements Target {
       return outcome(decoder, (int) channel.count(Channel.Count.STATUS), wasAbandoned, elapsed);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    } catch (InternalError e) {
+      // This is how the JVM tells of a page of a mapped file for which there is no room.
+      checkRoom();
+      throw e;
     }
   }
 
@@ -265,6 +274,8 @@ public final class ProcessTarget implements Target {
       if (isStoppedSoon()) {
         return null;
       }
+      checkLimits();
+      checkRoom();
       throw complaint(
           mayBeWrapper
               ? NO_THREADED_PROGRAM
@@ -276,6 +287,7 @@ public final class ProcessTarget implements Target {
           program + " has the probe of another version of Deadheat. Link it again.");
     }
     hasConnected = true;
+    serverProcess = channel.serverProcess();
     mayBeWrapper &=
         channel.moduleCount() == 0
             || !Path.of(program).toRealPath().toString().equals(channel.modulePath(0));
@@ -326,16 +338,16 @@ public final class ProcessTarget implements Target {
     for (int message = link.receive(); message != ServerLink.ENDED; message = link.receive()) {
       if (message != ServerLink.DRAIN) {
         // A run that has changed its user no longer dies with the server.
-        channel.runningProcess().ifPresent(ProcessHandle::destroyForcibly);
-        if (processes != null) {
-          processes.killAll();
-        }
+        Strays.end(serverProcess, Stream.concat(channel.runningProcess().stream(), processes == null ? Stream.empty() : processes.all()), shared.path());
+        checkIntact();
+        checkRoom();
         checkLimits();
         throw new BadInputException(
             "the process that watches each run was killed. See that nothing sends it"
                 + " SIGKILL, and that memory and processes do not run out.");
       }
       boolean isChildDying = processes != null && processes.isChildDying();
+      checkIntact();
       channel.drain(decoder);
       if (isChildDying) {
         decideFate(decoder, dead, Duration.ofNanos(System.nanoTime() - start));
@@ -366,7 +378,7 @@ public final class ProcessTarget implements Target {
     ProcessRecord.Fate fate =
         decoder.failure() == null
             ? ProcessRecord.Fate.DIES
-            : dead.fateOf(outcome(decoder, SIGKILL, false, elapsed), record.switchesPlayed());
+            : dead.fateOf(outcome(decoder, Signals.KILL, false, elapsed), record.switchesPlayed());
     if (fate != ProcessRecord.Fate.ENDS_RUN) {
       decoder.forgetFailure();
     }
@@ -375,9 +387,19 @@ public final class ProcessTarget implements Target {
 
   /** A program that cannot write fails through no fault of its own. Its output is a file, too. */
   private void checkRoom() {
-    if (starter.scratch().toFile().getUsableSpace() == 0
-        && starter.scratch().toFile().getTotalSpace() > 0) {
-      throw new BadInputException(Disks.FULL);
+    if (Scratch.hasLessRoom(shared.path(), 1)) {
+      throw Shortage.SHARED_MEMORY.refusal();
+    }
+    if (Scratch.hasLessRoom(starter.scratch(), 1) || Scratch.hasLessRoom(launch.directory(), 1)) {
+      throw Shortage.DISK.refusal();
+    }
+  }
+
+  private void checkIntact() {
+    if (channel.isDamaged()) {
+      throw new BadInputException(
+          "the program wrote over the memory that it shares with Deadheat, so that run shows"
+              + " nothing. Look for a wild pointer, for instance with -fsanitize=address.");
     }
   }
 
@@ -394,10 +416,13 @@ public final class ProcessTarget implements Target {
   private Outcome outcome(
       EventDecoder decoder, int waitStatus, boolean wasAbandoned, Duration elapsed)
       throws IOException {
+    if (!wasAbandoned) {
+ checkIntact();
+}
     checkLimits();
     int signal = waitStatus & 0x7F;
-    if (waitStatus != 0) {
-      checkRoom();
+    if (signal == Signals.FILE_TOO_LARGE) {
+      throw Shortage.FILE_SIZE.refusal();
     }
     Failure failure = decoder.failure();
     boolean wasGivenVerdict = channel.count(Channel.Count.VERDICT) != 0;
@@ -425,6 +450,10 @@ public final class ProcessTarget implements Target {
             elapsed);
     int status = signal == 0 ? starter.judged(launch, (waitStatus >> 8) & 0xFF) : signal;
     Outcome.Output output = status == 0 ? starter.output() : starter.outputOfFailure();
+    if (waitStatus != 0 || !output.digest().equals(lastOutput)) {
+      checkRoom();
+    }
+    lastOutput = output.digest();
     return new Outcome(
         ending,
         status,

@@ -1,6 +1,7 @@
 package dev.deadheat.target.process;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Shortage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.DirectoryStream;
@@ -13,15 +14,23 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** A private folder that is removed with all that is in it. */
 public final class Scratch implements AutoCloseable {
+  private static final long LEAST_SHARED_BYTES = 1 << 20;
+
   private final Path path;
+  private final Janitor.Charge charge;
 
   /** Names have one length, because the program's environment decides its stack addresses. */
   private Scratch(Path parent) throws IOException {
     String name = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
-    path =
-        Files.createDirectory(
-            parent.resolve("deadheat-" + name),
-            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    path = parent.resolve("deadheat-" + name);
+    charge = Janitor.removes(path);
+    try {
+      Files.createDirectory(
+          path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    } catch (IOException e) {
+      charge.close();
+      throw e;
+    }
   }
 
   /** In the user's folder for temporary files. */
@@ -42,7 +51,17 @@ public final class Scratch implements AutoCloseable {
   /** Where shared memory is never written to a disk, and paths are short enough for a socket. */
   public static Scratch inMemory() throws IOException {
     Path sharedMemory = Path.of("/dev/shm");
+    if (hasLessRoom(sharedMemory, LEAST_SHARED_BYTES)) {
+      throw Shortage.SHARED_MEMORY.refusal();
+    }
     return new Scratch(Files.isWritable(sharedMemory) ? sharedMemory : Path.of("/tmp"));
+  }
+
+  /** Not so for a read-only file system, or one that has no size. */
+  static boolean hasLessRoom(Path folder, long bytes) {
+    return folder.toFile().getUsableSpace() < bytes
+        && folder.toFile().getTotalSpace() > 0
+        && Files.isWritable(folder);
   }
 
   public Path path() {
@@ -75,7 +94,7 @@ public final class Scratch implements AutoCloseable {
 
   @Override
   public void close() {
-    try {
+    try (charge) {
       empty(path);
       Files.delete(path);
     } catch (IOException e) {

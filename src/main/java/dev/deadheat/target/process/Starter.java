@@ -61,7 +61,9 @@ final class Starter implements AutoCloseable {
             .redirectOutput(log.toFile())
             .redirectErrorStream(true)
             .start();
-    ServerLink.end(process, Duration.ofMinutes(5));
+    try (var _ = Janitor.ends(process)) {
+      ServerLink.end(process, Duration.ofMinutes(5));
+    }
     return process.exitValue() == 0
         ? Optional.empty()
         : Optional.of(
@@ -100,10 +102,12 @@ final class Starter implements AutoCloseable {
       throws IOException {
     long start = System.nanoTime();
     Process process = start(launch, Map.of());
+    try (var _ = Janitor.ends(process)) {
     while (!ServerLink.endsWithin(process, Duration.ofMillis(20))
         && !isStopped.getAsBoolean()
         && System.nanoTime() - start < limit.toNanos()) {
       catchUp();
+    }
     }
     Outcome.Ending ending =
         isStopped.getAsBoolean()
