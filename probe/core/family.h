@@ -18,7 +18,8 @@ size_t family_size(void);
 // Whether any of its tasks may wake without the help of another.
 bool family_awaits_outside(void);
 
-// An id that was read from memory which the program can write must pass this before it is signalled.
+// An id that was read from memory which the program can write must pass this before it is
+// signalled.
 bool family_has(pid_t process);
 
 // Kills and reaps them all.

@@ -23,8 +23,8 @@ final class OutsideCheck {
   }
 
   /**
-   * Such an end counts once it has come twice: when its plan is repeated, or in a later run. SIGKILL
-   * must repeat, since the kernel sends it to run after run while memory is short.
+   * Such an end counts once it has come twice: when its plan is repeated, or in a later run.
+   * SIGKILL must repeat, since the kernel sends it to run after run while memory is short.
    */
   boolean isProgramsOwn(FailingRun run) {
     Symptom symptom = run.symptom();

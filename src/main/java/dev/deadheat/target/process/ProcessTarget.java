@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Shortage;
-import dev.deadheat.model.Signals;
 import dev.deadheat.model.Failure;
 import dev.deadheat.model.Input;
 import dev.deadheat.model.Launch;
@@ -14,6 +12,8 @@ import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Recording;
 import dev.deadheat.model.RewritingFault;
+import dev.deadheat.model.Shortage;
+import dev.deadheat.model.Signals;
 import dev.deadheat.model.TraceSink;
 import dev.deadheat.model.World;
 import dev.deadheat.target.Target;
@@ -338,7 +338,12 @@ public final class ProcessTarget implements Target {
     for (int message = link.receive(); message != ServerLink.ENDED; message = link.receive()) {
       if (message != ServerLink.DRAIN) {
         // A run that has changed its user no longer dies with the server.
-        Strays.end(serverProcess, Stream.concat(channel.runningProcess().stream(), processes == null ? Stream.empty() : processes.all()), shared.path());
+        Strays.end(
+            serverProcess,
+            Stream.concat(
+                channel.runningProcess().stream(),
+                processes == null ? Stream.empty() : processes.all()),
+            shared.path());
         checkIntact();
         checkRoom();
         checkLimits();
@@ -417,8 +422,8 @@ public final class ProcessTarget implements Target {
       EventDecoder decoder, int waitStatus, boolean wasAbandoned, Duration elapsed)
       throws IOException {
     if (!wasAbandoned) {
- checkIntact();
-}
+      checkIntact();
+    }
     checkLimits();
     int signal = waitStatus & 0x7F;
     if (signal == Signals.FILE_TOO_LARGE) {

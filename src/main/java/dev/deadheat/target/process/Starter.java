@@ -103,11 +103,11 @@ final class Starter implements AutoCloseable {
     long start = System.nanoTime();
     Process process = start(launch, Map.of());
     try (var _ = Janitor.ends(process)) {
-    while (!ServerLink.endsWithin(process, Duration.ofMillis(20))
-        && !isStopped.getAsBoolean()
-        && System.nanoTime() - start < limit.toNanos()) {
-      catchUp();
-    }
+      while (!ServerLink.endsWithin(process, Duration.ofMillis(20))
+          && !isStopped.getAsBoolean()
+          && System.nanoTime() - start < limit.toNanos()) {
+        catchUp();
+      }
     }
     Outcome.Ending ending =
         isStopped.getAsBoolean()
