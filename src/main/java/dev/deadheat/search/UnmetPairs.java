@@ -31,7 +31,7 @@ final class UnmetPairs implements Strategy {
   private final SplittableRandom random;
   private final Queue<Waiting> queue = new ArrayDeque<>();
   private final Set<SitePair> queued = new HashSet<>();
-  private final Set<SitePair> met = new HashSet<>();
+  private final Set<SitePair> settled = new HashSet<>();
   private long turns;
 
   UnmetPairs(PairSearch pairs, Catalog catalog, SplittableRandom random) {
@@ -45,7 +45,7 @@ final class UnmetPairs implements Strategy {
     boolean isDue = !pairs.hasTriesLeft() && ++turns % 2 == 0;
     while (isDue && !queue.isEmpty()) {
       Waiting next = queue.remove();
-      if (next.tries() < TRIES_A_PAIR && !met.contains(next.sites())) {
+      if (next.tries() < TRIES_A_PAIR && !settled.contains(next.sites())) {
         queue.add(new Waiting(next.candidate(), next.sites(), next.tries() + 1));
         return Optional.of(planFor(next.candidate()));
       }
@@ -67,7 +67,11 @@ final class UnmetPairs implements Strategy {
   @Override
   public void learn(Observation observation) {
     pairs.learn(observation);
-    observation.outcome().meetings().forEach(meeting -> met.add(meeting.sites()));
+    observation.outcome().meetings().forEach(meeting -> settled.add(meeting.sites()));
+    // Where the others poll for the held thread, each try would use up the whole patience.
+    if (!observation.outcome().tally().stalled().isZero()) {
+      observation.plan().chains().forEach(chain -> settled.add(chain.sites()));
+    }
     for (Candidate candidate : observation.discoveries().candidates()) {
       SitePair sites = SitePair.of(candidate.first(), candidate.second());
       if (candidate.kind() == Candidate.Kind.RACE && queued.add(sites)) {
