@@ -11,7 +11,7 @@ void ending_fail(struct actor *actor, enum failure_kind kind, const struct step 
 // Where a replay is to stop for a debugger, keeps the actor's registers for it.
 void ending_keep_registers(struct actor *actor, uint64_t pc);
 
-// Returns once Deadheat has told QEMU to stop. The plan has no more say after that.
+// Returns once Deadheat has told QEMU to stop.
 void ending_stop_for_debugger(struct actor *actor);
 
 // Starts a thread that ends a run which is deadlocked, or whose time Deadheat says is up. Returns 0

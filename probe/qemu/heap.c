@@ -33,9 +33,11 @@ void heap_prepare(void) {
 
 void heap_begin_run(void) { block_count = 1; }
 
+// Of an address that is known to be in memory.
+static size_t index_of(uint64_t address) { return (address - DIRECT_MAP) / GRANULE; }
+
 static struct granule *granule_of(uint64_t address) {
-    uint64_t offset = address - DIRECT_MAP;
-    return offset < channel->layout.memory_size ? &granules[offset / GRANULE] : NULL;
+    return address - DIRECT_MAP < channel->layout.memory_size ? &granules[index_of(address)] : NULL;
 }
 
 static struct block *block_around(uint64_t address) {
@@ -63,8 +65,8 @@ uint32_t heap_size_of(struct cpu *cpu, uint64_t address) {
 static struct block *add_block(uint64_t address, uint32_t size) {
     if (block_count == MAX_BLOCKS) return NULL;
     blocks[block_count] = (struct block){.address = address, .size = size};
-    for (struct granule *at = granule_of(address); at <= granule_of(address + size - 1); at++)
-        at->block = block_count;
+    for (size_t i = index_of(address); i <= index_of(address + size - 1); i++)
+        granules[i].block = block_count;
     return &blocks[block_count++];
 }
 
@@ -76,7 +78,8 @@ void heap_allocated(struct cpu *cpu, struct actor *actor, uint64_t address) {
     uint32_t size = heap_size_of(cpu, address);
     if (!size) return;
     bool was_recorded = false;
-    for (struct granule *at = granule_of(address); at <= granule_of(address + size - 1); at++) {
+    for (size_t i = index_of(address); i <= index_of(address + size - 1); i++) {
+        struct granule *at = &granules[i];
         if (!at->block && !at->was_recorded) continue;
         was_recorded |= at->was_recorded;
         *at = (struct granule){0, 0};

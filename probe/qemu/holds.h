@@ -24,7 +24,7 @@ void holds_begin_run(void);
 // Under the mutex, which it lets go meanwhile. Returns whether the condition was met.
 bool hold(struct actor *actor, struct hold terms);
 
-// Under the mutex, as are the next five: a condition may now be met.
+// Under the mutex, as are the next five. A condition may now be met.
 void holds_reconsider(void);
 
 // The actor that is held before its step on this CPU, if any.

@@ -12,6 +12,8 @@ import java.util.function.BooleanSupplier;
 final class LiveGuest implements AutoCloseable {
   private static final long POLL_NANOSECONDS = 1_000_000;
 
+  private static final Duration LONG_PAUSE = Duration.ofSeconds(1);
+
   /** A fresh QEMU has yet to translate the code of a run. */
   private static final Duration WARMING_UP = Duration.ofSeconds(2);
 
@@ -75,7 +77,12 @@ final class LiveGuest implements AutoCloseable {
         && !isStuck(limit)
         && !isStopped.getAsBoolean()
         && since(start).compareTo(allowed) < 0) {
-      if (!listener.catchUp(qemu)) {
+      long before = System.nanoTime();
+      boolean wasBusy = listener.catchUp(qemu);
+      long taken = System.nanoTime() - before;
+      // The guest has then waited for Deadheat, or for the user in gdb.
+      start += taken > LONG_PAUSE.toNanos() ? taken : 0;
+      if (!wasBusy) {
         LockSupport.parkNanos(POLL_NANOSECONDS);
       }
       status = statusFromAgent();
@@ -96,7 +103,8 @@ final class LiveGuest implements AutoCloseable {
   }
 
   private Duration since(long start) {
-    return Duration.ofNanos(System.nanoTime() - start - channel.count(PluginChannel.Count.HELD));
+    long held = channel.count(PluginChannel.Count.HELD);
+    return Duration.ofNanos(Math.max(0, System.nanoTime() - start - held));
   }
 
   private OptionalInt statusFromAgent() throws IOException {
