@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
  *
  * @param callee of a call; empty if it has no name
  */
-public record Operation(Kind kind, Instruction instruction, String callee) {
+public record Operation(Kind kind, Instruction instruction, String callee, boolean isInKernel) {
   public enum Kind {
     READ,
     WRITE,
@@ -27,8 +27,14 @@ public record Operation(Kind kind, Instruction instruction, String callee) {
       Pattern.compile(
           "__(?:tsan|asan)_(?:unaligned_|volatile_|vptr_)*(?:(read|load)|write|store|update)(\\d*)(?:_range|N)?");
 
-  /** As the probe names it: the write of an update is at the second byte, a call at its last. */
+  /**
+   * As the probe names it: the write of an update is at the second byte, a call at its last. In a
+   * kernel, every site is the start of its instruction.
+   */
   public long offset() {
+    if (isInKernel) {
+      return instruction.getIP();
+    }
     if (kind == Kind.CALL) {
       return instruction.getNextIP() - 1;
     }

@@ -7,6 +7,7 @@ import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.dec.Decoder;
 import com.github.icedland.iced.x86.info.UsedMemory;
 import dev.deadheat.binary.ElfFile.Range;
+import dev.deadheat.binary.kernel.KernelFiles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -20,11 +21,13 @@ public final class Operations {
   private final ElfFile file;
   private final Disassembly code;
   private final CallFrames frames;
+  private final boolean isKernel;
 
   public Operations(ElfFile file) {
     this.file = file;
     code = new Disassembly(file);
     frames = new CallFrames(file);
+    isKernel = KernelFiles.isKernelCode(file);
   }
 
   /** The function that covers the address, or as much of it as can be told. */
@@ -47,12 +50,12 @@ public final class Operations {
     if (instruction.isInvalid()) {
       return Optional.empty();
     }
-    if (isBranch(instruction) && offset != instruction.getIP()) {
+    if (isBranch(instruction) && (isKernel || offset != instruction.getIP())) {
       return Optional.of(call(instruction));
     }
-    Operation read = new Operation(Operation.Kind.READ, instruction, "");
+    Operation read = access(Operation.Kind.READ, instruction);
     boolean isRead = offset == instruction.getIP() && !read.isLocked() && touches(read, true);
-    return Optional.of(isRead ? read : new Operation(Operation.Kind.WRITE, instruction, ""));
+    return Optional.of(isRead ? read : access(Operation.Kind.WRITE, instruction));
   }
 
   /** Every call, and every access that could be to shared memory, in order of address. */
@@ -66,12 +69,12 @@ public final class Operations {
           found.add(call);
         }
       } else if (mayShare(instruction)) {
-        Operation read = new Operation(Operation.Kind.READ, instruction, "");
+        Operation read = access(Operation.Kind.READ, instruction);
         if (!read.isLocked() && touches(read, true)) {
           found.add(read);
         }
         if (touches(read, false)) {
-          found.add(new Operation(Operation.Kind.WRITE, instruction, ""));
+          found.add(access(Operation.Kind.WRITE, instruction));
         }
       }
     }
@@ -110,7 +113,7 @@ public final class Operations {
     return code.runUpTo(access.instruction().getIP()).reversed().stream()
         .limit(MOST_BETWEEN_CHECK_AND_ACCESS)
         .takeWhile(instruction -> !Disassembly.isCall(instruction))
-        .map(instruction -> new Operation(Operation.Kind.READ, instruction, ""))
+        .map(instruction -> access(Operation.Kind.READ, instruction))
         .filter(operation -> operation.memory().stream().anyMatch(Operations::isShadow))
         .findFirst();
   }
@@ -147,7 +150,12 @@ public final class Operations {
   }
 
   private Operation call(Instruction instruction) {
-    return new Operation(Operation.Kind.CALL, instruction, code.callee(instruction).orElse(""));
+    return new Operation(
+        Operation.Kind.CALL, instruction, code.callee(instruction).orElse(""), isKernel);
+  }
+
+  private Operation access(Operation.Kind kind, Instruction instruction) {
+    return new Operation(kind, instruction, "", isKernel);
   }
 
   private static boolean leaves(Operation jump, Range function) {

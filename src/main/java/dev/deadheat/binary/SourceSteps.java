@@ -1,8 +1,10 @@
 package dev.deadheat.binary;
 
+import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.model.Anchor;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.Site;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -32,7 +34,11 @@ final class SourceSteps {
     this.module = module;
     this.symbolizer = symbolizer;
     code = new Operations(file);
-    table = new LineTable(module);
+    table =
+        new LineTable(
+            KernelFiles.isKernelCode(file)
+                ? KernelFiles.withDebugInfo(Path.of(module)).toString()
+                : module);
   }
 
   boolean hasLines() {

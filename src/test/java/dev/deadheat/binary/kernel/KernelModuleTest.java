@@ -3,13 +3,17 @@ package dev.deadheat.binary.kernel;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.deadheat.binary.AnchorFinder;
+import dev.deadheat.binary.Anchors;
 import dev.deadheat.binary.BranchDependence;
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Listing;
 import dev.deadheat.binary.MarkedAccesses;
 import dev.deadheat.binary.MarkedAccesses.Mark;
 import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.Operations;
 import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.model.Anchor;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Context;
 import dev.deadheat.model.Frame;
@@ -26,6 +30,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -173,6 +178,35 @@ class KernelModuleTest {
   void aListingNamesWhatIsImported() {
     assertThat(new Listing(modules).around(accessIn("read_plainly", "word"), false))
         .anyMatch(line -> line.endsWith(" <__fentry__>"));
+  }
+
+  @Test
+  void sitesAreFoundAgainInARebuiltModule() {
+    String faulty = StockKernel.module("one_context").toString();
+    String corrected = StockKernel.correctedModule("one_context").toString();
+    try (Symbolizer symbolizer = new Symbolizer(modules)) {
+      List<Site> before = stepsOfRemount(faulty);
+      Map<Site, Anchor> anchors = new Anchors(modules, symbolizer).of(before);
+      AnchorFinder finder =
+          new AnchorFinder(corrected, modules.of(corrected).orElseThrow(), symbolizer);
+      assertThat(before.stream().flatMap(site -> finder.find(anchors.get(site)).stream()))
+          .hasSizeGreaterThanOrEqualTo(4)
+          .isEqualTo(stepsOfRemount(corrected));
+    }
+  }
+
+  /** Its two stores and its calls, as the plugin names them. */
+  private List<Site> stepsOfRemount(String module) {
+    ElfFile file = modules.of(module).orElseThrow();
+    ElfFile.Symbol remount =
+        file.functions().stream()
+            .filter(it -> it.name().equals("remount"))
+            .findFirst()
+            .orElseThrow();
+    return new Operations(file)
+        .in(new ElfFile.Range(remount.address(), remount.size())).stream()
+            .map(operation -> new Site(module, operation.instruction().getIP()))
+            .toList();
   }
 
   private static Step step(StepKind kind, Site site) {
