@@ -73,12 +73,10 @@ final class SuiteHunt {
       throw new BadInputException(
           "its working folder " + test.directory() + " does not exist. Create it.");
     }
-    boolean hasBegun = runsSoFar.containsKey(place);
-    boolean goesOn = hasBegun || (resumes && CampaignFolder.holdsCampaign(place));
+    Long ownRuns = runsSoFar.get(place);
+    boolean goesOn = ownRuns != null || (resumes && CampaignFolder.holdsCampaign(place));
     long runsBefore =
-        hasBegun
-            ? runsSoFar.get(place)
-            : goesOn ? SavedReport.read(place).result().coverage().runs() : 0;
+        ownRuns != null ? ownRuns : goesOn ? SavedReport.read(place).result().coverage().runs() : 0;
     OutFolder folder = OutFolder.open(place);
     List<Campaign> made = new ArrayList<>();
     try (CampaignFolder state = CampaignFolder.open(place, test, goesOn)) {
@@ -95,7 +93,7 @@ final class SuiteHunt {
     SavedReport report = SavedReport.read(place);
     long runs = report.result().coverage().runs();
     runsSoFar.put(place, runs);
-    if (hasBegun) {
+    if (ownRuns != null) {
       System.err.println(
           Text.plain(
               "deadheat: %s: runs %d, findings %d"

@@ -5,6 +5,7 @@ import dev.deadheat.model.Signals;
 import dev.deadheat.model.Symptom;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * Keeps a run that someone else ended from being a finding. Batch systems and service managers
@@ -32,7 +33,8 @@ final class OutsideCheck {
     boolean isStatus = symptom.effect() == Effect.EXIT_STATUS;
     if ((isSignal && symptom.detail() == Signals.KILL)
         || (isStatus && symptom.detail() == KILLED_IN_A_SCRIPT)) {
-      return seen.contains(symptom) || (repeats(run) && repeats(run) && seen.add(symptom));
+      return seen.contains(symptom)
+          || (IntStream.range(0, 2).allMatch(_ -> repeats(run)) && seen.add(symptom));
     }
     boolean mayComeFromOutside =
         isStatus || (isSignal && SENT_SIGNALS.contains(Signals.name((int) symptom.detail())));

@@ -16,7 +16,7 @@ record Results(Set<Race> races, Set<Failure> failures, Set<Set<Integer>> deadloc
     Race(Access one, Access other) {
       this(
           Stream.of(one, other)
-              .sorted(Comparator.comparing(Access::line).thenComparing(Access::writes))
+              .sorted(Comparator.comparingInt(Access::line).thenComparing(Access::writes))
               .toList());
     }
 

@@ -33,7 +33,8 @@ final class BzImage {
 
   /** The ELF file inside. */
   static byte[] unpack(Path file) {
-    ByteBuffer image = ElfBytes.littleEndian(ElfBytes.read(file));
+    byte[] bytes = ElfBytes.read(file);
+    ByteBuffer image = ElfBytes.littleEndian(bytes);
     long start =
         (Byte.toUnsignedLong(image.get(SETUP_SECTORS)) + 1) * SECTOR
             + Integer.toUnsignedLong(image.getInt(PAYLOAD_OFFSET));
@@ -41,7 +42,7 @@ final class BzImage {
     if (end > image.limit() || end < start + Long.BYTES) {
       throw new BadInputException(file + " is a truncated or damaged kernel image. Copy it again.");
     }
-    byte[] payload = Arrays.copyOfRange(image.array(), (int) start, (int) end);
+    byte[] payload = Arrays.copyOfRange(bytes, (int) start, (int) end);
     Compression kind =
         Compression.of(payload)
             .orElseThrow(

@@ -55,6 +55,7 @@ final class ElfBytes {
   }
 
   /** A section to add. */
+  @SuppressWarnings("ArrayRecordComponent") // Additions are never compared.
   record Addition(String name, int type, long flags, long address, int link, byte[] content) {}
 
   private static final int E_TYPE = 16;
@@ -79,10 +80,12 @@ final class ElfBytes {
   private static final int E_MACHINE = 18;
   private static final int X86_64 = 62;
 
+  private final byte[] file;
   private final ByteBuffer bytes;
   private final List<Section> sections = new ArrayList<>();
 
   ElfBytes(byte[] content) {
+    file = content;
     bytes = littleEndian(content);
     for (int index = 0; index < bytes.getChar(E_SHNUM); index++) {
       sections.add(readSection(index));
@@ -113,7 +116,7 @@ final class ElfBytes {
   }
 
   byte[] array() {
-    return bytes.array();
+    return file;
   }
 
   List<Section> sections() {
@@ -149,7 +152,8 @@ final class ElfBytes {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     out.writeBytes(array());
     int count = sections.size() + additions.size();
-    ByteBuffer headers = littleEndian(new byte[count * SECTION_HEADER_SIZE]);
+    byte[] headerBytes = new byte[count * SECTION_HEADER_SIZE];
+    ByteBuffer headers = littleEndian(headerBytes);
     headers.put(slice(bytes.getLong(E_SHOFF), (long) sections.size() * SECTION_HEADER_SIZE));
     Section oldNames = section(bytes.getChar(E_SHSTRNDX));
     ByteArrayOutputStream names = new ByteArrayOutputStream();
@@ -167,19 +171,18 @@ final class ElfBytes {
     int namesHeader = oldNames.index() * SECTION_HEADER_SIZE;
     headers.putLong(namesHeader + SH_OFFSET, append(out, names.toByteArray()));
     headers.putLong(namesHeader + SH_SIZE, names.size());
-    int table = append(out, headers.array());
-    return new ElfBytes(
-        littleEndian(out.toByteArray())
-            .putLong(E_SHOFF, table)
-            .putShort(E_SHNUM, (short) count)
-            .array());
+    int table = append(out, headerBytes);
+    byte[] grown = out.toByteArray();
+    littleEndian(grown).putLong(E_SHOFF, table).putShort(E_SHNUM, (short) count);
+    return new ElfBytes(grown);
   }
 
   /** The file as a program, with one segment for each section that is loaded. */
   byte[] asProgram() {
     List<Section> loaded =
         sections.stream().filter(section -> section.isLoaded() && section.size() > 0).toList();
-    ByteBuffer segments = littleEndian(new byte[loaded.size() * SEGMENT_HEADER_SIZE]);
+    byte[] segmentBytes = new byte[loaded.size() * SEGMENT_HEADER_SIZE];
+    ByteBuffer segments = littleEndian(segmentBytes);
     for (Section section : loaded) {
       int access = 4 | ((section.flags() & SHF_WRITE) != 0 ? 2 : 0) | (section.isCode() ? 1 : 0);
       segments.putInt(PT_LOAD).putInt(access).putLong(section.offset());
@@ -188,13 +191,14 @@ final class ElfBytes {
     }
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     out.writeBytes(array());
-    int table = append(out, segments.array());
-    return littleEndian(out.toByteArray())
+    int table = append(out, segmentBytes);
+    byte[] program = out.toByteArray();
+    littleEndian(program)
         .putShort(E_TYPE, ET_EXEC)
         .putLong(E_PHOFF, table)
         .putShort(E_PHENTSIZE, (short) SEGMENT_HEADER_SIZE)
-        .putShort(E_PHNUM, (short) loaded.size())
-        .array();
+        .putShort(E_PHNUM, (short) loaded.size());
+    return program;
   }
 
   static String stringAt(ByteBuffer strings, int start) {

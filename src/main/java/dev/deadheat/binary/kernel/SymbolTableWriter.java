@@ -21,8 +21,8 @@ final class SymbolTableWriter {
   /** Each symbol reaches to the next address that has one, or to the end of its section. */
   static ElfBytes add(ElfBytes kernel, List<Entry> entries) {
     List<Section> sections = kernel.sections();
-    ByteBuffer symbols =
-        ElfBytes.littleEndian(new byte[(entries.size() + 1) * ElfBytes.SYMBOL_SIZE]);
+    byte[] table = new byte[(entries.size() + 1) * ElfBytes.SYMBOL_SIZE];
+    ByteBuffer symbols = ElfBytes.littleEndian(table);
     symbols.position(ElfBytes.SYMBOL_SIZE);
     ByteArrayOutputStream names = new ByteArrayOutputStream();
     names.write(0);
@@ -48,6 +48,6 @@ final class SymbolTableWriter {
     return kernel.with(
         List.of(
             new Addition(".strtab", ElfBytes.SHT_STRTAB, 0, 0, 0, names.toByteArray()),
-            new Addition(".symtab", ElfBytes.SHT_SYMTAB, 0, 0, sections.size(), symbols.array())));
+            new Addition(".symtab", ElfBytes.SHT_SYMTAB, 0, 0, sections.size(), table)));
   }
 }

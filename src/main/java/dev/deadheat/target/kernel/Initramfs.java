@@ -22,6 +22,7 @@ public final class Initramfs {
   /** The guest holds it twice while it boots. */
   private static final long MAX_BYTES = 256L << 20;
 
+  @SuppressWarnings("ArrayRecordComponent") // Entries are never compared.
   private record Entry(int mode, byte[] content) {}
 
   private static final Path ROOT = Path.of("/");

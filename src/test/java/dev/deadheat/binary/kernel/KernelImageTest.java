@@ -47,10 +47,11 @@ class KernelImageTest {
     Shell.in(folder).run("sh", "-c", packer + " -c <vmlinux >packed").expect(0);
     byte[] packed = Files.readAllBytes(folder.resolve("packed"));
     byte[] payload = Arrays.copyOf(packed, packed.length + (packer.equals("gzip") ? 0 : 4));
-    ByteBuffer image = ElfBytes.littleEndian(new byte[2048 + payload.length]);
+    byte[] bytes = new byte[2048 + payload.length];
+    ByteBuffer image = ElfBytes.littleEndian(bytes);
     image.put(0x1f1, (byte) 2).put(0x202, new byte[] {'H', 'd', 'r', 'S'});
     image.putInt(0x248, 512).putInt(0x24c, payload.length).put(2048, payload);
-    KernelImage kernel = KernelImage.open(Files.write(folder.resolve("bzImage"), image.array()));
+    KernelImage kernel = KernelImage.open(Files.write(folder.resolve("bzImage"), bytes));
     assertThat(kernel.release()).isEqualTo("6.0.1-small+");
     assertThat(kernel.elf()).hasSameBinaryContentAs(vmlinux);
   }
