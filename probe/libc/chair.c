@@ -341,12 +341,14 @@ bool chair_is_over(pid_t run, uint64_t now, int *status) {
         chair.aftermath_since = now;
         processes->run.progress++;
     }
-    if (LOAD(channel->tally.status) && !debugger_has_run()) {
+    // While gdb is there, a parent may outlive the child that has ended the run.
+    if (LOAD(channel->tally.status)) {
         *status = SIGKILL;
-        return true;
+        if (!debugger_has_run()) return true;
+    } else if (chair.aftermath_since) {
+        *status = chair.status ? chair.status : W_EXITCODE(processes->run.first_status & 0xFF, 0);
     }
     if (!chair.aftermath_since) return false;
-    *status = chair.status ? chair.status : W_EXITCODE(processes->run.first_status & 0xFF, 0);
     return WIFSIGNALED(chair.status) || !processes_are_several() || chair.is_done ||
            LOAD(channel->tally.verdict) ||
            (now - chair.aftermath_since > LONGEST_AFTERMATH && !debugger_has_run());

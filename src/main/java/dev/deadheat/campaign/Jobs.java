@@ -61,6 +61,8 @@ final class Jobs implements Target {
     while (working > 1) {
       changed.awaitUninterruptibly();
     }
+    // If the jobs have used up the descriptors, saving the result needs some back.
+    closeTwins();
     switch (fault) {
       case null -> {}
       case RuntimeException exception -> throw exception;
@@ -219,6 +221,12 @@ final class Jobs implements Target {
   @Override
   public void close() {
     lock.unlock();
-    made.forEach(Target::close);
+    closeTwins();
+  }
+
+  private void closeTwins() {
+    while (!made.isEmpty()) {
+      made.removeLast().close();
+    }
   }
 }

@@ -54,7 +54,7 @@ public final class Main {
     Interruption.install();
     try {
       status = execute(arguments);
-    } catch (OutOfMemoryError error) {
+    } catch (Error error) {
       status = failed(error);
     } finally {
       System.out.flush();

@@ -21,7 +21,7 @@ class BadInputTest {
 
   @BeforeEach
   void openShell() {
-    shell = Shell.in(folder);
+    shell = Shell.in(folder).warm();
   }
 
   private void refuses(String cause, Object... words) {
@@ -105,7 +105,7 @@ class BadInputTest {
     refuses(
         "later Deadheat",
         "replay",
-        shell.write("new.json", text.replace("\"format\" : 1", "\"format\" : 99")));
+        shell.write("new.json", text.replaceFirst("\"format\" : \\d+", "\"format\" : 99")));
 
     Path moved = Files.move(program, folder.resolve("moved"));
     refuses("is gone", "replay", schedule);

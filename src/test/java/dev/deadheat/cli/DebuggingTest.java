@@ -176,7 +176,8 @@ class DebuggingTest {
       // Through the handle, which leaves gdb's input open.
       deadheat.toHandle().destroyForcibly();
     }
-    assertThat(family).hasSize(3);
+    // The janitor, the fork server, the run and gdb.
+    assertThat(family).hasSize(4);
     for (int tries = 0; tries < 3000 && family.stream().anyMatch(DebuggingTest::runs); tries++) {
       Thread.sleep(20);
     }

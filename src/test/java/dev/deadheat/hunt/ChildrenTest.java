@@ -23,7 +23,7 @@ class ChildrenTest {
 
   @BeforeEach
   void openShell() {
-    shell = Shell.in(folder);
+    shell = Shell.in(folder).warm();
   }
 
   private Path build(String name, boolean isStripped) {

@@ -23,7 +23,7 @@ class HostsTest {
 
   @BeforeEach
   void openShell() {
-    shell = Shell.in(folder);
+    shell = Shell.in(folder).warm();
   }
 
   private static void checkCrash(Hunt hunt, String function) {

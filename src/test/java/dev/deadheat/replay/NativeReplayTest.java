@@ -220,7 +220,6 @@ class NativeReplayTest {
                 "--",
                 program.toString(),
                 "wait")
-            .redirectErrorStream(true)
             .start();
     try {
       assertThat(deadheat.inputReader(UTF_8).readLine()).isEqualTo("waiting");

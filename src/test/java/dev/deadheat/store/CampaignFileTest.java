@@ -35,7 +35,7 @@ class CampaignFileTest {
   private static final List<Input> INPUTS =
       List.of(new Input(new byte[] {'a'}), new Input(new byte[] {0, -1}));
 
-  private static CampaignFile campaign(long number) {
+  private static CampaignFile campaign(long number, int revision) {
     CallControl calls =
         new CallControl(CallControl.Kind.HELD, 5, 0, List.of(new CallControl.Pair(number, -7)));
     Policy.Walk walk = new Policy.Walk(Set.of(SITE), Map.of(ThreadName.MAIN.child(2), 3L));
@@ -49,7 +49,7 @@ class CampaignFileTest {
         List.of("@@", "a b"),
         "fuzzed",
         Map.of("/lib.so", "other"),
-        new World(1, 2, number, 4),
+        new World(1, 2, number, 4, revision),
         Duration.ofSeconds(70),
         new SearchState(
             2, INPUTS, Map.of(number, true), List.of(new SearchState.Lead(INPUTS.get(1), plan))));
@@ -57,14 +57,14 @@ class CampaignFileTest {
 
   @Property(seed = "1", tries = 100)
   void whatIsWrittenIsReadBack(@ForAll long number) throws IOException {
-    JsonNode written = new ObjectMapper().readTree(campaign(number).encode());
-    assertThat(CampaignFile.decode(written, INPUTS::get)).isEqualTo(campaign(number));
+    JsonNode written = new ObjectMapper().readTree(campaign(number, World.LATEST_REVISION).encode());
+    assertThat(CampaignFile.decode(written, INPUTS::get)).isEqualTo(campaign(number, World.LATEST_REVISION));
   }
 
   @Test
   void theFirstFormatOpensWhole() throws IOException {
     Path file = Shell.HOME.resolve("src/test/resources/formats/campaign-1.json");
-    assertThat(CampaignFile.decode(Json.read(file), INPUTS::get)).isEqualTo(campaign(-2));
+    assertThat(CampaignFile.decode(Json.read(file), INPUTS::get)).isEqualTo(campaign(-2, 1));
   }
 
   @Test
