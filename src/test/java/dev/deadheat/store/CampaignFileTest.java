@@ -57,8 +57,10 @@ class CampaignFileTest {
 
   @Property(seed = "1", tries = 100)
   void whatIsWrittenIsReadBack(@ForAll long number) throws IOException {
-    JsonNode written = new ObjectMapper().readTree(campaign(number, World.LATEST_REVISION).encode());
-    assertThat(CampaignFile.decode(written, INPUTS::get)).isEqualTo(campaign(number, World.LATEST_REVISION));
+    JsonNode written =
+        new ObjectMapper().readTree(campaign(number, World.LATEST_REVISION).encode());
+    assertThat(CampaignFile.decode(written, INPUTS::get))
+        .isEqualTo(campaign(number, World.LATEST_REVISION));
   }
 
   @Test

@@ -1,19 +1,16 @@
 package dev.deadheat.target.kernel;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.File;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import dev.deadheat.target.process.Errand;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Finds and runs the host's tools that prepare a guest. */
 final class HostCommands {
-  record Result(int status, String output) {}
+  private static final Duration LONGEST_COMMAND = Duration.ofMinutes(2);
 
   private HostCommands() {}
 
@@ -32,17 +29,7 @@ final class HostCommands {
         .findFirst();
   }
 
-  static Result run(List<String> command) {
-    try {
-      Process process =
-          new ProcessBuilder(command)
-              .redirectInput(new File("/dev/null"))
-              .redirectErrorStream(true)
-              .start();
-      String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-      return new Result(process.onExit().join().exitValue(), output);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+  static Errand run(List<String> command) {
+    return Errand.run(command, Path.of("").toAbsolutePath(), List.of(), LONGEST_COMMAND);
   }
 }

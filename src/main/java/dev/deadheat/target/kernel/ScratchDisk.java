@@ -1,6 +1,7 @@
 package dev.deadheat.target.kernel;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.target.process.Errand;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -55,11 +56,11 @@ public final class ScratchDisk {
       command.addAll(List.of(recipe.options().split(" ", -1)));
     }
     command.add(disk.image.toString());
-    HostCommands.Result result = HostCommands.run(command);
+    Errand result = HostCommands.run(command);
     if (result.status() != 0) {
       throw new BadInputException(
           "%s could not make the scratch disk. Mend what it says, or name another filesystem.\n%s"
-              .formatted(mkfs, result.output().strip()));
+              .formatted(mkfs, result.lastWords()));
     }
     disk.remember();
     return disk;

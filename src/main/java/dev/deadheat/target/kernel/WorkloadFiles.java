@@ -203,6 +203,6 @@ final class WorkloadFiles {
   }
 
   private static String output(List<String> command) {
-    return HostCommands.run(command).output();
+    return HostCommands.run(command).out();
   }
 }
