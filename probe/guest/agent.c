@@ -13,6 +13,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+enum { MOST_WORDS = 1 << 20 };
+
 static int line;
 
 void say(const char *format, ...) {
@@ -72,6 +74,7 @@ static char **next_list(FILE *file) {
     char *length = next_word(file);
     size_t count = strtoul(length, NULL, 10);
     free(length);
+    if (count > MOST_WORDS) give_up("its setup has too long a list");
     char **words = calloc(count + 1, sizeof *words);
     for (size_t i = 0; i < count; i++) words[i] = next_word(file);
     return words;
@@ -117,7 +120,9 @@ int main(void) {
     mkdir("/dev/shm", 0777);
     mkdir(SCRATCH, 0777);
     line = open_port("/dev/ttyS1", O_CLOEXEC);
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing < 0) give_up("cannot open /dev/null");
+    dup2(nothing, STDIN_FILENO);
     dup2(open_port("/dev/ttyS2", O_CLOEXEC), STDOUT_FILENO);
     dup2(open_port("/dev/ttyS3", O_CLOEXEC), STDERR_FILENO);
     read_setup(&setup);

@@ -66,6 +66,7 @@ void chair_begin(void) {
 }
 
 struct process *chair_speaker(void) {
+    // Only the fork server sets it, so a run's copy is always null.
     return chair.speaker;
 }
 

@@ -55,7 +55,8 @@ void actors_begin_run(struct cpu *cpu_of_agent) {
 }
 
 struct actor *actor_of_task(uint64_t task) {
-    return slot_for(task)->actor;
+    const struct slot *slot = slot_for(task);
+    return slot->actor;
 }
 
 struct actor *actor_on(struct cpu *cpu) {

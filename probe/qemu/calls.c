@@ -12,11 +12,12 @@ enum { SLOWDOWN = 20 };
 #define LONGEST_CALL_HOLD (30 * MILLISECOND)
 
 // Of one call, or of a pair of them. Both kinds are in one table.
-static struct breakpoint {
+struct breakpoint {
     uint64_t name;
     uint32_t wanted; // pairs that have yet to meet
     bool has_held;
-} * breakpoints;
+};
+static struct breakpoint *breakpoints;
 static size_t capacity;
 
 // A collision only causes a repeat.

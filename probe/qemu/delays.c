@@ -9,12 +9,13 @@ enum { LARGEST_GAP_OF_A_SHORT_RUN = 200, MOST_DELAYS = 48, VISITS = 1 << 16 };
 enum { DOUBLINGS_IN_A_SHORT_RUN = 7, DOUBLINGS_IN_A_LONG_RUN = 5 };
 
 // The last actor at an address. Locks are bits of a hash.
-static struct visit {
+struct visit {
     uint64_t address, locks;
     const struct actor *actor;
     uint32_t run;
     bool has_written, is_contended;
-} * visits;
+};
+static struct visit *visits;
 static uint64_t random_state;
 static uint32_t delay_count;
 

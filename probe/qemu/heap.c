@@ -15,16 +15,20 @@ struct deed {
     uint32_t thread, context;
 };
 
-static struct block {
+struct block {
     uint64_t address;
     uint32_t size;
     bool is_freed;
     struct deed allocation, release;
-} * blocks;
+};
+static struct block *blocks;
 static uint32_t block_count;
 
 // For each granule of the guest's memory: its block, which holds only if that still covers it.
-static struct granule { uint32_t block : 31, was_recorded : 1; } * granules;
+struct granule {
+    uint32_t block : 31, was_recorded : 1;
+};
+static struct granule *granules;
 
 void heap_prepare(void) {
     blocks = reserve(MAX_BLOCKS * sizeof *blocks);

@@ -9,10 +9,11 @@ enum { COUNTS = 1 << 19, PROBES = 16, SEEN = 1 << 20 };
 #define GUARDED_VIEW (1ULL << 62)
 #define UNKNOWN_VALUE 0xDEAD0000DEAD0000ULL
 
-static struct count {
+struct count {
     uint64_t key;
     uint32_t run, arrivals;
-} * counts;
+};
+static struct count *counts;
 static uint32_t *seen;
 
 void record_prepare(void) {

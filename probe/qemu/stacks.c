@@ -3,10 +3,11 @@
 enum { MAX_CONTEXTS = 1 << 21, SLOTS = 2 * MAX_CONTEXTS };
 
 // A context keeps its number from run to run, but each run tells of it anew.
-static struct context {
+struct context {
     uint64_t pc;
     uint32_t caller, told_in;
-} * contexts;
+};
+static struct context *contexts;
 static uint32_t *slots;
 static uint32_t context_count = 1;
 
