@@ -13,8 +13,6 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { MOST_WORDS = 1 << 20 };
-
 static int line;
 
 void say(const char *format, ...) {
@@ -74,10 +72,13 @@ static char **next_list(FILE *file) {
     char *length = next_word(file);
     size_t count = strtoul(length, NULL, 10);
     free(length);
-    if (count > MOST_WORDS) give_up("its setup has too long a list");
-    char **words = calloc(count + 1, sizeof *words);
-    for (size_t i = 0; i < count; i++) words[i] = next_word(file);
-    return words;
+    char **words = NULL;
+    for (size_t i = 0;; i++) {
+        words = reallocarray(words, i + 1, sizeof *words);
+        if (!words) give_up("cannot keep its setup");
+        words[i] = i < count ? next_word(file) : NULL;
+        if (!words[i]) return words;
+    }
 }
 
 static void read_setup(struct setup *setup) {
