@@ -5,6 +5,7 @@ import dev.deadheat.model.Conditions;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
+import dev.deadheat.model.Shortage;
 import dev.deadheat.model.TraceSink;
 import dev.deadheat.target.Target;
 import java.time.Duration;
@@ -137,8 +138,11 @@ final class Jobs implements Target {
     Outcome outcome = null;
     try {
       outcome = target.run(plan, conditions, new LockedSink(sink, lock));
-    } catch (BadInputException _) {
-      // If the cause is real, the next run says so: it is made alone, on a fresh target.
+    } catch (BadInputException refusal) {
+      // If another cause is real, the next run says so: it is made alone, on a fresh target.
+      if (Shortage.behind(refusal).isPresent()) {
+        throw refusal;
+      }
     } finally {
       lock.lock();
       running--;
