@@ -157,6 +157,11 @@ void start_before_thread(void) {
     request_patches();
 }
 
+void start_before_sandbox(void) {
+    start_up();
+    if (!is_dormant) request_patches();
+}
+
 // With fixed addresses, a program that orders or hashes pointers replays too.
 static void restart_with_fixed_addresses(char **arguments, char **environment) {
     static char path[PATH_MAX];

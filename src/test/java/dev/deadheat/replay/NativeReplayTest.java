@@ -224,7 +224,8 @@ class NativeReplayTest {
     try {
       assertThat(deadheat.inputReader(UTF_8).readLine()).isEqualTo("waiting");
       List<ProcessHandle> processes = deadheat.descendants().toList();
-      assertThat(processes).hasSize(2);
+      // The program, its child and the janitor.
+      assertThat(processes).hasSize(3);
       deadheat.destroyForcibly().waitFor();
       for (ProcessHandle process : processes) {
         // Without an init that reaps, they stay as zombies.

@@ -45,11 +45,13 @@ class ScheduleFileTest {
 
   @Property(seed = "1", tries = 100)
   void whatIsWrittenIsRead(
-      @ForAll String name,
+      @ForAll String text,
       @ForAll long number,
       @ForAll Effect effect,
       @ForAll Set<Point.Flag> flags)
       throws IOException {
+    // No path or argument can hold a NUL.
+    String name = text.replace("\0", "");
     Site site = new Site("/" + name, number);
     Point point = new Point(site, List.of(Site.EXIT), ThreadName.MAIN.child(2), 7, flags);
     Conditions conditions =

@@ -54,7 +54,8 @@ final class Patcher {
 
   /**
    * Whether a process gets patches only if it asks. A prebuilt program does at its start, and one
-   * that a script or a parent has executed does when it creates its first thread.
+   * that a script or a parent has executed does when it creates its first thread or enters a
+   * sandbox.
    */
   boolean waitsForRequests() {
     return waitsForRequests;
