@@ -106,7 +106,7 @@ static void enforce_verdict(struct monitor *monitor, uint64_t now) {
 static void pass_on_signal(pid_t run, int child_events) {
     struct signalfd_siginfo event = {.ssi_signo = SIGCHLD};
     SYS(SYS_read, child_events, &event, sizeof event);
-    if (run && event.ssi_signo != SIGCHLD && event.ssi_pid != (uint32_t)run && family_has(run))
+    if (event.ssi_signo != SIGCHLD && event.ssi_pid != (uint32_t)run && family_has(run))
         SYS(SYS_kill, run, event.ssi_signo);
 }
 

@@ -1,9 +1,8 @@
 // A program gives up new privileges before it shuts itself in with Landlock or seccomp. That is the
 // last moment at which its rewritten code can be opened.
-#include "core/sys.h"
 #include "libc/startup.h"
+#include "libc/waiting.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
 
@@ -15,7 +14,5 @@ EXPORT int prctl(int option, ...) {
     va_end(list);
     if (option == PR_SET_NO_NEW_PRIVS) start_before_sandbox();
     long result = SYS(SYS_prctl, option, arguments[0], arguments[1], arguments[2], arguments[3]);
-    if (result >= 0) return (int)result;
-    errno = (int)-result;
-    return -1;
+    return result < 0 ? fail_with((int)-result) : (int)result;
 }
