@@ -21,8 +21,10 @@ import java.util.Set;
  * threads, the rewritten code must end as the real program does.
  */
 final class RewriteCheck {
-  /** A difference counts only if it comes this many times in a row, because races differ too. */
-  private static final int ROUNDS = 3;
+  private static final int LEAST_ROUNDS = 3;
+
+  /** Races differ too, so a difference counts only if it lasts as long as there is time to try. */
+  private static final int MOST_ROUNDS = 50;
 
   private static final int SIGNAL_BASE = 128;
 
@@ -39,7 +41,17 @@ final class RewriteCheck {
     }
   }
 
-  private RewriteCheck() {}
+  private final Bench bench;
+  private final Outcome first;
+  private final Set<End> real = new HashSet<>();
+  private final Set<End> free = new HashSet<>();
+  private final Set<End> rewritten = new HashSet<>();
+
+  private RewriteCheck(Bench bench, Outcome first) {
+    this.bench = bench;
+    this.first = first;
+    rewritten.add(End.of(first));
+  }
 
   /** Gives a note if the check could not be made. */
   static Optional<String> run(Bench bench, Outcome first, Duration limit) {
@@ -47,10 +59,12 @@ final class RewriteCheck {
       return Optional.of(
           "The rewritten code was not checked, because the first run used up --time.");
     }
-    Set<End> real = new HashSet<>();
-    Set<End> free = new HashSet<>();
-    Set<End> rewritten = new HashSet<>(Set.of(End.of(first)));
-    for (int round = 0; round < ROUNDS; round++) {
+    return new RewriteCheck(bench, first).within(limit);
+  }
+
+  private Optional<String> within(Duration limit) {
+    long start = System.nanoTime();
+    for (int round = 1; ; round++) {
       Outcome untouched = bench.runUntouched(limit);
       if (untouched.ending() == Outcome.Ending.TIMED_OUT) {
         return Optional.of(
@@ -59,36 +73,58 @@ final class RewriteCheck {
                 + ".");
       }
       real.add(End.of(untouched));
-      Conditions patient =
-          bench
-              .conditions()
-              .withTimeLimit(limit.plus(untouched.tally().elapsed().multipliedBy(20)));
-      if (Collections.disjoint(real, rewritten)) {
-        // With no scheduler, neither an order of Deadheat's nor the heap guard has a part.
-        free.add(End.of(bench.run(Plan.of(Policy.free()), patient, TraceSink.NONE)));
-        rewritten.addAll(free);
-      }
-      if (Collections.disjoint(real, rewritten)) {
-        Policy unhurried = Policies.fixedPriorities(round).withSlice(LONG_SLICE);
-        rewritten.add(End.of(bench.run(Plan.of(unhurried), patient, TraceSink.NONE)));
-      }
-      if (!Collections.disjoint(real, rewritten)) {
+      seekMatch(round, limit.plus(untouched.tally().elapsed().multipliedBy(20)));
+      if (hasMatch()) {
         return Optional.empty();
       }
+      if (round >= LEAST_ROUNDS) {
+        Optional<String> difference = steadyDifference();
+        if (difference.isEmpty()) {
+          return Optional.empty();
+        }
+        if (round == MOST_ROUNDS || System.nanoTime() - start > limit.toNanos()) {
+          throw new RewritingFault(difference.get());
+        }
+      }
     }
+  }
+
+  private void seekMatch(int round, Duration limit) {
+    Conditions patient = bench.conditions().withTimeLimit(limit);
+    if (!hasMatch()) {
+      // With no scheduler, neither an order of Deadheat's nor the heap guard has a part.
+      free.add(End.of(bench.run(Plan.of(Policy.free()), patient, TraceSink.NONE)));
+      rewritten.addAll(free);
+    }
+    if (!hasMatch()) {
+      rewritten.add(End.of(bench.run(Plan.of(orderOf(round)), patient, TraceSink.NONE)));
+    }
+  }
+
+  /** Later rounds also let threads overtake each other at their locks. */
+  private Policy orderOf(int round) {
+    Policy policy =
+        round <= LEAST_ROUNDS || round % 2 == 0
+            ? Policies.fixedPriorities(round - 1)
+            : Policies.partialOrder(round, first.tally().choices(), Set.of());
+    return policy.withSlice(LONG_SLICE);
+  }
+
+  private boolean hasMatch() {
+    return !Collections.disjoint(real, rewritten);
+  }
+
+  private Optional<String> steadyDifference() {
     int status = real.iterator().next().status();
     if (real.stream().allMatch(end -> end.status() == status)
         && rewritten.stream().noneMatch(end -> end.status() == status)) {
-      throw new RewritingFault(
-          "plain runs end with status "
-              + status
-              + ", and rewritten ones with "
-              + free.iterator().next().status());
+      return Optional.of(
+          "plain runs end with status %d, and rewritten ones with %d"
+              .formatted(status, free.iterator().next().status()));
     }
     // Output that differs from run to run may be a race's, or hold the time.
-    if (real.size() == 1 && free.size() == 1) {
-      throw new RewritingFault("plain runs give one output, and rewritten ones another");
-    }
-    return Optional.empty();
+    return real.size() == 1 && free.size() == 1
+        ? Optional.of("plain runs give one output, and rewritten ones another")
+        : Optional.empty();
   }
 }
