@@ -115,7 +115,7 @@ public final class ElfFile {
     try {
       bytes = new MappedBytes(path);
     } catch (IOException e) {
-      throw new BadInputException(path + " cannot be read. Check its permissions.");
+      throw new BadInputException(path + " cannot be read. Check its permissions.", e);
     }
     ElfIdentity.check(path, bytes);
     try {

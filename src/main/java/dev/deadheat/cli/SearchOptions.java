@@ -6,6 +6,7 @@ import dev.deadheat.model.Shard;
 import dev.deadheat.search.Search;
 import dev.deadheat.store.DictionaryFile;
 import dev.deadheat.store.InputFolder;
+import dev.deadheat.target.Proc;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,6 +17,12 @@ import picocli.CommandLine.Option;
 /** The options that shape a search. */
 final class SearchOptions {
   private static final int MOST_JOBS = 1024;
+
+  /** bin/deadheat asks for as many. */
+  private static final int FILES_OF_ONE_JOB = 64;
+
+  /** A job holds four or five, and more while it starts a process. */
+  private static final int FILES_OF_A_FURTHER_JOB = 16;
 
   @Option(names = "--runs", paramLabel = "N", description = "Search for this many runs.")
   @Nullable Long runs;
@@ -87,6 +94,9 @@ final class SearchOptions {
     if (jobs < 1 || jobs > MOST_JOBS) {
       throw new BadInputException("--jobs must be from 1 to " + MOST_JOBS + ".");
     }
+    if (jobs > 1) {
+      checkOpenFiles();
+    }
     if (inputs == null && !dictionaries.isEmpty()) {
       throw new BadInputException("--dict serves the fuzzing of inputs. Add --inputs DIR.");
     }
@@ -102,5 +112,16 @@ final class SearchOptions {
         shard,
         inputs == null ? List.of() : InputFolder.read(inputs),
         dictionaries.stream().flatMap(file -> DictionaryFile.read(file).stream()).toList());
+  }
+
+  /** Jobs that ran into the limit would fail anywhere, even inside the JVM. */
+  private void checkOpenFiles() {
+    int needed = FILES_OF_ONE_JOB + FILES_OF_A_FURTHER_JOB * (jobs - 1);
+    long limit = Proc.mostOpenFiles(ProcessHandle.current().pid());
+    if (limit < needed) {
+      throw new BadInputException(
+          "--jobs %d needs %d open files, and the limit is %d. Raise it (ulimit -n), or use fewer jobs."
+              .formatted(jobs, needed, limit));
+    }
   }
 }

@@ -47,7 +47,8 @@ class ShortagesTest {
   }
 
   private void build(String trouble) {
-    Snippets.build(shell, "void trouble(void) {\n" + trouble + "\n}\n" + MAIN, "-w");
+    Snippets.build(
+        shell, "#include <sys/stat.h>\nvoid trouble(void) {\n" + trouble + "\n}\n" + MAIN, "-w");
   }
 
   private void assertRefused(Shell.Result result, String cause) {
@@ -63,12 +64,32 @@ class ShortagesTest {
   @CsvSource({
     "-n 20, , ulimit -n",
     "-n 64, --jobs 16, ulimit -n",
+    "-n 303, --jobs 16, needs 304 open files",
     "-f 1000, , ulimit -f",
   })
   void aLimitOfTheShell(String limit, String options, String cause) {
     build("system(\"sleep 0.1\");");
     String hunt = options == null ? HUNT : HUNT.replace("--runs", options + " --runs");
     assertRefused(shell.run("bash", "-c", "ulimit " + limit + "; " + hunt), cause);
+  }
+
+  @Test
+  void theStatedNumberOfOpenFilesIsEnough() {
+    build("system(\"sleep 0.1\");");
+    String hunt = HUNT.replace("--runs", "--jobs 16 --runs");
+    shell.run("bash", "-c", "ulimit -n 304; " + hunt).expect(0);
+    assertThat(folder.resolve("tmp")).isEmptyDirectory();
+  }
+
+  /** Emptying a folder takes descriptors for each of its levels. */
+  @Test
+  void descriptorsRunOutInMidHunt() {
+    build(
+        """
+        chdir(getenv("TMPDIR"));
+        for (int i = 0; i < 100; i++) { mkdir("d", 0700); chdir("d"); }
+        """);
+    assertRefused(shell.run("bash", "-c", "ulimit -n 64; " + HUNT), "ulimit -n");
   }
 
   /** The program takes the room, so that it runs out in mid-hunt. */

@@ -41,9 +41,7 @@ public record Errand(int status, String out, String err) {
       } catch (IOException e) {
         return new Errand(NOT_STARTED, "", String.valueOf(e.getMessage()));
       }
-      try (var _ = Janitor.ends(process)) {
-        ServerLink.end(process, limit);
-      }
+      Janitor.await(process, limit);
       return new Errand(
           process.exitValue(),
           new String(Files.readAllBytes(out), UTF_8),

@@ -52,6 +52,13 @@ public final class Janitor {
     return tell('+', Long.toString(process.pid()));
   }
 
+  /** Waits this long for the process, and then kills it and its descendants. */
+  static void await(Process process, Duration limit) {
+    try (var _ = ends(process)) {
+      ServerLink.end(process, limit);
+    }
+  }
+
   /** Before Deadheat exits, for what an error has kept from being closed. */
   public static synchronized void finish() {
     if (shell == null) {

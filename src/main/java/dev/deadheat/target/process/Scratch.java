@@ -92,13 +92,15 @@ public final class Scratch implements AutoCloseable {
     }
   }
 
+  /** What cannot be removed now, as when descriptors have run out, is left to the janitor. */
   @Override
   public void close() {
-    try (charge) {
+    try {
       empty(path);
       Files.delete(path);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    charge.close();
   }
 }

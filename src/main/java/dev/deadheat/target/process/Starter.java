@@ -61,9 +61,7 @@ final class Starter implements AutoCloseable {
             .redirectOutput(log.toFile())
             .redirectErrorStream(true)
             .start();
-    try (var _ = Janitor.ends(process)) {
-      ServerLink.end(process, Duration.ofMinutes(5));
-    }
+    Janitor.await(process, Duration.ofMinutes(5));
     return process.exitValue() == 0
         ? Optional.empty()
         : Optional.of(

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.model.Site;
+import dev.deadheat.target.Proc;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

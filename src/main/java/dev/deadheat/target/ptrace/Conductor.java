@@ -8,6 +8,7 @@ import dev.deadheat.model.NativePlan;
 import dev.deadheat.model.OrderResult;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.ThreadStack;
+import dev.deadheat.target.Proc;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.model.NativePlan;
 import dev.deadheat.model.ThreadName;
+import dev.deadheat.target.Proc;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;

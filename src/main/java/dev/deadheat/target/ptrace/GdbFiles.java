@@ -2,6 +2,7 @@ package dev.deadheat.target.ptrace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.deadheat.target.Proc;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;

@@ -3,6 +3,7 @@ package dev.deadheat.target.ptrace;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.target.Proc;
 import java.io.IOException;
 import java.util.HexFormat;
 import java.util.Map;

@@ -1,5 +1,6 @@
 package dev.deadheat.target.ptrace;
 
+import dev.deadheat.model.Signals;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -39,7 +40,6 @@ final class Kernel implements AutoCloseable {
   }
 
   static final int SIGTRAP = 5;
-  static final int SIGKILL = 9;
   static final int SIGINFO_BYTES = 128;
 
   private static final int SYS_RT_SIGPROCMASK = 14;
@@ -106,7 +106,7 @@ final class Kernel implements AutoCloseable {
   }
 
   void kill(int pid) {
-    libc.syscall(SYS_KILL, pid, SIGKILL);
+    libc.syscall(SYS_KILL, pid, Signals.KILL);
   }
 
   Registers registers(int tid) {

@@ -9,6 +9,7 @@ import dev.deadheat.model.Effect;
 import dev.deadheat.model.NativeOutcome;
 import dev.deadheat.model.NativePlan;
 import dev.deadheat.model.OrderResult;
+import dev.deadheat.model.Signals;
 import dev.deadheat.model.Symptom;
 import dev.deadheat.target.process.Surroundings;
 import java.io.IOException;
@@ -84,7 +85,7 @@ final class NativeRun implements AutoCloseable {
     Integer own = family.status();
     Integer clients = family.clientStatus();
     if (clients == null || (own != null && own != 0 && own != SIGTERM && own != SIGINT)) {
-      return Objects.requireNonNullElse(own, Kernel.SIGKILL);
+      return Objects.requireNonNullElse(own, Signals.KILL);
     }
     // A sound server's run ends as its client did, with the status that a shell would give.
     return (clients & 0x7F) == 0 ? clients : (128 + (clients & 0x7F)) << 8;

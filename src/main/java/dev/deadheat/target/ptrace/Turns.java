@@ -1,5 +1,6 @@
 package dev.deadheat.target.ptrace;
 
+import dev.deadheat.target.Proc;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
