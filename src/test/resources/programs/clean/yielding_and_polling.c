@@ -1,5 +1,6 @@
 // Threads wait by yielding, by napping and by watching the clock, while another sleeps a second.
 // expect: nothing
+// runs: 30
 // without-source: the flag may be reported, with no effect
 #include <assert.h>
 #include <pthread.h>

@@ -8,27 +8,28 @@ import java.util.List;
 
 /** Checks a program against the result that it carries. */
 public final class Verdicts {
-  private static final int RUNS = 200;
+  private static final int USUAL_RUNS = 200;
   private static final int REPLAYS = 10;
 
   private Verdicts() {}
 
   public static void check(Sample sample, Shell shell, Path program) {
+    int runs = sample.header("runs").map(Integer::parseInt).orElse(USUAL_RUNS);
     switch (sample.expected().getFirst()) {
       case "nothing" -> {
-        Hunt hunt = Hunt.run(shell, "hunt", "--runs", RUNS, program).expect(0);
-        assertThat(hunt.stat("completeRuns")).isGreaterThan(RUNS / 2);
+        Hunt hunt = Hunt.run(shell, "hunt", "--runs", runs, program).expect(0);
+        assertThat(hunt.stat("completeRuns")).isGreaterThan(runs / 2);
       }
       case "no-failure" -> {
-        Hunt hunt = Hunt.run(shell, "hunt", "--runs", RUNS, program);
+        Hunt hunt = Hunt.run(shell, "hunt", "--runs", runs, program);
         assertThat(hunt.effects()).as(hunt.result().out()).isSubsetOf("none-seen");
         assertThat(hunt.stat("completeRuns")).isEqualTo(hunt.stat("runs"));
         assertThat(hunt.stat("threads")).isGreaterThan(1);
       }
-      case "none-seen" -> checkFinding(sample, Hunt.run(shell, "hunt", "--runs", RUNS, program));
+      case "none-seen" -> checkFinding(sample, Hunt.run(shell, "hunt", "--runs", runs, program));
       default -> {
         JsonNode finding =
-            checkFinding(sample, Hunt.run(shell, "reproduce", "--runs", RUNS, program));
+            checkFinding(sample, Hunt.run(shell, "reproduce", "--runs", runs, program));
         assertThat(finding.at("/order/steps")).isNotEmpty();
         assertThat(finding.at("/order/failures").asInt()).isPositive();
       }

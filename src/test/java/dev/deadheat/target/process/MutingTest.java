@@ -72,7 +72,7 @@ class MutingTest {
 
   @Test
   void whatAScoutComesUponIsExplainedAndReplays() {
-    Shell shell = Toolchain.GCC.in(folder);
+    Shell shell = Toolchain.GCC.in(folder).warm();
     Verdicts.check(SAMPLE, shell, SAMPLE.build(shell));
   }
 }
