@@ -12,8 +12,6 @@ enum {
     QUARANTINE_BYTES = 64 << 20,
     RETURNED_FROM = 1 << 20,
     HUGE_PAGE = 2 << 20,
-    SHADOW_RED_ZONE = -1,
-    SHADOW_FREED = -2,
 };
 
 struct span {
@@ -138,11 +136,22 @@ void heap_release(struct block *block) {
     latch_drop(&heap_latch);
 }
 
-struct block *heap_block_near(uintptr_t address) {
+static struct block *block_of_slot(uintptr_t address) {
     if (address < HEAP_START || address >= LOAD(arena_top)) return NULL;
     struct span *span = span_of(address);
     size_t index = address < span->first_slot ? 0 : (address - span->first_slot) / span->slot_size;
-    struct block *block = &span->blocks[MIN(index, span->used - 1)];
+    return &span->blocks[MIN(index, span->used - 1)];
+}
+
+struct block *heap_block_at(uintptr_t start) {
+    struct block *block = block_of_slot(start);
+    return block && block->start == start ? block : NULL;
+}
+
+struct block *heap_block_near(uintptr_t address) {
+    struct block *block = block_of_slot(address);
+    if (!block) return NULL;
+    const struct span *span = span_of(address);
     uintptr_t end = block->start + block->size;
     bool has_next = block + 1 < &span->blocks[span->used];
     return has_next && address > end && block[1].start - address < address - end ? block + 1
@@ -159,10 +168,4 @@ uintptr_t heap_first_bad_byte(uintptr_t address, size_t size) {
         if (shadow && bad < end) return bad;
     }
     return 0;
-}
-
-enum failure_kind heap_check(uintptr_t address, size_t size) {
-    uintptr_t bad = heap_first_bad_byte(address, size);
-    if (LIKELY(!bad)) return FAILURE_NONE;
-    return *shadow_of(bad) == SHADOW_FREED ? FAILURE_USE_AFTER_FREE : FAILURE_HEAP_OVERFLOW;
 }

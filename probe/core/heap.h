@@ -8,6 +8,8 @@
 #define HEAP_SIZE (1ULL << 38)
 #define SHADOW_START (HEAP_START + HEAP_SIZE)
 
+enum { SHADOW_RED_ZONE = -1, SHADOW_FREED = -2 };
+
 struct block {
     uintptr_t start;
     struct block *next;
@@ -31,12 +33,14 @@ uintptr_t heap_top(void);
 struct block *heap_allocate(size_t size, size_t alignment);
 void heap_release(struct block *block);
 
+// Null if no block starts here.
+struct block *heap_block_at(uintptr_t start);
+
 // The block that holds the address or, in a red zone, the nearest one; null if none.
 struct block *heap_block_near(uintptr_t address);
 
 // The first byte of the range that may not be touched, or 0.
 uintptr_t heap_first_bad_byte(uintptr_t address, size_t size);
-enum failure_kind heap_check(uintptr_t address, size_t size);
 
 ALWAYS_INLINE bool heap_contains(uintptr_t address) { return address - HEAP_START < HEAP_SIZE; }
 
@@ -49,4 +53,13 @@ ALWAYS_INLINE bool heap_may_object(uintptr_t address, size_t size) {
     if (!heap_contains(address)) return false;
     int8_t shadow = *shadow_of(address);
     return UNLIKELY(shadow) && (int)((address & 7) + size) > shadow;
+}
+
+ALWAYS_INLINE enum failure_kind heap_check(uintptr_t address, size_t size) {
+    bool is_in_one_word = size <= 8 - (address & 7);
+    if (!heap_contains(address) || (is_in_one_word && !heap_may_object(address, size)))
+        return FAILURE_NONE;
+    uintptr_t bad = heap_first_bad_byte(address, size);
+    if (LIKELY(!bad)) return FAILURE_NONE;
+    return *shadow_of(bad) == SHADOW_FREED ? FAILURE_USE_AFTER_FREE : FAILURE_HEAP_OVERFLOW;
 }

@@ -62,8 +62,8 @@ static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t pc) 
 
 static struct block *block_at(void *memory) {
     static const char complaint[] = "free(): invalid pointer\n";
-    struct block *block = heap_block_near((uintptr_t)memory);
-    if (block && block->start == (uintptr_t)memory) return block;
+    struct block *block = heap_block_at((uintptr_t)memory);
+    if (block) return block;
     SYS(SYS_write, 2, complaint, sizeof complaint - 1);
     abort();
 }
