@@ -115,6 +115,18 @@ static bool consults_others(struct standstill *own) {
     return (is_closed && own->has_holds) || floor_stand_still(own);
 }
 
+// Asking the kernel costs more than the switch. A run that breaks one hold after another, with
+// nothing outside, asks only now and then: a wrong guess merely breaks a hold sooner.
+static bool hold_depends_on_outside(void) {
+    enum { ASKINGS_TO_TRUST = 64 };
+    static uint64_t times_in_vain;
+    if (idle_waits_for_outside() || away_may_return()) return true;
+    if (++times_in_vain > ASKINGS_TO_TRUST && times_in_vain % ASKINGS_TO_TRUST) return false;
+    if (!idle_depends_on_outside()) return false;
+    times_in_vain = 0;
+    return true;
+}
+
 struct thread *idle(const struct thread *last) {
     if (channel->tally.verdict) failure_report_verdict(self);
     if ((client && serving_catch_up()) || descriptors_wake_ready()) return NULL;
@@ -135,6 +147,8 @@ struct thread *idle(const struct thread *last) {
         if (!consults_others(&all)) return NULL;
         deadline = all.deadline;
         is_outside = all.is_outside;
+    } else if (has_holds && deadline == NEVER && !client) {
+        is_outside = hold_depends_on_outside();
     } else {
         is_outside = idle_depends_on_outside();
     }
