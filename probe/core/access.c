@@ -37,13 +37,19 @@ void access_counted(struct step step) {
     probe_leave(thread);
 }
 
+bool access_passes_over(struct thread *thread, const struct step *step) {
+    if (channel->plan.recording) return record_passes_over(thread, step);
+    return !heap_check(step->address, step->size) &&
+           !stacks_may_be_borrowed(thread, step->address) && scheduler_passes_over(thread, step);
+}
+
 // Kept out of line, so that the hooks need no stack frame.
 __attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, enum event_kind kind,
                                              uintptr_t pc) {
     struct step step = {
         .pc = pc, .address = address, .size = size, .kind = kind, .is_bare_hook = true};
     caller_stack = (uintptr_t)__builtin_dwarf_cfa();
-    if (!record_passes_over(self, &step)) access_counted(step);
+    if (!access_passes_over(self, &step)) access_counted(step);
 }
 
 void access_step(struct step step) {

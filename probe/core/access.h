@@ -14,6 +14,10 @@ void access_guard(struct thread *thread);
 // The whole of a plain access that has been counted.
 void access_counted(struct step step);
 
+// Deals with a counted plain access without entering the probe, where that comes to the same.
+// Returns false if it needs access_counted after all.
+bool access_passes_over(struct thread *thread, const struct step *step);
+
 void access_slowly(uintptr_t address, size_t size, enum event_kind kind, uintptr_t pc);
 
 // An access of any length. It is one step, whatever its length.

@@ -109,8 +109,10 @@ static void report(struct thread *waiting, struct thread *arriving) {
     if (debugger) debugger_at_meeting(&waiting->step, &arriving->step);
 }
 
+bool meeting_is_possible(const struct step *step) { return standing_lines & lines_of(step); }
+
 void meeting_look(struct thread *thread) {
-    if (LIKELY(!(standing_lines & lines_of(&thread->step)))) return;
+    if (LIKELY(!meeting_is_possible(&thread->step))) return;
     EACH_LIVE(other) {
         if (other != thread && stands_before_access(other) &&
             is_race(&other->step, &thread->step) && is_news(other->step.pc, thread->step.pc))

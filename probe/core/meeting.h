@@ -7,6 +7,9 @@
 void meeting_stand(struct thread *thread);
 void meeting_leave(struct thread *thread);
 
+// False if no parked thread stands before the step's memory.
+bool meeting_is_possible(const struct step *step);
+
 // Reports each parked thread whose access races with the running thread's.
 void meeting_look(struct thread *thread);
 

@@ -51,24 +51,32 @@ uint64_t policy_slice(void) {
     return plan->slice + next_random(&slice_state) % (plan->slice / 4 + 1);
 }
 
-static bool in_window(void) {
-    return channel->tally.choices - plan->window_start <= plan->window_length;
+static bool in_window(uint64_t choice) {
+    return choice - plan->window_start <= plan->window_length;
 }
 
-static bool is_change_point(void) {
+static bool is_change_point(uint64_t choice) {
     for (uint64_t i = 1; i < MIN(plan->depth, MAX_DEPTH); i++)
-        if (change_points[i] == channel->tally.choices) return true;
+        if (change_points[i] == choice) return true;
     return false;
 }
 
+static bool ignores(uint64_t choice, bool others_changed) {
+    if (plan->policy == POLICY_CALM || !in_window(choice)) return true;
+    return plan->policy == POLICY_PRIORITY && !others_changed && !is_change_point(choice);
+}
+
+bool policy_ignores_next(bool others_changed) {
+    return ignores(channel->tally.choices + 1, others_changed);
+}
+
 bool policy_wants_choice(struct thread *thread, bool others_changed) {
-    if (plan->policy == POLICY_CALM || !in_window()) return false;
+    if (ignores(channel->tally.choices, others_changed)) return false;
     if (plan->policy != POLICY_PRIORITY) {
         thread->priority = draw_priority();
-        return true;
+    } else if (is_change_point(channel->tally.choices)) {
+        thread->priority = --lowest_priority;
     }
-    if (!is_change_point()) return others_changed;
-    thread->priority = --lowest_priority;
     return true;
 }
 
@@ -116,7 +124,8 @@ struct thread *policy_pick(struct thread **able, uint32_t count, struct thread *
     if (last_yields && last->state == THREAD_READY) last->priority = --lowest_priority;
     if (plan->policy == POLICY_PRIORITY) return highest(able, count, false);
 
-    struct thread *chosen = highest(able, count, intended && in_window() && !last_yields);
+    struct thread *chosen =
+        highest(able, count, intended && in_window(channel->tally.choices) && !last_yields);
     if (!chosen) chosen = highest(able, count, false);
     if (at_focus(chosen)) count_pass(chosen);
     redraw_rivals(able, count, chosen);

@@ -12,6 +12,9 @@ uint64_t policy_slice(void);
 // At a switch point: whether the running thread might lose the turn.
 bool policy_wants_choice(struct thread *thread, bool others_changed);
 
+// Whether policy_wants_choice will say no at the run's next switch point.
+bool policy_ignores_next(bool others_changed);
+
 // `last` ran until now; if it yields, any other is preferred.
 struct thread *policy_pick(struct thread **able, uint32_t count, struct thread *last,
                            bool last_yields);

@@ -185,6 +185,16 @@ void scheduler_step(struct thread *thread) {
     if (UNLIKELY(debugger)) debugger_before_step(thread);
 }
 
+bool scheduler_passes_over(struct thread *thread, const struct step *step) {
+    if (thread->steps >= thread->limit || live_count == 1 || script_is_playing()) return false;
+    const struct site *site = site_find(step->pc);
+    if (!site || site->first_point || !(site->flags & WATCH_SWITCH) || meeting_is_possible(step) ||
+        !policy_ignores_next(has_changed) || !spin_passes_over(thread, step))
+        return false;
+    channel->tally.choices++;
+    return true;
+}
+
 void scheduler_step_done(struct thread *thread) {
     if (UNLIKELY(thread->point_count)) {
         struct thread *follower = points_pass(thread);

@@ -25,6 +25,10 @@ void scheduler_start_forked(struct thread *thread);
 void scheduler_step(struct thread *thread);
 void scheduler_step_done(struct thread *thread);
 
+// Does all that scheduler_step would for a plain access at a watched site, if the thread is sure to
+// keep the turn there, and returns true. The thread need not be inside the probe.
+bool scheduler_passes_over(struct thread *thread, const struct step *step);
+
 // Counts and stands before a step that is no memory access.
 void scheduler_operation(struct thread *thread, enum event_kind kind, const volatile void *object,
                          uintptr_t pc);

@@ -34,13 +34,23 @@ static bool repeats_lap(struct thread *thread, uint64_t value) {
     return same;
 }
 
+static bool is_at_mark(const struct spin *spin, const struct step *step) {
+    return step->pc == spin->pc && step->address == spin->address;
+}
+
+bool spin_passes_over(struct thread *thread, const struct step *step) {
+    struct spin *spin = &thread->spin;
+    if (is_at_mark(spin, step) || !spin->pc || spin->strays == MAX_STRAYS) return false;
+    spin->strays++;
+    return true;
+}
+
 bool spin_observe(struct thread *thread) {
     struct spin *spin = &thread->spin;
     const struct step *step = &thread->step;
-    bool at_mark = step->pc == spin->pc && step->address == spin->address;
-    if (!at_mark && spin->pc && ++spin->strays <= MAX_STRAYS) return false;
+    if (spin_passes_over(thread, step)) return false;
     uint64_t value = step_is_access(step) ? memory_peek(thread, step) : 0;
-    if (at_mark && repeats_lap(thread, value)) {
+    if (is_at_mark(spin, step) && repeats_lap(thread, value)) {
         spin->laps++;
     } else {
         spin_reset(thread);

@@ -6,6 +6,9 @@
 
 // Looks at the thread's step. Returns whether the thread should now rest.
 bool spin_observe(struct thread *thread);
+
+// Counts a step that tells nothing about a loop, and returns true. Any other needs spin_observe.
+bool spin_passes_over(struct thread *thread, const struct step *step);
 void spin_reset(struct thread *thread);
 
 bool spin_is_spinning(const struct thread *thread);

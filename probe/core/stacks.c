@@ -74,7 +74,7 @@ void stacks_note_fiber(uintptr_t stack) {
     if (owner) owner->frames_low = owner->frames_high = 0;
 }
 
-static bool may_be_borrowed(const struct thread *thread, uintptr_t address) {
+bool stacks_may_be_borrowed(const struct thread *thread, uintptr_t address) {
     return !is_within(address, thread->frames_low, thread->frames_high) &&
            (is_within(address, lowest, highest) ||
             is_within(address, main_stack.low, main_stack.high));
@@ -104,7 +104,7 @@ static const struct ended_stack *ended_stack_at(const struct thread *thread, uin
 }
 
 bool stacks_are_vacant(const struct thread *thread, uintptr_t address, size_t size) {
-    if (LIKELY(!may_be_borrowed(thread, address))) return false;
+    if (LIKELY(!stacks_may_be_borrowed(thread, address))) return false;
     const struct thread *owner = owner_of(address);
     return owner ? address + size <= floor_of(owner) : ended_stack_at(thread, address) != NULL;
 }
@@ -126,7 +126,8 @@ static bool reaches_down_to(const struct frame *frame, uintptr_t address) {
 
 void stacks_note_borrowing(struct thread *thread) {
     uintptr_t address = thread->step.address;
-    if (LIKELY(!may_be_borrowed(thread, address)) || thread->borrowed.step == thread->steps) return;
+    if (LIKELY(!stacks_may_be_borrowed(thread, address)) || thread->borrowed.step == thread->steps)
+        return;
     struct thread *owner = owner_of(address);
     thread->borrowed = (struct borrowed_frame){.step = thread->steps};
     if (!owner || !floor_of(owner)) return;
@@ -160,7 +161,7 @@ static bool has_returned(const struct borrowed_frame *borrowed) {
 
 void stacks_guard(struct thread *thread) {
     const struct step *step = &thread->step;
-    if (LIKELY(!may_be_borrowed(thread, step->address))) return;
+    if (LIKELY(!stacks_may_be_borrowed(thread, step->address))) return;
     if (!step_is_access(step) && !step_uses_object(step)) return;
     const struct borrowed_frame *borrowed = &thread->borrowed;
     struct event memory = {.kind = EVENT_MEMORY, .size = MEMORY_ENDED_FRAME};

@@ -14,6 +14,9 @@ void stacks_note_fiber(uintptr_t stack);
 // The thread is about to lose the turn before its step. Notes whose frame the step is in.
 void stacks_note_borrowing(struct thread *thread);
 
+// False if the address is surely on no other thread's stack.
+bool stacks_may_be_borrowed(const struct thread *thread, uintptr_t address);
+
 // Whether the bytes lie below the stack pointer of another thread, or on an ended thread's stack.
 bool stacks_are_vacant(const struct thread *thread, uintptr_t address, size_t size);
 

@@ -98,7 +98,7 @@ __attribute__((used)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned
     }
     struct step step = raw_step(kind == REQUEST_WRITE ? STEP_WRITE : STEP_READ, address, size, pc);
     step.is_bare_hook = true;
-    if (kind <= REQUEST_WRITE && record_passes_over(thread, &step)) return;
+    if (kind <= REQUEST_WRITE && access_passes_over(thread, &step)) return;
     frames_drop_returned(thread, (uintptr_t)registers->stack);
     caller_stack = (uintptr_t)registers->red_zone;
     if (kind == REQUEST_SPECIAL) return special(address, pc, registers);
