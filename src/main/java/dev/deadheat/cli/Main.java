@@ -1,11 +1,14 @@
 package dev.deadheat.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.RewritingFault;
 import dev.deadheat.model.Shortage;
 import dev.deadheat.report.Text;
 import dev.deadheat.target.process.Janitor;
 import java.time.Duration;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -14,16 +17,6 @@ import picocli.CommandLine.ParameterException;
 @Command(
     name = "deadheat",
     description = "Finds data races, proves them, turns them into failures and replays those.",
-    subcommands = {
-      HuntCommand.class,
-      ReproduceCommand.class,
-      ReplayCommand.class,
-      VerifyCommand.class,
-      CtestCommand.class,
-      ReportCommand.class,
-      LocksCommand.class,
-      DoctorCommand.class
-    },
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     versionProvider = Main.Version.class,
@@ -39,6 +32,17 @@ public final class Main {
   static final int OWN_FAULT = 1;
   static final int BAD_INPUT = 2;
   static final int FOUND = 66;
+
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          HuntCommand.class,
+          ReproduceCommand.class,
+          ReplayCommand.class,
+          VerifyCommand.class,
+          CtestCommand.class,
+          ReportCommand.class,
+          LocksCommand.class,
+          DoctorCommand.class);
 
   static final class Version implements CommandLine.IVersionProvider {
     @Override
@@ -65,13 +69,14 @@ public final class Main {
   }
 
   static int execute(String... arguments) {
-    CommandLine commandLine =
-        new CommandLine(new Main())
-            .setExpandAtFiles(false)
-            .setCaseInsensitiveEnumValuesAllowed(true)
-            .registerConverter(Duration.class, new DurationConverter())
-            .setParameterExceptionHandler(Main::wrongUsage)
-            .setExecutionExceptionHandler((error, _, _) -> failed(error));
+    CommandLine commandLine = new CommandLine(new Main());
+    commandsFor(arguments).forEach(commandLine::addSubcommand);
+    commandLine
+        .setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .registerConverter(Duration.class, new DurationConverter())
+        .setParameterExceptionHandler(Main::wrongUsage)
+        .setExecutionExceptionHandler((error, _, _) -> failed(error));
     // All that follows the program's name is the program's.
     commandLine
         .getSubcommands()
@@ -79,6 +84,17 @@ public final class Main {
             (name, command) ->
                 command.setStopAtPositional(command.getCommand() instanceof SearchCommand));
     return commandLine.execute(arguments);
+  }
+
+  /** Reading a command's options takes time, so the others are left out where one is named. */
+  private static List<Class<?>> commandsFor(String[] arguments) {
+    for (Class<?> command : COMMANDS) {
+      String name = requireNonNull(command.getAnnotation(Command.class)).name();
+      if (arguments.length > 0 && name.equals(arguments[0])) {
+        return List.of(command);
+      }
+    }
+    return COMMANDS;
   }
 
   private static int wrongUsage(ParameterException error, String[] arguments) {
