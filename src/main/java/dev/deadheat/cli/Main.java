@@ -8,7 +8,6 @@ import dev.deadheat.model.Shortage;
 import dev.deadheat.report.Text;
 import dev.deadheat.target.process.Janitor;
 import java.time.Duration;
-import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -27,22 +26,25 @@ import picocli.CommandLine.ParameterException;
       "2:wrong usage or input",
       "1:Deadheat itself failed"
     })
-public final class Main {
+public sealed class Main {
   static final int NOTHING_FOUND = 0;
   static final int OWN_FAULT = 1;
   static final int BAD_INPUT = 2;
   static final int FOUND = 66;
 
-  private static final List<Class<?>> COMMANDS =
-      List.of(
-          HuntCommand.class,
-          ReproduceCommand.class,
-          ReplayCommand.class,
-          VerifyCommand.class,
-          CtestCommand.class,
-          ReportCommand.class,
-          LocksCommand.class,
-          DoctorCommand.class);
+  /** The whole command line, from which the manual pages and the shell's completion are made. */
+  @Command(
+      subcommands = {
+        HuntCommand.class,
+        ReproduceCommand.class,
+        ReplayCommand.class,
+        VerifyCommand.class,
+        CtestCommand.class,
+        ReportCommand.class,
+        LocksCommand.class,
+        DoctorCommand.class
+      })
+  static final class Whole extends Main {}
 
   static final class Version implements CommandLine.IVersionProvider {
     @Override
@@ -69,14 +71,13 @@ public final class Main {
   }
 
   static int execute(String... arguments) {
-    CommandLine commandLine = new CommandLine(new Main());
-    commandsFor(arguments).forEach(commandLine::addSubcommand);
-    commandLine
-        .setExpandAtFiles(false)
-        .setCaseInsensitiveEnumValuesAllowed(true)
-        .registerConverter(Duration.class, new DurationConverter())
-        .setParameterExceptionHandler(Main::wrongUsage)
-        .setExecutionExceptionHandler((error, _, _) -> failed(error));
+    CommandLine commandLine =
+        commandLineFor(arguments)
+            .setExpandAtFiles(false)
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .registerConverter(Duration.class, new DurationConverter())
+            .setParameterExceptionHandler(Main::wrongUsage)
+            .setExecutionExceptionHandler((error, _, _) -> failed(error));
     // All that follows the program's name is the program's.
     commandLine
         .getSubcommands()
@@ -87,14 +88,17 @@ public final class Main {
   }
 
   /** Reading a command's options takes time, so the others are left out where one is named. */
-  private static List<Class<?>> commandsFor(String[] arguments) {
-    for (Class<?> command : COMMANDS) {
-      String name = requireNonNull(command.getAnnotation(Command.class)).name();
-      if (arguments.length > 0 && name.equals(arguments[0])) {
-        return List.of(command);
+  private static CommandLine commandLineFor(String[] arguments) {
+    for (Class<?> command : declared(Whole.class).subcommands()) {
+      if (arguments.length > 0 && declared(command).name().equals(arguments[0])) {
+        return new CommandLine(new Main()).addSubcommand(command);
       }
     }
-    return COMMANDS;
+    return new CommandLine(new Whole());
+  }
+
+  private static Command declared(Class<?> command) {
+    return requireNonNull(command.getAnnotation(Command.class));
   }
 
   private static int wrongUsage(ParameterException error, String[] arguments) {
