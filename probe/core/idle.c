@@ -121,7 +121,8 @@ static bool hold_depends_on_outside(void) {
     enum { ASKINGS_TO_TRUST = 64 };
     static uint64_t times_in_vain;
     if (idle_waits_for_outside() || away_may_return()) return true;
-    if (++times_in_vain > ASKINGS_TO_TRUST && times_in_vain % ASKINGS_TO_TRUST) return false;
+    times_in_vain++;
+    if (times_in_vain > ASKINGS_TO_TRUST && times_in_vain % ASKINGS_TO_TRUST) return false;
     if (!idle_depends_on_outside()) return false;
     times_in_vain = 0;
     return true;
