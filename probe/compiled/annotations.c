@@ -1,7 +1,7 @@
 // What programs tell ThreadSanitizer: <sanitizer/tsan_interface.h> and the dynamic annotations.
 // Arguments after the last one that matters are left undeclared.
 #include "core/access.h"
-#include "core/meeting.h"
+#include "core/benign.h"
 #include "core/record.h"
 #include "core/turn.h"
 
@@ -30,7 +30,7 @@ static void ignore(int reads, int writes) {
 static void excuse(const volatile void *address, size_t size) {
     struct thread *thread = probe_enter();
     if (!thread) return;
-    meeting_excuse((uintptr_t)address, size);
+    benign_add((uintptr_t)address, size);
     probe_leave(thread);
 }
 

@@ -1,17 +1,16 @@
 #include "core/meeting.h"
 
+#include "core/benign.h"
 #include "core/contexts.h"
 #include "core/debugger.h"
 #include "core/heap.h"
 #include "core/memory.h"
 #include "core/record.h"
 
-enum { MAX_EXCUSED = 1024, REMEMBERED_MEETINGS = 512, LOCKED_ADDRESSES = 1 << 16 };
+enum { REMEMBERED_MEETINGS = 512, LOCKED_ADDRESSES = 1 << 16 };
 
 // A bit for each 64-byte line that a parked thread is about to touch spares most steps the search.
 static uint64_t standing_lines;
-static struct step excused[MAX_EXCUSED];
-static uint32_t excused_count;
 static uintptr_t locked[LOCKED_ADDRESSES];
 static bool has_locked;
 static uint64_t reported[REMEMBERED_MEETINGS];
@@ -34,10 +33,6 @@ void meeting_leave(struct thread *thread) {
     thread->standing = false;
     standing_lines = 0;
     EACH_LIVE(other) if (stands_before_access(other)) standing_lines |= lines_of(&other->step);
-}
-
-void meeting_excuse(uintptr_t address, size_t size) {
-    excused[excused_count++ % MAX_EXCUSED] = (struct step){.address = address, .size = size};
 }
 
 static uintptr_t *locked_slot(uintptr_t address) {
@@ -78,8 +73,7 @@ static bool conflict(const struct step *a, const struct step *b) {
 
 static bool is_race(const struct step *a, const struct step *b) {
     if (!steps_overlap(a, b) || a->ignored || b->ignored || !conflict(a, b)) return false;
-    for (uint32_t i = 0; i < MIN(excused_count, MAX_EXCUSED); i++)
-        if (steps_overlap(&excused[i], a) && steps_overlap(&excused[i], b)) return false;
+    if (benign_covers(a, b)) return false;
     // Two threads that are about to follow one null or wild pointer share no live object.
     uintptr_t address = MAX(a->address, b->address);
     return heap_check(address, 1) == FAILURE_NONE && memory_is_mapped(address);

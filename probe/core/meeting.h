@@ -16,9 +16,6 @@ void meeting_look(struct thread *thread);
 // The same for the threads that are blocked on the object which this one initialises or destroys.
 void meeting_look_at_waiters(struct thread *thread);
 
-// The program has annotated races on these bytes as benign.
-void meeting_excuse(uintptr_t address, size_t size);
-
 // An address that a locked instruction touches is a synchronisation variable, and so plain moves to
 // it count as atomic.
 void meeting_note_locked(uintptr_t address);

@@ -6,6 +6,13 @@ static struct left_behind {
 } left_behind[MAX_LIVE_THREADS];
 static uint32_t left_behind_count;
 
+void owners_acquire(struct thread *thread) { thread->locks_held++; }
+
+void owners_release(struct thread *thread, const volatile void *lock) {
+    (void)lock;
+    thread->locks_held -= thread->locks_held > 0;
+}
+
 void owners_note_fork(void) {
     left_behind_count = 0;
     EACH_LIVE(thread)

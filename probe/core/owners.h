@@ -3,6 +3,10 @@
 
 #include "core/thread.h"
 
+// The thread has taken the lock of its step.
+void owners_acquire(struct thread *thread);
+void owners_release(struct thread *thread, const volatile void *lock);
+
 // In the child of a fork, while the parent's threads are still listed.
 void owners_note_fork(void);
 

@@ -79,7 +79,7 @@ enum sync_role {
 enum { OBJECT_WORD = 4 };
 
 // Each revision counts more calls as steps. A saved schedule is played by the one that made it.
-enum { REVISION_OF_LIFETIMES = 2 };
+enum { REVISION_OF_LIFETIMES = 2, REVISION_OF_FAIRNESS = 4 };
 
 enum memory_kind {
     MEMORY_OTHER,

@@ -1,5 +1,6 @@
 #include "libc/mutexes.h"
 
+#include "core/owners.h"
 #include "core/record.h"
 #include "core/script.h"
 #include "libc/real.h"
@@ -14,7 +15,7 @@ enum { CROWD = 32 };
 
 static int lock_finish(struct thread *thread, int error) {
     if (!error || error == EOWNERDEAD) {
-        thread->locks_held++;
+        owners_acquire(thread);
         record_step(thread, 0);
     }
     scheduler_step_done(thread);
@@ -29,7 +30,7 @@ int lock_leave(struct thread *thread, int error) {
 }
 
 void lock_released(struct thread *thread, const volatile void *lock) {
-    thread->locks_held -= thread->locks_held > 0;
+    owners_release(thread, lock);
     scheduler_wake(lock, INT_MAX);
 }
 

@@ -8,7 +8,7 @@ package dev.deadheat.model;
 public record World(
     long realtimeOrigin, long monotonicOrigin, long entropy, int processors, int revision) {
   /** See {@code REVISION_OF_LIFETIMES} in probe/core/protocol.h. */
-  public static final int LATEST_REVISION = 3;
+  public static final int LATEST_REVISION = 4;
 
   private static final int REVISION_OF_CHILDREN = 3;
 
