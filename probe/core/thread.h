@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-enum { MAX_FRAMES = 8192, MAX_DEFERRED_SIGNALS = 4, MAX_POINTS_AT_ONCE = 32 };
+enum { MAX_FRAMES = 8192, MAX_DEFERRED_SIGNALS = 1024, MAX_POINTS_AT_ONCE = 32 };
 
 enum thread_state {
     THREAD_READY,   // running, or able to run unless a point holds it
@@ -94,6 +94,13 @@ struct thread {
     bool has_given_stack;                 // which the program may use again once the thread ends
     struct borrowed_frame borrowed;
     uint32_t unwound_context;
+    stack_t nested_signal_stack; // one of the program's that lies in this thread's frames
+
+    // Kept apart from the wait, which a signal handler may use for a wait of its own.
+    const void *barrier;          // reached, and not yet open
+    const void *wanted_to_write;  // a read-write lock
+    const void *mutex_to_retake;  // after a wait on a condition
+    bool ignores_cancel_requests; // it has had one, or is exiting
 
     struct step step;
     struct wait wait;
