@@ -9,6 +9,7 @@
 #include "patched/feedback.h"
 #include "patched/layout.h"
 #include "patched/patches.h"
+#include "patched/table_stores.h"
 
 #include <cpuid.h>
 
@@ -24,7 +25,7 @@ _Static_assert(SLOT_COUNTERS == COPY_COUNTERS / sizeof(void *), "see layout.h");
 
 // The program's, as the stubs have pushed them.
 struct registers {
-    uint64_t rdx, rcx, rax;
+    uint64_t r15, r14, r13, r12, rbx, site, rbp, r11, r10, r9, r8, flags, rdx, rcx, rax;
     const uint8_t *resume;
     uint64_t rsi, rdi;
     char red_zone[128];
@@ -85,9 +86,22 @@ static void special(uintptr_t address, uintptr_t pc, const struct registers *reg
     }
 }
 
+static bool stores_same_table(const struct step *step, const struct registers *saved,
+                              const uint64_t (*vectors)[2]) {
+    if (channel->plan.revision < REVISION_OF_FAIRNESS || !table_stores_may_include(self, step))
+        return false;
+    struct register_file file = {{saved->rax, saved->rcx, saved->rdx, saved->rbx,
+                                  (uintptr_t)saved->stack, saved->rbp, saved->rsi, saved->rdi,
+                                  saved->r8, saved->r9, saved->r10, saved->r11, saved->r12,
+                                  saved->r13, saved->r14, saved->r15},
+                                 vectors};
+    return table_store_changes_nothing(step, saved->resume, &file);
+}
+
 // An update is a read at its instruction's first byte, and a write at the second.
 __attribute__((used)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned request,
-                                       const struct registers *registers) {
+                                       const struct registers *registers,
+                                       const uint64_t (*vectors)[2]) {
     struct thread *thread = self;
     unsigned kind = request & ~0xFFU;
     size_t size = request & 0xFF;
@@ -99,6 +113,8 @@ __attribute__((used)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned
     struct step step = raw_step(kind == REQUEST_WRITE ? STEP_WRITE : STEP_READ, address, size, pc);
     step.is_bare_hook = true;
     if (kind <= REQUEST_WRITE && access_passes_over(thread, &step)) return;
+    if (kind == REQUEST_WRITE && stores_same_table(&step, registers, vectors))
+        step.kind = STEP_READ;
     frames_drop_returned(thread, (uintptr_t)registers->stack);
     caller_stack = (uintptr_t)registers->red_zone;
     if (kind == REQUEST_SPECIAL) return special(address, pc, registers);

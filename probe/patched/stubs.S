@@ -4,6 +4,8 @@
 // site in rsi. Each stub undoes that as it returns.
 #include "patched/layout.h"
 
+#define XSAVE_XMM0 160
+
 .intel_syntax noprefix
 .cfi_sections .debug_frame
 .text
@@ -94,6 +96,11 @@ slow_path:
     push rbp
     mov rbp, rsp
     push rsi
+    push rbx
+    push r12
+    push r13
+    push r14
+    push r15
     // For debuggers: the caller is the old instruction, with the program's own registers.
     .cfi_startproc
     .cfi_def_cfa rbp, 224
@@ -108,7 +115,7 @@ slow_path:
     .cfi_offset rax, -160
     .cfi_offset rsi, -144
     .cfi_offset rdi, -136
-    lea rcx, [rbp + 48]
+    mov rcx, rsp
     and rsp, -64
     cmp qword ptr [rip + wide_state_size], 0
     jne 1f
@@ -116,6 +123,7 @@ slow_path:
 .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     movaps [rsp + 16 * \n], xmm\n
 .endr
+    mov r8, rsp
     call hook_slowly
 .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     movaps xmm\n, [rsp + 16 * \n]
@@ -132,6 +140,7 @@ slow_path:
     mov eax, 0xE6
     xsave [rsp]
     mov rdx, r8
+    lea r8, [rsp + XSAVE_XMM0]
     call hook_slowly
     mov eax, 0xE6
     xor edx, edx
