@@ -2,6 +2,7 @@
 
 #include "core/benign.h"
 #include "core/contexts.h"
+#include "core/cxx_objects.h"
 #include "core/debugger.h"
 #include "core/heap.h"
 #include "core/memory.h"
@@ -92,9 +93,18 @@ static struct event side_of(struct thread *thread) {
     return side;
 }
 
+static void describe(uintptr_t address) {
+    const char *state = cxx_library_state_at(address);
+    if (state) {
+        memory_describe_state(state);
+    } else {
+        memory_describe(address);
+    }
+}
+
 static void report(struct thread *waiting, struct thread *arriving) {
     struct event first = side_of(waiting), second = side_of(arriving);
-    memory_describe(MAX(waiting->step.address, arriving->step.address));
+    describe(MAX(waiting->step.address, arriving->step.address));
     channel_emit(
         (struct event){.kind = EVENT_MEETING,
                        .value = (uint64_t)waiting->locks_held << 32 | arriving->locks_held});

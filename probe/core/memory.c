@@ -69,7 +69,7 @@ static void describe_block(const struct block *block, uintptr_t address) {
             (struct event){.kind = EVENT_FREED, .context = release, .thread = block->releaser});
 }
 
-static void describe_state(const char *name) {
+void memory_describe_state(const char *name) {
     uint64_t text[2] = {0, 0};
     for (size_t i = 0; name[i] && i < sizeof text; i++) ((char *)text)[i] = name[i];
     channel_emit((struct event){
@@ -79,7 +79,7 @@ static void describe_state(const char *name) {
 void memory_describe(uintptr_t address) {
     const char *state = unsafe_calls_state_at(address);
     if (state) {
-        describe_state(state);
+        memory_describe_state(state);
         return;
     }
     const struct block *block = heap_block_near(address);

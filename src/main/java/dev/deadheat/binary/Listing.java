@@ -1,7 +1,6 @@
 package dev.deadheat.binary;
 
 import com.github.icedland.iced.x86.Instruction;
-import com.github.icedland.iced.x86.MemorySize;
 import com.github.icedland.iced.x86.fmt.StringOutput;
 import com.github.icedland.iced.x86.fmt.intel.IntelFormatter;
 import dev.deadheat.binary.kernel.KernelFiles;
@@ -66,25 +65,6 @@ public final class Listing {
       }
     }
     return lines;
-  }
-
-  /** Whether the site is a plain move or compare, which is all that is left of an atomic one. */
-  public boolean mayBeAtomic(Site site) {
-    return modules
-        .of(site.module())
-        .map(file -> upTo(new Disassembly(file), site))
-        .filter(run -> !run.isEmpty())
-        .map(List::getLast)
-        .map(
-            instruction ->
-                instruction.getIP() == site.offset()
-                    && !Disassembly.isCall(instruction)
-                    && MemorySize.getSize(instruction.getMemorySize()) <= Long.BYTES)
-        .orElse(false);
-  }
-
-  public boolean feedsBranch(Site site) {
-    return branches.feedsBranch(site);
   }
 
   /** The start of the function that covers the site. */

@@ -11,6 +11,7 @@ import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.diagnosis.Bench;
 import dev.deadheat.diagnosis.Findings;
+import dev.deadheat.diagnosis.RuntimeState;
 import dev.deadheat.diagnosis.Sighting;
 import dev.deadheat.diagnosis.Triage;
 import dev.deadheat.model.BadInputException;
@@ -121,6 +122,7 @@ public final class Campaign implements AutoCloseable {
                 (long) earlier.sittings() << Integer.SIZE | settings.shard().index());
     jobs = new Jobs(target, twins);
     bench = new Bench(jobs, RunLimits.first(settings), checkpoints.earlierRuns(), this::afterRun);
+    bench.takeAsProvisional(new RuntimeState(modules)::holds);
     scouting = new Scouting(bench, known.catalog().busySites());
     // Feedback needs every hook, and so do the strategies that are compared by their coverage.
     if (settings.isFuzzing()
@@ -397,7 +399,7 @@ public final class Campaign implements AutoCloseable {
             findings.all(),
             findings.timingAssumptions(),
             known.catalog().funnel(known.calls().pairCount()),
-            coverage(),
+            coverage(findings.raceCount()),
             new Exploration(
                 guide.generatedCount(),
                 guide.realisedCount(),
@@ -407,7 +409,7 @@ public final class Campaign implements AutoCloseable {
             notes.all(bench, triage, jobs)));
   }
 
-  private HuntResult.Coverage coverage() {
+  private HuntResult.Coverage coverage(int races) {
     List<LoadedModule> loaded =
         bench.modules().stream()
             .filter(module -> !LoadedModule.isInterposed(module.path()))
@@ -419,7 +421,7 @@ public final class Campaign implements AutoCloseable {
         bench.mostThreads(),
         testCases.candidatesTried(),
         testCases.candidatesLeft(),
-        bench.proofs().size(),
+        races,
         loaded);
   }
 

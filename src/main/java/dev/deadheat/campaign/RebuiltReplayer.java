@@ -1,6 +1,8 @@
 package dev.deadheat.campaign;
 
+import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.diagnosis.RaceClassifier;
 import dev.deadheat.diagnosis.Symptoms;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Conditions;
@@ -38,10 +40,12 @@ public final class RebuiltReplayer {
   private final Replay replay;
   private final Counterparts counterparts;
   private final Wording wording;
+  private final Symbolizer symbolizer;
   private final Map<Chain, Chain> savedChains = new LinkedHashMap<>();
 
   public RebuiltReplayer(Schedule schedule, BuildMatch match, Symbolizer symbolizer) {
     this.schedule = schedule;
+    this.symbolizer = symbolizer;
     replay = schedule.replay();
     counterparts = match.counterparts();
     wording = new Wording(replay, counterparts, symbolizer);
@@ -115,7 +119,7 @@ public final class RebuiltReplayer {
     }
     boolean shows =
         switch (old.effect()) {
-          case NONE_SEEN -> meets(outcome, counterparts.ofAll(old.sites()));
+          case NONE_SEEN -> meets(target, outcome, counterparts.ofAll(old.sites()));
           case EXIT_STATUS -> symptoms.shows(outcome, old);
           case OUTPUT_DIFFERS -> symptoms.shows(outcome, old) && dependsOnOrder(target, outcome);
           default -> false;
@@ -123,8 +127,10 @@ public final class RebuiltReplayer {
     return shows ? Optional.of("still fails: " + schedule.summary()) : Optional.empty();
   }
 
-  private static boolean meets(Outcome outcome, List<Site> sides) {
+  /** In prebuilt code, two accesses that have been made atomic still meet. */
+  private boolean meets(Target target, Outcome outcome, List<Site> sides) {
     return outcome.meetings().stream()
+        .filter(new RaceClassifier(new Modules(), symbolizer, target.modules())::isRace)
         .map(Meeting::sites)
         .anyMatch(pair -> sides.contains(pair.low()) && sides.contains(pair.high()));
   }

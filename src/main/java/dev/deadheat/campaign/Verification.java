@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -85,18 +86,21 @@ public final class Verification {
             .collect(Collectors.toSet());
   }
 
-  /** Takes in what the search has found. */
-  public List<Result> results(HuntResult search) {
+  /** Takes in those of the search's findings that bear on the fix. */
+  public List<Result> results(HuntResult search, Predicate<Finding> bearsOnFix) {
     List<Result> results = new ArrayList<>();
-    tried.forEach((id, each) -> results.add(result(id, each, search)));
+    tried.forEach((id, each) -> results.add(result(id, each, search, bearsOnFix)));
     return results;
   }
 
-  private Result result(String id, Tried old, HuntResult search) {
+  private Result result(String id, Tried old, HuntResult search, Predicate<Finding> bearsOnFix) {
     Verdict.Kind kind = old.verdict().kind();
     List<String> lines = new ArrayList<>(old.verdict().lines());
     List<Finding> near =
-        search.findings().stream().filter(found -> isNear(found, id, old)).toList();
+        search.findings().stream()
+            .filter(bearsOnFix)
+            .filter(found -> isNear(found, id, old))
+            .toList();
     for (Finding found : near) {
       String again = kind == Verdict.Kind.FAILS ? "found again" : "but another order near it fails";
       String what = found.harm() == null ? again.replace("fails", "races") : again;

@@ -49,8 +49,8 @@ final class Publication {
       paramLabel = "KIND",
       split = ",",
       description =
-          "What gives the status 66: effects such as crash, timing-assumption, failures, findings"
-              + " (the default), all or none.")
+          "What gives the status 66: effects such as crash, timing-assumption, unsure, failures,"
+              + " findings (the default), all or none.")
   List<String> failOn = new ArrayList<>();
 
   @Option(

@@ -71,15 +71,21 @@ final class VerifyCommand implements Callable<Integer> {
   public Integer call() {
     Settings settings = options.settings(false);
     SavedReport saved = SavedReport.read(hunted);
-    // What the hunt suppressed was not meant to be fixed.
+    // What the hunt suppressed was not meant to be fixed, nor an unsure race unless it counted.
+    FailOn failOn =
+        saved.assessment().failOn().includesUnsure() ? FailOn.EVEN_UNSURE : FailOn.FINDINGS;
     publication.prepare(
         Path.of(saved.command().getFirst()),
-        new Assessment(saved.assessment().suppressedBy(), null, FailOn.FINDINGS, List.of()));
+        new Assessment(saved.assessment().suppressedBy(), null, failOn, List.of()));
     List<Finding> findings =
         saved.result().findings().stream().filter(publication::counts).toList();
     if (findings.isEmpty()) {
       throw new BadInputException(
-          hunted + " has no finding to verify. Name the folder of the hunt that had one.");
+          saved.result().findings().stream().anyMatch(Finding::isUnsure) && !failOn.includesUnsure()
+              ? hunted
+                  + " has no sure finding to verify. To verify its unsure races, hunt with"
+                  + " --fail-on unsure."
+              : hunted + " has no finding to verify. Name the folder of the hunt that had one.");
     }
     Path place = out == null ? hunted.resolve("verify") : out;
     OutFolder folder = OutFolder.open(place);
@@ -113,7 +119,8 @@ final class VerifyCommand implements Callable<Integer> {
         Hunt hunt =
             new SuiteHunt(place, false, campaign -> campaign.focusOn(verification.focus()))
                 .run(TestList.of(List.copyOf(tests.values())), saved.command(), settings, folder);
-        return tell(verification.results(hunt.result()), hunt.result(), launch, folder);
+        return tell(
+            verification.results(hunt.result(), this::bearsOnFix), hunt.result(), launch, folder);
       }
       List<Input> inputs =
           schedules.values().stream()
@@ -128,8 +135,12 @@ final class VerifyCommand implements Callable<Integer> {
               verification.focus(),
               place,
               folder);
-      return tell(verification.results(search), search, launch, folder);
+      return tell(verification.results(search, this::bearsOnFix), search, launch, folder);
     }
+  }
+
+  private boolean bearsOnFix(Finding found) {
+    return !found.isUnsure() || publication.counts(found);
   }
 
   private Launch launch(Launch saved, OutFolder folder) {

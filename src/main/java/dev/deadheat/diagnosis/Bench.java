@@ -11,9 +11,12 @@ import dev.deadheat.model.TraceSink;
 import dev.deadheat.target.Target;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 
 /** Every run of a hunt passes through here, so that all are counted and no meeting is lost. */
 public final class Bench {
@@ -25,6 +28,8 @@ public final class Bench {
   private final Target target;
   private final Runnable afterRun;
   private final Map<SitePair, Proof> proofs = new LinkedHashMap<>();
+  private final Set<SitePair> provisional = new HashSet<>();
+  private Predicate<Meeting> isProvisional = _ -> false;
   private Conditions conditions;
   private long runs;
   private long completeRuns;
@@ -57,14 +62,36 @@ public final class Bench {
     completeRuns += outcome.ending() == Outcome.Ending.EXITED ? 1 : 0;
     mostThreads = Math.max(mostThreads, outcome.tally().threads());
     for (Meeting meeting : outcome.meetings()) {
-      proofs.computeIfAbsent(
-          meeting.sites(), _ -> Proof.of(meeting, runs(), outcome, special, order));
+      if (isBetterProof(meeting)) {
+        proofs.put(meeting.sites(), Proof.of(meeting, runs(), outcome, special, order));
+      }
     }
     afterRun.run();
     if (outcome.ending() == Outcome.Ending.ABANDONED) {
       throw new Interrupted();
     }
     return outcome;
+  }
+
+  private boolean isBetterProof(Meeting meeting) {
+    SitePair sites = meeting.sites();
+    if (proofs.containsKey(sites)) {
+      return provisional.contains(sites)
+          && !isProvisional.test(meeting)
+          && provisional.remove(sites);
+    }
+    if (isProvisional.test(meeting)) {
+      provisional.add(sites);
+    }
+    return true;
+  }
+
+  /**
+   * Such a meeting is the proof for its sites only until another kind comes. The code that races on
+   * std::cout may also race on a stream of the program's.
+   */
+  public void takeAsProvisional(Predicate<Meeting> which) {
+    isProvisional = which;
   }
 
   public Conditions conditions() {
@@ -83,6 +110,7 @@ public final class Bench {
   void reprove(SitePair sites, Outcome outcome, Conditions special) {
     outcome.meetings().stream()
         .filter(meeting -> meeting.sites().equals(sites))
+        .filter(meeting -> provisional.contains(sites) || !isProvisional.test(meeting))
         .findFirst()
         .ifPresent(
             meeting ->

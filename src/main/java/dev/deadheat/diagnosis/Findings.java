@@ -38,6 +38,7 @@ public final class Findings {
   private final Causes causes;
   private final Harms harms;
   private final Set<SitePair> unexplained;
+  private final int raceCount;
   private final Set<String> ids = new HashSet<>();
   private final List<Finding> findings = new ArrayList<>();
   private final List<Finding> timingAssumptions = new ArrayList<>();
@@ -51,14 +52,16 @@ public final class Findings {
     this.namer = namer;
     causes = new Causes(proofs);
     harms = new Harms(namer);
-    unexplained = new LinkedHashSet<>(proofs.keySet());
-    List<Case> failures = cases.stream().filter(known -> !known.isTimingAssumption()).toList();
+    unexplained = new LinkedHashSet<>(proofs.keySet().stream().filter(this::isRace).toList());
+    raceCount = unexplained.size();
+    List<Case> failures =
+        cases.stream().filter(known -> !known.isTimingAssumption() && isFault(known)).toList();
     failures.forEach(known -> known.diagnosis().races().forEach(unexplained::remove));
     for (List<Case> group : causes.group(failures)) {
       findings.add(ofFailure(group, racesOf(group, implicated)));
     }
     addHarmlessRaces();
-    findings.sort(Comparator.comparing(Finding::mayBeAtomics));
+    findings.sort(Finding.BY_SEVERITY);
     for (Case known : cases) {
       if (known.isTimingAssumption()
           && failures.stream().noneMatch(other -> other.symptom().resembles(known.symptom()))) {
@@ -76,9 +79,32 @@ public final class Findings {
     return timingAssumptions;
   }
 
+  /** The pairs of sites at which threads met, but for those that are shown to be atomics. */
+  public int raceCount() {
+    return raceCount;
+  }
+
+  private RaceClassifier.Kind kindOf(SitePair sites) {
+    return namer.kindOf(causes.meeting(sites));
+  }
+
+  private boolean isRace(SitePair sites) {
+    return kindOf(sites) != RaceClassifier.Kind.ATOMICS;
+  }
+
+  /** Output may rightly depend on the order of atomics. */
+  private boolean isFault(Case known) {
+    return known.symptom().effect() != Effect.OUTPUT_DIFFERS
+        || known.diagnosis().races().stream().anyMatch(this::isRace);
+  }
+
   private List<Race> racesOf(List<Case> group, Map<SitePair, Symptom> implicated) {
     List<SitePair> needed =
-        group.stream().flatMap(known -> known.diagnosis().races().stream()).distinct().toList();
+        group.stream()
+            .flatMap(known -> known.diagnosis().races().stream())
+            .distinct()
+            .filter(this::isRace)
+            .toList();
     List<SitePair> further =
         unexplained.stream()
             .filter(
@@ -135,7 +161,17 @@ public final class Findings {
   private void addHarmlessRaces() {
     Map<String, List<Race>> byName = new LinkedHashMap<>();
     Map<Memory.Global, Integer> racesOfGlobal = new HashMap<>();
-    for (SitePair sites : unexplained) {
+    // A finding is shown and replayed by its first race, which must be sure if any is.
+    List<SitePair> sureFirst =
+        unexplained.stream()
+            .sorted(Comparator.comparing(sites -> kindOf(sites).doubt != null))
+            .toList();
+    int racesOfRuntimes = 0;
+    for (SitePair sites : sureFirst) {
+      if (kindOf(sites) == RaceClassifier.Kind.RUNTIME_STATE
+          && ++racesOfRuntimes > MOST_RACES_LISTED) {
+        continue;
+      }
       // Naming is slow, so the races of a global beyond those listed are not even named.
       if (causes.meeting(sites).memory() instanceof Memory.Global global
           && racesOfGlobal.merge(global, 1, Integer::sum) > MOST_RACES_LISTED) {
@@ -170,6 +206,9 @@ public final class Findings {
   }
 
   private String nameOf(Race race) {
+    if (race.doubt() == Race.Doubt.RUNTIME_STATE) {
+      return Race.Doubt.RUNTIME_STATE.label();
+    }
     String global = race.variable().global();
     return global != null
         ? global

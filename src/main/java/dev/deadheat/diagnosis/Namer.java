@@ -3,7 +3,6 @@ package dev.deadheat.diagnosis;
 import dev.deadheat.binary.Anchors;
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Listing;
-import dev.deadheat.binary.MarkedAccesses;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.model.Activity;
@@ -41,7 +40,7 @@ final class Namer {
   private final Set<String> own;
   private final Set<String> patched;
   private final Listing listing;
-  private final MarkedAccesses marks;
+  private final RaceClassifier classifier;
   private final Anchors anchors;
 
   Namer(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
@@ -54,7 +53,7 @@ final class Namer {
             .map(LoadedModule::path)
             .collect(Collectors.toSet());
     this.listing = new Listing(modules);
-    this.marks = new MarkedAccesses(symbolizer);
+    this.classifier = new RaceClassifier(modules, symbolizer, loaded);
     this.anchors = new Anchors(modules, symbolizer);
   }
 
@@ -147,31 +146,23 @@ final class Namer {
     return anchors.of(replay.sites());
   }
 
+  RaceClassifier.Kind kindOf(Meeting meeting) {
+    return classifier.of(meeting);
+  }
+
   Race race(Meeting meeting) {
     Step waiting = meeting.waiting();
     Step arriving = meeting.arriving();
-    Optional<Boolean> isMarked =
-        waiting.address() < 0 ? marks.areIntended(waiting, arriving) : Optional.empty();
+    RaceClassifier.Kind kind = kindOf(meeting);
     return new Race(
         side(waiting, meeting.locksOfWaiting(), meeting.memory()),
         side(arriving, meeting.locksOfArriving(), meeting.memory()),
         meeting.memory() instanceof Memory.Other && waiting.address() < 0
             ? new Variable("kernel memory", null, List.of())
             : variable(meeting.memory()),
-        isMarked.orElseGet(() -> isFlag(waiting, arriving) || isFlag(arriving, waiting)),
-        isMarked.orElse(false));
-  }
-
-  /** One thread tests a word that another sets, both with moves that an atomic would compile to. */
-  private boolean isFlag(Step read, Step write) {
-    return read.kind() == StepKind.READ
-        && write.kind() == StepKind.WRITE
-        && read.address() == write.address()
-        && read.size() == write.size()
-        && Stream.of(read, write)
-            .allMatch(
-                step -> patched.contains(step.site().module()) && listing.mayBeAtomic(step.site()))
-        && listing.feedsBranch(read.site());
+        kind.doubt == Race.Doubt.ATOMICS,
+        kind == RaceClassifier.Kind.MARKED,
+        kind.doubt);
   }
 
   private Race.Side side(Step step, int locksHeld, Memory memory) {
@@ -219,6 +210,8 @@ final class Namer {
               "a stack frame of thread " + ended.frame().thread().number(),
               null,
               List.of(ending(ended)));
+      case Memory.Library(String name) when name.startsWith(RuntimeState.CXX_STATE) ->
+          new Variable("the C++ library's `%s` state".formatted(name), name, List.of());
       case Memory.Library(String name) ->
           new Variable("the C library's `%s` state".formatted(name), "libc " + name, List.of());
       case Memory.Other _ -> new Variable("mapped or thread-local memory", null, List.of());

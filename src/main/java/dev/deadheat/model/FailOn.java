@@ -8,7 +8,9 @@ import java.util.stream.Stream;
 /** Which findings give the exit status 66, in the words of --fail-on. */
 public record FailOn(List<String> words) {
   public static final String TIMING = "timing-assumption";
+  public static final String UNSURE = "unsure";
   public static final FailOn FINDINGS = new FailOn(List.of("findings"));
+  public static final FailOn EVEN_UNSURE = new FailOn(List.of("findings", UNSURE));
 
   private static final List<String> GROUPS = List.of("findings", "failures", "all", "none");
 
@@ -19,7 +21,10 @@ public record FailOn(List<String> words) {
    */
   public static FailOn of(List<String> typed) {
     List<String> known =
-        Stream.of(Stream.of(Effect.values()).map(Effect::label), Stream.of(TIMING), GROUPS.stream())
+        Stream.of(
+                Stream.of(Effect.values()).map(Effect::label),
+                Stream.of(TIMING, UNSURE),
+                GROUPS.stream())
             .flatMap(words -> words)
             .toList();
     List<String> words = new ArrayList<>();
@@ -36,11 +41,16 @@ public record FailOn(List<String> words) {
     return new FailOn(words);
   }
 
+  public boolean includesUnsure() {
+    return words.contains("all") || words.contains(UNSURE);
+  }
+
   public boolean includes(Finding finding) {
     if (words.contains("all") || words.contains(finding.kind())) {
       return true;
     }
     return !finding.isTimingAssumption()
+        && !finding.isUnsure()
         && (words.contains("findings") || (words.contains("failures") && finding.harm() != null));
   }
 }

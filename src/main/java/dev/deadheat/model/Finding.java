@@ -1,6 +1,7 @@
 package dev.deadheat.model;
 
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,12 @@ public record Finding(
     @Nullable Harm harm,
     Replay replay,
     TestPlace test) {
+  /** The most severe first, and the unsure last. */
+  public static final Comparator<Finding> BY_SEVERITY =
+      Comparator.comparing(Finding::effect)
+          .thenComparing(Finding::isUnsure)
+          .thenComparing(Finding::mayBeAtomics);
+
   public Finding(
       String id,
       long foundAtRun,
@@ -61,13 +68,18 @@ public record Finding(
     return harm == null && races.stream().allMatch(Race::mayBeAtomics);
   }
 
+  /** Whether it did no harm, and each of its races may be no fault. */
+  public boolean isUnsure() {
+    return harm == null && races.stream().allMatch(race -> race.doubt() != null);
+  }
+
   public boolean isTimingAssumption() {
     return harm != null && harm.stall() != null;
   }
 
-  /** The effect's label, or the word for a timing assumption. */
+  /** The effect's label, or the word for a timing assumption or an unsure race. */
   public String kind() {
-    return isTimingAssumption() ? FailOn.TIMING : effect().label();
+    return isTimingAssumption() ? FailOn.TIMING : isUnsure() ? FailOn.UNSURE : effect().label();
   }
 
   /** Of a use after free or a second free, that step and the free before it; else nothing. */

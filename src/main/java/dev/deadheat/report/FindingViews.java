@@ -105,7 +105,9 @@ final class FindingViews {
     if (!content.assessment().standingOf(finding).isNews()) {
       return "quiet";
     }
-    return finding.isTimingAssumption() ? "note" : finding.harm() == null ? "warn" : "bad";
+    return finding.isTimingAssumption() || finding.isUnsure()
+        ? "note"
+        : finding.harm() == null ? "warn" : "bad";
   }
 
   private Optional<Lanes> picture(Finding finding) {

@@ -18,7 +18,7 @@ final class FindingWords {
   private FindingWords() {}
 
   static String kind(Finding finding) {
-    return finding.isTimingAssumption() ? "timing assumption" : finding.effect().label();
+    return finding.isTimingAssumption() ? "timing assumption" : finding.kind();
   }
 
   static String title(Finding finding) {
@@ -67,8 +67,12 @@ final class FindingWords {
       lines.add("The source expects this race: it uses READ_ONCE, data_race or the like.");
     } else if (finding.mayBeAtomics()) {
       lines.add(
-          "It looks like a flag, and may be atomic: in machine code an atomic load or store is a"
-              + " plain move.");
+          "The accesses may be atomic: in machine code an atomic load or store is a plain move. A"
+              + " build with debug information can tell.");
+    } else if (finding.isUnsure()) {
+      lines.add(
+          "The memory is the own state of the C++, OpenMP or Rust runtime, which has such races in"
+              + " correct programs too.");
     }
     return lines;
   }
@@ -127,7 +131,7 @@ final class FindingWords {
                     + Text.excerpt(input.bytes()));
   }
 
-  /** Only where the exit status treats it otherwise than by default. */
+  /** How it bears on the exit status, where a reader may expect otherwise. */
   static Optional<String> standing(Finding finding, Assessment assessment) {
     return switch (assessment.standingOf(finding)) {
       case SUPPRESSED ->
@@ -137,11 +141,13 @@ final class FindingWords {
                   + ".");
       case IN_BASELINE -> Optional.of("The baseline has it, so it does not count.");
       case NOT_CHOSEN ->
-          Optional.of("--fail-on leaves it out, so it does not change the exit status.")
-              .filter(_ -> !finding.isTimingAssumption());
+          finding.isUnsure()
+              ? Optional.of("It changes the exit status only with --fail-on unsure or all.")
+              : Optional.of("--fail-on leaves it out, so it does not change the exit status.")
+                  .filter(_ -> !finding.isTimingAssumption());
       case COUNTS ->
           Optional.of("--fail-on makes it count for the exit status all the same.")
-              .filter(_ -> finding.isTimingAssumption());
+              .filter(_ -> finding.isTimingAssumption() || finding.isUnsure());
     };
   }
 }

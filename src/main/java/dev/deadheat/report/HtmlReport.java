@@ -101,7 +101,7 @@ public final class HtmlReport {
     if (news.stream().anyMatch(HtmlReport::isFailure)) {
       return "bad";
     }
-    boolean isClean = news.stream().allMatch(Finding::isTimingAssumption);
+    boolean isClean = news.stream().allMatch(each -> each.isTimingAssumption() || each.isUnsure());
     return isClean && SearchWords.hasTested(content.result()) ? "good" : "warn";
   }
 
@@ -131,8 +131,11 @@ public final class HtmlReport {
           }
         };
     add.accept("Failures", news.stream().filter(HtmlReport::isFailure));
-    add.accept("Races with no harm seen", news.stream().filter(each -> each.harm() == null));
+    add.accept(
+        "Races with no harm seen",
+        news.stream().filter(each -> each.harm() == null && !each.isUnsure()));
     add.accept("Timing assumptions", news.stream().filter(Finding::isTimingAssumption));
+    add.accept("Unsure races", news.stream().filter(Finding::isUnsure));
     add.accept(
         "Known from the baseline",
         content.findings(Assessment.Standing.IN_BASELINE::equals).stream());

@@ -47,7 +47,7 @@ public final class JunitReport {
         result.tests().stream()
             .flatMap(test -> test.findings().stream())
             .collect(Collectors.toSet());
-    result.everyFinding().stream()
+    content.findings(_ -> true).stream()
         .filter(finding -> !listed.contains(finding.id()))
         .forEach(finding -> cases.add(caseOf(finding, content)));
     return Templates.fill(

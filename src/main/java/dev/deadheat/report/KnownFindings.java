@@ -39,7 +39,7 @@ public final class KnownFindings implements Predicate<Finding> {
   /** Two assertions in main have one id, even if other variables are to blame. */
   private boolean hasSameId(Finding finding) {
     return byId.getOrDefault(stem(finding), List.of()).stream()
-        .filter(known -> mayBeOneProgram(known, finding))
+        .filter(known -> mayStandFor(known, finding))
         .anyMatch(
             known ->
                 known.races().isEmpty()
@@ -52,8 +52,13 @@ public final class KnownFindings implements Predicate<Finding> {
     return finding.races().stream()
         .limit(1)
         .flatMap(race -> byRace.getOrDefault(names(race), List.of()).stream())
-        .filter(known -> mayBeOneProgram(known, finding))
+        .filter(known -> mayStandFor(known, finding))
         .anyMatch(known -> known.harm() != null || finding.harm() == null);
+  }
+
+  /** A sure race is news where the baseline was unsure, since that one failed no build. */
+  private static boolean mayStandFor(Finding known, Finding finding) {
+    return (!known.isUnsure() || finding.isUnsure()) && mayBeOneProgram(known, finding);
   }
 
   /** The programs of a suite may each have a main and a counter of their own. */

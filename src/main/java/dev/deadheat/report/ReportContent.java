@@ -4,6 +4,7 @@ import dev.deadheat.model.Assessment;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.HuntResult;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -27,10 +28,13 @@ public record ReportContent(
     Path directory,
     Function<String, Path> scheduleOf) {
 
-  /** The findings and timing assumptions that stand so, the most severe first. */
+  /**
+   * The findings and timing assumptions that stand so, the most severe first, and the unsure last.
+   */
   List<Finding> findings(Predicate<Assessment.Standing> isWanted) {
     return result.everyFinding().stream()
         .filter(finding -> isWanted.test(assessment.standingOf(finding)))
+        .sorted(Comparator.comparing(Finding::isUnsure))
         .toList();
   }
 

@@ -40,6 +40,7 @@ public final class SarifReport {
           Map.entry("exit-status", "Exit status that depends on the order of the threads"),
           Map.entry("output-differs", "Output that depends on the order of a data race"),
           Map.entry("none-seen", "Data race with no harm seen"),
+          Map.entry(FailOn.UNSURE, "Data race that may be no fault"),
           Map.entry(FailOn.TIMING, "Failure if a thread is late"));
 
   private final ReportContent content;
@@ -91,11 +92,17 @@ public final class SarifReport {
     rule.putObject("fullDescription").put("text", meaning + ".");
     rule.putObject("help").put("text", HELP);
     rule.putObject("defaultConfiguration").put("level", level(finding));
-    rule.putObject("properties").put("precision", "very-high").putArray("tags").add("concurrency");
+    rule.putObject("properties")
+        .put("precision", finding.isUnsure() ? "low" : "very-high")
+        .putArray("tags")
+        .add("concurrency");
   }
 
   private static String level(Finding finding) {
-    return finding.isTimingAssumption() ? "note" : finding.harm() == null ? "warning" : "error";
+    if (finding.isTimingAssumption() || finding.isUnsure()) {
+      return "note";
+    }
+    return finding.harm() == null ? "warning" : "error";
   }
 
   private void putResult(ObjectNode result, Finding finding) {

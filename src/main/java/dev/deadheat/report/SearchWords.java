@@ -87,7 +87,8 @@ final class SearchWords {
   static String headline(ReportContent content) {
     List<String> counts = counts(content);
     if (!counts.isEmpty()) {
-      return "Found " + String.join(" and ", counts);
+      String most = String.join(", ", counts.subList(0, counts.size() - 1));
+      return "Found " + (most.isEmpty() ? "" : most + " and ") + counts.getLast();
     }
     return hasTested(content.result()) ? nothing(content) : "Nothing was tested";
   }
@@ -98,14 +99,19 @@ final class SearchWords {
 
   private static List<String> counts(ReportContent content) {
     List<Finding> news = content.findings(Assessment.Standing::isNews);
-    long harmless = news.stream().filter(finding -> finding.harm() == null).count();
-    long failures = news.stream().filter(each -> !each.isTimingAssumption()).count() - harmless;
+    long unsure = news.stream().filter(Finding::isUnsure).count();
+    long harmless = news.stream().filter(finding -> finding.harm() == null).count() - unsure;
+    long failures =
+        news.stream().filter(each -> !each.isTimingAssumption()).count() - harmless - unsure;
     List<String> counts = new ArrayList<>();
     if (failures > 0) {
       counts.add(Text.counted(failures, "failure"));
     }
     if (harmless > 0) {
       counts.add(Text.counted(harmless, "race") + " with no harm seen");
+    }
+    if (unsure > 0) {
+      counts.add((counts.isEmpty() ? "only " : "") + Text.counted(unsure, "unsure race"));
     }
     return counts;
   }

@@ -37,6 +37,7 @@ public final class Merging {
 
   private static final Comparator<Finding> BEST_EXPLAINED_FIRST =
       Comparator.comparing(Finding::effect)
+          .thenComparing(Finding::isUnsure)
           .thenComparingDouble(finding -> -failingShare(finding))
           .thenComparing(finding -> finding.races().isEmpty())
           .thenComparingInt(Merging::storyLength)
@@ -69,7 +70,7 @@ public final class Merging {
             .filter(
                 finding ->
                     finding.harm() != null || !explained.containsAll(racesOf(List.of(finding))))
-            .sorted(Comparator.comparing(Finding::effect).thenComparing(Finding::mayBeAtomics))
+            .sorted(Finding.BY_SEVERITY)
             .toList();
     List<Finding> timingAssumptions =
         bestOfEachId(results, HuntResult::timingAssumptions).stream()

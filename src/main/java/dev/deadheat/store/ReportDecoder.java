@@ -20,7 +20,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -84,7 +83,7 @@ final class ReportDecoder {
   private List<Finding> findings(JsonNode root, String field, Stream<Finding> suppressed) {
     List<Finding> all = new ArrayList<>(Json.list(root, field, this::finding));
     if (all.addAll(suppressed.toList())) {
-      all.sort(Comparator.comparing(Finding::effect));
+      all.sort(Finding.BY_SEVERITY);
     }
     return List.copyOf(all);
   }
@@ -201,7 +200,15 @@ final class ReportDecoder {
         sides.getLast(),
         variable(node.path("memory")),
         node.path("mayBeAtomics").asBoolean(),
-        node.path("isMarked").asBoolean());
+        node.path("isMarked").asBoolean(),
+        node.has("doubt") ? doubt(Json.text(node, "doubt")) : null);
+  }
+
+  private static Race.Doubt doubt(String label) {
+    return Stream.of(Race.Doubt.values())
+        .filter(doubt -> doubt.label().equals(label))
+        .findFirst()
+        .orElseThrow(() -> new IllegalArgumentException("\"" + label + "\" is no \"doubt\""));
   }
 
   private static Race.Side side(JsonNode node) {

@@ -140,6 +140,9 @@ final class ReportFile {
         node.put(
             "input", OutFolder.inputBeside(requireNonNull(schedules.get(finding.id()))).toString());
       }
+      if (finding.isUnsure()) {
+        node.put("unsure", true);
+      }
       TestJson.putPlace(node, finding.test());
       ArrayNode races = node.putArray("races");
       finding.races().forEach(race -> putRace(races.addObject(), race));
@@ -162,6 +165,10 @@ final class ReportFile {
               .put("locksHeld", side.locksHeld());
       putActivity(access, side.activity());
       side.code().forEach(access.putArray("code")::add);
+    }
+    Race.Doubt doubt = race.doubt();
+    if (doubt != null) {
+      node.put("doubt", doubt.label());
     }
     if (race.isMarked()) {
       node.put("isMarked", true);

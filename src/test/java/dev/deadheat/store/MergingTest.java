@@ -53,7 +53,7 @@ class MergingTest {
   void aRaceWhoseHarmAnotherSearchSawIsListedOnlyThere() {
     Race race = FAILURE.races().getFirst();
     Race elsewhere =
-        new Race(moved(race.second()), moved(race.first()), race.variable(), false, false);
+        new Race(moved(race.second()), moved(race.first()), race.variable(), false, false, null);
     Race other = HARMLESS.races().getFirst();
     Finding covered = new Finding("000001", 1, "", List.of(elsewhere), null, HARMLESS.replay());
     Finding partly = new Finding("000002", 1, "", List.of(race, other), null, HARMLESS.replay());

@@ -1,0 +1,131 @@
+package dev.deadheat.diagnosis;
+
+import dev.deadheat.binary.AtomicMoves;
+import dev.deadheat.binary.BranchDependence;
+import dev.deadheat.binary.MarkedAccesses;
+import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.SourceAtomics;
+import dev.deadheat.binary.SourceAtomics.Mark;
+import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Meeting;
+import dev.deadheat.model.Race;
+import dev.deadheat.model.Step;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whether two threads that met are in a data race, and how sure that is. */
+public final class RaceClassifier {
+  enum Kind {
+    RACE(null),
+    /** Both accesses are shown to be atomic, so there is no race. */
+    ATOMICS(null),
+    PERHAPS_ATOMICS(Race.Doubt.ATOMICS),
+    /** A kernel's source expects it. */
+    MARKED(Race.Doubt.ATOMICS),
+    RUNTIME_STATE(Race.Doubt.RUNTIME_STATE);
+
+    final Race.@Nullable Doubt doubt;
+
+    Kind(Race.@Nullable Doubt doubt) {
+      this.doubt = doubt;
+    }
+  }
+
+  private static final Pattern LIBATOMIC = Pattern.compile("/libatomic[.-][^/]*$");
+
+  private final Set<String> patched;
+  private final RuntimeState runtime;
+  private final AtomicMoves moves;
+  private final SourceAtomics source;
+  private final MarkedAccesses marks;
+  private final BranchDependence branches;
+  private final IdentityHashMap<Meeting, Kind> kinds = new IdentityHashMap<>();
+
+  public RaceClassifier(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
+    patched =
+        loaded.stream()
+            .filter(LoadedModule::isPatched)
+            .map(LoadedModule::path)
+            .collect(Collectors.toSet());
+    runtime = new RuntimeState(modules);
+    moves = new AtomicMoves(modules);
+    source = new SourceAtomics(symbolizer);
+    marks = new MarkedAccesses(symbolizer);
+    branches = new BranchDependence(modules);
+  }
+
+  /** False if the two accesses are shown to be atomic. */
+  public boolean isRace(Meeting meeting) {
+    return of(meeting) != Kind.ATOMICS;
+  }
+
+  Kind of(Meeting meeting) {
+    return kinds.computeIfAbsent(
+        meeting, _ -> meeting.waiting().address() < 0 ? inKernel(meeting) : inProcess(meeting));
+  }
+
+  private Kind inProcess(Meeting meeting) {
+    List<Step> steps = List.of(meeting.waiting(), meeting.arriving());
+    if (steps.stream().allMatch(step -> LIBATOMIC.matcher(step.site().module()).find())) {
+      return Kind.ATOMICS;
+    }
+    Kind kind = arePrebuilt(steps) ? ofPrebuilt(meeting, steps) : Kind.RACE;
+    return kind != Kind.ATOMICS && runtime.holds(meeting) ? Kind.RUNTIME_STATE : kind;
+  }
+
+  private Kind ofPrebuilt(Meeting meeting, List<Step> steps) {
+    Step first = meeting.waiting();
+    Step second = meeting.arriving();
+    if (!moves.areMoves(first, second)) {
+      return Kind.RACE;
+    }
+    List<Mark> shown = steps.stream().map(this::markOf).toList();
+    if (shown.stream().allMatch(Mark::isAtomic)
+        || isReadOfAtomic(first, second)
+        || isReadOfAtomic(second, first)) {
+      return Kind.ATOMICS;
+    }
+    boolean isPlain =
+        shown.contains(Mark.PLAIN)
+            || moves.loseAnUpdate(first, second)
+            || steps.stream().anyMatch(step -> runtime.isPlainCode(step.site()));
+    return isPlain ? Kind.RACE : Kind.PERHAPS_ATOMICS;
+  }
+
+  /** A compiler may fold an atomic load into the comparison of another line. */
+  private boolean isReadOfAtomic(Step read, Step write) {
+    return read.kind().isRead() && markOf(write) == Mark.ATOMIC_OBJECT;
+  }
+
+  private Mark markOf(Step step) {
+    return source.at(step.site(), !step.kind().isRead());
+  }
+
+  private Kind inKernel(Meeting meeting) {
+    Step first = meeting.waiting();
+    Step second = meeting.arriving();
+    return marks
+        .areIntended(first, second)
+        .map(isIntended -> isIntended ? Kind.MARKED : Kind.RACE)
+        .orElseGet(
+            () ->
+                isFlag(first, second) || isFlag(second, first) ? Kind.PERHAPS_ATOMICS : Kind.RACE);
+  }
+
+  /** One thread tests a word that another sets. */
+  private boolean isFlag(Step read, Step write) {
+    return read.kind().isRead()
+        && arePrebuilt(List.of(read, write))
+        && moves.areMoves(read, write)
+        && branches.feedsBranch(read.site());
+  }
+
+  private boolean arePrebuilt(List<Step> steps) {
+    return steps.stream().allMatch(step -> patched.contains(step.site().module()));
+  }
+}
