@@ -11,6 +11,14 @@ ALWAYS_INLINE uint64_t clock_now(void) { return channel->tally.clock; }
 
 ALWAYS_INLINE void clock_advance(uint64_t length) { channel->tally.clock += length; }
 
+// Work measures what a run has cost, in accesses. Unlike the clock, it never jumps.
+enum { WORK_OF_A_CHOICE = 62, WORK_OF_A_SWITCH = 1000, WORK_OF_AN_INTERRUPT = 500000 };
+
+ALWAYS_INLINE uint64_t work_done(void) {
+    const struct tally *tally = &channel->tally;
+    return tally->steps + tally->choices * WORK_OF_A_CHOICE + tally->other_work;
+}
+
 static inline uint64_t deadline_after(uint64_t length) {
     return length >= NEVER - clock_now() ? NEVER : clock_now() + length;
 }

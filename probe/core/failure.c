@@ -100,6 +100,19 @@ _Noreturn static void report_stuck(const struct thread *reporter, enum failure_k
 
 void failure_report_deadlock(struct thread *reporter) { report_stuck(reporter, FAILURE_DEADLOCK); }
 
+void failure_report_partial_deadlock(struct thread *reporter) {
+    begin(0);
+    channel_emit((struct event){
+        .kind = EVENT_FAILURE, .size = FAILURE_PARTIAL_DEADLOCK, .thread = reporter->index});
+    EACH_LIVE(thread) {
+        const struct wait *wait = &thread->wait;
+        if (thread->state == THREAD_BLOCKED && wait->object && wait->deadline == NEVER &&
+            !wait->woken && !wait->outside)
+            report_standing(thread);
+    }
+    end();
+}
+
 void failure_report_verdict(struct thread *reporter) {
     report_stuck(reporter, (enum failure_kind)channel->tally.verdict);
 }

@@ -3,9 +3,12 @@
 #include "core/away.h"
 #include "core/breakpoints.h"
 #include "core/clock.h"
+#include "core/deadlines.h"
+#include "core/deadlock.h"
 #include "core/descriptors.h"
 #include "core/failure.h"
 #include "core/floor.h"
+#include "core/hurry.h"
 #include "core/points.h"
 #include "core/scheduler.h"
 #include "core/serving.h"
@@ -20,12 +23,9 @@
 #define SHORTEST_SLEEP (50 * MICROSECOND)
 #define LONGEST_SLEEP (2 * MILLISECOND)
 
-// Spinners wait ever faster: each round lasts this long, plus an eighth of their wait so far.
-#define SPIN_ROUND_TIME (100 * MICROSECOND)
-
 bool has_real_time_actors;
 
-static uint64_t held_for_outside, slept_in_round, round_seen, round_began;
+static uint64_t held_for_outside, slept_in_round, round_seen;
 
 static bool has_children(void) {
     siginfo_t child;
@@ -62,14 +62,6 @@ uint64_t idle_sleep(uint64_t length) {
     return slept;
 }
 
-static uint64_t next_deadline(void) {
-    uint64_t deadline = timers_deadline;
-    EACH_LIVE(thread) {
-        if (thread->state == THREAD_BLOCKED) deadline = MIN(deadline, thread->wait.deadline);
-    }
-    return deadline;
-}
-
 // A signal or a descriptor can end such a wait, so it is never part of a deadlock.
 static bool someone_awaits_event(void) {
     EACH_LIVE(thread) {
@@ -79,15 +71,6 @@ static bool someone_awaits_event(void) {
     return false;
 }
 
-static uint64_t patience_left(void) {
-    return channel->plan.patience - MIN(channel->plan.patience, channel->tally.stalled);
-}
-
-static void pass_time(uint64_t length, bool is_stall) {
-    clock_advance(length);
-    if (is_stall) channel->tally.stalled += length;
-}
-
 static void wait_in_real_time(uint64_t until_deadline, bool has_holds) {
     uint64_t length = MIN(SHORTEST_SLEEP + slept_in_round / 8, LONGEST_SLEEP);
     uint64_t slept = idle_sleep(MIN(length, until_deadline));
@@ -95,13 +78,22 @@ static void wait_in_real_time(uint64_t until_deadline, bool has_holds) {
     if (has_holds) held_for_outside += slept;
     if (client) serving_note_wait(slept, has_holds);
     // Stopping at the deadline keeps a late wake-up on a busy machine from passing two of them.
-    pass_time(MIN(slept, until_deadline), has_holds);
+    deadlines_pass_time(MIN(slept, until_deadline), has_holds);
 }
 
-// A loop that only reads may be real work, so time that is hurried on beside it counts as a stall.
-static void hurry_spinners(uint64_t until_deadline) {
-    uint64_t length = SPIN_ROUND_TIME + (clock_now() - round_began) / 8;
-    pass_time(MIN(MIN(length, until_deadline), patience_left()), true);
+// Whether the wait that ends first is one for the outside.
+static bool outside_times_out_at(uint64_t deadline) {
+    EACH_LIVE(thread)
+    if (deadlines_of(thread, false) == deadline && thread->wait.outside) return true;
+    return false;
+}
+
+// A hold that has given the outside its time may still outlast a sleep.
+static bool may_skip_despite_outside(uint64_t deadline, bool has_holds) {
+    if (deadline == NEVER || client) return false;
+    if (has_holds)
+        return held_for_outside >= OUTSIDE_PATIENCE && deadlines_next_is_of_sleep(deadline);
+    return hurry_is_utmost() && slept_in_round > 0 && !outside_times_out_at(deadline);
 }
 
 // Returns whether this process is to deal with the standstill, which then is that of all.
@@ -135,13 +127,12 @@ struct thread *idle(const struct thread *last) {
     if (spinner) return spinner;
     if (round_seen != spin_round()) {
         round_seen = spin_round();
-        round_began = clock_now();
         slept_in_round = 0;
     }
 
     spinner = spin_next_after(last);
-    uint64_t deadline = next_deadline();
     bool has_holds = breakpoints_time_left() != NEVER || points_hold_any(), is_outside;
+    uint64_t deadline = deadlines_next(has_holds);
     if (processes_are_several()) {
         struct standstill all = {
             .deadline = deadline, .has_holds = has_holds, .has_spinner = spinner};
@@ -153,6 +144,7 @@ struct thread *idle(const struct thread *last) {
     } else {
         is_outside = idle_depends_on_outside();
     }
+    is_outside = is_outside && !may_skip_despite_outside(deadline, has_holds);
     uint64_t until_deadline = deadline == NEVER ? NEVER : deadline - MIN(deadline, clock_now());
     uint64_t until_release = breakpoints_time_left();
     if (client) {
@@ -161,11 +153,11 @@ struct thread *idle(const struct thread *last) {
         if (serving_use_lull(&lull)) return NULL;
         is_outside = lull.is_outside;
     }
-    bool worth_waiting = until_deadline <= patience_left();
+    bool worth_waiting = until_deadline <= deadlines_patience();
     bool is_for_client = client && !client_is(CLIENT_WAITING);
     if (is_outside)
         worth_waiting =
-            patience_left() > 0 && (is_for_client || held_for_outside < OUTSIDE_PATIENCE);
+            deadlines_patience() > 0 && (is_for_client || held_for_outside < OUTSIDE_PATIENCE);
 
     if (until_release != NEVER &&
         !(worth_waiting && (is_outside || until_deadline <= until_release))) {
@@ -176,14 +168,13 @@ struct thread *idle(const struct thread *last) {
         points_release_one();
         return NULL;
     }
-    if (is_outside || (!spinner && deadline == NEVER && someone_awaits_event())) {
+    bool awaits_event = is_outside || (!spinner && deadline == NEVER && someone_awaits_event());
+    if (!awaits_event && !spinner && deadline == NEVER) failure_report_deadlock(self);
+    if (!has_holds) deadlock_check_at_idle();
+    if (awaits_event) {
         wait_in_real_time(until_deadline, has_holds);
-    } else if (spinner) {
-        if (deadline != NEVER) hurry_spinners(until_deadline);
-    } else if (deadline != NEVER) {
-        pass_time(until_deadline, has_holds);
-    } else {
-        failure_report_deadlock(self);
+    } else if (!spinner || has_holds) {
+        deadlines_pass_time(until_deadline, has_holds);
     }
     return spinner;
 }

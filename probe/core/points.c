@@ -182,7 +182,7 @@ void points_release_one(void) {
 
 void points_charge_work(void) {
     if (!channel->plan.point_count) return;
-    uint64_t work = channel->tally.steps + channel->tally.choices * OPERATION_TIME / 8;
+    uint64_t work = work_done();
     if (had_holds) work_during_holds += work - work_mark;
     work_mark = work;
     uint32_t index = 0;

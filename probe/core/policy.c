@@ -11,17 +11,21 @@
 
 enum { MAX_DEPTH = 16 };
 
-#define HIGH_PRIORITY (1ULL << 63)
+// Drawn priorities lie between these. The lowered count down from one, the raised up from the
+// other.
+#define LEAST_DRAWN (1ULL << 62)
+#define BEYOND_DRAWN (1ULL << 63)
 
 static const struct plan *plan;
-static uint64_t random_state, slice_state, lowest_priority = HIGH_PRIORITY;
+static uint64_t random_state, slice_state;
+static uint64_t lowest_priority = LEAST_DRAWN, highest_priority = BEYOND_DRAWN;
 static uint64_t change_points[MAX_DEPTH];
 
 // The walk's next thread, by name, because it may not exist yet.
 static uint64_t intended;
 static uint64_t passes_left[MAX_WEIGHTS], total_passes_left;
 
-static uint64_t draw_priority(void) { return next_random(&random_state) | HIGH_PRIORITY; }
+static uint64_t draw_priority(void) { return next_random(&random_state) >> 1 | LEAST_DRAWN; }
 
 static void draw_intended(void) {
     intended = 0;
@@ -45,6 +49,10 @@ void policy_start(void) {
 }
 
 void policy_welcome(struct thread *thread) { thread->priority = draw_priority(); }
+
+void policy_lower(struct thread *thread) { thread->priority = --lowest_priority; }
+
+void policy_raise(struct thread *thread) { thread->priority = ++highest_priority; }
 
 // Slices vary, so that they do not always end at the same place in a loop.
 uint64_t policy_slice(void) {
@@ -75,7 +83,7 @@ bool policy_wants_choice(struct thread *thread, bool others_changed) {
     if (plan->policy != POLICY_PRIORITY) {
         thread->priority = draw_priority();
     } else if (is_change_point(channel->tally.choices)) {
-        thread->priority = --lowest_priority;
+        policy_lower(thread);
     }
     return true;
 }
@@ -121,7 +129,6 @@ static void redraw_rivals(struct thread **able, uint32_t count, const struct thr
 struct thread *policy_pick(struct thread **able, uint32_t count, struct thread *last,
                            bool last_yields) {
     if (plan->policy == POLICY_CALM) return next_in_line(able, count, last, last_yields);
-    if (last_yields && last->state == THREAD_READY) last->priority = --lowest_priority;
     if (plan->policy == POLICY_PRIORITY) return highest(able, count, false);
 
     struct thread *chosen =

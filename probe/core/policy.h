@@ -6,6 +6,10 @@
 void policy_start(void);
 void policy_welcome(struct thread *thread);
 
+// Puts the thread below all others, or above.
+void policy_lower(struct thread *thread);
+void policy_raise(struct thread *thread);
+
 // How long the next thread may run before the others have a go.
 uint64_t policy_slice(void);
 
@@ -15,6 +19,6 @@ bool policy_wants_choice(struct thread *thread, bool others_changed);
 // Whether policy_wants_choice will say no at the run's next switch point.
 bool policy_ignores_next(bool others_changed);
 
-// `last` ran until now; if it yields, any other is preferred.
+// `last` ran until now; if it yields, the next in line comes after it.
 struct thread *policy_pick(struct thread **able, uint32_t count, struct thread *last,
                            bool last_yields);

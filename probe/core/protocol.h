@@ -14,6 +14,7 @@ enum {
     MAX_SWITCHES = 1 << 20,
     MAX_CALL_PAIRS = 1 << 16,
     MAX_LIVE_THREADS = 4096,
+    MAX_HOOKLESS_WAITS = 256,
     RING_EVENTS = 1 << 17,
 };
 
@@ -99,6 +100,7 @@ enum failure_kind {
     FAILURE_DEADLOCK,
     FAILURE_TIMEOUT,
     FAILURE_USE_AFTER_RETURN,
+    FAILURE_PARTIAL_DEADLOCK, // of some threads; the others are left out of the report
 };
 
 // The probe's own limits. Reaching one ends the run, and is never the program's failure.
@@ -130,7 +132,7 @@ enum point_flag {
     POINT_SPURIOUS = 16,
     POINT_WOKEN_FIRST = 32,
 };
-enum switch_cause { SWITCH_PREEMPTED, SWITCH_WAITED, SWITCH_AWAY };
+enum switch_cause { SWITCH_PREEMPTED, SWITCH_WAITED, SWITCH_AWAY, SWITCH_INTERRUPTED };
 
 struct plan {
     uint64_t seed, policy, depth, window_start, window_length, slice;
@@ -139,6 +141,7 @@ struct plan {
     uint64_t realtime_origin, monotonic_origin, entropy, processors;
     uint64_t watched_count, point_count, weight_count, switch_count;
     uint64_t extras, call_control, revision;
+    uint64_t hurry_work, extends_timeouts;
 };
 
 struct watched {
@@ -173,13 +176,24 @@ struct tally {
     uint64_t status, verdict, limit;
     uint64_t steps, choices, clock, stalled;
     uint64_t broken_holds, diverged_at, useful_switches, sampled, calls;
+    uint64_t hurried, other_work; // see work_done
+};
+
+// What earlier runs of one program have shown.
+struct lessons {
+    uint64_t first_run_time, reads_new_file_times;
+    uint64_t wait_count, waits[MAX_HOOKLESS_WAITS]; // sites of loops that wait with no hook
 };
 
 // How the fork server sees that the running thread sleeps in the kernel.
 struct watch {
     uint64_t gate; // odd while the running thread is in the program's code; never repeats
     uint64_t poked_gate, running_tid, seats_used, outside_time, alarm_deadline, alarm_interval;
+    uint64_t sampling;
 };
+
+// When a thread that does not reach a hook is to be sampled.
+enum sampling_time { SAMPLE_LATE, SAMPLE_SOON, SAMPLE_NEVER };
 
 enum seat_order { SEAT_RUN = 1, SEAT_TAKE_OVER = 2, SEAT_UNWIND = 4 };
 
@@ -221,10 +235,12 @@ struct channel {
     struct saved_switch switches[MAX_SWITCHES];
     struct event ring[RING_EVENTS];
     struct call_plan call_plan;
+    struct lessons lessons;
 };
 
 _Static_assert(offsetof(struct channel, tally) == 256, "see Channel.java");
 _Static_assert(offsetof(struct channel, ring_head) == 448, "see Channel.java");
 _Static_assert(offsetof(struct channel, modules) == 36864, "see Channel.java");
 _Static_assert(offsetof(struct channel, call_plan) == 35966976, "see Channel.java");
+_Static_assert(sizeof(struct lessons) == 2072, "see Channel.java");
 _Static_assert(sizeof(struct event) == 32 && sizeof(struct point) == 128, "see Channel.java");

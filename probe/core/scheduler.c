@@ -2,8 +2,9 @@
 // probe interposes, or an access at a watched site), when it waits, or when its slice ends.
 //
 // Who runs next is decided, in this order, by a saved schedule (script.c), by the plan's points
-// (points.c) and breakpoints (breakpoints.c), and by the plan's policy (policy.c). When nobody can
-// run, idle.c moves the clock, ends a hold or reports a deadlock.
+// (points.c) and breakpoints (breakpoints.c), by fairness (fairness.c), and by the plan's policy
+// (policy.c). When nobody can run, idle.c moves the clock, ends a hold or reports a deadlock. While
+// threads are busy, hurry.c may move the clock too.
 //
 // Invariants, on which replay rests:
 // - A thread's step count depends on the program alone: every hook counts one, watched or not.
@@ -18,9 +19,13 @@
 #include "core/calls.h"
 #include "core/clock.h"
 #include "core/contexts.h"
+#include "core/deadlock.h"
 #include "core/descriptors.h"
 #include "core/failure.h"
+#include "core/fairness.h"
+#include "core/file_times.h"
 #include "core/floor.h"
+#include "core/hurry.h"
 #include "core/idle.h"
 #include "core/meeting.h"
 #include "core/memory.h"
@@ -38,8 +43,8 @@
 #include <limits.h>
 
 enum {
-    // The last steps of a slice take the slow path, which is enough to see a short spin loop.
-    INSPECTED_STEPS = 96,
+    // The last steps before a look take the slow path, which is enough to see a short loop.
+    INSPECTED_STEPS = 128,
     // A few milliseconds: the fork server must see the gate move while a thread computes.
     MOST_STEPS_UNSEEN = 1 << 20,
 };
@@ -47,12 +52,22 @@ enum {
 __thread bool handler_forbids_restart;
 
 static struct thread *running, *favourite;
-static uint64_t slice_end, tickets;
+static uint64_t tickets;
 static bool has_changed;
+
+// At each look, a thread that goes round a loop gives way. The last look is at the slice's end.
+static uint64_t slice_start, next_look, slice_end;
+
+static void begin_slice(const struct thread *thread) {
+    slice_start = clock_now();
+    slice_end = deadline_after(policy_slice());
+    next_look = MIN(slice_end, deadline_after(spin_first_look(thread)));
+}
 
 void scheduler_start(struct thread *main_thread) {
     running = main_thread;
-    slice_end = policy_slice();
+    file_times_begin_run();
+    begin_slice(main_thread);
     stacks_begin(main_thread, main_thread->stack_high - main_thread->stack_low);
 }
 
@@ -64,31 +79,48 @@ enum sync_role scheduler_choose_waking(struct thread *thread) {
 
 void scheduler_notice_change(void) { has_changed = true; }
 
-static bool can_run(struct thread *thread) {
+static bool is_runnable(const struct thread *thread) {
     if (thread->state == THREAD_BLOCKED) return wait_is_over(thread);
-    return thread->state == THREAD_READY && !points_hold(thread) && !breakpoints_hold(thread) &&
-           !spin_is_resting(thread);
+    return thread->state == THREAD_READY && !points_hold(thread) && !breakpoints_hold(thread);
+}
+
+// Null if nobody can run but threads that rest.
+static struct thread *choose_among_able(struct thread *last, bool last_yields) {
+    static struct thread *able[MAX_LIVE_THREADS];
+    uint32_t count = 0;
+    struct thread *urgent = NULL, *overdue = NULL;
+    EACH_LIVE(thread) {
+        bool can_run = is_runnable(thread);
+        if (fairness_note(thread, can_run) &&
+            (!overdue || thread->fairness.runnable_since < overdue->fairness.runnable_since))
+            overdue = thread;
+        if (!can_run || spin_is_resting(thread)) continue;
+        able[count++] = thread;
+        if (thread == favourite || (!urgent && points_are_urgent(thread))) urgent = thread;
+    }
+    // Points are few, but waiters that starve can be each other's favourites for ever.
+    if (urgent && (!overdue || urgent->point_count || urgent->step.follows_at_once)) return urgent;
+    if (overdue) {
+        policy_raise(overdue);
+        return overdue;
+    }
+    return count ? policy_pick(able, fairness_filter(able, count), last, last_yields) : NULL;
 }
 
 static struct thread *choose(struct thread *last, bool last_yields) {
-    static struct thread *able[MAX_LIVE_THREADS];
     if (last_yields) floor_share();
+    fairness_begin(last, last_yields);
+    if (last_yields && is_runnable(last)) policy_lower(last);
+    hurry();
     for (;;) {
         if (clock_now() >= timers_deadline) timers_fire();
         if (UNLIKELY(client)) serving_check_busy();
         away_settle();
         if (descriptors_touched || last_yields) descriptors_wake_ready();
         points_charge_work();
-        uint32_t count = 0;
-        struct thread *urgent = NULL;
-        EACH_LIVE(thread) {
-            if (!can_run(thread)) continue;
-            able[count++] = thread;
-            if (thread == favourite || (!urgent && points_are_urgent(thread))) urgent = thread;
-        }
-        if (count > 0) return urgent ? urgent : policy_pick(able, count, last, last_yields);
-        struct thread *spinner = idle(last);
-        if (spinner) return spinner;
+        struct thread *next = choose_among_able(last, last_yields);
+        if (!next) next = idle(last);
+        if (next) return next;
     }
 }
 
@@ -102,7 +134,9 @@ static struct thread *decide(struct thread *last, enum switch_cause cause, bool 
     if (!next) next = choose(last, last_yields);
     favourite = NULL;
     has_changed = false;
-    if (next != last || last_yields) slice_end = deadline_after(policy_slice());
+    fairness_note_turn(next);
+    file_times_follow_clock();
+    if (next != last || last_yields) begin_slice(next);
     script_save(last, next);
     processes->run.progress++;
     return running = next;
@@ -123,7 +157,7 @@ void scheduler_arrive(struct thread *thread) {
 }
 
 void scheduler_start_forked(struct thread *thread) {
-    favourite = NULL;
+    favourite = deadlock_suspect = NULL;
     away_forget_all();
     contexts_unpublish();
     thread_announce_forked(thread);
@@ -144,13 +178,22 @@ static void stand_aside(struct thread *thread, bool yields) {
     if (splits && others_ran) memory_put_back(thread, &thread->step, read);
 }
 
+// Returns whether the thread has had its turn.
+static bool looks(struct thread *thread) {
+    if (clock_now() < next_look) return false;
+    if (clock_now() >= slice_end || spin_is_looping(thread)) return true;
+    next_look = MIN(slice_end, deadline_after(clock_now() - slice_start));
+    return false;
+}
+
 static void consider_switch(struct thread *thread, bool is_switch_point) {
-    bool slice_ending = clock_now() + INSPECTED_STEPS >= slice_end;
+    bool is_inspected = clock_now() + INSPECTED_STEPS >= next_look;
     if (UNLIKELY(thread->step.completes_copy) && !thread->point_count) return;
-    if ((is_switch_point || slice_ending) && spin_observe(thread)) {
-        stand_aside(thread, true);
-    } else if (clock_now() >= slice_end) {
+    bool rests =
+        (is_switch_point || is_inspected || thread->spin.laps_watched) && spin_observe(thread);
+    if (rests || looks(thread)) {
         if (!spin_is_spinning(thread)) spin_note_progress();
+        if (is_inspected && slice_end > slice_start) spin_watch_return(thread);
         stand_aside(thread, true);
     } else if ((is_switch_point && policy_wants_choice(thread, has_changed)) || favourite ||
                thread->point_count || thread->held_until) {
@@ -177,11 +220,12 @@ void scheduler_step(struct thread *thread) {
     if (UNLIKELY(calls_entered)) calls_catch_up(thread);
     if (UNLIKELY(script_is_playing())) {
         while (script_switches_now(thread)) stand_aside(thread, false);
-    } else if (live_count > 1 || thread->point_count || clock_now() >= slice_end ||
+    } else if (live_count > 1 || thread->point_count || clock_now() >= next_look ||
                processes_are_several()) {
         consider_switch(thread, is_switch_point);
     }
     thread->held_until = 0;
+    if (UNLIKELY(deadlock_suspect)) deadlock_check_at_step(thread);
     if (UNLIKELY(debugger)) debugger_before_step(thread);
 }
 
@@ -238,9 +282,21 @@ void scheduler_instant(struct thread *thread, enum event_kind kind, const volati
 }
 
 void scheduler_yield(struct thread *thread, uintptr_t pc) {
-    // A spinner gives way when it rests.
-    if (!spin_is_spinning(thread)) slice_end = clock_now();
+    // A resting thread has the turn only because nobody else could take it.
+    if (!spin_is_resting(thread)) next_look = slice_end = slice_start;
     scheduler_instant(thread, STEP_YIELD, NULL, pc);
+}
+
+void scheduler_interrupt(struct thread *thread, uintptr_t pc) {
+    thread->step = (struct step){.pc = pc, .kind = STEP_YIELD};
+    channel->tally.other_work += WORK_OF_AN_INTERRUPT;
+    if (UNLIKELY(channel->tally.verdict)) failure_report_verdict(thread);
+    spin_reset(thread);
+    spin_note_progress();
+    meeting_stand(thread);
+    pass_turn(thread, SWITCH_INTERRUPTED, true);
+    meeting_leave(thread);
+    if (UNLIKELY(deadlock_suspect)) deadlock_check_at_step(thread);
 }
 
 static bool takes_cancellation(struct thread *thread) {
@@ -272,6 +328,7 @@ static enum wait_result block(struct thread *thread, uint64_t ticket, unsigned f
         if ((flags & WAIT_CANCELLABLE) && takes_cancellation(thread)) return WAIT_CANCELLED;
         thread->state = THREAD_BLOCKED;
         spin_note_progress();
+        deadlock_note_wait(thread);
         pass_turn(thread, SWITCH_WAITED, true);
         thread->state = THREAD_READY;
         if (thread->wait.woken) return WAIT_WOKEN;
@@ -285,7 +342,9 @@ enum wait_result scheduler_wait(struct thread *thread, struct wait wait, unsigne
     thread->wait = wait;
     spin_reset(thread);
     stacks_note_borrowing(thread);
+    hurry_begin_wait(thread);
     enum wait_result result = block(thread, wait.ticket, flags);
+    hurry_end_wait(thread, result == WAIT_TIMED_OUT);
     thread->wait.object = NULL;
     return result;
 }
@@ -330,10 +389,11 @@ int scheduler_wake(const volatile void *object, int most) {
 }
 
 uint64_t scheduler_step_limit(const struct thread *thread) {
-    if (favourite || calls_entered) return 0;
     bool is_playing = script_is_playing();
+    bool is_watched = thread->spin.laps_watched && !is_playing && live_count > 1;
+    if (favourite || calls_entered || is_watched || thread->sampling.site) return 0;
     uint64_t attention = timers_deadline, now = clock_now();
-    if (!is_playing) attention = MIN(attention, slice_end - MIN(slice_end, INSPECTED_STEPS));
+    if (!is_playing) attention = MIN(attention, next_look - MIN(next_look, INSPECTED_STEPS));
     uint64_t limit = thread->steps + MIN(attention - MIN(attention, now), MOST_STEPS_UNSEEN);
     return is_playing ? MIN(limit, script_step_limit(thread)) : limit;
 }
@@ -356,6 +416,7 @@ void scheduler_end_thread(struct thread *thread) {
     stacks_end(thread);
     thread_retire(thread);
     scheduler_wake((const void *)thread->handle, INT_MAX);
+    deadlock_note_end(thread);
     spin_note_progress();
     struct thread *next = live_count > 0 ? decide(thread, SWITCH_WAITED, true) : NULL;
     stack_t none = {.ss_flags = SS_DISABLE};

@@ -41,8 +41,11 @@ void scheduler_use(struct thread *thread, enum event_kind kind, const volatile v
 void scheduler_instant(struct thread *thread, enum event_kind kind, const volatile void *object,
                        uintptr_t pc);
 
-// An instant step at which any other thread is preferred.
+// An instant step at which the thread gives way.
 void scheduler_yield(struct thread *thread, uintptr_t pc);
+
+// Gives way between two steps, from a signal handler.
+void scheduler_interrupt(struct thread *thread, uintptr_t pc);
 
 enum wait_result scheduler_wait(struct thread *thread, struct wait wait, unsigned flags);
 

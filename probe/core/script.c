@@ -2,6 +2,7 @@
 
 #include "core/away.h"
 #include "core/clock.h"
+#include "core/deadlock.h"
 #include "core/descriptors.h"
 #include "core/floor.h"
 #include "core/idle.h"
@@ -49,6 +50,7 @@ void script_save(const struct thread *last, const struct thread *next) {
     processes->run.leaving.is_open = false;
     bool is_switch = next->index != left->thread || left->cause != SWITCH_PREEMPTED ||
                      clock_now() != left->clock;
+    channel->tally.other_work += is_switch ? WORK_OF_A_SWITCH : 0;
     if (!is_switch || processes->run.saved == MAX_SWITCHES) return;
     processes->run.saved++;
     if (!spin_is_spinning(last) || !spin_is_spinning(next))
@@ -92,6 +94,10 @@ bool script_is_playing(void) {
     return processes->run.played < channel->plan.switch_count && !channel->tally.diverged_at;
 }
 
+bool script_is_at_end(void) {
+    return channel->switches[processes->run.played].position == INT64_MAX;
+}
+
 uint64_t script_step_limit(const struct thread *thread) {
     const struct saved_switch *due = &channel->switches[processes->run.played];
     uint64_t operations = due->position >> POSITION_SHIFT;
@@ -123,6 +129,17 @@ bool script_expects_sleep(void) {
            due->position >> POSITION_SHIFT <= processes->run.operations;
 }
 
+bool script_expects_interrupt(void) {
+    const struct saved_switch *due = &channel->switches[processes->run.played];
+    return cause_of(due) == SWITCH_INTERRUPTED &&
+           due->position >> POSITION_SHIFT <= processes->run.operations;
+}
+
+bool script_interrupts_now(const struct thread *thread) {
+    return script_expects_interrupt() && position_at(thread, SWITCH_INTERRUPTED) >=
+                                             channel->switches[processes->run.played].position;
+}
+
 static struct thread *thread_numbered(uint32_t index) {
     EACH_LIVE(thread) if (thread->index == index) return thread;
     return NULL;
@@ -144,6 +161,7 @@ static bool awaits_client(const struct thread *thread, uint64_t *waited) {
 
 // Returns false if it is no use to wait any longer.
 static bool awaits_outside(const struct thread *thread, uint64_t *waited) {
+    if (script_is_at_end() && deadlock_exists()) return false;
     if (client && LOAD(client->run.endpoints)) return awaits_client(thread, waited);
     if (processes_are_several()) {
         if (idle_is_locked_for_good()) return false;

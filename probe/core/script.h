@@ -18,6 +18,9 @@ enum sync_role script_waking(const struct thread *thread);
 // False once the saved switches are used up, or the run has departed from them.
 bool script_is_playing(void);
 
+// Whether only the switch is left that ends a script, and never comes.
+bool script_is_at_end(void);
+
 // Whether the thread, which stands before a step, loses the turn here.
 bool script_switches_now(const struct thread *thread);
 uint64_t script_step_limit(const struct thread *thread);
@@ -33,5 +36,9 @@ struct thread *script_play_due(void);
 uint32_t script_due_thread(void);
 void script_catch_up_clock(void);
 bool script_expects_sleep(void);
+
+// Whether it is an interrupt of the thread with the turn; and whether that has come to its place.
+bool script_expects_interrupt(void);
+bool script_interrupts_now(const struct thread *thread);
 
 void script_depart(void);

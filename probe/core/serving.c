@@ -17,7 +17,7 @@
 #define LEAST_PATIENCE (2 * MILLISECOND)
 
 // What a server that never rests may do before it is taken as ready, and after the client's end.
-enum { MOST_WORK = 5000000, WORK_OF_A_CHOICE = OPERATION_TIME / 8, MOST_VAIN_ACCEPTS = 200 };
+enum { MOST_WORK = 5000000, MOST_VAIN_ACCEPTS = 200 };
 
 struct moment {
     uint64_t time, work;

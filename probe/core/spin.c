@@ -9,6 +9,12 @@ enum {
     LAPS_A_LONG_GO = 128,
     // Switch points on one lap, beyond which another step is taken as the loop's mark.
     MAX_STRAYS = 24,
+    LOOPS_TO_GIVE_WAY = 6,
+    // The lap that was under way, and one that could see what the others did.
+    LAPS_WATCHED = 2,
+    // Of the clock. Giving way costs about as much as this many accesses.
+    EARLIEST_LOOK = 8000,
+    LOOK_SHRINKS_BY = 16,
 };
 
 static uint64_t round_number = 1;
@@ -17,21 +23,55 @@ void spin_note_progress(void) { round_number++; }
 
 uint64_t spin_round(void) { return round_number; }
 
-void spin_reset(struct thread *thread) { thread->spin.laps = thread->spin.round = 0; }
+void spin_reset(struct thread *thread) {
+    struct spin *spin = &thread->spin;
+    spin->laps = spin->round = spin->loops = spin->laps_watched = 0;
+}
 
 bool spin_is_spinning(const struct thread *thread) { return thread->spin.laps >= LAPS_TO_SUSPECT; }
 
 bool spin_is_resting(const struct thread *thread) { return thread->spin.round == round_number; }
 
-// A lap is the same as the one before if it touched the same addresses (their sum is the trail),
-// found the same value at the mark, and changed nothing outside its own stack.
-static bool repeats_lap(struct thread *thread, uint64_t value) {
+bool spin_is_looping(const struct thread *thread) {
+    return thread->spin.loops >= LOOPS_TO_GIVE_WAY || spin_is_spinning(thread);
+}
+
+uint64_t spin_first_look(const struct thread *thread) {
+    return thread->spin.first_look ? thread->spin.first_look : NEVER;
+}
+
+void spin_watch_return(struct thread *thread) {
+    struct spin *spin = &thread->spin;
+    spin->laps_watched = spin_is_looping(thread) ? LAPS_WATCHED : 0;
+    spin->first_look = 2 * spin->first_look < channel->plan.slice ? 2 * spin->first_look : 0;
+}
+
+static void leave_loop(struct thread *thread) {
+    struct spin *spin = &thread->spin;
+    if (spin->laps_watched) {
+        uint64_t look = MIN(spin_first_look(thread), channel->plan.slice);
+        spin->first_look = MAX(look / LOOK_SHRINKS_BY, EARLIEST_LOOK);
+    }
+    spin_reset(thread);
+}
+
+// A loop touches the same addresses on each lap; their sum is the trail. It spins if it also finds
+// the same value at the mark, and changes nothing outside its own stack.
+static void end_lap(struct thread *thread, uint64_t value) {
     struct spin *spin = &thread->spin;
     uint64_t lap_trail = thread->trail - spin->trail;
     bool wrote = thread->last_write && !on_stack_of(thread, thread->last_write);
-    bool same = !wrote && value == spin->value && lap_trail == spin->lap_trail;
-    spin->lap_trail = lap_trail;
-    return same;
+    if (lap_trail != spin->lap_trail) {
+        spin->lap_trail = lap_trail;
+        return leave_loop(thread);
+    }
+    spin->loops++;
+    spin->laps_watched -= spin->laps_watched > 0;
+    if (!wrote && value == spin->value) {
+        spin->laps++;
+    } else {
+        spin->laps = spin->round = 0;
+    }
 }
 
 static bool is_at_mark(const struct spin *spin, const struct step *step) {
@@ -50,10 +90,10 @@ bool spin_observe(struct thread *thread) {
     const struct step *step = &thread->step;
     if (spin_passes_over(thread, step)) return false;
     uint64_t value = step_is_access(step) ? memory_peek(thread, step) : 0;
-    if (is_at_mark(spin, step) && repeats_lap(thread, value)) {
-        spin->laps++;
+    if (is_at_mark(spin, step)) {
+        end_lap(thread, value);
     } else {
-        spin_reset(thread);
+        leave_loop(thread);
     }
     spin->pc = step->pc;
     spin->address = step->address;

@@ -1,5 +1,6 @@
 // Recognises a thread that goes round a loop and finds nothing changed. It rests until some other
-// thread has made progress.
+// thread has made progress. This only saves time: a loop that is missed ends its slice, and one
+// that is mistaken for a wait is run again by fairness.c.
 #pragma once
 
 #include "core/thread.h"
@@ -13,6 +14,12 @@ void spin_reset(struct thread *thread);
 
 bool spin_is_spinning(const struct thread *thread);
 bool spin_is_resting(const struct thread *thread);
+
+// A loop that counts its polls or stores what it read looks like work. But if it ends as soon as
+// the others have run, it was a wait, and the thread's next loops give way earlier in their turns.
+bool spin_is_looping(const struct thread *thread);
+void spin_watch_return(struct thread *thread);
+uint64_t spin_first_look(const struct thread *thread);
 
 // Starts a new round, in which every spinner may look again.
 void spin_note_progress(void);

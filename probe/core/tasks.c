@@ -46,6 +46,16 @@ char task_state(pid_t process, pid_t task) {
     return name_end && name_end[1] ? name_end[2] : 0;
 }
 
+uint64_t task_user_time(pid_t process, pid_t task) {
+    // proc_pid_stat(5): the state is field 3, and utime field 14, in ticks of 10 ms on x86-64.
+    enum { FIELDS_FROM_NAME = 12 };
+    char text[256];
+    task_read(process, task, "stat", text, sizeof text);
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < FIELDS_FROM_NAME; i++) field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) * 10 * MILLISECOND : 0;
+}
+
 struct system_call {
     long number; // negative if it is not known
     unsigned long arguments[4];

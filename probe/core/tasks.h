@@ -8,6 +8,9 @@
 // The state letter of proc_pid_stat(5), or 0 if it cannot be read.
 char task_state(pid_t process, pid_t task);
 
+// Time spent outside the kernel, to the tick.
+uint64_t task_user_time(pid_t process, pid_t task);
+
 // Whether the task waits, with no timeout, on a futex that no other process can wake.
 bool task_waits_forever(pid_t process, pid_t task);
 

@@ -8,6 +8,7 @@
 #include <signal.h>
 
 enum { MAX_FRAMES = 8192, MAX_DEFERRED_SIGNALS = 1024, MAX_POINTS_AT_ONCE = 32 };
+enum { MAX_LOCKS_KNOWN = 16 };
 
 enum thread_state {
     THREAD_READY,   // running, or able to run unless a point holds it
@@ -48,6 +49,31 @@ struct spin {
     uintptr_t pc, address;
     uint64_t value, trail, lap_trail, round, confirmed_round;
     uint32_t laps, laps_allowed, strays;
+    uint32_t loops;        // laps over the same addresses, whatever they found or changed
+    uint32_t laps_watched; // that are yet to show whether the others have ended its loop
+    uint64_t first_look;   // how far into a turn its steps are inspected; 0 for the slice's end
+};
+
+struct fairness {
+    uint64_t gave_way_at, runnable_since, work_then;
+};
+
+// Of its latest wait with a deadline.
+struct sleeping {
+    uintptr_t pc;
+    uint64_t work_then, earlier_work;
+    bool is_nap;
+};
+
+// Where the fork server's samples have found it. Times are the thread's CPU time.
+struct sampling {
+    uint64_t gate, steps, since;
+    uint64_t site, resumed; // of an interrupt that may have been of a wait
+};
+
+struct held_lock {
+    const volatile void *lock;
+    bool is_shared;
 };
 
 struct frame {
@@ -105,6 +131,12 @@ struct thread {
     struct step step;
     struct wait wait;
     struct spin spin;
+    struct fairness fairness;
+    struct sleeping sleeping;
+    struct sampling sampling;
+    uint64_t reached_in; // a search of the wait-for graph
+    uint32_t known_lock_count;
+    struct held_lock known_locks[MAX_LOCKS_KNOWN];
     struct event unfinished_write;
     uintptr_t last_atomic_write;
     uint32_t point_count;

@@ -3,6 +3,7 @@
 #include "core/away.h"
 #include "core/clock.h"
 #include "core/contexts.h"
+#include "core/interrupts.h"
 #include "core/processes.h"
 #include "core/record.h"
 #include "core/scheduler.h"
@@ -74,6 +75,7 @@ struct thread *probe_enter(void) {
     turn_count_steps(thread);
     if (UNLIKELY(channel->watch.outside_time))
         clock_advance(__atomic_exchange_n(&channel->watch.outside_time, 0, __ATOMIC_RELAXED));
+    if (UNLIKELY(thread->sampling.site)) interrupts_learn(thread);
     if (thread->unfinished_write.size) record_finish_write(thread);
     if (thread->depth && thread->frames[thread->depth - 1].has_no_exit_hook)
         frames_drop_returned(thread, (uintptr_t)__builtin_dwarf_cfa());
@@ -111,6 +113,7 @@ void probe_leave(struct thread *thread) {
     thread->gate = channel->watch.gate + 1;
     channel->watch.running_tid = thread->tid;
     processes->run.operations = thread->operations;
+    channel->watch.sampling = interrupts_sampling_time();
     errno = program_errno;
     STORE(channel->watch.gate, thread->gate);
     STORE(thread->inside, false);

@@ -47,6 +47,12 @@ static struct seat *parked_seat_of(const struct process *process) {
     return NULL;
 }
 
+bool chair_has_parked_thread(void) {
+    for (uint64_t i = 0; i < seats_used(); i++)
+        if (LOAD(channel->seats[i].parked)) return true;
+    return processes_are_several();
+}
+
 bool chair_poke(const struct process *process, uint64_t gate) {
     struct seat *seat = parked_seat_of(process);
     if (!seat) return false;

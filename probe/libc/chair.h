@@ -20,5 +20,8 @@ bool chair_deals_with_sleeper(uint64_t gate, bool is_busy, uint64_t now);
 // Reaps what has ended. If the run is over, gives its wait status.
 bool chair_is_over(pid_t run, uint64_t now, int *status);
 
+// Whether some thread of the run could take the turn.
+bool chair_has_parked_thread(void);
+
 // Has a parked thread of the process take the turn from behind the gate. False if it has none.
 bool chair_poke(const struct process *process, uint64_t gate);

@@ -4,6 +4,7 @@
 #include "core/client.h"
 #include "core/debugger.h"
 #include "core/family.h"
+#include "core/interrupts.h"
 #include "core/tasks.h"
 #include "core/timers.h"
 #include "libc/chair.h"
@@ -25,6 +26,7 @@ struct monitor {
     pid_t first; // the process that the server forked
     pid_t run;   // the one that is under control, or has the floor; 0 while there is none
     uint64_t gate, gate_since, last_look, last_message, verdict_at;
+    uint64_t user_time; // of the running thread, some time after the gate last moved; or NEVER
     bool has_signalled;
 };
 
@@ -54,8 +56,26 @@ static void keep_time(struct monitor *monitor, uint64_t now) {
     }
 }
 
+// A signal can cut a system call short, so none is sent before the thread is seen to compute.
+static bool has_computed_long(struct monitor *monitor, pid_t task, uint64_t now) {
+    if (now - monitor->gate_since < 2 * LONGEST_TICK) return false;
+    uint64_t time = task_user_time(monitor->run, task);
+    monitor->user_time = MIN(monitor->user_time, time);
+    return time - monitor->user_time >= USER_TIME_BEFORE_SAMPLE;
+}
+
+static void sample(struct monitor *monitor, pid_t task, uint64_t now) {
+    enum sampling_time time = channel->watch.sampling;
+    if (channel->plan.revision >= REVISION_OF_FAIRNESS && time != SAMPLE_NEVER &&
+        chair_has_parked_thread() &&
+        (time == SAMPLE_SOON || has_computed_long(monitor, task, now)) && family_has(monitor->run))
+        SYS(SYS_tgkill, monitor->run, task, SAMPLE_SIGNAL);
+}
+
 static void look_behind_gate(struct monitor *monitor, uint64_t gate, uint64_t now) {
-    char state = task_state(monitor->run, (pid_t)channel->watch.running_tid);
+    pid_t task = (pid_t)channel->watch.running_tid;
+    char state = task_state(monitor->run, task);
+    if (state == 'R' && LOAD(channel->watch.gate) == gate) sample(monitor, task, now);
     bool is_stopped = state == 't' || state == 'T';
     // Time at a debugger's breakpoint is not spent in computing. Else a relative may have to act.
     bool is_asleep = state == 'S' || (is_stopped && processes_are_several() && !debugger);
@@ -85,9 +105,12 @@ static void look(struct monitor *monitor, uint64_t now) {
     } else if (gate != monitor->gate) {
         monitor->gate = gate;
         monitor->gate_since = now;
+        monitor->user_time = NEVER;
     } else if ((gate & 1) && monitor->run) {
         look_behind_gate(monitor, gate, now);
     }
+    if (channel->watch.sampling == SAMPLE_SOON)
+        tick = MIN(tick, SHORTEST_TICK + (now - monitor->gate_since) / 8);
 }
 
 static void enforce_verdict(struct monitor *monitor, uint64_t now) {

@@ -5,6 +5,7 @@
 #include "core/deaths.h"
 #include "core/debugger.h"
 #include "core/failure.h"
+#include "core/interrupts.h"
 #include "core/processes.h"
 #include "core/scheduler.h"
 #include "core/turn.h"
@@ -60,6 +61,7 @@ static bool resumes_in_copy(ucontext_t *machine) {
 static void on_signal(int number, siginfo_t *signal, void *machine) {
     if (debugger_has_seen_end) channel_end_run();
     if (number == SIGTRAP && signal->si_code == SI_KERNEL && resumes_in_copy(machine)) return;
+    if (interrupts_take_sample(signal, machine)) return;
     struct sigaction action = program_actions[number];
     struct thread *thread = self;
     if (number == VERDICT_SIGNAL && controlled && channel->tally.verdict) {
@@ -86,8 +88,8 @@ static int install(int number, const struct sigaction *wanted) {
     if (number == SIGTRAP || (is_default ? is_awaited : action.sa_handler != SIG_IGN)) {
         action.sa_sigaction = on_signal;
         action.sa_flags &= (int)~SA_RESETHAND;
-        action.sa_flags |=
-            SA_SIGINFO | (is_default ? SA_ONSTACK : 0) | (number == SIGTRAP ? SA_NODEFER : 0);
+        action.sa_flags |= SA_SIGINFO | (is_default ? SA_ONSTACK | SA_RESTART : 0) |
+                           (number == SIGTRAP ? SA_NODEFER : 0);
     }
     struct sigaction earlier = program_actions[number];
     program_actions[number] = *wanted;

@@ -274,9 +274,9 @@ public final class Campaign implements AutoCloseable {
             calls,
             trial == null ? FeedbackSink.NONE : trial.sink());
     Duration usualLimit = subject.conditions.timeLimit();
+    boolean isFirst = test.needsRecording() && test.plan().equals(base);
     Conditions conditions =
-        subject
-            .conditions
+        Pacing.vary(subject.conditions, bench.runs())
             .withRecording(recording)
             .withTimeLimit(budget.within(usualLimit))
             .guarding(triage.sitesToGuard());
@@ -289,19 +289,23 @@ public final class Campaign implements AutoCloseable {
     Outcome outcome = judged.outcome();
     recordingShare.charge(outcome.tally(), recording, analysis == null ? 0 : analysis.stepCount());
     Discoveries discoveries = analysis == null ? Discoveries.NONE : analysis.finish().near(focus);
-    if (test.needsRecording() && test.plan().equals(base)) {
-      subject.conditions = RunLimits.after(outcome, settings, subject.conditions);
+    List<Meeting> newRaces =
+        outcome.meetings().stream().filter(meeting -> announcedRaces.add(meeting.sites())).toList();
+    if (isFirst) {
+      Pacing.Fit fit = Pacing.fit(bench, base, outcome, conditions, settings);
+      subject.conditions = fit.conditions();
+      outcome = fit.first();
     }
+    subject.conditions = RunLimits.patientFor(outcome, settings, subject.conditions);
     boolean timedOut = outcome.ending() == Outcome.Ending.TIMED_OUT;
     boolean wasCutShort = timedOut && !conditions.timeLimit().equals(usualLimit);
     if (timedOut && !wasCutShort) {
       notes.countTimeout();
     }
-    List<Meeting> newRaces =
-        outcome.meetings().stream().filter(meeting -> announcedRaces.add(meeting.sites())).toList();
     Sighting sighting =
         new Sighting(judged.plan(), outcome, bench.runs(), hasCompany, trial != null);
-    bench.setConditions(subject.conditions);
+    bench.setConditions(
+        isFirst ? subject.conditions : subject.conditions.withPace(conditions.pace()));
     checkRewriting(outcome);
     isExamining = true;
     boolean isNewFailure = !wasCutShort && triage.examine(sighting, subject.baseline);

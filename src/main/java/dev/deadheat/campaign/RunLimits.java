@@ -2,6 +2,7 @@ package dev.deadheat.campaign;
 
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Pace;
 import dev.deadheat.model.Recording;
 import java.time.Duration;
 import java.util.Objects;
@@ -13,9 +14,7 @@ final class RunLimits {
   private static final Duration SHORTEST = Duration.ofSeconds(2);
   private static final int TIMES_THE_USUAL = 20;
   private static final long LEAST_HOLD_WORK = 2_000_000;
-
-  /** The probe counts a switch point as this many steps of work. */
-  private static final long WORK_OF_A_CHOICE = 62;
+  private static final Duration LEAST_PATIENCE = Duration.ofSeconds(5);
 
   private RunLimits() {}
 
@@ -26,7 +25,12 @@ final class RunLimits {
         Objects.requireNonNullElse(
             settings.runLimit(), time == null ? FIRST_RUN : time.dividedBy(2));
     return new Conditions(
-        limit, settings.patience(), LEAST_HOLD_WORK, Set.of(), Recording.NOTHING, null);
+        limit,
+        Objects.requireNonNullElse(settings.patience(), LEAST_PATIENCE),
+        LEAST_HOLD_WORK,
+        Set.of(),
+        Recording.NOTHING,
+        null);
   }
 
   /** A plain run sits out the sleeps that other runs skip. */
@@ -34,18 +38,40 @@ final class RunLimits {
     return fitted.timeLimit().plusSeconds(3);
   }
 
+  /** A sleep, like a hold, may be cut short once the others have done far more than usual. */
   static Conditions after(Outcome first, Settings settings, Conditions before) {
     Outcome.Tally tally = first.tally();
     boolean ended = first.ending() != Outcome.Ending.TIMED_OUT;
     Duration fitted =
         ended ? SHORTEST.plus(tally.elapsed().multipliedBy(TIMES_THE_USUAL)) : SHORTEST;
-    long work = ended ? 3 * (tally.steps() + tally.choices() * WORK_OF_A_CHOICE) : 0;
-    return new Conditions(
-        Objects.requireNonNullElse(settings.runLimit(), fitted),
-        settings.patience(),
-        LEAST_HOLD_WORK + work,
-        before.tolerated(),
-        Recording.NOTHING,
-        before.input());
+    Conditions conditions =
+        before
+            .withTimeLimit(Objects.requireNonNullElse(settings.runLimit(), fitted))
+            .withHoldWork(holdWork(first))
+            .withRecording(Recording.NOTHING)
+            .guarding(Set.of());
+    return patientFor(
+        first,
+        settings,
+        ended && !tally.wasHurried()
+            ? conditions.withPace(Pace.hurryingAfter(holdWork(first)))
+            : conditions);
+  }
+
+  static long holdWork(Outcome usual) {
+    return LEAST_HOLD_WORK
+        + (usual.ending() == Outcome.Ending.TIMED_OUT ? 0 : 3 * usual.tally().work());
+  }
+
+  /** Lets a hold outlast the sleeps of this run, if it shows sleeps that holds did not cause. */
+  static Conditions patientFor(Outcome outcome, Settings settings, Conditions before) {
+    Outcome.Tally tally = outcome.tally();
+    if (settings.patience() != null
+        || outcome.ending() == Outcome.Ending.TIMED_OUT
+        || !tally.stalled().isZero()) {
+      return before;
+    }
+    Duration needed = LEAST_PATIENCE.plusSeconds(tally.clock().toSeconds());
+    return needed.compareTo(before.patience()) > 0 ? before.withPatience(needed) : before;
   }
 }

@@ -71,7 +71,7 @@ final class Scouting {
     if (!endsAsUsual(again)
         || (endsAsUsual(scout) && bench.proofs().size() > proved)
         || scout.ending() == Outcome.Ending.TIMED_OUT
-        || !scout.tally().stalled().isZero()) {
+        || scout.tally().skippedTime()) {
       return new Run(plan, again);
     }
     // The scout's switches keep at least the order of the locks, atomics and calls.

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the user asked of a search.
  *
+ * @param patience null to fit that to the program's sleeps
  * @param runLimit how long one run may take; null to learn that from the first
  * @param inputs the first inputs; empty unless inputs are fuzzed
  */
@@ -20,7 +21,7 @@ public record Settings(
     long seed,
     @Nullable Long runs,
     @Nullable Duration time,
-    Duration patience,
+    @Nullable Duration patience,
     @Nullable Duration runLimit,
     int jobs,
     Shard shard,

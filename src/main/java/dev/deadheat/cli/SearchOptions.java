@@ -76,8 +76,10 @@ final class SearchOptions {
   @Option(
       names = "--patience",
       paramLabel = "TIME",
-      description = "How much of the program's time may pass while threads are held (default: 5s).")
-  Duration patience = Duration.ofSeconds(5);
+      description =
+          "How much of the program's time may pass while threads are held (default: 5s more than"
+              + " its sleeps take).")
+  @Nullable Duration patience;
 
   @Option(
       names = "--run-limit",

@@ -60,7 +60,7 @@ final class OutputCheck {
       usual = stable.orElse(usual);
     }
     FailingRun run = differingFrom(usual, plan, outcome);
-    boolean needsControl = !isStable || !outcome.tally().stalled().isZero();
+    boolean needsControl = !isStable || outcome.tally().skippedTime();
     if (!lab.symptoms().shows(outcome, run.symptom())
         || (needsControl && run.racesOrdered().isEmpty())) {
       return Optional.empty();

@@ -1,10 +1,15 @@
 package dev.deadheat.diagnosis;
 
 import dev.deadheat.model.Chain;
+import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Pace;
+import dev.deadheat.model.Symptom;
 import dev.deadheat.model.TraceSink;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -13,21 +18,32 @@ final class StallCheck {
   /** {@code stall} is null unless it is a timing assumption. */
   record Verdict(FailingRun run, @Nullable Duration stall) {}
 
+  /** Busy machines delay a thread this long every day. */
+  private static final Duration EVERYDAY_STALL = Duration.ofMillis(50);
+
   private static final int MOST_HALVINGS = 12;
 
   private StallCheck() {}
 
+  /** Whether it is a finding with no further run. */
+  static boolean surelyCounts(FailingRun run) {
+    Symptom symptom = run.symptom();
+    return !run.outcome().tally().skippedTime()
+        || symptom.effect() == Effect.DEADLOCK
+        || symptom.isMemoryFault();
+  }
+
+  static boolean mayCount(FailingRun run) {
+    return run.outcome().tally().stalled().compareTo(EVERYDAY_STALL) <= 0;
+  }
+
   static Verdict judge(Laboratory lab, FailingRun run) {
-    if (run.outcome().tally().stalled().isZero()) {
+    if (surelyCounts(run)) {
       return new Verdict(run, null);
     }
-    Optional<FailingRun> unstalled = withPatience(lab, run, Duration.ZERO);
-    if (unstalled.isPresent()) {
-      return new Verdict(unstalled.get(), null);
-    }
-    // A return ends a frame as a free ends a block, and races with a late access as that does.
-    if (run.symptom().effect() == Effect.USE_AFTER_RETURN) {
-      return new Verdict(run, null);
+    Optional<FailingRun> timely = withoutLongStall(lab, run);
+    if (timely.isPresent() && needsNoHurry(lab, timely.get())) {
+      return new Verdict(timely.get(), null);
     }
     // A meeting the other way round stalls just as long, so only the race's order differs.
     for (Chain race : run.racesOrdered()) {
@@ -37,8 +53,35 @@ final class StallCheck {
         return new Verdict(run, null);
       }
     }
-    FailingRun least = leastStalled(lab, run);
-    return new Verdict(least, least.outcome().tally().stalled());
+    FailingRun least = timely.orElseGet(() -> leastStalled(lab, run));
+    Outcome.Tally tally = least.outcome().tally();
+    return new Verdict(least, tally.stalled().plus(tally.hurried()));
+  }
+
+  /** The failure with no stall, or with an everyday one that expires no timeout. */
+  private static Optional<FailingRun> withoutLongStall(Laboratory lab, FailingRun run) {
+    if (run.outcome().tally().stalled().isZero()) {
+      return Optional.of(run);
+    }
+    Conditions conditions = run.conditions();
+    Conditions everyday =
+        conditions
+            .withPatience(Collections.min(List.of(EVERYDAY_STALL, conditions.patience())))
+            .withPace(conditions.pace().extendingTimeouts());
+    return withPatience(lab, run, Duration.ZERO)
+        .or(() -> lab.repeat(run.plan(), everyday, run.symptom()));
+  }
+
+  /** A run that then reaches its limit had threads that stay busy until the sleeper wakes. */
+  private static boolean needsNoHurry(Laboratory lab, FailingRun run) {
+    if (!run.outcome().tally().wasHurried()) {
+      return true;
+    }
+    Conditions conditions = run.conditions();
+    Pace pace = new Pace(Pace.UNHURRIED.hurryWork(), conditions.pace().extendsTimeouts());
+    Outcome unhurried = lab.bench().run(run.plan(), conditions.withPace(pace), TraceSink.NONE);
+    return unhurried.ending() == Outcome.Ending.TIMED_OUT
+        || lab.symptoms().shows(unhurried, run.symptom());
   }
 
   private static FailingRun leastStalled(Laboratory lab, FailingRun run) {

@@ -14,6 +14,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Failures in one line. */
 final class Summaries {
+  private static String ofDeadlock(@Nullable Failure failure) {
+    if (failure != null && failure.kind() == Failure.Kind.PARTIAL_DEADLOCK) {
+      return "some threads are blocked for ever";
+    }
+    return failure != null && failure.culprit().thread().name().isInChild()
+        ? "every thread of a child process is blocked"
+        : "every thread is blocked";
+  }
+
   private static final long NULL_PAGE = 4096;
 
   private Summaries() {}
@@ -50,10 +59,7 @@ final class Summaries {
       case DOUBLE_FREE -> "second free of a block";
       case HEAP_OVERFLOW -> access + " outside a block";
       case USE_AFTER_RETURN -> "access to an ended stack frame";
-      case DEADLOCK ->
-          failure != null && failure.culprit().thread().name().isInChild()
-              ? "every thread of a child process is blocked"
-              : "every thread is blocked";
+      case DEADLOCK -> ofDeadlock(failure);
       case HANG -> "the program does not end";
       case EXIT_STATUS -> ofStatus(run);
       case OUTPUT_DIFFERS -> "the output changes";

@@ -65,7 +65,7 @@ public final class Symptoms {
       case HEAP_OVERFLOW -> new Symptom(Effect.HEAP_OVERFLOW, place, 0);
       case USE_AFTER_RETURN -> new Symptom(Effect.USE_AFTER_RETURN, place, 0);
       case TIMEOUT -> new Symptom(Effect.HANG, Set.of(), 0);
-      case DEADLOCK -> {
+      case DEADLOCK, PARTIAL_DEADLOCK -> {
         // Whoever joins a stuck thread is stuck too, which tells nothing about the cause.
         Stream<Step> blocked = failure.others().stream().map(Failure.Standing::step);
         yield new Symptom(

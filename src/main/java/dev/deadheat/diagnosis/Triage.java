@@ -15,8 +15,8 @@ import dev.deadheat.model.Policy;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.SitePair;
 import dev.deadheat.model.Symptom;
-import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,19 +37,20 @@ public final class Triage {
   private static final int MOST_CAUSES_A_SYMPTOM = 3;
 
   private static final int RUNS_THAT_SHOW_LEFTOVERS = 3;
-  private static final int MOST_HANGS_DOUBTED = 3;
 
-  private static final Duration SHORTEST_TRIAL_OF_A_HANG = Duration.ofMillis(50);
+  /** How often a symptom that has been only a timing assumption is looked at again. */
+  private static final int MOST_SECOND_LOOKS = 12;
 
   private final Laboratory lab;
   private final SmallInputs smallInputs;
   private final OutsideCheck outsideCheck;
+  private final HangCheck hangCheck;
+  private final Map<Symptom, Integer> secondLooks = new HashMap<>();
   private final List<Case> cases = new ArrayList<>();
   private final Map<SitePair, Symptom> implicated = new LinkedHashMap<>();
   private final Set<List<Object>> examinedRaces = new HashSet<>();
   private Baseline baseline = new Baseline();
   private @Nullable Symptom leftover;
-  private int hangsDoubted;
   private boolean hasSeenInterference;
 
   public Triage(Bench bench, Catalog catalog, Plan base, long seed) {
@@ -58,6 +59,7 @@ public final class Triage {
             bench, new Symptoms(bench::modules), catalog, base, new SplittableRandom(~seed));
     smallInputs = new SmallInputs(lab);
     outsideCheck = new OutsideCheck(lab);
+    hangCheck = new HangCheck(lab);
   }
 
   /**
@@ -175,7 +177,7 @@ public final class Triage {
       confirmed.ifPresent(real -> explain(real, sighting.run()));
     } catch (Bench.Interrupted stop) {
       // Only what needed no further run to be sure of is kept.
-      if (symptom.effect() != Effect.HANG && run.outcome().tally().stalled().isZero()) {
+      if (symptom.effect() != Effect.HANG && StallCheck.surelyCounts(run)) {
         cases.add(new Case(Diagnosis.unshrunk(run), sighting.run(), null, null));
       }
       throw stop;
@@ -186,7 +188,6 @@ public final class Triage {
     Symptom symptom = run.symptom();
     List<Case> alike = cases.stream().filter(known -> known.symptom().resembles(symptom)).toList();
     List<Case> failures = alike.stream().filter(known -> !known.isTimingAssumption()).toList();
-    boolean isStalled = !run.outcome().tally().stalled().isZero();
     List<SitePair> newRaces =
         run.racesOrdered().stream()
             .map(Chain::sites)
@@ -195,7 +196,7 @@ public final class Triage {
                 race ->
                     failures.stream().noneMatch(known -> known.diagnosis().races().contains(race)))
             .toList();
-    if (alike.isEmpty() || (failures.isEmpty() && !isStalled)) {
+    if (alike.isEmpty() || (failures.isEmpty() && deservesSecondLook(run))) {
       return true;
     }
     if (failures.stream().anyMatch(known -> known.diagnosis().needsNoOrder())) {
@@ -208,6 +209,12 @@ public final class Triage {
     return failures.size() < most && !newRaces.isEmpty();
   }
 
+  private boolean deservesSecondLook(FailingRun run) {
+    return StallCheck.surelyCounts(run)
+        || (StallCheck.mayCount(run)
+            && secondLooks.merge(run.symptom(), 1, Integer::sum) <= MOST_SECOND_LOOKS);
+  }
+
   /** The first run's plan is deterministic: if it now fails every time, the world has changed. */
   private boolean isLeftover(Symptom symptom) {
     Outcome baseOutcome = baseline.ofBasePlan;
@@ -218,25 +225,9 @@ public final class Triage {
         .allMatch(_ -> lab.repeat(lab.base(), lab.bench().conditions(), symptom).isPresent());
   }
 
-  /** Gives the run with a limit that is short enough to shrink it by. */
   private Optional<FailingRun> confirmHang(FailingRun run) {
-    Sighting ordinary = baseline.ordinary;
-    if (ordinary == null || hangsDoubted >= MOST_HANGS_DOUBTED) {
-      return Optional.empty();
-    }
-    // Measured afresh, because the first run was slowed by its recording.
-    Duration usual = lab.bench().run(ordinary.plan()).tally().elapsed();
-    Duration limit = longer(run.conditions().timeLimit().multipliedBy(3), usual.multipliedBy(30));
-    Optional<FailingRun> again =
-        lab.repeat(run.plan(), run.conditions().withTimeLimit(limit), run.symptom());
-    hangsDoubted += again.isEmpty() ? 1 : 0;
-    Conditions brief =
-        run.conditions().withTimeLimit(longer(SHORTEST_TRIAL_OF_A_HANG, usual.multipliedBy(10)));
-    return again.map(hung -> new FailingRun(hung.plan(), brief, hung.outcome(), hung.symptom()));
-  }
-
-  private static Duration longer(Duration a, Duration b) {
-    return a.compareTo(b) >= 0 ? a : b;
+    return Optional.ofNullable(baseline.ordinary)
+        .flatMap(ordinary -> hangCheck.confirm(run, ordinary));
   }
 
   private void explain(FailingRun found, long foundAtRun) {

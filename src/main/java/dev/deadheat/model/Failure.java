@@ -35,13 +35,15 @@ public record Failure(
     HEAP_OVERFLOW,
     DEADLOCK,
     TIMEOUT,
-    USE_AFTER_RETURN
+    USE_AFTER_RETURN,
+    /** Other threads can still act. They are not among {@code others}. */
+    PARTIAL_DEADLOCK
   }
 
   /** The step that a thread was about to take or was blocked in, and who had its mutex. */
   public record Standing(Step step, boolean isBlocked, @Nullable RunThread lockOwner) {}
 
   public boolean isStuck() {
-    return kind == Kind.DEADLOCK || kind == Kind.TIMEOUT;
+    return kind == Kind.DEADLOCK || kind == Kind.PARTIAL_DEADLOCK || kind == Kind.TIMEOUT;
   }
 }

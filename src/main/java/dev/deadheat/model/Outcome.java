@@ -38,6 +38,9 @@ public record Outcome(
    * @param divergedAt the switch of the script, counted from 1, that could not be played; or 0
    * @param usefulSwitches switches up to the last one that was not between spinning threads
    * @param isSampled whether the recording left out some memory
+   * @param otherWork what switches and interrupts cost, in accesses
+   * @param clock the program's time at the end
+   * @param hurried how far the clock was moved on while threads were busy and none was held
    */
   public record Tally(
       int threads,
@@ -49,7 +52,55 @@ public record Outcome(
       long divergedAt,
       int usefulSwitches,
       boolean isSampled,
-      Duration elapsed) {}
+      Duration elapsed,
+      long otherWork,
+      Duration clock,
+      Duration hurried) {
+    /** See {@code work_done} in probe/core/clock.h. */
+    private static final long WORK_OF_A_CHOICE = 62;
+
+    /** Of a run that had no virtual clock. */
+    public Tally(
+        int threads,
+        long steps,
+        long choices,
+        long calls,
+        Duration stalled,
+        long brokenHolds,
+        long divergedAt,
+        int usefulSwitches,
+        boolean isSampled,
+        Duration elapsed) {
+      this(
+          threads,
+          steps,
+          choices,
+          calls,
+          stalled,
+          brokenHolds,
+          divergedAt,
+          usefulSwitches,
+          isSampled,
+          elapsed,
+          0,
+          Duration.ZERO,
+          Duration.ZERO);
+    }
+
+    /** What the run cost, in accesses. */
+    public long work() {
+      return steps + choices * WORK_OF_A_CHOICE + otherWork;
+    }
+
+    /** Whether some thread was made late, by a hold or by hurrying the clock. */
+    public boolean skippedTime() {
+      return !stalled.isZero() || wasHurried();
+    }
+
+    public boolean wasHurried() {
+      return !hurried.isZero();
+    }
+  }
 
   /**
    * What the program printed.
@@ -67,6 +118,10 @@ public record Outcome(
 
   public Outcome withoutMeetings() {
     return new Outcome(ending, status, failure, List.of(), switches, tally, output);
+  }
+
+  public boolean passed() {
+    return ending == Ending.EXITED && status == 0;
   }
 
   public boolean met(SitePair sites) {

@@ -5,7 +5,9 @@ import java.util.List;
 /** Linux's signal numbers on x86-64. */
 public final class Signals {
   public static final int ABORT = 6;
+  public static final int BUS = 7;
   public static final int KILL = 9;
+  public static final int SEGMENTATION = 11;
   public static final int FILE_TOO_LARGE = 25;
 
   private static final List<String> NAMES =

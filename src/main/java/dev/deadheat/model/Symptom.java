@@ -15,6 +15,12 @@ public record Symptom(Effect effect, Set<Site> sites, long detail) {
     return effect == Effect.USE_AFTER_RETURN ? sites : Set.of();
   }
 
+  public boolean isMemoryFault() {
+    return effect.isHeapFault()
+        || effect == Effect.USE_AFTER_RETURN
+        || (effect == Effect.CRASH && (detail == Signals.SEGMENTATION || detail == Signals.BUS));
+  }
+
   /** Bystanders of a deadlock may be blocked elsewhere from run to run, so one site is enough. */
   public boolean resembles(Symptom other) {
     return effect == other.effect

@@ -13,6 +13,7 @@ import dev.deadheat.model.Guest;
 import dev.deadheat.model.Input;
 import dev.deadheat.model.Landmarks;
 import dev.deadheat.model.Launch;
+import dev.deadheat.model.Pace;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.Recording;
 import dev.deadheat.model.Replay;
@@ -186,15 +187,16 @@ public final class ScheduleFile {
     Symptom symptom = symptom(root.path("symptom"));
     Conditions conditions =
         new Conditions(
-            Duration.ofSeconds(
-                Math.clamp(Json.number(root, "timeLimitSeconds"), 1, Integer.MAX_VALUE)),
-            // A script has its own clock, but a guest's order may have to outwait a sleep.
-            root.has("guest") ? Duration.ofSeconds(5) : Duration.ZERO,
-            0,
-            Set.copyOf(Json.list(root, "tolerated", ScheduleFile::site)),
-            Recording.NOTHING,
-            fuzzedInput(launch),
-            symptom.sitesToGuard());
+                Duration.ofSeconds(
+                    Math.clamp(Json.number(root, "timeLimitSeconds"), 1, Integer.MAX_VALUE)),
+                // A script has its own clock, but a guest's order may have to outwait a sleep.
+                root.has("guest") ? Duration.ofSeconds(5) : Duration.ZERO,
+                0,
+                Set.copyOf(Json.list(root, "tolerated", ScheduleFile::site)),
+                Recording.NOTHING,
+                fuzzedInput(launch))
+            .guarding(symptom.sitesToGuard())
+            .withPace(Pace.UNHURRIED);
     Replay replay =
         new Replay(
             symptom,
@@ -279,7 +281,7 @@ public final class ScheduleFile {
   }
 
   private static Switch savedSwitch(JsonNode node) {
-    if (!node.asText().matches("\\d{1,19} \\d{1,19} \\d{1,8} ([0-24-68]|16)")) {
+    if (!node.asText().matches("\\d{1,19} \\d{1,19} \\d{1,8} ([0-8]|16)")) {
       throw new IllegalArgumentException("the switch " + node + " is not four numbers");
     }
     String[] fields = node.asText().split(" ", -1);

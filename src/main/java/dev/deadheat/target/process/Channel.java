@@ -45,6 +45,7 @@ final class Channel {
   private static final int MODULES = 36_864;
   private static final int RING = 31_772_672;
   private static final int CALL_PLAN_BYTES = 24 + 16 * CallControl.MOST_PAIRS;
+  private static final int LESSONS_BYTES = 2072;
 
   private static final int MAX_MODULES = 1024;
   private static final int MAX_LIVE_THREADS = 4096;
@@ -65,12 +66,15 @@ final class Channel {
     LIMIT(2),
     STEPS(3),
     CHOICES(4),
+    CLOCK(5),
     STALLED(6),
     BROKEN_HOLDS(7),
     DIVERGED_AT(8),
     USEFUL_SWITCHES(9),
     SAMPLED(10),
-    CALLS(11);
+    CALLS(11),
+    HURRIED(12),
+    OTHER_WORK(13);
 
     private final int index;
 
@@ -88,7 +92,7 @@ final class Channel {
 
   Channel(Path file) throws IOException {
     try (RandomAccessFile opened = new RandomAccessFile(file.toFile(), "rw")) {
-      long size = CALL_PLAN + CALL_PLAN_BYTES;
+      long size = CALL_PLAN + CALL_PLAN_BYTES + LESSONS_BYTES;
       memory =
           opened
               .getChannel()

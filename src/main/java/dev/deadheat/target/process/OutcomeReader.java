@@ -58,7 +58,10 @@ final class OutcomeReader {
             channel.count(Channel.Count.DIVERGED_AT),
             Math.clamp(channel.count(Channel.Count.USEFUL_SWITCHES), 0, decoder.switches().size()),
             channel.count(Channel.Count.SAMPLED) != 0,
-            elapsed);
+            elapsed,
+            channel.count(Channel.Count.OTHER_WORK),
+            Duration.ofNanos(channel.count(Channel.Count.CLOCK)),
+            Duration.ofNanos(channel.count(Channel.Count.HURRIED)));
     int status = signal == 0 ? starter.judged(launch, (waitStatus >> 8) & 0xFF) : signal;
     Outcome.Output output = status == 0 ? starter.output() : starter.outputOfFailure();
     if (waitStatus != 0 || !output.digest().equals(lastOutput)) {

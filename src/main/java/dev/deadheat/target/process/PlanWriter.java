@@ -65,7 +65,9 @@ public final class PlanWriter {
         .putLong(writeScript(plan.script()))
         .putLong(bitsOf(conditions.recording().extras()))
         .putLong(policy.calls().kind().ordinal())
-        .putLong(world.revision());
+        .putLong(world.revision())
+        .putLong(conditions.pace().hurryWork())
+        .putLong(conditions.pace().extendsTimeouts() ? 1 : 0);
     writeCalls(channel.at(Channel.CALL_PLAN), policy.calls());
   }
 

@@ -1,0 +1,45 @@
+// Two rules. The first is CHESS's (Musuvathi and Qadeer, 2008): a thread that yields, naps, times
+// out or uses up its slice waits for those that were runnable then. The second covers threads that
+// keep waking each other and so never give way: nobody is passed over for more than two slices of
+// work for each live thread.
+#include "core/fairness.h"
+
+#include "core/clock.h"
+
+// Work, so that short slices do not turn every policy into a queue.
+enum { LEAST_SLICE = 200000 };
+
+// Even numbers count decisions. The thread that gives way at one takes the odd number after it.
+static uint64_t stamp;
+
+void fairness_begin(struct thread *last, bool gives_way) {
+    stamp += 2;
+    if (gives_way) last->fairness.gave_way_at = stamp + 1;
+}
+
+bool fairness_note(struct thread *thread, bool is_runnable) {
+    struct fairness *own = &thread->fairness;
+    if (!is_runnable) {
+        own->runnable_since = 0;
+        return false;
+    }
+    if (!own->runnable_since) {
+        own->runnable_since = MAX(stamp, own->gave_way_at);
+        own->work_then = work_done();
+    }
+    return (work_done() - own->work_then) / (2ULL * live_count) >
+           MAX(channel->plan.slice, LEAST_SLICE);
+}
+
+uint32_t fairness_filter(struct thread **able, uint32_t count) {
+    uint64_t earliest = NEVER;
+    for (uint32_t i = 0; i < count; i++) earliest = MIN(earliest, able[i]->fairness.runnable_since);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        bool was_woken = able[i]->state == THREAD_BLOCKED && able[i]->wait.woken;
+        if (was_woken || able[i]->fairness.gave_way_at <= earliest) able[kept++] = able[i];
+    }
+    return kept;
+}
+
+void fairness_note_turn(struct thread *thread) { thread->fairness = (struct fairness){0}; }
