@@ -217,6 +217,13 @@ struct module_entry {
     char path[4088];
 };
 
+// What the programs' __tsan_default_suppressions and __tsan_default_options return, each followed
+// by a NUL.
+struct tsan_defaults {
+    uint64_t length;
+    char texts[1 << 22];
+};
+
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): parts begin at lines and pages.
 struct channel {
     uint64_t version, server_pid, module_count;
@@ -236,6 +243,7 @@ struct channel {
     struct event ring[RING_EVENTS];
     struct call_plan call_plan;
     struct lessons lessons;
+    struct tsan_defaults tsan_defaults;
 };
 
 _Static_assert(offsetof(struct channel, tally) == 256, "see Channel.java");
@@ -243,4 +251,5 @@ _Static_assert(offsetof(struct channel, ring_head) == 448, "see Channel.java");
 _Static_assert(offsetof(struct channel, modules) == 36864, "see Channel.java");
 _Static_assert(offsetof(struct channel, call_plan) == 35966976, "see Channel.java");
 _Static_assert(sizeof(struct lessons) == 2072, "see Channel.java");
+_Static_assert(offsetof(struct channel, tsan_defaults) == 37017648, "see Channel.java");
 _Static_assert(sizeof(struct event) == 32 && sizeof(struct point) == 128, "see Channel.java");

@@ -5,6 +5,7 @@ import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.TraceSink;
+import dev.deadheat.model.TsanDefaults;
 import java.time.Duration;
 import java.util.List;
 
@@ -28,6 +29,11 @@ public interface Target extends AutoCloseable {
 
   /** The modules that runs have loaded so far, the program itself first. */
   List<LoadedModule> modules();
+
+  /** Of the programs that have run so far. */
+  default List<TsanDefaults> tsanDefaults() {
+    return List.of();
+  }
 
   /** Sentences on what this target cannot see in this program. */
   List<String> blindSpots();

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.deadheat.model.CallControl;
 import dev.deadheat.model.Site;
+import dev.deadheat.model.TsanDefaults;
 import dev.deadheat.trace.EventDecoder;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -17,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 
 /** The memory that is shared with the probe. It mirrors probe/core/protocol.h. */
@@ -46,6 +48,8 @@ final class Channel {
   private static final int RING = 31_772_672;
   private static final int CALL_PLAN_BYTES = 24 + 16 * CallControl.MOST_PAIRS;
   private static final int LESSONS_BYTES = 2072;
+  private static final int TSAN_DEFAULTS = CALL_PLAN + CALL_PLAN_BYTES + LESSONS_BYTES;
+  private static final int TSAN_DEFAULTS_ROOM = 1 << 22;
 
   private static final int MAX_MODULES = 1024;
   private static final int MAX_LIVE_THREADS = 4096;
@@ -92,7 +96,7 @@ final class Channel {
 
   Channel(Path file) throws IOException {
     try (RandomAccessFile opened = new RandomAccessFile(file.toFile(), "rw")) {
-      long size = CALL_PLAN + CALL_PLAN_BYTES + LESSONS_BYTES;
+      long size = TSAN_DEFAULTS + Long.BYTES + TSAN_DEFAULTS_ROOM;
       memory =
           opened
               .getChannel()
@@ -156,6 +160,17 @@ final class Channel {
 
   boolean hasOtherAllocator() {
     return memory.getLong(HAS_OTHER_ALLOCATOR) != 0;
+  }
+
+  /** Those of all programs that have run so far. */
+  List<TsanDefaults> tsanDefaults() {
+    int length = Math.clamp(memory.getLong(TSAN_DEFAULTS), 0, TSAN_DEFAULTS_ROOM);
+    VarHandle.acquireFence();
+    String[] texts =
+        UTF_8.decode(memory.slice(TSAN_DEFAULTS + Long.BYTES, length)).toString().split("\0", -1);
+    return IntStream.range(0, texts.length / 2)
+        .mapToObj(index -> new TsanDefaults(texts[2 * index], texts[2 * index + 1]))
+        .toList();
   }
 
   void clearForRun() {

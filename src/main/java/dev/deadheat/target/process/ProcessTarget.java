@@ -11,6 +11,7 @@ import dev.deadheat.model.Plan;
 import dev.deadheat.model.Recording;
 import dev.deadheat.model.Signals;
 import dev.deadheat.model.TraceSink;
+import dev.deadheat.model.TsanDefaults;
 import dev.deadheat.model.World;
 import dev.deadheat.target.Target;
 import dev.deadheat.trace.Contexts;
@@ -279,6 +280,11 @@ public final class ProcessTarget implements Target {
               program -> Collections.rotate(modules.subList(0, modules.indexOf(program) + 1), 1));
     }
     return modules;
+  }
+
+  @Override
+  public List<TsanDefaults> tsanDefaults() {
+    return channel.tsanDefaults();
   }
 
   @Override
