@@ -2,6 +2,7 @@
 OUT ?= ../target/probe
 SOURCES := $(wildcard core/*.c libc/*.c compiled/*.c patched/*.c)
 HARNESS := harness/main.c
+CALLBACKS := compiled/program/callbacks.c
 HEADERS := $(wildcard core/*.h libc/*.h compiled/*.h patched/*.h)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. -mcx16 -Wall -Wextra -Werror
 # The probe defines memcpy and malloc, so the compiler must not turn its code into calls of them.
@@ -13,19 +14,21 @@ CODE := -O2 -g -fPIC -fno-plt -fvisibility=hidden -fno-builtin -ftls-model=initi
 all:
 	mkdir -p "$(OUT)"
 	gcc $(LANGUAGE) $(CODE) -flto-partition=one -shared -Wl,-soname,libdeadheat.so,-z,now,-z,defs \
-		$(SOURCES) patched/stubs.S libc/unsafe_stubs.S -lgcc_s -o "$(OUT)/libdeadheat.so.new"
+		$(SOURCES) patched/stubs.S libc/unsafe_stubs.S compiled/syscall_hooks.S \
+		-lgcc_s -o "$(OUT)/libdeadheat.so.new"
 	@# The linker names this member when a program has neither a main nor a harness.
 	gcc $(LANGUAGE) -O2 -fPIC -c $(HARNESS) -o "$(OUT)/needs-main-or-harness.o"
 	ar rcs "$(OUT)/libdeadheat-harness.a" "$(OUT)/needs-main-or-harness.o"
+	gcc $(LANGUAGE) -O2 -fPIC -fcf-protection -c $(CALLBACKS) -o "$(OUT)/deadheat-callbacks.o"
 	$(MAKE) -C guest OUT="$$(cd "$(OUT)" && pwd)"
 	mv "$(OUT)/libdeadheat.so.new" "$(OUT)/libdeadheat.so"
 
 lint:
 	$(MAKE) -C guest lint
-	clang-format --dry-run --Werror $(SOURCES) $(HARNESS) $(HEADERS)
+	clang-format --dry-run --Werror $(SOURCES) $(HARNESS) $(CALLBACKS) $(HEADERS)
 	@# One file a process: the analyser of clang 14 carries state from one file into the next.
-	printf '%s\n' $(SOURCES) $(HARNESS) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE)
+	printf '%s\n' $(SOURCES) $(HARNESS) $(CALLBACKS) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE)
 
 format:
 	$(MAKE) -C guest format
-	clang-format -i $(SOURCES) $(HARNESS) $(HEADERS)
+	clang-format -i $(SOURCES) $(HARNESS) $(CALLBACKS) $(HEADERS)

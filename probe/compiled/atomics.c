@@ -8,6 +8,23 @@ typedef uint32_t value32;
 typedef uint64_t value64;
 typedef unsigned __int128 value128;
 
+static value128 move_wide(const volatile void *place) {
+    value128 value;
+    __asm__ volatile("movdqa %1, %0"
+                     : "=x"(value)
+                     : "m"(*(const volatile value128 *)place)
+                     : "memory");
+    return value;
+}
+
+// cmpxchg16b always writes, and so faults on read-only memory. An aligned move is atomic on every
+// processor with AVX. For the others, two moves must agree.
+static value128 load_wide(const volatile void *place) {
+    value128 value = move_wide(place);
+    for (value128 again; (again = move_wide(place)) != value;) value = again;
+    return value;
+}
+
 #define BEGIN(kind, expected) access_begin_atomic(place, sizeof *place, kind, expected, CALLER)
 
 // `result` is the new value, in terms of `old` and `operand`.
@@ -30,11 +47,10 @@ typedef unsigned __int128 value128;
         return found == assumed;                                                                   \
     }
 
-// Only the 16-byte load needs a locked instruction.
 #define ATOMIC_HOOKS(bits)                                                                         \
     EXPORT value##bits __tsan_atomic##bits##_load(volatile value##bits *place) {                   \
         struct thread *thread = BEGIN(STEP_ATOMIC_READ, NULL);                                     \
-        value##bits value = (bits) == 128 ? __sync_val_compare_and_swap(place, 0, 0) : *place;     \
+        value##bits value = (bits) == 128 ? load_wide(place) : *place;                             \
         access_end_atomic(thread, false, false, value);                                            \
         return value;                                                                              \
     }                                                                                              \

@@ -5,5 +5,5 @@
 
 void benign_add(uintptr_t address, size_t size);
 
-// Whether one annotated range lies under both steps.
+// Whether an annotation covers the race of two steps that overlap.
 bool benign_covers(const struct step *a, const struct step *b);

@@ -1,5 +1,6 @@
 #include "libc/allocator.h"
 
+#include "compiled/allocations.h"
 #include "core/access.h"
 #include "core/contexts.h"
 #include "core/failure.h"
@@ -56,6 +57,7 @@ static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t pc) 
         if (block->is_recycled) record_fresh_memory(block->start, size);
     }
     if (thread) probe_leave(thread);
+    if (block) allocations_note((void *)block->start, size);
     if (!block) errno = ENOMEM;
     return block ? (void *)block->start : NULL;
 }
@@ -86,6 +88,7 @@ static struct thread *stand_before_release(const struct block *block, uintptr_t 
 }
 
 static void release(struct block *block, void *successor, size_t successor_size, uintptr_t pc) {
+    if (!block->is_freed) allocations_note_release((void *)block->start, block->size);
     struct thread *thread = stand_before_release(block, pc);
     if (successor) REAL(memcpy)(successor, (void *)block->start, MIN(block->size, successor_size));
     if (!block->is_freed) {

@@ -108,6 +108,22 @@ CHECKED(__memcpy_chk, const void *, move)
 CHECKED(__memmove_chk, const void *, move)
 CHECKED(__memset_chk, int, fill)
 
+// Schedules of earlier revisions count no step for these two.
+static bool counts_checked_copy(size_t size, size_t room) {
+    return is_watching() && size <= room && channel->plan.revision >= REVISION_OF_FAIRNESS;
+}
+
+EXPORT void *__mempcpy_chk(void *to, const void *from, size_t size, size_t room) {
+    if (counts_checked_copy(size, room)) note_copy(to, size, from, size, CALLER);
+    return REAL(__mempcpy_chk)(to, from, size, room);
+}
+
+EXPORT char *__strcpy_chk(char *to, const char *from, size_t room) {
+    size_t size = extent(from, SIZE_MAX);
+    if (counts_checked_copy(size, room)) note_copy(to, size, from, size, CALLER);
+    return REAL(__strcpy_chk)(to, from, room);
+}
+
 // Newer versions of clang call these in place of the above.
 EXPORT void *__tsan_memcpy(void *to, const void *from, size_t size) {
     return move(to, from, size, CALLER);
@@ -118,6 +134,19 @@ EXPORT void *__tsan_memmove(void *to, const void *from, size_t size) {
 }
 
 EXPORT void *__tsan_memset(void *to, int byte, size_t size) { return fill(to, byte, size, CALLER); }
+
+// These are no accesses of their caller.
+EXPORT void *__sanitizer_internal_memcpy(void *to, const void *from, size_t size) {
+    return REAL(memmove)(to, from, size);
+}
+
+EXPORT void *__sanitizer_internal_memmove(void *to, const void *from, size_t size) {
+    return REAL(memmove)(to, from, size);
+}
+
+EXPORT void *__sanitizer_internal_memset(void *to, int byte, size_t size) {
+    return REAL(memset)(to, byte, size);
+}
 
 EXPORT int memcmp(const void *a, const void *b, size_t size) { return compare(a, b, size, CALLER); }
 
