@@ -3,6 +3,9 @@
 
 stops_after='link' # or preprocess, compile
 has_source=false # something to compile, or to precompile
+has_c_source=false
+has_piped_input=false
+traditional=false
 has_link_input=false
 relocatable=false
 may_be_library=false
@@ -14,6 +17,7 @@ chose_dwarf_version=false
 static_option=
 foreign_option=
 conflicting_sanitizer=
+clang_tuning=()
 
 language=none
 option_awaiting_value=
@@ -60,6 +64,8 @@ read_option() {
       --param | --sysroot | --output | --language | --serialize-diagnostics)
       option_awaiting_value=$1
       ;;
+    --language=*) language=${1#*=} ;;
+    -traditional | -traditional-cpp) traditional=true ;;
     -x*) language=${1#-x} ;;
     -g0 | -ggdb0) wants_debug_info=false ;;
     -g | -g[1-3] | -ggdb | -ggdb[1-3] | -gdwarf) wants_debug_info=true ;;
@@ -68,6 +74,7 @@ read_option() {
     -Wl,*)
       has_link_input=true
       [[ ! $1, =~ ,(-r|-i|--relocatable), ]] || relocatable=true
+      [[ ! $1, =~ ,(--?shared|-Bshareable), ]] || makes_library=true
       ;;
     -l*) has_link_input=true ;;
     -shared | --shared) may_be_library=true makes_library=true ;;
@@ -75,6 +82,9 @@ read_option() {
     -static | --static | -static-pie) static_option=$1 ;;
     -m16 | -m32 | -mx32) foreign_option=$1 ;;
     -m64) foreign_option= ;;
+    -fsanitize-ignorelist=* | -fsanitize-blacklist=*) clang_tuning+=(-Xclang "$1") ;;
+    -fno-sanitize-thread-memory-access) clang_tuning+=(-mllvm -tsan-instrument-memory-accesses=0) ;;
+    -fno-sanitize-thread-atomics) clang_tuning+=(-mllvm -tsan-instrument-atomics=0) ;;
     -fsanitize=*) enable_sanitizers "${1#*=}" ;;
     -fno-sanitize=*) disable_sanitizers "${1#*=}" ;;
   esac
@@ -95,6 +105,13 @@ read_input() {
     *-header:* | none:*.h | none:*.hh | none:*.hpp | none:*.hxx | none:*.H) ;;
     *) has_link_input=true ;;
   esac
+  case $language:$1 in
+    c:* | cpp-output:* | none:*.[ci])
+      has_c_source=true
+      [[ -f $1 && $1 != /dev/stdin ]] || has_piped_input=true
+      ;;
+    none:*.F | none:*.F[0-9][0-9]) traditional=true ;;
+  esac
 }
 
 enable_sanitizers() {
@@ -112,7 +129,9 @@ disable_sanitizers() {
 }
 
 is_query() { ! $has_source && ! $has_link_input; }
-is_preprocessing() { [[ $stops_after == preprocess ]]; }
+is_compiling_c() { $has_c_source && [[ $stops_after != preprocess ]]; }
+can_reread_inputs() { ! $has_piped_input; }
+has_traditional_preprocessor() { $traditional; }
 is_linking() { [[ $stops_after == link ]] && $has_link_input; }
 needs_probe() { is_linking && ! $relocatable; }
 links_program() { needs_probe && ! $makes_library; }
@@ -120,6 +139,9 @@ wants_fuzzer_main() { $wants_fuzzer_main; }
 is_instrumented() { $instrumented; }
 wants_default_dwarf() { $wants_debug_info && ! $chose_dwarf_version; }
 may_be_library() { $may_be_library; }
+
+# Adds to `flags` what a driver that knows of no sanitizer would not pass on.
+add_clang_tuning() { flags+=("${clang_tuning[@]}"); }
 
 # Prints why the command cannot work with the probe, if it cannot.
 objection() {

@@ -3,14 +3,7 @@
 : "${home:?}"
 source "$home/scripts/lib/checkout.sh"
 source "$home/compiler/arguments.sh"
-
-# The probe sees these only while they are calls. Plain -fno-builtin would also break code that
-# counts on folding, such as strlen("text") in a constant.
-readonly KEPT_CALLS=(
-  memcpy memmove memset memcmp mempcpy memccpy memchr bcmp bcopy bzero
-  strcpy strncpy stpcpy stpncpy strcat strncat strcmp strncmp strcasecmp strncasecmp strdup strndup
-  sprintf snprintf malloc calloc realloc aligned_alloc posix_memalign free
-)
+source "$home/compiler/kept_calls.sh"
 
 refuse() {
   printf '%s: %s\n' "$wrapper" "$*" >&2
@@ -42,7 +35,6 @@ identify_compiler() {
 }
 
 add_hook_flags() {
-  flags+=("${KEPT_CALLS[@]/#/-fno-builtin-}")
   # The probe takes a call's return address as its site.
   flags+=(-fno-optimize-sibling-calls)
   # Fortified copies are inlined. -Wp comes after every -D, the user's -Wp,-D included.
@@ -55,16 +47,20 @@ add_gcc_flags() {
   # The warning is that TSan's runtime ignores fences.
   ((version < 11)) || flags+=(-Wno-tsan)
   ((version < 10)) || flags+=(-fno-allocation-dce)
-  # -E also serves for text that is not C, where declarations would do harm.
-  is_preprocessing || flags+=(-include "$home/compiler/keep_calls.h")
   # In gcc's DWARF 5, addr2line 2.40 takes the first header with code for the source file.
   if wants_default_dwarf; then flags+=(-gdwarf-4); fi
   # Saves a jump at each hook, but ends lazy binding, which a plug-in may count on.
   may_be_library || flags+=(-fno-plt)
+  keep_calls "$version" "${compiler[@]}" "${arguments[@]}" "${flags[@]}"
 }
 
 add_clang_flags() {
-  if is_linking; then flags+=(-Xclang -fsanitize=thread); else flags+=(-fsanitize=thread); fi
+  if is_linking; then
+    flags+=(-Xclang -fsanitize=thread)
+    add_clang_tuning
+  else
+    flags+=(-fsanitize=thread)
+  fi
   flags+=(-mllvm -tsan-instrument-read-before-write)
   # Vectors wider than 16 bytes get no hook.
   flags+=(-fno-vectorize -fno-slp-vectorize)
@@ -82,10 +78,11 @@ excuse_unused_flags() {
 }
 
 # Sets `arguments` to these without libFuzzer's options: Deadheat needs no hooks from the compiler to
-# fuzz, and gcc does not know them.
-drop_fuzzer_options() {
+# fuzz, and gcc does not know them. Nor may TSan's runtime be linked by name.
+drop_runtime_options() {
   local argument list
   for argument; do
+    [[ $argument != -ltsan ]] || continue
     if [[ $argument =~ ^(-f(no-)?sanitize=)(.*fuzzer.*) ]]; then
       list=,${BASH_REMATCH[3]//,/,,},
       list=${list//,fuzzer,/}
@@ -123,6 +120,7 @@ wrap_compiler() {
     refuse "$reason"
   fi
   identify_compiler "$variable"
+  drop_runtime_options "$@"
 
   # A driver that links must not know of the sanitizer, or it adds TSan's runtime. The flags above
   # then go past it, straight to the compiler proper.
@@ -142,7 +140,9 @@ wrap_compiler() {
       '-Wl,--pop-state' -Xlinker -rpath -Xlinker "$home/target/probe"
     )
   fi
-  if links_program; then add_harness_main; fi
-  drop_fuzzer_options "$@"
+  if links_program; then
+    flags+=(-Xlinker "$home/target/probe/deadheat-callbacks.o")
+    add_harness_main
+  fi
   exec "${compiler[@]}" "${probe[@]}" "${arguments[@]}" "${flags[@]}"
 }

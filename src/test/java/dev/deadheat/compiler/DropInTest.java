@@ -152,9 +152,81 @@ class DropInTest {
   }
 
   @Test
+  void keepsTheMeaningOfCallsWithNoDeclaration() {
+    String old =
+        """
+        char *calloc();
+        main() {
+          char *text = malloc(8), *copy = strdup(strcpy(text, "old"));
+          return *(char *)memchr(memcpy(calloc(1, 4), copy, 4), 'd', 4) - 'd';
+        }
+        """;
+    shell.write("old.c", old);
+    shell.write("all.h", "extern int unused;\n");
+    List<String> flags = List.of("-std=gnu89", "-w");
+    shell.run(CC, flags, "all.h", "-o", "all.h.gch").expect(0);
+
+    shell.run(CC, flags, "old.c", "-o", "app").expect(0);
+    shell.run(folder.resolve("app")).expect(0);
+    shell.run(CC, flags, "-include", "all.h", "-c", "old.c").expect(0);
+    cc("old.o", "-o", "app");
+    shell.run(folder.resolve("app")).expect(0);
+    shell.stdin(old).run(CC, flags, "-xc", "-", "-o", "app").expect(0);
+    shell.run(folder.resolve("app")).expect(0);
+  }
+
+  @Test
+  void foldsComparisonsInConstants() {
+    shell.write("folded.c", "#include <string.h>\nint same = !strcmp(\"a\", \"a\");\n");
+    shell.run(CC, "-c", "folded.c").expect(0);
+  }
+
+  @Test
+  void compilesModuleUnits() {
+    shell.write(
+        "counter.cpp",
+        """
+        module;
+        #include <stddef.h>
+        export module counter;
+        extern "C" { int count; __attribute__((noinline)) int bump() { return ++count; } }
+        export int next() { return bump(); }
+        export inline void clear(int *at, size_t size) { __builtin_memset(at, 0, size); }
+        """);
+    shell.write(
+        "main.cpp",
+        "import counter;\nint main() { int n; clear(&n, 4); return next() + n + 6; }\n");
+    if (toolchain == Toolchain.GCC) {
+      shell.run(CXX, "-std=c++20", "-fmodules-ts", "-c", "counter.cpp").expect(0);
+      shell.run(CXX, "-std=c++20", "-fmodules-ts", "main.cpp", "counter.o", "-oapp").expect(0);
+    } else {
+      shell.run(CXX, "-std=c++20", "--precompile", "-xc++-module", "counter.cpp").expect(0);
+      List<String> flags = List.of("-std=c++20", "-fprebuilt-module-path=.");
+      shell.run(CXX, flags, "main.cpp", "counter.pcm", "-oapp").expect(0);
+    }
+    assertRunsWithHooksIn("app");
+  }
+
+  @Test
+  void takesTheOptionsOfAThreadSanitizerBuild() {
+    shell.write("ignored.txt", "fun:main\n");
+    shell.write("main.c", "int bump(void), six = 6;\nint main(void) { return bump() + six; }\n");
+    boolean isGcc = toolchain == Toolchain.GCC;
+    List<String> flags =
+        isGcc
+            ? List.of("-static-libtsan", "-ltsan")
+            : List.of("-shared-libsan", "-fsanitize-blacklist=ignored.txt");
+    cc("-fsanitize=thread", flags, "main.c", "bump.c", "-o", "app");
+    assertRunsWithHooksIn("app");
+    assertThat(new MachineCode(folder.resolve("app")).callsIn("main").contains("__tsan_read4"))
+        .isEqualTo(isGcc);
+  }
+
+  @Test
   void preprocessesWithoutAddingText() {
     shell.write("text.c", "word\n");
     assertThat(cc("-E", "-P", "text.c").strip()).isEqualTo("word");
+    assertThat(cc("-E", "-P", "-traditional-cpp", "text.c").strip()).isEqualTo("word");
     assertThat(cc("-MM", "main.c")).isEqualTo("main.o: main.c\n");
   }
 

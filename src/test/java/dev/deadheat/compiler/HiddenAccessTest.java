@@ -47,7 +47,7 @@ class HiddenAccessTest {
         List.of(
             "memcpy", "memmove", "memset", "bzero", "mempcpy", "memcmp", "bcmp", "strcpy",
             "strncpy", "strcat", "strcmp", "strncmp")) {
-      assertThat(code.callsIn("use_" + name)).contains(name);
+      assertSeen(code, "use_" + name);
     }
   }
 
@@ -68,8 +68,24 @@ class HiddenAccessTest {
             }
             """);
     for (String name : List.of("memcpy", "memmove", "memset", "memcmp", "strcmp")) {
-      assertThat(code.callsIn("use_" + name)).anyMatch(callee -> callee.endsWith(name));
+      assertSeen(code, "use_" + name);
     }
+  }
+
+  @Test
+  void aPrecompiledOrForcedHeaderHidesNothing() {
+    Shell shell = toolchain.in(folder);
+    String text = "inline void copy(char *a, char *b) { __builtin_memcpy(a, b, 24); }\n";
+    String use = "extern \"C\" void use(char *a, char *b) { copy(a, b); }\n";
+    shell.write("all.h", text);
+    assertSeen(build("forced.cpp", use, "-include", "all.h"), "use");
+
+    shell.run(Shell.CXX, "-O2", "-fPIC", "-xc++-header", "all.h", "-o", "all.h.gch").expect(0);
+    if (toolchain == Toolchain.GCC) {
+      shell.write("all.h", "#error not precompiled\n");
+    }
+    assertSeen(build("forced.cpp", use, "-include", "all.h"), "use");
+    assertSeen(build("included.cpp", "#include \"all.h\"\n" + use), "use");
   }
 
   @Test
@@ -95,7 +111,7 @@ class HiddenAccessTest {
             #include <stdlib.h>
             void increment(int *a) { ++*a; }
             void clear(long *a) { a[0] = 1; a[1] = 2; a[2] = 3; a[3] = 4; }
-            void pair(void) { free(malloc(8)); }
+            void pair(void **a) { free(*a = malloc(8)); }
             __attribute__((no_sanitize_thread)) void release(void *a) { free(a); }
             """,
             "-mavx2");
@@ -103,6 +119,16 @@ class HiddenAccessTest {
     assertThat(code.callsIn("clear")).filteredOn("__tsan_write8"::equals).hasSize(4);
     assertThat(code.callsIn("pair")).containsSubsequence("malloc", "free");
     assertThat(code.callsIn("release")).contains("free");
+  }
+
+  /** gcc must keep a call, since it expands after it has placed the hooks. clang may do either. */
+  private void assertSeen(MachineCode code, String function) {
+    String call = "(__|__tsan_)?(mem|str|b)[a-z]+(_chk)?";
+    String hook = "__tsan_(unaligned_)?(read|write)\\d+";
+    assertThat(code.callsIn(function))
+        .as(function)
+        .anyMatch(
+            name -> name.matches(call) || (toolchain == Toolchain.CLANG && name.matches(hook)));
   }
 
   private MachineCode build(String name, String source, String... options) {
