@@ -96,7 +96,9 @@ final class CtestCommand implements Callable<Integer> {
     OutFolder folder = OutFolder.open(out);
     List<String> command =
         List.of("ctest", "--test-dir", build.toAbsolutePath().normalize().toString());
-    Hunt hunt = new SuiteHunt(out, resumes, _ -> {}).run(tests, command, settings, folder);
+    Hunt hunt =
+        new SuiteHunt(out, resumes, publication.defaults, _ -> {})
+            .run(tests, command, settings, folder);
     return hunt.status(publication.publish(hunt, command, folder));
   }
 }

@@ -42,8 +42,10 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
       World world,
       OutFolder folder,
       CampaignFolder state,
+      DefaultSuppressions defaults,
       Consumer<Campaign> preparation) {
     try (Targets.Opened targets = Targets.open(launch, world);
+        DefaultSuppressions.Watch _ = defaults.watch(launch, targets.first());
         StatusScreen status = new StatusScreen(Terminals.isTerminal(2));
         Campaign campaign =
             new Campaign(

@@ -2,6 +2,7 @@ package dev.deadheat.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.binary.Interceptors;
 import dev.deadheat.model.Assessment;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.FailOn;
@@ -61,6 +62,8 @@ final class Publication {
               + " repeated.")
   List<Path> suppressions = new ArrayList<>();
 
+  final DefaultSuppressions defaults = new DefaultSuppressions();
+
   private @Nullable Criteria criteria;
   private List<TsanVerdict> warnings = List.of();
 
@@ -80,17 +83,24 @@ final class Publication {
   }
 
   private static Optional<Path> suppressionFile(Launch test) {
-    Map<String, String> variables = new HashMap<>(System.getenv());
-    test.test().environment().forEach(change -> change.applyTo(variables));
     return TsanOptions.suppressionFile(
-        variables, test.directory(), Path.of(test.command().getFirst()));
+        environmentOf(test), test.directory(), Path.of(test.command().getFirst()));
+  }
+
+  static Map<String, String> environmentOf(Launch launch) {
+    Map<String, String> variables = new HashMap<>(System.getenv());
+    launch.test().environment().forEach(change -> change.applyTo(variables));
+    return variables;
   }
 
   private void prepare(Stream<Path> ofTsanOptions, Assessment saved) {
     List<Path> files = Stream.concat(suppressions.stream(), ofTsanOptions).distinct().toList();
     criteria =
         new Criteria(
-            Suppressions.read(suppressions.isEmpty() ? saved.suppressions() : List.of(), files),
+            Suppressions.read(files)
+                .withSaved(suppressions.isEmpty() ? saved.suppressedBy() : Map.of())
+                .withDefaults(defaults::of)
+                .withInterceptors(new Interceptors()::namesAt),
             isKnown(saved.inBaseline()),
             failOn.isEmpty() ? saved.failOn() : FailOn.of(failOn));
     warnings = saved.warnings();

@@ -116,7 +116,9 @@ abstract class SearchCommand implements Callable<Integer> {
     Optional<TestList> cases =
         guest == null && splitsIntoCases(launch) ? Googletest.casesOf(launch) : Optional.empty();
     if (cases.isPresent()) {
-      Hunt hunt = new SuiteHunt(out, resumes, _ -> {}).run(cases.get(), command, settings, folder);
+      Hunt hunt =
+          new SuiteHunt(out, resumes, publication.defaults, _ -> {})
+              .run(cases.get(), command, settings, folder);
       return hunt.status(publication.publish(hunt, command, folder));
     }
     try (CampaignFolder state = CampaignFolder.open(out, launch, resumes)) {
@@ -182,6 +184,7 @@ abstract class SearchCommand implements Callable<Integer> {
               world,
               folder,
               state,
+              publication.defaults,
               campaign -> {
                 campaign.aimAt(goal());
                 if (checker != null) {

@@ -27,13 +27,16 @@ import java.util.function.Consumer;
 final class SuiteHunt {
   private final Path out;
   private final boolean resumes;
+  private final DefaultSuppressions defaults;
   private final Consumer<Campaign> preparation;
   private final Map<Path, Long> runsSoFar = new HashMap<>();
 
   /** {@code preparation} is given each campaign before it runs. */
-  SuiteHunt(Path out, boolean resumes, Consumer<Campaign> preparation) {
+  SuiteHunt(
+      Path out, boolean resumes, DefaultSuppressions defaults, Consumer<Campaign> preparation) {
     this.out = out;
     this.resumes = resumes;
+    this.defaults = defaults;
     this.preparation = preparation;
   }
 
@@ -87,6 +90,7 @@ final class SuiteHunt {
               world,
               folder,
               state,
+              defaults,
               preparation.andThen(made::add).andThen(campaign -> campaign.joinSuite(endsWhenQuiet)))
           .throwComplaint();
     }

@@ -117,7 +117,11 @@ final class VerifyCommand implements Callable<Integer> {
                   symbolizer));
       if (!tests.isEmpty()) {
         Hunt hunt =
-            new SuiteHunt(place, false, campaign -> campaign.focusOn(verification.focus()))
+            new SuiteHunt(
+                    place,
+                    false,
+                    new DefaultSuppressions(),
+                    campaign -> campaign.focusOn(verification.focus()))
                 .run(TestList.of(List.copyOf(tests.values())), saved.command(), settings, folder);
         return tell(
             verification.results(hunt.result(), this::bearsOnFix), hunt.result(), launch, folder);
@@ -186,7 +190,14 @@ final class VerifyCommand implements Callable<Integer> {
       OutFolder folder) {
     try (CampaignFolder state = CampaignFolder.open(place, launch, false)) {
       Hunt hunt =
-          Hunt.run(launch, settings, world, folder, state, campaign -> campaign.focusOn(focus));
+          Hunt.run(
+              launch,
+              settings,
+              world,
+              folder,
+              state,
+              new DefaultSuppressions(),
+              campaign -> campaign.focusOn(focus));
       hunt.throwComplaint();
       return hunt.result();
     }

@@ -40,9 +40,4 @@ public record Assessment(
     }
     return failOn.includes(finding) ? Standing.COUNTS : Standing.NOT_CHOSEN;
   }
-
-  /** Each suppression that matched, once. */
-  public List<String> suppressions() {
-    return suppressedBy.values().stream().flatMap(List::stream).distinct().sorted().toList();
-  }
 }

@@ -32,6 +32,10 @@ record Suppression(Type type, String pattern) {
         .map(type -> new Suppression(type, parts[1].strip()));
   }
 
+  boolean isForRaces() {
+    return type == Type.RACE || type == Type.RACE_TOP;
+  }
+
   /** A part of the name is enough. {@code *} is any text; {@code ^} and {@code $} are its ends. */
   boolean matches(@Nullable String name) {
     if (name == null || name.isEmpty()) {

@@ -6,13 +6,16 @@ import dev.deadheat.model.Effect;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.Frame;
 import dev.deadheat.model.Race;
+import dev.deadheat.model.Site;
 import dev.deadheat.model.UserText;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -24,43 +27,86 @@ public final class Suppressions {
   /** The name of a lambda holds a # too, but never after a space. */
   private static final Pattern COMMENT = Pattern.compile("(^|\\s)#.*", Pattern.DOTALL);
 
+  /** The release of a block is saved with no site, so its call cannot be read. */
+  private static final List<String> RELEASES =
+      List.of("free", "__interceptor_free", "operator delete");
+
   private final List<Suppression> all;
+  private final Map<String, List<String>> saved;
+  private final Function<Finding, List<Suppressions>> ofProgram;
+  private final Function<Site, List<String>> interceptors;
+
+  private Suppressions(
+      List<Suppression> all,
+      Map<String, List<String>> saved,
+      Function<Finding, List<Suppressions>> ofProgram,
+      Function<Site, List<String>> interceptors) {
+    this.all = all;
+    this.saved = saved;
+    this.ofProgram = ofProgram;
+    this.interceptors = interceptors;
+  }
 
   private Suppressions(List<Suppression> all) {
-    this.all = all;
+    this(all, Map.of(), _ -> List.of(), _ -> List.of());
   }
 
   /**
-   * Those of the files, after those that a saved report names.
+   * Reads suppression files.
    *
    * @throws BadInputException that names the file, and the first line with an unknown type
    */
-  public static Suppressions read(List<String> saved, List<Path> files) {
+  public static Suppressions read(List<Path> files) {
     List<Suppression> all = new ArrayList<>();
-    saved.forEach(line -> Suppression.parse(line).ifPresent(all::add));
     for (Path file : files) {
       String text = UserText.read(file, "suppression file", MOST_MEGABYTES);
       if (text.contains("\0")) {
         throw new BadInputException(file + " is not text in UTF-8. Save it so, and not as UTF-16.");
       }
-      List<String> lines = text.lines().toList();
-      for (int i = 0; i < lines.size(); i++) {
-        String line = COMMENT.matcher(lines.get(i)).replaceFirst("").strip();
-        int number = i + 1;
-        if (!line.isEmpty()) {
-          all.add(Suppression.parse(line).orElseThrow(() -> unknownType(file, number, line)));
-        }
+      all.addAll(parse(text, file.toString()).all);
+    }
+    return new Suppressions(all);
+  }
+
+  /**
+   * Reads the text of a suppression file.
+   *
+   * @throws BadInputException that names the origin, and the first line with an unknown type
+   */
+  public static Suppressions parse(String text, String origin) {
+    List<Suppression> all = new ArrayList<>();
+    List<String> lines = text.lines().toList();
+    for (int i = 0; i < lines.size(); i++) {
+      String line = COMMENT.matcher(lines.get(i)).replaceFirst("").strip();
+      int number = i + 1;
+      if (!line.isEmpty()) {
+        all.add(Suppression.parse(line).orElseThrow(() -> unknownType(origin, number, line)));
       }
     }
     return new Suppressions(all);
   }
 
-  private static BadInputException unknownType(Path file, int number, String line) {
+  /** With the lines that a saved report gives for each finding's id. */
+  public Suppressions withSaved(Map<String, List<String>> lines) {
+    return new Suppressions(all, lines, ofProgram, interceptors);
+  }
+
+  /** With those that the program of each finding brings along. */
+  public Suppressions withDefaults(Function<Finding, List<Suppressions>> defaults) {
+    return new Suppressions(all, saved, defaults, interceptors);
+  }
+
+  /** With the names of the frame that ThreadSanitizer would put on top of a site. */
+  public Suppressions withInterceptors(Function<Site, List<String>> names) {
+    return new Suppressions(all, saved, ofProgram, names);
+  }
+
+  private static BadInputException unknownType(String origin, int number, String line) {
     String type = line.split(":", 2)[0].strip();
     return new BadInputException(
         "%s, line %d: unknown suppression type \"%s\". Write TYPE:PATTERN, with one of %s."
             .formatted(
-                file,
+                origin,
                 number,
                 type.substring(0, Math.min(type.length(), Text.WIDTH)),
                 Stream.of(Suppression.Type.values())
@@ -70,13 +116,40 @@ public final class Suppressions {
 
   /** Those that together hide the finding; none if it stands. */
   List<String> covering(Finding finding) {
-    Optional<Suppression> ofFailure = all.stream().filter(each -> hides(each, finding)).findFirst();
+    List<String> earlier = saved.getOrDefault(finding.id(), List.of());
+    // In a suite, a saved line may have been one program's own.
+    Stream<String> savedLines =
+        finding.test().test() == null
+            ? saved.values().stream().flatMap(List::stream).distinct().sorted()
+            : earlier.stream();
+    List<Suppression> inForce = new ArrayList<>(parsed(savedLines));
+    inForce.addAll(all);
+    ofProgram.apply(finding).forEach(own -> inForce.addAll(own.all));
+    List<String> found = covering(finding, inForce);
+    // Only the binary shows an interceptor, and that may have changed since the report was saved.
+    boolean wasByInterceptor =
+        found.isEmpty()
+            && parsed(earlier.stream()).stream()
+                .anyMatch(
+                    line ->
+                        !hides(line, finding)
+                            && finding.races().stream().noneMatch(race -> hides(line, race)));
+    return wasByInterceptor ? earlier : found;
+  }
+
+  private static List<Suppression> parsed(Stream<String> lines) {
+    return lines.flatMap(line -> Suppression.parse(line).stream()).toList();
+  }
+
+  private List<String> covering(Finding finding, List<Suppression> inForce) {
+    Optional<Suppression> ofFailure =
+        inForce.stream().filter(each -> hides(each, finding)).findFirst();
     if (ofFailure.isPresent()) {
       return List.of(ofFailure.get().toString());
     }
     Set<String> used = new LinkedHashSet<>();
     for (Race race : finding.races()) {
-      Optional<Suppression> found = all.stream().filter(each -> hides(each, race)).findFirst();
+      Optional<Suppression> found = inForce.stream().filter(each -> hides(each, race)).findFirst();
       if (found.isEmpty()) {
         return List.of();
       }
@@ -88,26 +161,38 @@ public final class Suppressions {
   /**
    * Of failures, ThreadSanitizer knows deadlocks, and uses after free, which it takes for races.
    */
-  private static boolean hides(Suppression suppression, Finding finding) {
+  private boolean hides(Suppression suppression, Finding finding) {
     Finding.Harm harm = finding.harm();
     if (harm == null) {
       return false;
     }
+    Set<Site> sites = finding.replay().symptom().sites();
     if (finding.effect() == Effect.DEADLOCK) {
       // The story leaves out the threads that only wait for the others to end.
       List<Activity> steps = harm.story().steps();
       return suppression.type() == Suppression.Type.DEADLOCK
-          && (steps.isEmpty() ? harm.threads() : steps)
-              .stream().anyMatch(step -> isOn(suppression, step.stack()));
+          && ((steps.isEmpty() ? harm.threads() : steps)
+                  .stream().anyMatch(step -> isOn(suppression, step.stack()))
+              || namesInterceptor(suppression, sites.stream()));
     }
-    return finding.races().isEmpty()
-        && finding.accessAndFree().stream().anyMatch(access -> hides(suppression, access));
+    List<Activity> accesses = finding.races().isEmpty() ? finding.accessAndFree() : List.of();
+    return accesses.stream().anyMatch(access -> hides(suppression, access))
+        || (!accesses.isEmpty()
+            && suppression.isForRaces()
+            && (RELEASES.stream().anyMatch(suppression::matches)
+                || namesInterceptor(suppression, sites.stream())));
   }
 
-  private static boolean hides(Suppression suppression, Race race) {
+  private boolean hides(Suppression suppression, Race race) {
     return (suppression.type() == Suppression.Type.RACE
             && suppression.matches(race.variable().global()))
-        || race.sides().stream().anyMatch(side -> hides(suppression, withModule(side)));
+        || race.sides().stream().anyMatch(side -> hides(suppression, withModule(side)))
+        || (suppression.isForRaces()
+            && namesInterceptor(suppression, race.sides().stream().map(Race.Side::site)));
+  }
+
+  private boolean namesInterceptor(Suppression suppression, Stream<Site> sites) {
+    return sites.flatMap(site -> interceptors.apply(site).stream()).anyMatch(suppression::matches);
   }
 
   /** Frames in the reports of earlier releases have no module. */

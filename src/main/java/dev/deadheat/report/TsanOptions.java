@@ -11,8 +11,9 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Finds the suppression file that TSAN_OPTIONS names. */
+/** Finds the suppression file that ThreadSanitizer's options name. */
 public final class TsanOptions {
+  private static final String VARIABLE = "TSAN_OPTIONS";
   private static final int DEEPEST_INCLUDE = 4;
   private static final Pattern FLAG =
       Pattern.compile("(?<![^\\s,:])(\\w++)=(?:\"([^\"]*+)\"|'([^']*+)'|([^\\s,:]*+))");
@@ -27,7 +28,19 @@ public final class TsanOptions {
    */
   public static Optional<Path> suppressionFile(
       Map<String, String> environment, Path directory, Path program) {
-    String options = environment.getOrDefault("TSAN_OPTIONS", "");
+    return fileIn(environment.getOrDefault(VARIABLE, ""), VARIABLE, directory, program);
+  }
+
+  /** The same for a program's own options, whose file counts only if the variable names none. */
+  public static Optional<Path> defaultSuppressionFile(
+      String defaults, Map<String, String> environment, Path directory, Path program) {
+    return lastNamed(environment.getOrDefault(VARIABLE, ""), directory, 0).isPresent()
+        ? Optional.empty()
+        : fileIn(defaults, "__tsan_default_options", directory, program);
+  }
+
+  private static Optional<Path> fileIn(
+      String options, String origin, Path directory, Path program) {
     Optional<String> name = lastNamed(options, directory, 0).filter(found -> !found.isEmpty());
     return name.map(
         found ->
@@ -37,10 +50,8 @@ public final class TsanOptions {
                 .orElseThrow(
                     () ->
                         new BadInputException(
-                            "TSAN_OPTIONS names the suppression file "
-                                + found
-                                + ", which does not exist. Mend the path, or unset the"
-                                + " variable.")));
+                            "%s names the suppression file %s, which does not exist. Mend the path, or take the option out."
+                                .formatted(origin, found))));
   }
 
   private static Optional<String> lastNamed(String options, Path directory, int depth) {

@@ -3,6 +3,7 @@ package dev.deadheat.report;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.deadheat.binary.Interceptors;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Finding;
 import dev.deadheat.store.SavedReport;
@@ -35,7 +36,8 @@ class SuppressionsTest {
   }
 
   private static Suppressions read(String text) {
-    return Suppressions.read(List.of(), List.of(shell.write("tsan.supp", text)));
+    return Suppressions.read(List.of(shell.write("tsan.supp", text)))
+        .withInterceptors(new Interceptors()::namesAt);
   }
 
   @ParameterizedTest
@@ -109,6 +111,59 @@ class SuppressionsTest {
     Finding use = firstFinding(Shell.HOME.resolve("src/test/resources/formats/report-1"));
     assertThat(read("race:three_kinds.c").covering(use)).isNotEmpty();
     assertThat(read("deadlock:*").covering(use)).isEmpty();
+  }
+
+  @Test
+  void aLineMayNameTheCallThatMadeAnAccess() {
+    shell.write(
+        "calls.cpp",
+        """
+        #include <algorithm>
+        #include <cstring>
+        #include <thread>
+        int copied[8], from[8];
+        char text[8];
+        int main() {
+          std::thread other([] { std::copy(from, from + 8, copied); strcpy(text, "a"); });
+          copied[1] = text[0] = 1;
+          other.join();
+        }
+        """);
+    List<Finding> findings =
+        SavedReport.read(Hunt.run(shell, "hunt", "calls.cpp").expect(66).out()).result().findings();
+
+    Map.of(
+            "race:^memmove$", List.of("copied"),
+            "race_top:__interceptor_strcpy", List.of("text"),
+            "race:memset\nrace:tsan_write\ndeadlock:memmove", List.<String>of())
+        .forEach(
+            (lines, hidden) ->
+                assertThat(findings)
+                    .hasSize(2)
+                    .filteredOn(finding -> !read(lines).covering(finding).isEmpty())
+                    .map(finding -> finding.races().getFirst().variable().global())
+                    .isEqualTo(hidden));
+  }
+
+  @Test
+  void aProgramsOwnLinesHoldForItsTestAlone() {
+    String code = Snippets.RACE + "int main(void) { race(); }\n";
+    String defaults = "const char *__tsan_default_suppressions(void) { return \"race:clear\"; }\n";
+    shell.run("mkdir", "-p", "suite").expect(0);
+    shell.run("mv", Snippets.build(shell, code + defaults), "suite/quiet").expect(0);
+    Hunt.run(shell, "reproduce", "--runs", 40, "suite/quiet").expect(0);
+
+    String other = code.replace("pointer", "other").replace("use", "follow");
+    shell.run("mv", Snippets.build(shell, other), "suite/loud").expect(0);
+    shell.write("suite/CTestTestfile.cmake", "add_test(quiet quiet)\nadd_test(loud loud)\n");
+    Hunt hunt = Hunt.run(shell, "ctest", "--runs", 200, "suite").expect(66);
+
+    SavedReport saved = SavedReport.read(hunt.out());
+    assertThat(saved.result().findings())
+        .filteredOn(finding -> saved.assessment().suppressedBy().containsKey(finding.id()))
+        .map(finding -> finding.test().test())
+        .containsOnly("quiet");
+    shell.run(Shell.DEADHEAT, "report", hunt.out()).expect(66);
   }
 
   private static Finding firstFinding(Path out) {

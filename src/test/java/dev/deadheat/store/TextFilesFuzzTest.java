@@ -54,7 +54,7 @@ class TextFilesFuzzTest {
         folder.resolve("tsan.supp"),
         bytes,
         file ->
-            new Criteria(Suppressions.read(List.of(), List.of(file)), null, FailOn.FINDINGS)
+            new Criteria(Suppressions.read(List.of(file)), null, FailOn.FINDINGS)
                 .assess(FINDINGS, List.of()));
   }
 
