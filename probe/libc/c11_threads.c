@@ -36,6 +36,8 @@ EXPORT int thrd_join(thrd_t handle, int *result) {
     return status_of(error);
 }
 
+EXPORT void thrd_exit(int result) { pthread_exit((void *)(uintptr_t)result); }
+
 EXPORT int thrd_sleep(const struct timespec *length, struct timespec *left) {
     if (nanosleep(length, left) == 0) return 0;
     return errno == EINTR ? -1 : -2;

@@ -7,9 +7,6 @@
 
 #include <limits.h>
 
-// Bits of __wrefs, from glibc's pthread_cond_common.c.
-enum { CONDITION_SHARED = 1, CONDITION_MONOTONIC = 2 };
-
 static unsigned destroyers;
 
 static int wait_for_real(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
@@ -19,12 +16,41 @@ static int wait_for_real(pthread_cond_t *condition, pthread_mutex_t *mutex, cloc
     return REAL(pthread_cond_clockwait)(condition, mutex, clock, &deadline);
 }
 
-int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
-                       const struct timespec *time, uintptr_t pc) {
-    if (time && !is_valid_time(time)) return EINVAL;
-    bool is_shared = condition->__data.__wrefs & CONDITION_SHARED;
-    struct thread *thread = is_shared ? NULL : enter_to_use(STEP_SYNC, condition, pc);
-    if (!thread) return wait_for_real(condition, mutex, clock, time);
+struct kernel_wait {
+    pthread_mutex_t *mutex;
+    uint64_t deadline;
+    uintptr_t pc;
+    int error;
+};
+
+static void return_from_kernel(void *record) {
+    const struct kernel_wait *wait = record;
+    struct thread *thread = probe_enter();
+    if (!thread) return;
+    if (wait->error == ETIMEDOUT) catch_up_with(thread, wait->deadline);
+    scheduler_use(thread, STEP_LOCK, wait->mutex, wait->pc);
+    lock_leave(thread, wait->error == ETIMEDOUT ? 0 : wait->error);
+}
+
+// Another process can wake only a real waiter. The model is told what glibc does with the mutex.
+static int wait_in_kernel(struct thread *thread, pthread_cond_t *condition, pthread_mutex_t *mutex,
+                          clockid_t clock, const struct timespec *time) {
+    struct kernel_wait wait = {mutex, deadline_at(clock, time), thread->step.pc, 0};
+    record_step(thread, SYNC_OTHER);
+    scheduler_step_done(thread);
+    take_deferred_signals(thread);
+    record_aside(thread, STEP_UNLOCK, mutex, wait.pc);
+    lock_released(thread, mutex);
+    probe_leave(thread);
+    pthread_cleanup_push(return_from_kernel, &wait);
+    wait.error = wait_for_real(condition, mutex, clock, time);
+    pthread_cleanup_pop(true);
+    return wait.error;
+}
+
+static int wait_in_model(struct thread *thread, pthread_cond_t *condition, pthread_mutex_t *mutex,
+                         uint64_t deadline) {
+    uintptr_t pc = thread->step.pc;
     enum sync_role role = scheduler_choose_waking(thread);
     record_step(thread, role);
     scheduler_step_done(thread);
@@ -33,18 +59,37 @@ int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, clocki
     if (!error) {
         record_aside(thread, STEP_UNLOCK, mutex, pc);
         lock_released(thread, mutex);
-        struct wait wait = {.object = condition,
-                            .deadline = deadline_at(clock, time),
-                            .is_ahead = role == SYNC_WAITS_AHEAD};
+        thread->mutex_to_retake = mutex;
+        struct wait wait = {
+            .object = condition, .deadline = deadline, .is_ahead = role == SYNC_WAITS_AHEAD};
         if (role != SYNC_WAITS_IN_VAIN) result = scheduler_wait(thread, wait, WAIT_CANCELLABLE);
         if (destroyers) scheduler_wake(&destroyers, INT_MAX);
         record_aside(thread, STEP_SYNC, condition, pc);
         scheduler_use(thread, STEP_LOCK, mutex, pc);
         access_guard(thread);
         error = mutex_acquire(thread, mutex, NEVER);
+        thread->mutex_to_retake = NULL;
     }
     leave_after(thread, result);
     return !error && result == WAIT_TIMED_OUT ? ETIMEDOUT : error;
+}
+
+int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
+                       const struct timespec *time, uintptr_t pc) {
+    if (!is_waiting_clock(clock) || (time && !is_valid_time(time))) return EINVAL;
+    cancellation_point();
+    bool is_step =
+        controlled && !(plays_old_schedule() && has_attribute(condition, CONDITION_SHARED));
+    struct thread *thread = is_step ? enter_to_use(STEP_SYNC, condition, pc) : NULL;
+    if (!thread) return wait_for_real(condition, mutex, clock, time);
+    // Cleanup handlers find the mutex locked, even if cancellation is asynchronous.
+    int type = PTHREAD_CANCEL_DEFERRED;
+    if (!plays_old_schedule()) pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
+    int error = is_shared_with_processes(condition, CONDITION_SHARED)
+                    ? wait_in_kernel(thread, condition, mutex, clock, time)
+                    : wait_in_model(thread, condition, mutex, deadline_at(clock, time));
+    if (type != PTHREAD_CANCEL_DEFERRED) pthread_setcanceltype(type, NULL);
+    return error;
 }
 
 int wake_condition(pthread_cond_t *condition, int most, uintptr_t pc) {
@@ -57,6 +102,11 @@ int wake_condition(pthread_cond_t *condition, int most, uintptr_t pc) {
     scheduler_step_done(thread);
     probe_leave(thread);
     return error;
+}
+
+bool is_used_with_condition(const pthread_mutex_t *mutex) {
+    EACH_LIVE(thread) if (thread->mutex_to_retake == mutex) return true;
+    return false;
 }
 
 void outwait_waiters(struct thread *thread, const void *condition) {
@@ -72,7 +122,8 @@ EXPORT int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) 
 
 EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                   const struct timespec *time) {
-    bool is_monotonic = condition->__data.__wrefs & CONDITION_MONOTONIC;
+    if (!controlled) return REAL(pthread_cond_timedwait)(condition, mutex, time);
+    bool is_monotonic = has_attribute(condition, CONDITION_MONOTONIC);
     return wait_for_condition(condition, mutex, is_monotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME,
                               time, CALLER);
 }

@@ -2,6 +2,7 @@
 #include "core/meeting.h"
 #include "core/memory.h"
 #include "core/record.h"
+#include "libc/barriers.h"
 #include "libc/conditions.h"
 #include "libc/real.h"
 #include "libc/waiting.h"
@@ -25,12 +26,21 @@ static void renew(enum event_kind kind, const volatile void *object, size_t size
     probe_leave(thread);
 }
 
-static void destroy_condition(const void *condition, uintptr_t pc) {
+static void destroy_awaited(const void *object, size_t size,
+                            void (*outwait)(struct thread *, const void *), uintptr_t pc) {
     if (!is_step()) return;
-    renew(STEP_DESTROY, condition, sizeof(pthread_cond_t), pc);
+    renew(STEP_DESTROY, object, size, pc);
     struct thread *thread = probe_enter();
-    outwait_waiters(thread, condition);
+    outwait(thread, object);
     probe_leave(thread);
+}
+
+static bool is_busy(const pthread_mutex_t *mutex) {
+    struct thread *thread = is_step() && !plays_old_schedule() ? probe_enter() : NULL;
+    if (!thread) return false;
+    bool result = is_used_with_condition(mutex) && !has_attribute(mutex, MUTEX_ROBUST);
+    probe_leave(thread);
+    return result;
 }
 
 #define RENEW(kind) renew(kind, object, sizeof *object, CALLER)
@@ -80,23 +90,31 @@ EXPORT int cnd_init(cnd_t *object) {
         return REAL(prefix##_destroy)(object);                                                     \
     }
 
-DESTROYER(pthread_mutex, pthread_mutex)
 DESTROYER(pthread_rwlock, pthread_rwlock)
 DESTROYER(pthread_spin, pthread_spinlock)
-DESTROYER(pthread_barrier, pthread_barrier)
 DESTROYER(sem, sem)
+
+EXPORT int pthread_mutex_destroy(pthread_mutex_t *object) {
+    RENEW(STEP_DESTROY);
+    return is_busy(object) ? EBUSY : REAL(pthread_mutex_destroy)(object);
+}
 
 EXPORT void mtx_destroy(mtx_t *object) {
     RENEW(STEP_DESTROY);
-    REAL(mtx_destroy)(object);
+    if (!is_busy((pthread_mutex_t *)object)) REAL(mtx_destroy)(object);
+}
+
+EXPORT int pthread_barrier_destroy(pthread_barrier_t *barrier) {
+    destroy_awaited(barrier, sizeof *barrier, outwait_round, CALLER);
+    return REAL(pthread_barrier_destroy)(barrier);
 }
 
 EXPORT int pthread_cond_destroy(pthread_cond_t *condition) {
-    destroy_condition(condition, CALLER);
+    destroy_awaited(condition, sizeof *condition, outwait_waiters, CALLER);
     return REAL(pthread_cond_destroy)(condition);
 }
 
 EXPORT void cnd_destroy(cnd_t *condition) {
-    destroy_condition(condition, CALLER);
+    destroy_awaited(condition, sizeof *condition, outwait_waiters, CALLER);
     REAL(cnd_destroy)(condition);
 }

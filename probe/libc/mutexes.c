@@ -8,9 +8,6 @@
 
 #include <limits.h>
 
-// Bits of __kind, from glibc's pthreadP.h.
-enum { KIND_MASK = 3, KIND_ROBUST = 16, KIND_SHARED = 128 };
-
 enum { CROWD = 32 };
 
 static int lock_finish(struct thread *thread, int error) {
@@ -51,31 +48,52 @@ static void calm_losers(const pthread_mutex_t *mutex) {
     if (longest) longest->wait.woken = true;
 }
 
+// The static initialisers make the place of the type, and its values, part of the ABI.
+static bool checks_errors(const pthread_mutex_t *mutex) {
+    enum { TYPE_BITS = PTHREAD_MUTEX_RECURSIVE | PTHREAD_MUTEX_ERRORCHECK };
+    return (mutex->__data.__kind & TYPE_BITS) == PTHREAD_MUTEX_ERRORCHECK;
+}
+
+// What pthread_mutex_lock would return, or EBUSY where it would wait. glibc's trylock does not say
+// EDEADLK, and leaves a robust mutex locked when it says ENOTRECOVERABLE.
+static int attempt(pthread_mutex_t *mutex) {
+    if (!has_attribute(mutex, MUTEX_ROBUST)) {
+        int error = REAL(pthread_mutex_trylock)(mutex);
+        if (error != EBUSY || !checks_errors(mutex)) return error;
+    }
+    int error = REAL(pthread_mutex_timedlock)(mutex, LONG_AGO);
+    return error == ETIMEDOUT ? EBUSY : error;
+}
+
 int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadline) {
-    int error = REAL(pthread_mutex_trylock)(mutex);
+    int error = attempt(mutex);
     for (bool starving = false; error == EBUSY; starving = true) {
-        int kind = mutex->__data.__kind;
-        if ((kind & KIND_MASK) == PTHREAD_MUTEX_ERRORCHECK && mutex->__data.__owner == thread->tid)
-            return lock_finish(thread, EDEADLK);
+        // It is the kernel that frees a robust mutex whose owner has ended.
         struct wait wait = {.object = mutex,
                             .mutex = mutex,
                             .deadline = deadline,
-                            .outside = kind & (KIND_ROBUST | KIND_SHARED),
+                            .outside = has_attribute(mutex, MUTEX_ROBUST) ||
+                                       is_shared_with_processes(mutex, MUTEX_SHARED),
                             .starving = starving};
         if (wait_to_retry(thread, wait, 0) == WAIT_TIMED_OUT) return lock_finish(thread, ETIMEDOUT);
         access_guard(thread);
-        error = REAL(pthread_mutex_trylock)(mutex);
+        error = attempt(mutex);
     }
     if (!error) calm_losers(mutex);
     return lock_finish(thread, error);
 }
 
 int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time, uintptr_t pc) {
-    struct thread *thread = enter_to_use(STEP_LOCK, mutex, pc);
+    struct thread *thread = is_waiting_clock(clock) ? enter_to_use(STEP_LOCK, mutex, pc) : NULL;
     if (!thread)
         return time ? REAL(pthread_mutex_clocklock)(mutex, clock, time)
                     : REAL(pthread_mutex_lock)(mutex);
-    int error = mutex_acquire(thread, mutex, time ? deadline_at(clock, time) : NEVER);
+    // A time is checked only if there is a need to wait.
+    if (time && !is_valid_time(time)) {
+        int error = attempt(mutex);
+        return lock_leave(thread, error == EBUSY ? EINVAL : error);
+    }
+    int error = mutex_acquire(thread, mutex, deadline_at(clock, time));
     probe_leave(thread);
     return error;
 }

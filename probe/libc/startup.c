@@ -13,11 +13,13 @@
 #include "core/turn.h"
 #include "libc/allocator.h"
 #include "libc/forks.h"
+#include "libc/layouts.h"
 #include "libc/process.h"
 #include "libc/real.h"
 #include "libc/server.h"
 #include "libc/signals.h"
 #include "libc/spawns.h"
+#include "libc/threads.h"
 #include "libc/unsafe_calls.h"
 #include "patched/patches.h"
 
@@ -50,6 +52,8 @@ static size_t main_stack_size(void) {
 
 static void prepare_runs(void) {
     reals_resolve_all();
+    layouts_prepare();
+    thread_calls_prepare();
     modules_refresh();
     threads_prepare();
     contexts_prepare();

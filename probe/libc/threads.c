@@ -1,4 +1,3 @@
-// Creating, joining and cancelling threads.
 #include "libc/threads.h"
 
 #include "core/record.h"
@@ -8,7 +7,33 @@
 #include "libc/succession.h"
 #include "libc/waiting.h"
 
+#include <limits.h>
 #include <sched.h>
+
+static pthread_key_t ending_key;
+
+// Older versions of glibc take an invalid time for none.
+static bool join_checks_time;
+
+// A signal for the process must go to a thread that will still run its handler. This is the last
+// round of destructors before the one in which the thread leaves the scheduler.
+static void refuse_signals_at_end(void *round) {
+    if ((uintptr_t)round < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
+        pthread_setspecific(ending_key, (char *)round + 1);
+    } else if (controlled && live_count > 1) {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, NULL);
+    }
+}
+
+static void watch_for_end(void) { pthread_setspecific(ending_key, (void *)1); }
+
+void thread_calls_prepare(void) {
+    pthread_key_create(&ending_key, refuse_signals_at_end);
+    join_checks_time =
+        REAL(pthread_timedjoin_np)(pthread_self(), NULL, &(struct timespec){0, -1}) == EINVAL;
+}
 
 static size_t stack_size_of(const pthread_attr_t *attributes) {
     pthread_attr_t defaults;
@@ -18,18 +43,19 @@ static size_t stack_size_of(const pthread_attr_t *attributes) {
     return size;
 }
 
-// glibc keeps the top of a given stack, and subtracts the size even where none was given.
+// glibc keeps the top of a given stack, and may subtract the size even where none was given.
 static bool gives_stack(const pthread_attr_t *attributes) {
     void *bottom = NULL;
     size_t size = 0;
     if (attributes) pthread_attr_getstack(attributes, &bottom, &size);
-    return (uintptr_t)bottom + size != 0;
+    return bottom && (uintptr_t)bottom + size != 0;
 }
 
 static void *run_thread(void *record) {
     struct thread *thread = record;
     thread_bind(thread, thread->stack_size);
     turn_watch_for_end(thread);
+    watch_for_end();
     turn_await(thread);
     stacks_begin(thread, thread->stack_size);
     // Stacks are reused, and so are the thread-local variables between the stack and the handle.
@@ -68,30 +94,59 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
     return create_thread(handle, attributes, routine, argument, CALLER);
 }
 
-// The thread has left the scheduler, so the real join takes only an instant.
-static int collect(pthread_t handle, void **result) {
+EXPORT void pthread_exit(void *result) {
+    if (self) watch_for_end();
+    cancellation_end();
+    REAL(pthread_exit)(result);
+    __builtin_unreachable();
+}
+
+static int join_for_real(pthread_t handle, void **result, const struct timespec *time) {
     int state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    int error = REAL(pthread_join)(handle, result);
+    int error = REAL(pthread_timedjoin_np)(handle, result, time);
     pthread_setcancelstate(state, NULL);
     return error;
 }
 
-static int join(struct thread *thread, pthread_t handle, void **result, uint64_t deadline) {
+// glibc refuses some joins at once, as of a detached thread or of the caller.
+static int refusal_to_join(const struct thread *thread, pthread_t handle) {
+    if (!thread_with_handle(handle) || (plays_old_schedule() && handle != thread->handle)) return 0;
+    int error = join_for_real(handle, NULL, LONG_AGO);
+    return error == ETIMEDOUT ? 0 : error;
+}
+
+static int join(struct thread *thread, pthread_t handle, void **result, uint64_t deadline,
+                bool only_tries) {
     struct wait wait = {.object = (const void *)handle, .deadline = deadline};
     enum wait_result waited = WAIT_WOKEN;
-    while (waited == WAIT_WOKEN && handle != thread->handle && thread_with_handle(handle))
-        waited = scheduler_wait(thread, wait, WAIT_CANCELLABLE);
-    int error = waited == WAIT_WOKEN ? collect(handle, result) : ETIMEDOUT;
+    int error = only_tries ? 0 : refusal_to_join(thread, handle);
+    while (!error && thread_with_handle(handle)) {
+        waited = scheduler_wait(thread, wait, only_tries ? 0 : WAIT_CANCELLABLE);
+        if (waited != WAIT_WOKEN) error = only_tries ? EBUSY : ETIMEDOUT;
+    }
+    // The thread has left the scheduler, so the real join takes only an instant.
+    if (!error) error = join_for_real(handle, result, NULL);
     if (!error) record_step(thread, 0);
     scheduler_step_done(thread);
     leave_after(thread, waited);
     return error;
 }
 
-int join_thread(pthread_t handle, void **result, uintptr_t pc) {
+static int join_until(pthread_t handle, void **result, clockid_t clock, const struct timespec *time,
+                      uintptr_t pc) {
+    bool is_invalid = time && !is_valid_time(time);
+    if (!is_waiting_clock(clock) || (is_invalid && join_checks_time)) return EINVAL;
+    cancellation_point();
     struct thread *thread = enter_for(STEP_JOIN, (const void *)handle, pc);
-    return thread ? join(thread, handle, result, NEVER) : REAL(pthread_join)(handle, result);
+    if (thread)
+        return join(thread, handle, result, is_invalid ? NEVER : deadline_at(clock, time), false);
+    return time ? REAL(pthread_clockjoin_np)(handle, result, clock, time)
+                : REAL(pthread_join)(handle, result);
+}
+
+int join_thread(pthread_t handle, void **result, uintptr_t pc) {
+    return join_until(handle, result, CLOCK_REALTIME, NULL, pc);
 }
 
 EXPORT int pthread_join(pthread_t handle, void **result) {
@@ -100,44 +155,17 @@ EXPORT int pthread_join(pthread_t handle, void **result) {
 
 EXPORT int pthread_tryjoin_np(pthread_t handle, void **result) {
     struct thread *thread = enter_for(STEP_JOIN, (const void *)handle, CALLER);
-    if (!thread) return REAL(pthread_tryjoin_np)(handle, result);
-    int error = join(thread, handle, result, 0);
-    return error == ETIMEDOUT ? EBUSY : error;
+    return thread ? join(thread, handle, result, 0, true)
+                  : REAL(pthread_tryjoin_np)(handle, result);
 }
 
 EXPORT int pthread_timedjoin_np(pthread_t handle, void **result, const struct timespec *time) {
-    struct thread *thread = enter_for(STEP_JOIN, (const void *)handle, CALLER);
-    if (!thread) return REAL(pthread_timedjoin_np)(handle, result, time);
-    return join(thread, handle, result, deadline_at(CLOCK_REALTIME, time));
+    return join_until(handle, result, CLOCK_REALTIME, time, CALLER);
 }
 
 EXPORT int pthread_clockjoin_np(pthread_t handle, void **result, clockid_t clock,
                                 const struct timespec *time) {
-    struct thread *thread = enter_for(STEP_JOIN, (const void *)handle, CALLER);
-    if (!thread) return REAL(pthread_clockjoin_np)(handle, result, clock, time);
-    return join(thread, handle, result, deadline_at(clock, time));
-}
-
-// A parked thread cancels itself when it next leaves the probe, which must not be unwound.
-EXPORT int pthread_cancel(pthread_t handle) {
-    if (self && self->handle == handle) self->cancel_pending = true;
-    struct thread *thread =
-        handle == pthread_self() ? NULL : enter_for(STEP_SYNC, (const void *)handle, CALLER);
-    if (!thread) return REAL(pthread_cancel)(handle);
-    struct thread *target = thread_with_handle(handle);
-    bool is_parked = target && (target->state != THREAD_AWAY || LOAD(target->queued));
-    int error = 0;
-    if (target) target->cancel_pending = true;
-    if (is_parked) {
-        target->cancel_deferred = target->has_deferred = true;
-        scheduler_notice_change();
-    } else {
-        error = REAL(pthread_cancel)(handle);
-    }
-    record_step(thread, 0);
-    scheduler_step_done(thread);
-    probe_leave(thread);
-    return error;
+    return join_until(handle, result, clock, time, CALLER);
 }
 
 static void note_once(const pthread_once_t *once, uintptr_t pc) {
@@ -149,8 +177,7 @@ static void note_once(const pthread_once_t *once, uintptr_t pc) {
 
 // A thread that comes second blocks for real.
 EXPORT int pthread_once(pthread_once_t *once, void (*routine)(void)) {
-    enum { DONE = 2 };
-    bool was_done = LOAD(*once) == DONE;
+    bool was_done = has_attribute(once, ONCE_DONE);
     note_once(once, CALLER);
     int error = REAL(pthread_once)(once, routine);
     if (!was_done) note_once(once, CALLER);

@@ -3,13 +3,35 @@
 
 #include "core/access.h"
 #include "core/clock.h"
+#include "core/memory.h"
 #include "core/scheduler.h"
 #include "core/turn.h"
+#include "libc/cancellation.h"
+#include "libc/layouts.h"
 
 #include <errno.h>
 
 // How often a wait looks again at an object that another process can change.
 #define SHARED_OBJECT_PERIOD MILLISECOND
+
+// Such a schedule counts the steps and the waits of the calls as they were modelled then.
+static inline bool plays_old_schedule(void) {
+    return channel->plan.revision < REVISION_OF_FAIRNESS;
+}
+
+// Whether the object has the attribute that lets other processes use it, and lies where they can.
+static inline bool is_shared_with_processes(const volatile void *object, enum attribute sharing) {
+    return has_attribute(object, sharing) &&
+           (plays_old_schedule() || memory_may_be_shared((uintptr_t)object));
+}
+
+// The clocks that a wait on a lock, condition, semaphore or thread may be timed by.
+static inline bool is_waiting_clock(clockid_t clock) {
+    return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC;
+}
+
+// With this deadline, glibc's own call says all that it would, short of waiting.
+#define LONG_AGO (&(const struct timespec){0, 0})
 
 // Enters the probe and stands before an operation on an object; null if not under control.
 static inline struct thread *enter_for(enum event_kind kind, const volatile void *object,
@@ -44,6 +66,21 @@ static inline enum wait_result wait_to_retry(struct thread *thread, struct wait 
 static inline void leave_after(struct thread *thread, enum wait_result result) {
     probe_leave(thread);
     if (result == WAIT_CANCELLED) pthread_testcancel();
+}
+
+// Runs the handlers of the signals that came while the thread stood before its step.
+static inline void take_deferred_signals(struct thread *thread) {
+    struct step step = thread->step;
+    while (thread->deferred_count > 0 && !plays_old_schedule()) {
+        probe_leave(thread);
+        probe_enter();
+    }
+    thread->step = step;
+}
+
+// After a wait that the kernel has timed, the virtual clock must show that its time has come.
+static inline void catch_up_with(struct thread *thread, uint64_t deadline) {
+    while (clock_now() < deadline) scheduler_wait(thread, (struct wait){.deadline = deadline}, 0);
 }
 
 static inline int fail_with(int error) {
