@@ -1,63 +1,49 @@
 #include "core/descriptors.h"
 
 #include "core/client.h"
-#include "core/processes.h"
+#include "core/timers.h"
 
 #include <errno.h>
-#include <linux/magic.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/statfs.h>
+#include <fcntl.h>
 
-enum { TRACKED_DESCRIPTORS = 1 << 14, MAX_SLEEP_DESCRIPTORS = 256 };
-enum origin { ORIGIN_UNKNOWN, ORIGIN_OWN_PIPE, ORIGIN_OUTSIDE_SET };
+enum {
+    MAX_SLEEP_DESCRIPTORS = 256,
+    MAX_KEPT = MAX_LIVE_THREADS,
+    // To let a threaded process have more, the kernel takes many milliseconds.
+    FIRST_TABLE_SIZE = 64,
+};
 
 bool descriptors_touched;
 
-static uint8_t origins[TRACKED_DESCRIPTORS];
+static struct kept {
+    const struct thread *thread;
+    int descriptor, duplicate;
+} kept[MAX_KEPT];
+static uint32_t kept_count;
 
-static void note(int descriptor, enum origin origin) {
-    if (descriptor >= 0 && descriptor < TRACKED_DESCRIPTORS && origins[descriptor] != origin)
-        origins[descriptor] = origin;
+int descriptor_kept_for(const struct thread *thread, int descriptor) {
+    for (uint32_t i = 0; i < kept_count; i++)
+        if (kept[i].thread == thread && kept[i].descriptor == descriptor) return kept[i].duplicate;
+    return descriptor;
 }
 
-void descriptor_note_own_pipe(int descriptor) { note(descriptor, ORIGIN_OWN_PIPE); }
-
-void descriptor_note_outside_set(int descriptor) { note(descriptor, ORIGIN_OUTSIDE_SET); }
-
-void descriptor_forget(int descriptor) { note(descriptor, ORIGIN_UNKNOWN); }
-
-static bool is_own_socket_pair(int descriptor) {
-    struct ucred peer = {0};
-    socklen_t length = sizeof peer;
-    return SYS(SYS_getsockopt, descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 &&
-           peer.pid == SYS(SYS_getpid);
+static struct pollfd watched_by(const struct thread *thread, struct pollfd wanted) {
+    return (struct pollfd){descriptor_kept_for(thread, wanted.fd), wanted.events, 0};
 }
 
-// Only relatives can share what has no name, and they are part of the run.
-static bool is_nameless(int descriptor) {
-    struct statfs system = {0};
-    if (SYS(SYS_fstatfs, descriptor, &system) == 0 && system.f_type == PIPEFS_MAGIC) return true;
-    struct sockaddr address = {0};
-    socklen_t own = sizeof address, peer = sizeof address;
-    return SYS(SYS_getsockname, descriptor, &address, &own) == 0 && own == sizeof(sa_family_t) &&
-           SYS(SYS_getpeername, descriptor, &address, &peer) == 0 && peer == own;
+static bool keeps_any(const struct thread *thread) {
+    for (uint32_t i = 0; i < kept_count; i++)
+        if (kept[i].thread == thread) return true;
+    return false;
 }
 
-bool descriptor_is_outside(int descriptor) {
-    if (descriptor < 0) return false;
-    if (descriptor >= TRACKED_DESCRIPTORS) return true;
-    if (origins[descriptor] != ORIGIN_UNKNOWN) return origins[descriptor] == ORIGIN_OUTSIDE_SET;
-    if (processes_are_several() && is_nameless(descriptor)) return false;
-    struct stat file = {0};
-    if (SYS(SYS_fstat, descriptor, &file) < 0) return false;
-    if (S_ISSOCK(file.st_mode)) return !is_own_socket_pair(descriptor);
-    // An eventfd, an epoll set and their kin have no file type.
-    return (file.st_mode & S_IFMT) != 0;
-}
-
-bool descriptors_ready(struct pollfd *descriptors, size_t count) {
-    return count > 0 && SYS(SYS_poll, descriptors, count, 0) != 0;
+bool descriptors_ready(const struct thread *thread, struct pollfd *descriptors, size_t count) {
+    if (LIKELY(!keeps_any(thread))) return count > 0 && SYS(SYS_poll, descriptors, count, 0) != 0;
+    for (size_t i = 0; i < count; i++) {
+        struct pollfd one = watched_by(thread, descriptors[i]);
+        if (SYS(SYS_poll, &one, 1, 0) != 0) return true;
+    }
+    return false;
 }
 
 static bool awaits_descriptors(const struct thread *thread) {
@@ -69,7 +55,7 @@ bool descriptors_wake_ready(void) {
     descriptors_touched = false;
     EACH_LIVE(thread) {
         if (awaits_descriptors(thread) &&
-            descriptors_ready(thread->wait.descriptors, thread->wait.descriptor_count))
+            descriptors_ready(thread, thread->wait.descriptors, thread->wait.descriptor_count))
             any = thread->wait.woken = true;
     }
     return any;
@@ -81,10 +67,60 @@ void descriptors_sleep(uint64_t length) {
     EACH_LIVE(thread) {
         if (!awaits_descriptors(thread)) continue;
         for (size_t i = 0; i < thread->wait.descriptor_count && count < MAX_SLEEP_DESCRIPTORS; i++)
-            all[count++] = thread->wait.descriptors[i];
+            all[count++] = watched_by(thread, thread->wait.descriptors[i]);
     }
     if (length > 0) client_let_sleep();
     struct timespec timeout = to_timespec(length);
     // Threads may share descriptors, so there can be more than a lowered RLIMIT_NOFILE allows.
     if (SYS(SYS_ppoll, all, count, &timeout, NULL, 0) == -EINVAL) sys_sleep(length);
+}
+
+static bool is_waiting_for(const struct thread *thread, int descriptor) {
+    for (size_t i = 0; thread->state == THREAD_BLOCKED && i < thread->wait.descriptor_count; i++)
+        if (thread->wait.descriptors[i].fd == descriptor) return true;
+    return false;
+}
+
+// The lowest free numbers are left to the program, which may count on getting them.
+static int duplicate_high(int descriptor) {
+    int lowest = FIRST_TABLE_SIZE - 1;
+    while (lowest > FIRST_TABLE_SIZE / 2 && SYS(SYS_fcntl, lowest, F_GETFD) >= 0) lowest--;
+    return (int)SYS(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, lowest);
+}
+
+void descriptors_keep_for_waiters(int descriptor) {
+    EACH_LIVE(thread) {
+        if (kept_count == MAX_KEPT || !is_waiting_for(thread, descriptor) ||
+            descriptor_kept_for(thread, descriptor) != descriptor)
+            continue;
+        int duplicate = duplicate_high(descriptor);
+        if (duplicate < 0) return;
+        descriptors_note_duplicate(descriptor, duplicate);
+        kept[kept_count++] = (struct kept){thread, descriptor, duplicate};
+    }
+}
+
+void descriptors_release(const struct thread *thread) {
+    for (uint32_t i = kept_count; i > 0; i--) {
+        if (thread && kept[i - 1].thread != thread) continue;
+        int duplicate = kept[i - 1].duplicate;
+        descriptors_note_closing(duplicate, duplicate);
+        SYS(SYS_close, duplicate);
+    }
+}
+
+void descriptors_note_duplicate(int descriptor, int duplicate) {
+    descriptors_note_closing(duplicate, duplicate);
+    origins_note_duplicate(descriptor, duplicate);
+    timer_duplicate(descriptor, duplicate);
+}
+
+void descriptors_note_closing(unsigned first, unsigned last) {
+    origins_forget(first, last);
+    timers_forget(first, last);
+    for (uint32_t i = kept_count; i > 0; i--) {
+        unsigned duplicate = kept[i - 1].duplicate;
+        if (duplicate >= first && duplicate <= last) kept[i - 1] = kept[--kept_count];
+    }
+    descriptors_touched = true;
 }

@@ -2,6 +2,7 @@
 // the wait follows the virtual clock and ends at the same step in every run.
 #pragma once
 
+#include "core/origins.h"
 #include "core/thread.h"
 
 // The object of every step on a descriptor: two numbers may be ends of one pipe.
@@ -10,18 +11,24 @@
 // Set by whatever may have made a descriptor ready.
 extern bool descriptors_touched;
 
-bool descriptors_ready(struct pollfd *descriptors, size_t count);
+// Whether any is ready, of the files that the thread waits or is about to wait for.
+bool descriptors_ready(const struct thread *thread, struct pollfd *descriptors, size_t count);
 
 // Wakes the waiters that have something ready. Returns whether there was one.
 bool descriptors_wake_ready(void);
 
-// Whether something other than this process and its children can make the descriptor ready.
-bool descriptor_is_outside(int descriptor);
-
-// Notes a pipe that this process made, or an epoll set that has been given an outside descriptor.
-void descriptor_note_own_pipe(int descriptor);
-void descriptor_note_outside_set(int descriptor);
-void descriptor_forget(int descriptor);
-
 // Sleeps for real until a waiter's descriptor is ready, or for at most this long.
 void descriptors_sleep(uint64_t length);
+
+// A call that waits in the kernel keeps its file open, whatever becomes of the number. So each
+// thread that waits for a descriptor which is about to be closed is given a duplicate.
+void descriptors_keep_for_waiters(int descriptor);
+
+// The thread's duplicate of the descriptor, if it has one; else the descriptor.
+int descriptor_kept_for(const struct thread *thread, int descriptor);
+
+// Closes the thread's duplicates, or those of all threads if it is null.
+void descriptors_release(const struct thread *thread);
+
+void descriptors_note_duplicate(int descriptor, int duplicate);
+void descriptors_note_closing(unsigned first, unsigned last);

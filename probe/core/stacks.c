@@ -74,6 +74,16 @@ void stacks_note_fiber(uintptr_t stack) {
     if (owner) owner->frames_low = owner->frames_high = 0;
 }
 
+void stacks_note_signal_stack(struct thread *thread, const stack_t *stack) {
+    if (is_within((uintptr_t)stack->ss_sp, thread->frames_low, thread->frames_high))
+        thread->nested_signal_stack = *stack;
+}
+
+static bool is_on_signal_stack(const struct thread *thread) {
+    const stack_t *stack = &thread->nested_signal_stack;
+    return thread->probe_stack - (uintptr_t)stack->ss_sp < stack->ss_size;
+}
+
 bool stacks_may_be_borrowed(const struct thread *thread, uintptr_t address) {
     return !is_within(address, thread->frames_low, thread->frames_high) &&
            (is_within(address, lowest, highest) ||
@@ -82,7 +92,7 @@ bool stacks_may_be_borrowed(const struct thread *thread, uintptr_t address) {
 
 // No frame of the program's lies below this; 0 if that is not known.
 static uintptr_t floor_of(const struct thread *owner) {
-    if (owner->state == THREAD_AWAY ||
+    if (owner->state == THREAD_AWAY || is_on_signal_stack(owner) ||
         !is_within(owner->probe_stack, owner->frames_low, owner->frames_high))
         return 0;
     // The note is that of an earlier call, unless the step's own return address lies there.

@@ -11,6 +11,9 @@ void stacks_end(const struct thread *thread);
 // live frames below it look ended.
 void stacks_note_fiber(uintptr_t stack);
 
+// The same for as long as a handler runs on this signal stack.
+void stacks_note_signal_stack(struct thread *thread, const stack_t *stack);
+
 // The thread is about to lose the turn before its step. Notes whose frame the step is in.
 void stacks_note_borrowing(struct thread *thread);
 

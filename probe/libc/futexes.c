@@ -1,17 +1,13 @@
-// syscall(), through which the C++ library and others reach futexes and the clock.
+#include "libc/futexes.h"
+
 #include "core/memory.h"
 #include "core/record.h"
 #include "libc/waiting.h"
 
 #include <limits.h>
-#include <stdarg.h>
-#include <sys/random.h>
-#include <unistd.h>
 
-enum { ARGUMENT_COUNT = 6 };
-
-static long call_kernel(long number, const long *a) {
-    return sys6(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+static long call_kernel(const long *a) {
+    return sys6(SYS_futex, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
 static uint64_t deadline_of(int operation, const struct timespec *time) {
@@ -28,8 +24,7 @@ static long finish(struct thread *thread, enum sync_role role, long result) {
 
 static long wait_on(struct thread *thread, const uint32_t *word, int operation, uint32_t expected,
                     const struct timespec *time) {
-    if (time && (!is_valid_time(time) || time->tv_sec < 0))
-        return finish(thread, SYNC_OTHER, -EINVAL);
+    if (time && !is_valid_length(time)) return finish(thread, SYNC_OTHER, -EINVAL);
     if (LOAD(*word) != expected) return finish(thread, SYNC_OTHER, -EAGAIN);
     enum sync_role role = scheduler_choose_waking(thread);
     finish(thread, role, 0);
@@ -51,37 +46,31 @@ static long wake(struct thread *thread, int command, const long *arguments) {
     finish(thread, most == 1 ? SYNC_WAKES_ONE : SYNC_WAKES, 0);
     long woken = scheduler_wake((const void *)arguments[0], most);
     if (command == FUTEX_WAKE_OP) woken += scheduler_wake((const void *)arguments[4], INT_MAX);
-    long result = call_kernel(SYS_futex, arguments);
+    long result = call_kernel(arguments);
     return result < 0 ? result : result + woken;
 }
 
-static long futex(const long *arguments, uintptr_t pc) {
+// The kernel says at once what is wrong with any other.
+static bool is_valid_wait(const long *arguments) {
+    int operation = (int)arguments[1], command = operation & FUTEX_CMD_MASK;
+    if (!arguments[0] || arguments[0] % sizeof(uint32_t)) return false;
+    if (command == FUTEX_WAIT) return !(operation & FUTEX_CLOCK_REALTIME);
+    return command == FUTEX_WAIT_BITSET && (uint32_t)arguments[5];
+}
+
+long call_futex(const long *arguments, uintptr_t pc) {
     const uint32_t *word = (const uint32_t *)arguments[0];
     int operation = (int)arguments[1], command = operation & FUTEX_CMD_MASK;
-    bool waits = command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET;
+    bool waits = is_valid_wait(arguments);
     bool wakes = command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET ||
                  command == FUTEX_WAKE_OP || command == FUTEX_REQUEUE ||
                  command == FUTEX_CMP_REQUEUE;
     struct thread *thread = waits || wakes ? probe_enter_adopting() : NULL;
-    if (!thread) return call_kernel(SYS_futex, arguments);
+    if (!thread) return call_kernel(arguments);
     scheduler_operation(thread, STEP_SYNC, word, pc);
     long result = waits ? wait_on(thread, word, operation, (uint32_t)arguments[2],
                                   (const struct timespec *)arguments[3])
                         : wake(thread, command, arguments);
     probe_leave(thread);
     return result;
-}
-
-EXPORT long syscall(long number, ...) {
-    long arguments[ARGUMENT_COUNT];
-    va_list list;
-    va_start(list, number);
-    for (int i = 0; i < ARGUMENT_COUNT; i++) arguments[i] = va_arg(list, long);
-    va_end(list);
-    if (controlled && number == SYS_getrandom)
-        return getrandom((void *)arguments[0], arguments[1], arguments[2]);
-    if (controlled && number == SYS_clock_gettime)
-        return clock_gettime((clockid_t)arguments[0], (struct timespec *)arguments[1]);
-    long result = number == SYS_futex ? futex(arguments, CALLER) : call_kernel(number, arguments);
-    return result < 0 && result > -4096 ? fail_with((int)-result) : result;
 }

@@ -1,22 +1,19 @@
 #include "libc/signals.h"
 
-#include "core/away.h"
 #include "core/contexts.h"
 #include "core/deaths.h"
 #include "core/debugger.h"
 #include "core/failure.h"
 #include "core/interrupts.h"
 #include "core/processes.h"
-#include "core/scheduler.h"
-#include "core/turn.h"
+#include "core/stacks.h"
 #include "libc/monitor.h"
 #include "libc/real.h"
+#include "libc/waiting.h"
 #include "patched/patches.h"
 
-#include <errno.h>
-
 static struct sigaction program_actions[NSIG];
-static bool is_prepared;
+static bool is_prepared, has_own_signal_stack;
 
 static bool is_fault(int number) {
     return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
@@ -46,8 +43,29 @@ static void defer(struct thread *thread, const siginfo_t *signal) {
     for (uint32_t i = 0; i < thread->deferred_count; i++)
         if (thread->deferred[i].si_signo == signal->si_signo && signal->si_signo < SIGRTMIN) return;
     if (thread->deferred_count == MAX_DEFERRED_SIGNALS) return;
-    thread->deferred[thread->deferred_count++] = *signal;
+    // They are delivered from the end, and real-time signals must keep their order.
+    uint32_t place = thread->deferred_count++;
+    for (; place > 0 && !plays_old_schedule(); place--)
+        thread->deferred[place] = thread->deferred[place - 1];
+    thread->deferred[place] = *signal;
     STORE(thread->has_deferred, true);
+}
+
+// The deferred signals that a handler blocks must be queued before any that are sent while it runs.
+static void queue_blocked(struct thread *thread) {
+    if (!thread->deferred_count || plays_old_schedule()) return;
+    sigset_t blocked;
+    REAL(pthread_sigmask)(SIG_BLOCK, NULL, &blocked);
+    uint32_t left = 0;
+    for (uint32_t i = thread->deferred_count; i > 0; i--) {
+        const siginfo_t *signal = &thread->deferred[i - 1];
+        if (sigismember(&blocked, signal->si_signo))
+            SYS(SYS_rt_tgsigqueueinfo, SYS(SYS_getpid), thread->tid, signal->si_signo, signal);
+    }
+    for (uint32_t i = 0; i < thread->deferred_count; i++)
+        if (!sigismember(&blocked, thread->deferred[i].si_signo))
+            thread->deferred[left++] = thread->deferred[i];
+    thread->deferred_count = left;
 }
 
 // Old code that no jump leads out of is filled with traps.
@@ -75,8 +93,10 @@ static void on_signal(int number, siginfo_t *signal, void *machine) {
         return defer(thread, signal);
     if (action.sa_flags & SA_RESETHAND)
         sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    if (!(action.sa_flags & SA_RESTART)) handler_forbids_restart = true;
+    if (thread) queue_blocked(thread);
+    if (thread) stacks_note_signal_stack(thread, &((ucontext_t *)machine)->uc_stack);
     action.sa_sigaction(number, signal, machine);
+    if (!(action.sa_flags & SA_RESTART)) handler_forbids_restart = true;
 }
 
 static int install(int number, const struct sigaction *wanted) {
@@ -90,6 +110,9 @@ static int install(int number, const struct sigaction *wanted) {
         action.sa_flags &= (int)~SA_RESETHAND;
         action.sa_flags |= SA_SIGINFO | (is_default ? SA_ONSTACK | SA_RESTART : 0) |
                            (number == SIGTRAP ? SA_NODEFER : 0);
+        // The probe's own signal stack is for reports, and smaller than the thread's.
+        if (!is_default && !is_fault(number) && !has_own_signal_stack)
+            action.sa_flags &= ~SA_ONSTACK;
     }
     struct sigaction earlier = program_actions[number];
     program_actions[number] = *wanted;
@@ -132,44 +155,29 @@ EXPORT int sigprocmask(int how, const sigset_t *wanted, sigset_t *earlier) {
     return error ? -1 : 0;
 }
 
-static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags) {
-    struct sigaction wanted = {.sa_handler = handler, .sa_flags = (int)flags}, earlier;
-    return sigaction(number, &wanted, &earlier) < 0 ? SIG_ERR : earlier.sa_handler;
+static void move_handlers_to_signal_stack(void) {
+    for (int number = 1; is_prepared && number < NSIG; number++) {
+        struct sigaction action;
+        if ((program_actions[number].sa_flags & SA_ONSTACK) &&
+            sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN &&
+            action.sa_handler != SIG_DFL)
+            install(number, &action);
+    }
 }
 
-EXPORT sighandler_t signal(int number, sighandler_t handler) {
-    return set_handler(number, handler, SA_RESTART);
-}
-
-// What signal() means in strict ISO C.
-EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) {
-    return set_handler(number, handler, SA_RESETHAND | SA_NODEFER);
-}
-
-static void before_sending(uintptr_t pc) {
-    struct thread *thread = probe_enter();
-    if (!thread) return;
-    scheduler_instant(thread, STEP_SYNC, program_actions, pc);
-    // A thread that has only just been created must first be able to defer.
-    await_signal_delivery();
-    probe_leave(thread);
-}
-
-static int after_sending(int result) {
-    struct thread *thread = probe_enter();
-    if (!thread) return result;
-    await_signal_delivery();
-    scheduler_notice_change();
-    probe_leave(thread);
-    return result;
-}
-
-EXPORT int kill(pid_t process, int number) {
-    before_sending(CALLER);
-    return after_sending(REAL(kill)(process, number));
-}
-
-EXPORT int pthread_kill(pthread_t handle, int number) {
-    before_sending(CALLER);
-    return after_sending(REAL(pthread_kill)(handle, number));
+// Where the program has no signal stack, the probe has its own, to report an overflow from.
+EXPORT int sigaltstack(const stack_t *wanted, stack_t *earlier) {
+    stack_t old;
+    if (REAL(sigaltstack)(wanted, &old) < 0) return -1;
+    struct thread *thread = self;
+    if (wanted && (wanted->ss_flags & SS_DISABLE)) {
+        if (thread) REAL(sigaltstack)
+        (&(stack_t){thread->signal_stack, 0, sizeof thread->signal_stack}, NULL);
+    } else if (wanted && !has_own_signal_stack) {
+        has_own_signal_stack = true;
+        move_handlers_to_signal_stack();
+    }
+    if (thread && old.ss_sp == thread->signal_stack) old = (stack_t){.ss_flags = SS_DISABLE};
+    if (earlier) *earlier = old;
+    return 0;
 }

@@ -12,6 +12,7 @@
 #include "core/sites.h"
 #include "core/turn.h"
 #include "libc/allocator.h"
+#include "libc/descriptor_table.h"
 #include "libc/forks.h"
 #include "libc/layouts.h"
 #include "libc/process.h"
@@ -65,6 +66,7 @@ static void prepare_runs(void) {
     allocator_prepare();
     process_prepare();
     forks_prepare();
+    descriptor_table_prepare();
     signals_prepare();
     unsafe_calls_prepare();
 }

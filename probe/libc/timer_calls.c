@@ -24,7 +24,9 @@ static uint64_t time_left(uint64_t deadline) {
 }
 
 EXPORT int timerfd_create(int clock, int flags) {
-    if (!controlled || clock_origin(clock) == NEVER) return REAL(timerfd_create)(clock, flags);
+    bool is_modelled = controlled && (is_waiting_clock(clock) || clock == CLOCK_BOOTTIME) &&
+                       !(flags & ~(TFD_CLOEXEC | TFD_NONBLOCK));
+    if (!is_modelled) return REAL(timerfd_create)(clock, flags);
     int descriptor = eventfd(0, flags);
     struct thread *thread = descriptor < 0 ? NULL : probe_enter_adopting();
     if (!thread) return descriptor;
@@ -40,10 +42,16 @@ static struct itimerspec setting_of(const struct timer *timer) {
                                to_timespec(time_left(timer->deadline))};
 }
 
-static void set_timer(struct timer *timer, int flags, const struct itimerspec *setting) {
-    struct pollfd expired = {timer->descriptor, POLLIN, 0};
+static bool is_valid_setting(int flags, const struct itimerspec *setting) {
+    return !(flags & ~(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET)) && setting &&
+           is_valid_length(&setting->it_value) && is_valid_length(&setting->it_interval);
+}
+
+static void set_timer(int descriptor, int flags, const struct itimerspec *setting) {
+    struct timer *timer = timer_find(descriptor);
+    struct pollfd expired = {descriptor, POLLIN, 0};
     uint64_t count, length = to_nanoseconds(setting->it_value);
-    if (SYS(SYS_poll, &expired, 1, 0) > 0) SYS(SYS_read, timer->descriptor, &count, sizeof count);
+    if (SYS(SYS_poll, &expired, 1, 0) > 0) SYS(SYS_read, descriptor, &count, sizeof count);
     timer->interval = to_nanoseconds(setting->it_interval);
     timer->deadline = flags & TFD_TIMER_ABSTIME ? deadline_at(timer->clock, &setting->it_value)
                                                 : deadline_after(length);
@@ -55,10 +63,13 @@ EXPORT int timerfd_settime(int descriptor, int flags, const struct itimerspec *s
                            struct itimerspec *earlier) {
     struct thread *thread = probe_enter_adopting();
     if (thread) scheduler_instant(thread, STEP_IO, ANY_DESCRIPTOR, CALLER);
-    struct timer *timer = thread ? timer_find(descriptor) : NULL;
-    struct itimerspec wanted = *setting;
-    if (timer && earlier) *earlier = setting_of(timer);
-    if (timer) set_timer(timer, flags, &wanted);
+    struct timer *timer =
+        thread && is_valid_setting(flags, setting) ? timer_find(descriptor) : NULL;
+    if (timer) {
+        struct itimerspec old = setting_of(timer);
+        set_timer(descriptor, flags, setting);
+        if (earlier) *earlier = old;
+    }
     if (thread) probe_leave(thread);
     return timer ? 0 : REAL(timerfd_settime)(descriptor, flags, setting, earlier);
 }
@@ -75,8 +86,12 @@ static uint64_t from_timeval(struct timeval time) {
     return to_nanoseconds((struct timespec){time.tv_sec, time.tv_usec * (long)MICROSECOND});
 }
 
+static bool is_valid_timeval(struct timeval time) {
+    return time.tv_sec >= 0 && (uint64_t)time.tv_usec < SECOND / MICROSECOND;
+}
+
 static struct timeval to_timeval(uint64_t nanoseconds) {
-    struct timespec time = to_timespec(nanoseconds + MICROSECOND - 1);
+    struct timespec time = to_timespec(MIN(nanoseconds, NEVER - MICROSECOND) + MICROSECOND - 1);
     return (struct timeval){time.tv_sec, time.tv_nsec / (long)MICROSECOND};
 }
 
@@ -94,11 +109,15 @@ EXPORT int getitimer(__itimer_which_t which, struct itimerval *setting) {
 
 EXPORT int setitimer(__itimer_which_t which, const struct itimerval *setting,
                      struct itimerval *earlier) {
-    struct thread *thread = which == ITIMER_REAL && setting ? probe_enter_adopting() : NULL;
+    // Linux takes no setting for one that stops the timer.
+    struct itimerval wanted = setting ? *setting : (struct itimerval){{0, 0}, {0, 0}};
+    bool is_modelled = which == ITIMER_REAL && is_valid_timeval(wanted.it_value) &&
+                       is_valid_timeval(wanted.it_interval);
+    struct thread *thread = is_modelled ? probe_enter_adopting() : NULL;
     if (!thread) return REAL(setitimer)(which, setting, earlier);
     struct itimerval old = alarm_setting();
-    uint64_t length = from_timeval(setting->it_value);
-    channel->watch.alarm_interval = from_timeval(setting->it_interval);
+    uint64_t length = from_timeval(wanted.it_value);
+    channel->watch.alarm_interval = length ? from_timeval(wanted.it_interval) : 0;
     STORE(channel->watch.alarm_deadline, length ? deadline_after(length) : 0);
     timers_fire();
     probe_leave(thread);
@@ -114,6 +133,13 @@ EXPORT unsigned alarm(unsigned seconds) {
     return left ? MAX((left + SECOND / 2) / SECOND, 1) : 0;
 }
 
+EXPORT useconds_t ualarm(useconds_t first, useconds_t interval) {
+    if (!controlled || plays_old_schedule()) return REAL(ualarm)(first, interval);
+    struct itimerval setting = {{0, interval}, {0, first}}, earlier;
+    if (setitimer(ITIMER_REAL, &setting, &earlier) < 0) return (useconds_t)-1;
+    return from_timeval(earlier.it_value) / MICROSECOND;
+}
+
 EXPORT int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer) {
     int result = REAL(timer_create)(clock, event, timer);
     if (result < 0 || !controlled) return result;
@@ -126,8 +152,10 @@ EXPORT int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
 
 EXPORT int timer_settime(timer_t timer, int flags, const struct itimerspec *setting,
                          struct itimerspec *earlier) {
+    if (!controlled || !setting || !is_valid_length(&setting->it_value))
+        return REAL(timer_settime)(timer, flags, setting, earlier);
     struct itimerspec real = *setting;
-    bool is_shifted = controlled && (flags & TIMER_ABSTIME) && to_nanoseconds(real.it_value);
+    bool is_shifted = (flags & TIMER_ABSTIME) && to_nanoseconds(real.it_value);
     for (uint32_t age = 1; is_shifted && age <= MIN(posix_timer_count, MAX_POSIX_TIMERS); age++) {
         uint32_t slot = (posix_timer_count - age) % MAX_POSIX_TIMERS;
         if (posix_timers[slot].timer != timer) continue;

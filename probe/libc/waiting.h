@@ -30,6 +30,11 @@ static inline bool is_waiting_clock(clockid_t clock) {
     return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC;
 }
 
+// What the kernel takes for a length of time.
+static inline bool is_valid_length(const struct timespec *length) {
+    return length->tv_sec >= 0 && is_valid_time(length);
+}
+
 // With this deadline, glibc's own call says all that it would, short of waiting.
 #define LONG_AGO (&(const struct timespec){0, 0})
 

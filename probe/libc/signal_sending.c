@@ -1,0 +1,68 @@
+#include "libc/signal_sending.h"
+
+#include "core/away.h"
+#include "core/descriptors.h"
+#include "libc/real.h"
+
+#include <sys/pidfd.h>
+
+// The object of every such step: it is the kernel that picks the thread.
+static char any_signal;
+
+static bool someone_lags_behind(void) {
+    EACH_LIVE(thread) if (thread->deferred_count > MAX_DEFERRED_SIGNALS / 2) return true;
+    return false;
+}
+
+void before_sending(uintptr_t pc) {
+    struct thread *thread = probe_enter();
+    if (!thread) return;
+    scheduler_instant(thread, STEP_SYNC, &any_signal, pc);
+    // Real-time signals are queued, and none may be lost.
+    while (!plays_old_schedule() && someone_lags_behind())
+        scheduler_wait(thread, (struct wait){.deadline = deadline_after(MILLISECOND)}, 0);
+    // A thread that has only just been created must first be able to defer.
+    await_signal_delivery();
+    probe_leave(thread);
+}
+
+long after_sending(long result) {
+    struct thread *thread = probe_enter();
+    if (!thread) return result;
+    await_signal_delivery();
+    // The signal may be for a signalfd.
+    descriptors_touched = true;
+    scheduler_notice_change();
+    probe_leave(thread);
+    return result;
+}
+
+EXPORT int kill(pid_t process, int number) {
+    before_sending(CALLER);
+    return (int)after_sending(REAL(kill)(process, number));
+}
+
+EXPORT int pthread_kill(pthread_t handle, int number) {
+    before_sending(CALLER);
+    return (int)after_sending(REAL(pthread_kill)(handle, number));
+}
+
+EXPORT int killpg(pid_t group, int number) {
+    return (int)SEND_SIGNAL(REAL(killpg)(group, number), CALLER);
+}
+
+EXPORT int tgkill(pid_t process, pid_t task, int number) {
+    return (int)SEND_SIGNAL(REAL(tgkill)(process, task, number), CALLER);
+}
+
+EXPORT int sigqueue(pid_t process, int number, union sigval value) {
+    return (int)SEND_SIGNAL(REAL(sigqueue)(process, number, value), CALLER);
+}
+
+EXPORT int pthread_sigqueue(pthread_t handle, int number, union sigval value) {
+    return (int)SEND_SIGNAL(REAL(pthread_sigqueue)(handle, number, value), CALLER);
+}
+
+EXPORT int pidfd_send_signal(int process, int number, siginfo_t *signal, unsigned flags) {
+    return (int)SEND_SIGNAL(REAL(pidfd_send_signal)(process, number, signal, flags), CALLER);
+}
