@@ -1,6 +1,7 @@
 #include "core/descriptors.h"
 
 #include "core/client.h"
+#include "core/processes.h"
 #include "core/timers.h"
 
 #include <errno.h>
@@ -88,6 +89,14 @@ static int duplicate_high(int descriptor) {
     return (int)SYS(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, lowest);
 }
 
+static bool has_lost_all_numbers(const struct thread *thread) {
+    for (size_t i = 0; i < thread->wait.descriptor_count; i++) {
+        int descriptor = thread->wait.descriptors[i].fd;
+        if (descriptor >= 0 && descriptor_kept_for(thread, descriptor) == descriptor) return false;
+    }
+    return true;
+}
+
 void descriptors_keep_for_waiters(int descriptor) {
     EACH_LIVE(thread) {
         if (kept_count == MAX_KEPT || !is_waiting_for(thread, descriptor) ||
@@ -97,6 +106,9 @@ void descriptors_keep_for_waiters(int descriptor) {
         if (duplicate < 0) return;
         descriptors_note_duplicate(descriptor, duplicate);
         kept[kept_count++] = (struct kept){thread, descriptor, duplicate};
+        // No program waits for a signal in this way, so the wait can be part of a deadlock.
+        if (has_lost_all_numbers(thread) && !thread->wait.outside && !processes_are_several())
+            thread->wait.object = ANY_DESCRIPTOR;
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "libc/real.h"
 
+#include <errno.h>
 #include <semaphore.h>
 
 typedef uint32_t __attribute__((may_alias)) word;
@@ -21,7 +22,7 @@ struct field {
     uint32_t index, mask, value;
 };
 
-static struct field attributes[ATTRIBUTE_COUNT], barrier_count;
+static struct field attributes[ATTRIBUTE_COUNT], barrier_count, owner;
 
 static struct field difference(union object without, union object with) {
     for (uint32_t i = 0; i < sizeof with.words / sizeof *with.words; i++) {
@@ -50,6 +51,21 @@ static union object mutex(int sharing, int robustness) {
     int error = REAL(pthread_mutex_init)(&made.mutex, &wanted);
     // Where the kernel keeps no list of robust mutexes, there are none.
     return error && robustness ? mutex(sharing, PTHREAD_MUTEX_STALLED) : made;
+}
+
+// The word that, once changed, keeps a thread from taking its recursive mutex again.
+static struct field find_owner(void) {
+    const union object unlocked = {.mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+    union object locked = unlocked;
+    REAL(pthread_mutex_trylock)(&locked.mutex);
+    for (uint32_t i = 0; i < sizeof locked.mutex / sizeof(word); i++) {
+        if (locked.words[i] == unlocked.words[i]) continue;
+        union object changed = locked;
+        changed.words[i]++;
+        if (REAL(pthread_mutex_trylock)(&changed.mutex) == EBUSY)
+            return (struct field){.index = i, .mask = UINT32_MAX};
+    }
+    return (struct field){0};
 }
 
 static union object rwlock(int sharing, int kind) {
@@ -96,6 +112,7 @@ void layouts_prepare(void) {
     union object shared = mutex(SHARED, PTHREAD_MUTEX_STALLED);
     attributes[MUTEX_SHARED] = difference(mutex(PRIVATE, PTHREAD_MUTEX_STALLED), shared);
     attributes[MUTEX_ROBUST] = difference(shared, mutex(SHARED, PTHREAD_MUTEX_ROBUST));
+    owner = find_owner();
 
     usual = rwlock(PRIVATE, PTHREAD_RWLOCK_DEFAULT_NP);
     attributes[RWLOCK_SHARED] = difference(usual, rwlock(SHARED, PTHREAD_RWLOCK_DEFAULT_NP));
@@ -111,6 +128,10 @@ void layouts_prepare(void) {
 bool has_attribute(const volatile void *object, enum attribute attribute) {
     struct field field = attributes[attribute];
     return (((const volatile word *)object)[field.index] & field.mask) == field.value;
+}
+
+pid_t mutex_owner(const pthread_mutex_t *mutex) {
+    return (pid_t)(((const word *)mutex)[owner.index] & owner.mask);
 }
 
 unsigned barrier_size(const pthread_barrier_t *barrier) {

@@ -23,5 +23,8 @@ void layouts_prepare(void);
 
 bool has_attribute(const volatile void *object, enum attribute attribute);
 
+// The id of the task that has it, or 0.
+pid_t mutex_owner(const pthread_mutex_t *mutex);
+
 // How many threads it waits for.
 unsigned barrier_size(const pthread_barrier_t *barrier);
