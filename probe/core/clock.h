@@ -5,7 +5,7 @@
 
 // What the program is charged. An access costs 1, about its real cost. The others are dearer than
 // in life, so that a loop that waits for the clock ends after few turns.
-enum { OPERATION_TIME = 500, CLOCK_READ_TIME = 1000 };
+enum { ATOMIC_TIME = 30, OPERATION_TIME = 500, CLOCK_READ_TIME = 1000 };
 
 ALWAYS_INLINE uint64_t clock_now(void) { return channel->tally.clock; }
 

@@ -3,6 +3,8 @@
 #include "core/clock.h"
 #include "core/timers.h"
 
+static uint64_t last_jump;
+
 // To learn whether a failure needs a timeout to expire, a plan may leave stalls out of timeouts.
 static bool is_extended(const struct wait *wait) {
     return channel->plan.extends_timeouts && !wait_is_sleep(wait) && wait->deadline != NEVER &&
@@ -45,4 +47,7 @@ void deadlines_pass_time(uint64_t length, bool has_holds) {
         }
     }
     clock_advance(length);
+    last_jump = clock_now();
 }
+
+uint64_t deadlines_last_jump(void) { return last_jump; }

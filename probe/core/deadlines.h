@@ -21,3 +21,6 @@ uint64_t deadlines_patience(void);
 
 // Moves the clock. While threads are held, that is a stall.
 void deadlines_pass_time(uint64_t length, bool has_holds);
+
+// The time at which the last such move ended.
+uint64_t deadlines_last_jump(void);

@@ -43,7 +43,10 @@ static uint64_t work_beside(const struct sleeping *sleeping) {
 
 void hurry_end_wait(struct thread *thread, bool has_timed_out) {
     struct sleeping *own = &thread->sleeping;
-    if (thread->wait.deadline != NEVER) own->earlier_work = has_timed_out ? work_beside(own) : 0;
+    if (thread->wait.deadline == NEVER) return;
+    own->earlier_work = has_timed_out ? work_beside(own) : 0;
+    channel->tally.busy_wakings +=
+        has_timed_out && !own->is_nap && deadlines_last_jump() < thread->wait.deadline;
 }
 
 // Of the timers and of the other processes.

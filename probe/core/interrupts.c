@@ -10,6 +10,7 @@
 #include "core/scheduler.h"
 #include "core/script.h"
 #include "core/turn.h"
+#include "patched/patches.h"
 
 #define TIME_TO_SETTLE (20 * MICROSECOND)
 #define TIME_TO_LEAVE_A_WAIT (100 * MICROSECOND)
@@ -56,7 +57,7 @@ bool interrupts_take_sample(const siginfo_t *signal, const ucontext_t *machine) 
         signal->si_pid != (pid_t)channel->server_pid)
         return false;
     struct thread *thread = self;
-    uintptr_t pc = machine->uc_mcontext.gregs[REG_RIP];
+    uintptr_t pc = patches_original_of(machine->uc_mcontext.gregs[REG_RIP]);
     if (!thread || thread->inside || LOAD(channel->watch.gate) != thread->gate ||
         !is_due(thread, pc))
         return true;

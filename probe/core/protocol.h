@@ -176,7 +176,7 @@ struct tally {
     uint64_t status, verdict, limit;
     uint64_t steps, choices, clock, stalled;
     uint64_t broken_holds, diverged_at, useful_switches, sampled, calls;
-    uint64_t hurried, other_work; // see work_done
+    uint64_t hurried, other_work, busy_wakings;
 };
 
 // What earlier runs of one program have shown.

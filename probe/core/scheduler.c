@@ -213,6 +213,8 @@ void scheduler_step(struct thread *thread) {
     if (step->kind > STEP_WRITE) {
         thread->operations++;
         thread->steps_at_operation = thread->steps;
+        if (step->kind <= STEP_ATOMIC_WRITE && channel->plan.revision >= REVISION_OF_FAIRNESS)
+            clock_advance(ATOMIC_TIME);
     }
     if (channel->plan.recording) record_arrival(thread);
     if (step_is_access(step) || step_uses_object(step)) meeting_look(thread);

@@ -12,8 +12,8 @@ enum {
     LOOPS_TO_GIVE_WAY = 6,
     // The lap that was under way, and one that could see what the others did.
     LAPS_WATCHED = 2,
-    // Of the clock. Giving way costs about as much as this many accesses.
-    EARLIEST_LOOK = 8000,
+    // Of the clock; enough for the laps that must be seen.
+    EARLIEST_LOOK = 1000,
     LOOK_SHRINKS_BY = 16,
 };
 
@@ -40,10 +40,20 @@ uint64_t spin_first_look(const struct thread *thread) {
     return thread->spin.first_look ? thread->spin.first_look : NEVER;
 }
 
+static void look_later(struct spin *spin) {
+    spin->first_look = 2 * spin->first_look < channel->plan.slice ? 2 * spin->first_look : 0;
+}
+
 void spin_watch_return(struct thread *thread) {
     struct spin *spin = &thread->spin;
     spin->laps_watched = spin_is_looping(thread) ? LAPS_WATCHED : 0;
-    spin->first_look = 2 * spin->first_look < channel->plan.slice ? 2 * spin->first_look : 0;
+    if (!spin->laps_watched) look_later(spin);
+}
+
+// A loop that waits must keep a hook.
+static void report_mark(const struct spin *spin) {
+    if (channel->plan.recording == RECORD_DISTINCT && spin->is_bare_hook)
+        channel_emit((struct event){.kind = EVENT_SPINNING_SITE, .address = site_of(spin->pc)});
 }
 
 static void leave_loop(struct thread *thread) {
@@ -51,6 +61,7 @@ static void leave_loop(struct thread *thread) {
     if (spin->laps_watched) {
         uint64_t look = MIN(spin_first_look(thread), channel->plan.slice);
         spin->first_look = MAX(look / LOOK_SHRINKS_BY, EARLIEST_LOOK);
+        report_mark(spin);
     }
     spin_reset(thread);
 }
@@ -66,7 +77,7 @@ static void end_lap(struct thread *thread, uint64_t value) {
         return leave_loop(thread);
     }
     spin->loops++;
-    spin->laps_watched -= spin->laps_watched > 0;
+    if (spin->laps_watched && !--spin->laps_watched) look_later(spin);
     if (!wrote && value == spin->value) {
         spin->laps++;
     } else {
@@ -97,6 +108,7 @@ bool spin_observe(struct thread *thread) {
     }
     spin->pc = step->pc;
     spin->address = step->address;
+    spin->is_bare_hook = step->is_bare_hook;
     spin->value = value;
     spin->trail = thread->trail;
     spin->strays = 0;
@@ -104,8 +116,7 @@ bool spin_observe(struct thread *thread) {
 
     if (spin->laps < LAPS_TO_SUSPECT) return false;
     if (spin->laps == LAPS_TO_SUSPECT) {
-        if (channel->plan.recording == RECORD_DISTINCT && step->is_bare_hook)
-            channel_emit((struct event){.kind = EVENT_SPINNING_SITE, .address = site_of(step->pc)});
+        report_mark(spin);
         spin->laps_allowed = 0;
         spin_note_progress();
     }

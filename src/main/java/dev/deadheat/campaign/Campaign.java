@@ -24,6 +24,7 @@ import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Meeting;
 import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Pace;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Policy;
 import dev.deadheat.model.Progress;
@@ -291,8 +292,10 @@ public final class Campaign implements AutoCloseable {
     Discoveries discoveries = analysis == null ? Discoveries.NONE : analysis.finish().near(focus);
     List<Meeting> newRaces =
         outcome.meetings().stream().filter(meeting -> announcedRaces.add(meeting.sites())).toList();
+    Pace pace = conditions.pace();
     if (isFirst) {
-      Pacing.Fit fit = Pacing.fit(bench, base, outcome, conditions, settings);
+      Pacing.Fit fit = new Pacing(bench, base, settings).fit(outcome, conditions);
+      pace = fit.pace();
       subject.conditions = fit.conditions();
       outcome = fit.first();
     }
@@ -304,8 +307,7 @@ public final class Campaign implements AutoCloseable {
     }
     Sighting sighting =
         new Sighting(judged.plan(), outcome, bench.runs(), hasCompany, trial != null);
-    bench.setConditions(
-        isFirst ? subject.conditions : subject.conditions.withPace(conditions.pace()));
+    bench.setConditions(subject.conditions.withPace(pace));
     checkRewriting(outcome);
     isExamining = true;
     boolean isNewFailure = !wasCutShort && triage.examine(sighting, subject.baseline);

@@ -5,6 +5,7 @@ import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Pace;
 import dev.deadheat.model.Plan;
+import dev.deadheat.model.Recording;
 import dev.deadheat.model.TraceSink;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -18,37 +19,71 @@ final class Pacing {
   private static final List<Pace> QUICK_PACES =
       LongStream.of(500_000, 5_000_000).mapToObj(Pace::hurryingAfter).toList();
 
+  /** About half a second. Work that lasts longer is taken to go on until the sleeper wakes. */
+  private static final Pace THOROUGH = Pace.hurryingAfter(400_000_000);
+
   /** A fault may need a long stretch of work, so one run in this many is as many times longer. */
   private static final int LONGER = 8;
 
-  /** {@code first} is to be judged in place of the first run. */
-  record Fit(Outcome first, Conditions conditions) {}
+  /** {@code first} is to be judged in place of the first run, and was made at {@code pace}. */
+  record Fit(Outcome first, Pace pace, Conditions conditions) {}
 
-  private Pacing() {}
+  private final Bench bench;
+  private final Plan base;
+  private final Settings settings;
+
+  Pacing(Bench bench, Plan base, Settings settings) {
+    this.bench = bench;
+    this.base = base;
+    this.settings = settings;
+  }
 
   /** Makes further runs only if the first was hurried. */
-  static Fit fit(Bench bench, Plan base, Outcome first, Conditions used, Settings settings) {
-    Conditions fitted = RunLimits.after(first, settings, used);
+  Fit fit(Outcome first, Conditions used) {
+    Fit fit = fitTo(first, used);
     if (!first.tally().wasHurried()) {
-      return new Fit(first, fitted);
+      return fit;
     }
-    if (!first.passed() && first.ending() != Outcome.Ending.TIMED_OUT) {
-      Conditions calm = fitted.withTimeLimit(used.timeLimit()).withPace(Pace.UNHURRIED);
-      Outcome unhurried = bench.run(base, calm, TraceSink.NONE);
-      if (unhurried.passed()) {
-        return new Fit(unhurried, RunLimits.after(unhurried, settings, used));
+    if (first.ending() != Outcome.Ending.TIMED_OUT) {
+      Fit slow = runAt(THOROUGH, used);
+      if (!slow.first().passed() && slow.first().tally().wasHurried()) {
+        slow = runAt(Pace.UNHURRIED, used);
+      }
+      Outcome.Tally tally = slow.first().tally();
+      boolean endsByItself = !tally.wasHurried() && tally.busyWakings() == 0;
+      if (slow.first().passed() && (endsByItself || !first.passed())) {
+        return slow;
       }
     }
+    return quickened(fit, used);
+  }
+
+  private Fit quickened(Fit fit, Conditions used) {
+    Outcome first = fit.first();
     for (Pace pace : QUICK_PACES) {
-      Outcome quick = bench.run(base, fitted.withPace(pace), TraceSink.NONE);
-      if (first.ending() == Outcome.Ending.TIMED_OUT && quick.passed()) {
-        return new Fit(quick, RunLimits.after(quick, settings, used).withPace(pace));
+      Fit quick = runAt(pace, used.withTimeLimit(fit.conditions().timeLimit()));
+      Outcome outcome = quick.first();
+      if (first.ending() == Outcome.Ending.TIMED_OUT && outcome.passed()) {
+        return quick;
       }
-      if (quick.ending() == first.ending() && quick.status() == first.status()) {
-        return new Fit(first, fitted.withPace(pace).withHoldWork(RunLimits.holdWork(quick)));
+      if (outcome.passed()
+          || (outcome.ending() == first.ending() && outcome.status() == first.status())) {
+        Conditions conditions =
+            fit.conditions().withPace(pace).withHoldWork(quick.conditions().holdWork());
+        return new Fit(first, fit.pace(), conditions);
       }
     }
-    return new Fit(first, fitted);
+    return fit;
+  }
+
+  private Fit runAt(Pace pace, Conditions used) {
+    Conditions conditions = used.withPace(pace).withRecording(Recording.NOTHING);
+    return fitTo(bench.run(base, conditions, TraceSink.NONE), conditions);
+  }
+
+  private Fit fitTo(Outcome outcome, Conditions used) {
+    Conditions fitted = RunLimits.after(outcome, settings, used);
+    return new Fit(outcome, fitted.pace(), fitted);
   }
 
   /** The conditions of the search's run with this number. */

@@ -41,6 +41,7 @@ public record Outcome(
    * @param otherWork what switches and interrupts cost, in accesses
    * @param clock the program's time at the end
    * @param hurried how far the clock was moved on while threads were busy and none was held
+   * @param busyWakings sleeps that ended while other threads were still busy
    */
   public record Tally(
       int threads,
@@ -55,7 +56,8 @@ public record Outcome(
       Duration elapsed,
       long otherWork,
       Duration clock,
-      Duration hurried) {
+      Duration hurried,
+      long busyWakings) {
     /** See {@code work_done} in probe/core/clock.h. */
     private static final long WORK_OF_A_CHOICE = 62;
 
@@ -84,7 +86,8 @@ public record Outcome(
           elapsed,
           0,
           Duration.ZERO,
-          Duration.ZERO);
+          Duration.ZERO,
+          0);
     }
 
     /** What the run cost, in accesses. */

@@ -7,8 +7,8 @@ package dev.deadheat.model;
  * @param extendsTimeouts whether a stall is left out of every timeout, so that it expires none
  */
 public record Pace(long hurryWork, boolean extendsTimeouts) {
-  /** A few tenths of a second: little to wait for, and more than most tests do beside a timeout. */
-  public static final Pace PATIENT = hurryingAfter(50_000_000);
+  /** Some hundredths of a second: more than most tests do beside a sleeper. */
+  public static final Pace PATIENT = hurryingAfter(20_000_000);
 
   public static final Pace UNHURRIED = hurryingAfter(Long.MAX_VALUE);
 

@@ -78,7 +78,8 @@ final class Channel {
     SAMPLED(10),
     CALLS(11),
     HURRIED(12),
-    OTHER_WORK(13);
+    OTHER_WORK(13),
+    BUSY_WAKINGS(14);
 
     private final int index;
 

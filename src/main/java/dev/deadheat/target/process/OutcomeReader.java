@@ -61,7 +61,8 @@ final class OutcomeReader {
             elapsed,
             channel.count(Channel.Count.OTHER_WORK),
             Duration.ofNanos(channel.count(Channel.Count.CLOCK)),
-            Duration.ofNanos(channel.count(Channel.Count.HURRIED)));
+            Duration.ofNanos(channel.count(Channel.Count.HURRIED)),
+            channel.count(Channel.Count.BUSY_WAKINGS));
     int status = signal == 0 ? starter.judged(launch, (waitStatus >> 8) & 0xFF) : signal;
     Outcome.Output output = status == 0 ? starter.output() : starter.outputOfFailure();
     if (waitStatus != 0 || !output.digest().equals(lastOutput)) {
