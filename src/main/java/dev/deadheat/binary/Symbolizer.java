@@ -20,6 +20,7 @@ public final class Symbolizer implements AutoCloseable {
   private final Map<String, Addr2Line> debugInfo = new HashMap<>();
   private final Map<Site, List<Frame>> frames = new HashMap<>();
   private final Map<String, String> demangled = new HashMap<>();
+  private final Map<String, AtomicVariables> atomicVariables = new HashMap<>();
   private final LineTool demangler = new LineTool("c++filt");
 
   public Symbolizer(Modules modules) {
@@ -39,6 +40,22 @@ public final class Symbolizer implements AutoCloseable {
     }
     return demangled.computeIfAbsent(
         name, _ -> demangler.ask(name, _ -> true).stream().findFirst().orElse(name));
+  }
+
+  /** Whether debug information gives the byte of a static variable an {@code _Atomic} type. */
+  public synchronized boolean isAtomicVariable(Site data) {
+    return modules
+        .of(data.module())
+        .flatMap(file -> file.dataAt(data.offset()))
+        .filter(
+            symbol -> {
+              // clang puts a function's name before that of its static: main.count.
+              String name = demangle(symbol.name()).replaceFirst(".*\\.", "");
+              return atomicVariables
+                  .computeIfAbsent(data.module(), AtomicVariables::of)
+                  .isAtomic(name, data.offset() - symbol.address());
+            })
+        .isPresent();
   }
 
   private List<Frame> lookUp(Site site) {

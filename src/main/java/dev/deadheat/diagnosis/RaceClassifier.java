@@ -9,7 +9,9 @@ import dev.deadheat.binary.SourceAtomics.Mark;
 import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Meeting;
+import dev.deadheat.model.Memory;
 import dev.deadheat.model.Race;
+import dev.deadheat.model.Site;
 import dev.deadheat.model.Step;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -39,6 +41,7 @@ public final class RaceClassifier {
   private static final Pattern LIBATOMIC = Pattern.compile("/libatomic[.-][^/]*$");
 
   private final Set<String> patched;
+  private final Symbolizer symbolizer;
   private final RuntimeState runtime;
   private final AtomicMoves moves;
   private final SourceAtomics source;
@@ -52,6 +55,7 @@ public final class RaceClassifier {
             .filter(LoadedModule::isPatched)
             .map(LoadedModule::path)
             .collect(Collectors.toSet());
+    this.symbolizer = symbolizer;
     runtime = new RuntimeState(modules);
     moves = new AtomicMoves(modules);
     source = new SourceAtomics(symbolizer);
@@ -90,9 +94,14 @@ public final class RaceClassifier {
         || isReadOfAtomic(second, first)) {
       return Kind.ATOMICS;
     }
+    if (shown.contains(Mark.PLAIN)) {
+      return Kind.RACE;
+    }
+    if (meeting.memory() instanceof Memory.Global(Site data) && symbolizer.isAtomicVariable(data)) {
+      return Kind.ATOMICS;
+    }
     boolean isPlain =
-        shown.contains(Mark.PLAIN)
-            || moves.loseAnUpdate(first, second)
+        moves.loseAnUpdate(first, second)
             || steps.stream().anyMatch(step -> runtime.isPlainCode(step.site()));
     return isPlain ? Kind.RACE : Kind.PERHAPS_ATOMICS;
   }

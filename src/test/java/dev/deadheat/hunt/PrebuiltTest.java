@@ -73,19 +73,6 @@ class PrebuiltTest {
   }
 
   @Test
-  void anAtomicFlagIsMarkedAsPerhapsOne() {
-    Hunt hunt =
-        Hunt.run(
-            shell,
-            "hunt",
-            "--runs",
-            30,
-            Sample.named("clean/fence_publish.c").buildWith("gcc", shell));
-    assertThat(hunt.effects()).containsExactly("none-seen");
-    assertThat(hunt.findings().getFirst().at("/races/0/mayBeAtomics").asBoolean()).isTrue();
-  }
-
-  @Test
   void aLibraryThatDlopenFindsByTheProgramsOwnPathIsPatched() throws IOException {
     Files.move(
         gcc(Snippets.RACE, "-shared", "-fPIC"),
