@@ -121,6 +121,7 @@ struct thread {
     bool has_given_stack;                 // which the program may use again once the thread ends
     struct borrowed_frame borrowed;
     uint32_t unwound_context;
+    uint64_t blocked_faults;     // as the program sees its mask: a bit for each signal
     stack_t nested_signal_stack; // one of the program's that lies in this thread's frames
 
     // Kept apart from the wait, which a signal handler may use for a wait of its own.
