@@ -7,6 +7,7 @@ import dev.deadheat.model.Chain;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Launch;
+import dev.deadheat.model.Pace;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.Recording;
 import dev.deadheat.model.Replay;
@@ -56,7 +57,8 @@ class ScheduleFileTest {
     Point point = new Point(site, List.of(Site.EXIT), ThreadName.MAIN.child(2), 7, flags);
     Conditions conditions =
         new Conditions(
-            Duration.ofSeconds(3), Duration.ZERO, 0, Set.of(site), Recording.NOTHING, null);
+                Duration.ofSeconds(3), Duration.ZERO, 0, Set.of(site), Recording.NOTHING, null)
+            .withPace(Pace.UNHURRIED);
     Replay replay =
         new Replay(
             new Symptom(effect, Set.of(site), number),
