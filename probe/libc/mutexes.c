@@ -1,6 +1,7 @@
 #include "libc/mutexes.h"
 
 #include "core/owners.h"
+#include "core/processes.h"
 #include "core/record.h"
 #include "core/script.h"
 #include "libc/real.h"
@@ -29,6 +30,39 @@ int lock_leave(struct thread *thread, int error) {
 void lock_released(struct thread *thread, const volatile void *lock) {
     owners_release(thread, lock);
     scheduler_wake(lock, INT_MAX);
+}
+
+// Each process may have the lock at another address, but at the same place in a page.
+static uint64_t bit_of(const volatile void *lock) {
+    return 1ULL << scramble((uintptr_t)lock % 4096) % 64;
+}
+
+enum wait_result await_lock(struct thread *thread, struct wait wait) {
+    if (wait.outside && processes_are_several() && !plays_old_schedule())
+        channel->awaited_shared_locks |= bit_of(wait.object);
+    return wait_to_retry(thread, wait, 0);
+}
+
+// A waiter in another process only looks now and then. A thread that takes the lock in a loop
+// could hold it at each of those times, so it stays away until the next.
+static void let_other_processes_try(struct thread *thread, const volatile void *lock) {
+    if (LIKELY(!channel->awaited_shared_locks) || !(channel->awaited_shared_locks & bit_of(lock)) ||
+        !memory_may_be_shared((uintptr_t)lock))
+        return;
+    channel->awaited_shared_locks &= ~bit_of(lock);
+    scheduler_wait(thread, (struct wait){.deadline = deadline_after(SHARED_OBJECT_PERIOD)}, 0);
+}
+
+int unlock_leave(struct thread *thread, const volatile void *lock, int error) {
+    if (!thread) return error;
+    if (!error) {
+        record_step(thread, 0);
+        lock_released(thread, lock);
+    }
+    scheduler_step_done(thread);
+    let_other_processes_try(thread, lock);
+    probe_leave(thread);
+    return error;
 }
 
 static bool will_retry(const struct thread *thread, const pthread_mutex_t *mutex) {
@@ -75,7 +109,7 @@ int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadli
                             .outside = has_attribute(mutex, MUTEX_ROBUST) ||
                                        is_shared_with_processes(mutex, MUTEX_SHARED),
                             .starving = starving};
-        if (wait_to_retry(thread, wait, 0) == WAIT_TIMED_OUT) return lock_finish(thread, ETIMEDOUT);
+        if (await_lock(thread, wait) == WAIT_TIMED_OUT) return lock_finish(thread, ETIMEDOUT);
         access_guard(thread);
         error = attempt(mutex);
     }
@@ -105,15 +139,7 @@ int try_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
 
 int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
     struct thread *thread = enter_to_use(STEP_UNLOCK, mutex, pc);
-    int error = REAL(pthread_mutex_unlock)(mutex);
-    if (!thread) return error;
-    if (!error) {
-        record_step(thread, 0);
-        lock_released(thread, mutex);
-    }
-    scheduler_step_done(thread);
-    probe_leave(thread);
-    return error;
+    return unlock_leave(thread, mutex, REAL(pthread_mutex_unlock)(mutex));
 }
 
 EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {

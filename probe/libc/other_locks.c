@@ -1,5 +1,4 @@
 // Read-write locks and spin locks, modelled as mutexes are.
-#include "core/record.h"
 #include "libc/mutexes.h"
 #include "libc/real.h"
 #include "libc/waiting.h"
@@ -67,8 +66,7 @@ static int await_rwlock(struct thread *thread, pthread_rwlock_t *lock, enum even
         const struct thread *writer = writer_ahead(lock, kind);
         uint64_t given_up = writer ? writer->wait.deadline : NEVER;
         wait.deadline = MIN(deadline, MAX(given_up, deadline_after(SHARED_OBJECT_PERIOD)));
-        bool timed_out =
-            wait_to_retry(thread, wait, 0) == WAIT_TIMED_OUT && deadline <= clock_now();
+        bool timed_out = await_lock(thread, wait) == WAIT_TIMED_OUT && deadline <= clock_now();
         access_guard(thread);
         error = timed_out ? ETIMEDOUT : try_rwlock(thread, lock, kind);
     }
@@ -88,15 +86,6 @@ static int lock_rwlock(pthread_rwlock_t *lock, enum event_kind kind, clockid_t c
     if (kind == STEP_LOCK && prefers_writers(lock) && is_shared_with_processes(lock, RWLOCK_SHARED))
         return lock_leave(thread, write_lock_in_kernel(thread, lock, clock, time));
     return lock_leave(thread, await_rwlock(thread, lock, kind, deadline_at(clock, time)));
-}
-
-static int after_unlock(struct thread *thread, const volatile void *lock, int error) {
-    if (!thread) return error;
-    record_step(thread, 0);
-    lock_released(thread, lock);
-    scheduler_step_done(thread);
-    probe_leave(thread);
-    return error;
 }
 
 #define RWLOCK_CALLS(mode, kind)                                                                   \
@@ -120,7 +109,7 @@ RWLOCK_CALLS(wrlock, STEP_LOCK)
 
 EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *lock) {
     struct thread *thread = enter_to_use(STEP_UNLOCK, lock, CALLER);
-    return after_unlock(thread, lock, REAL(pthread_rwlock_unlock)(lock));
+    return unlock_leave(thread, lock, REAL(pthread_rwlock_unlock)(lock));
 }
 
 EXPORT int pthread_spin_lock(pthread_spinlock_t *lock) {
@@ -129,7 +118,7 @@ EXPORT int pthread_spin_lock(pthread_spinlock_t *lock) {
     struct wait wait = {.object = lock, .deadline = NEVER};
     for (; REAL(pthread_spin_trylock)(lock) == EBUSY; wait.starving = true) {
         wait.outside = memory_may_be_shared((uintptr_t)lock);
-        wait_to_retry(thread, wait, 0);
+        await_lock(thread, wait);
     }
     return lock_leave(thread, 0);
 }
@@ -141,5 +130,5 @@ EXPORT int pthread_spin_trylock(pthread_spinlock_t *lock) {
 
 EXPORT int pthread_spin_unlock(pthread_spinlock_t *lock) {
     struct thread *thread = enter_to_use(STEP_UNLOCK, lock, CALLER);
-    return after_unlock(thread, lock, REAL(pthread_spin_unlock)(lock));
+    return unlock_leave(thread, lock, REAL(pthread_spin_unlock)(lock));
 }

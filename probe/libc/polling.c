@@ -123,6 +123,11 @@ EXPORT int ppoll(struct pollfd *descriptors, nfds_t count, const struct timespec
     return poll_for(descriptors, count, (struct polling){from_timespec(length), mask, CALLER});
 }
 
+EXPORT int sigsuspend(const sigset_t *mask) {
+    if (!is_modelled() || plays_old_schedule()) return REAL(sigsuspend)(mask);
+    return poll_for(NULL, 0, (struct polling){NEVER, mask, CALLER});
+}
+
 // poll tells of a hang-up or an error unasked, but select only in the sets that they belong to.
 static bool counts_for_select(const struct pollfd *descriptor) {
     int counted = descriptor->events | POLLNVAL | (descriptor->events & POLLIN ? POLLHUP : 0) |

@@ -1,4 +1,4 @@
-// poll, select and epoll. The wait is modelled, and the real call then returns at once.
+// poll, select, epoll and sigsuspend. The wait is modelled, and the real call then returns at once.
 #pragma once
 
 #include "core/scheduler.h"

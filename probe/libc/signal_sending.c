@@ -6,6 +6,9 @@
 
 #include <sys/pidfd.h>
 
+// A signal costs a run far more than other steps do, since each thread is asked about it.
+enum { WORK_OF_A_SIGNAL = 25000 };
+
 // The object of every such step: it is the kernel that picks the thread.
 static char any_signal;
 
@@ -22,7 +25,8 @@ void before_sending(uintptr_t pc) {
     while (!plays_old_schedule() && someone_lags_behind())
         scheduler_wait(thread, (struct wait){.deadline = deadline_after(MILLISECOND)}, 0);
     // A thread that has only just been created must first be able to defer.
-    await_signal_delivery();
+    EACH_LIVE(other) while (!LOAD(other->tid)) SYS(SYS_sched_yield);
+    channel->tally.other_work += WORK_OF_A_SIGNAL;
     probe_leave(thread);
 }
 

@@ -12,6 +12,8 @@
 #include "libc/waiting.h"
 #include "patched/patches.h"
 
+enum { WORK_OF_A_SYSTEM_CALL = 100 };
+
 static struct sigaction program_actions[NSIG];
 static bool is_prepared, has_own_signal_stack;
 
@@ -95,7 +97,9 @@ static void on_signal(int number, siginfo_t *signal, void *machine) {
         sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     if (thread) queue_blocked(thread);
     if (thread) stacks_note_signal_stack(thread, &((ucontext_t *)machine)->uc_stack);
+    uint64_t blocked_faults = thread ? thread->blocked_faults : 0;
     action.sa_sigaction(number, signal, machine);
+    if (thread) thread->blocked_faults = blocked_faults;
     if (!(action.sa_flags & SA_RESTART)) handler_forbids_restart = true;
 }
 
@@ -139,14 +143,35 @@ EXPORT int sigaction(int number, const struct sigaction *wanted, struct sigactio
     return 0;
 }
 
+// Takes them out of the set.
+static uint64_t take_faults(sigset_t *set) {
+    uint64_t faults = 0;
+    for (int number = 1; number <= SIGSYS; number++) {
+        if (!is_fault(number) || !sigismember(set, number)) continue;
+        faults |= 1ULL << number;
+        sigdelset(set, number);
+    }
+    return faults;
+}
+
 // A fault that is blocked kills the process at once, with no report and no way back from a trap.
+// So faults are blocked only in the mask that the program is shown.
 EXPORT int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *earlier) {
-    if (!is_prepared || !wanted || how == SIG_UNBLOCK)
-        return REAL(pthread_sigmask)(how, wanted, earlier);
-    sigset_t allowed = *wanted;
-    for (int number = 1; number < SIGRTMIN; number++)
-        if (is_fault(number)) sigdelset(&allowed, number);
-    return REAL(pthread_sigmask)(how, &allowed, earlier);
+    if (!is_prepared) return REAL(pthread_sigmask)(how, wanted, earlier);
+    sigset_t allowed = wanted ? *wanted : (sigset_t){{0}};
+    uint64_t faults = take_faults(&allowed), shown = self ? self->blocked_faults : 0;
+    int error =
+        REAL(pthread_sigmask)(how, wanted && how != SIG_UNBLOCK ? &allowed : wanted, earlier);
+    if (error || !self) return error;
+    // A loop of these has few steps, and must not keep a sleeper waiting for long.
+    __atomic_add_fetch(&channel->tally.other_work, WORK_OF_A_SYSTEM_CALL, __ATOMIC_RELAXED);
+    if (wanted)
+        self->blocked_faults = how == SIG_SETMASK ? faults
+                               : how == SIG_BLOCK ? shown | faults
+                                                  : shown & ~faults;
+    for (int number = 1; earlier && number <= SIGSYS; number++)
+        if (shown >> number & 1) sigaddset(earlier, number);
+    return 0;
 }
 
 EXPORT int sigprocmask(int how, const sigset_t *wanted, sigset_t *earlier) {

@@ -35,6 +35,13 @@ EXPORT int siginterrupt(int number, int interrupts) {
     return sigaction(number, &action, NULL);
 }
 
+// What sigpause() means in POSIX.
+EXPORT int __xpg_sigpause(int number) {
+    sigset_t mask;
+    sigprocmask(SIG_BLOCK, NULL, &mask);
+    return sigdelset(&mask, number) < 0 ? -1 : sigsuspend(&mask);
+}
+
 EXPORT sighandler_t sigset(int number, sighandler_t handler) {
     bool holds = handler == SIG_HOLD;
     struct sigaction wanted = {.sa_handler = handler}, earlier;

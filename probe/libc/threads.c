@@ -73,6 +73,7 @@ int create_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*r
     struct thread *thread = thread_allocate();
     thread->routine = routine;
     thread->argument = argument;
+    thread->blocked_faults = creator->blocked_faults;
     thread->stack_size = stack_size_of(attributes);
     thread->has_given_stack = gives_stack(attributes);
     int error = REAL(pthread_create)(handle, attributes, run_thread, thread);

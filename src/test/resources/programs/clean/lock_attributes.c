@@ -87,6 +87,23 @@ static void between_processes(struct shared *shared) {
     assert(wait(&status) > 0 && status == 0 && shared->turns == 4);
 }
 
+// The parent all but never lets go of the mutex.
+static void poll_under_the_mutex(struct shared *shared) {
+    pthread_mutex_lock(&shared->mutex);
+    if (fork() == 0) {
+        pthread_mutex_lock(&shared->mutex);
+        shared->turns = 0;
+        _exit(pthread_mutex_unlock(&shared->mutex));
+    }
+    while (shared->turns) {
+        pthread_mutex_unlock(&shared->mutex);
+        sched_yield();
+        pthread_mutex_lock(&shared->mutex);
+    }
+    pthread_mutex_unlock(&shared->mutex);
+    wait(NULL);
+}
+
 static void *write_in_vain(void *lock) {
     struct timespec deadline = soon();
     assert(pthread_rwlock_timedwrlock(lock, &deadline) == ETIMEDOUT);
@@ -122,4 +139,5 @@ int main(void) {
     between_threads(mapped);
     time_out(mapped);
     between_processes(mapped);
+    poll_under_the_mutex(mapped);
 }

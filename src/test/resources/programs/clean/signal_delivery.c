@@ -126,6 +126,23 @@ static void let_in_a_pending_signal(void) {
     raise(SIGUSR1);
     assert(ppoll(NULL, 0, &(struct timespec){0, 0}, &none) == -1 && errno == EINTR);
     assert(sem_trywait(&handled) == 0);
+    raise(SIGUSR1);
+    assert(sigsuspend(&none) == -1 && errno == EINTR && sem_trywait(&handled) == 0);
+}
+
+static void *expect_blocked_fault(void *unused) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    assert(sigismember(&blocked, SIGSEGV) && !sigismember(&blocked, SIGBUS));
+    return unused;
+}
+
+static void inherit_a_blocked_fault(void) {
+    pthread_t thread;
+    mask(SIG_BLOCK, SIGSEGV);
+    pthread_create(&thread, NULL, expect_blocked_fault, NULL);
+    mask(SIG_UNBLOCK, SIGSEGV);
+    pthread_join(thread, NULL);
 }
 
 static void use_much_stack(int number) {
@@ -150,5 +167,6 @@ int main(void) {
     wait_in_a_handler_at_a_barrier();
     interrupt_a_read();
     let_in_a_pending_signal();
+    inherit_a_blocked_fault();
     handle_with_no_signal_stack();
 }
