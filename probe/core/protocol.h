@@ -233,8 +233,8 @@ struct channel {
     _Alignas(256) struct tally tally;
     _Alignas(128) struct watch watch;
     _Alignas(64) uint64_t ring_head;
+    uint64_t awaited_shared_locks; // a bit for each hash; see libc/mutexes.c
     _Alignas(64) uint64_t ring_tail;
-    _Alignas(64) uint64_t awaited_shared_locks; // a bit for each hash; see libc/mutexes.c
     _Alignas(1024) struct seat seats[MAX_LIVE_THREADS];
     _Alignas(4096) struct module_entry modules[MAX_MODULES];
     struct watched watched[MAX_WATCHED];
