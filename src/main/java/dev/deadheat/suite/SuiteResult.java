@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -127,12 +128,14 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
   }
 
   /**
-   * Gives a finding to the first test that showed it. An id is made of names, which different tests
-   * may share, so the files decide whether two findings with one id are the same.
+   * Gives a finding to the first test that showed it, or to the first that was sure of it. An id is
+   * made of names, which different tests may share, so the files decide whether two findings with
+   * one id are the same.
    */
   private static final class Claims {
     private final Map<String, Set<String>> filesOfId = new HashMap<>();
     private final Map<String, Schedule> schedules = new HashMap<>();
+    private final Set<String> unsure = new HashSet<>();
 
     /** Adds the id of each to {@code ids}, new or not. */
     List<Finding> newAmong(
@@ -146,7 +149,11 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
           id = finding.id() + "-" + number;
         }
         ids.add(id);
-        if (schedules.putIfAbsent(id, schedule) == null) {
+        if (!schedules.containsKey(id) || (!finding.isUnsure() && unsure.remove(id))) {
+          schedules.put(id, schedule);
+          if (finding.isUnsure()) {
+            unsure.add(id);
+          }
           fresh.add(finding.named(id).inTest(test));
         }
       }

@@ -63,6 +63,16 @@ class UnsureRacesTest {
   }
 
   @Test
+  void debugInformationShowsRustsAtomics() {
+    Path source = Sample.named("machine_code/atomics.rs").source();
+    shell.run("rustc", "-g", source, "-o", "app").expect(0);
+    assertThat(hunt(20, "./app").expect(0).findings()).isEmpty();
+
+    shell.run("strip", "app").expect(0);
+    assertThat(doubts(hunt(20, "./app").expect(0))).containsOnly("atomics");
+  }
+
+  @Test
   void debugInformationShowsThePlainMemberBesideAnAtomicOne() {
     Hunt hunt = hunt(40, build("c11_atomics.c", "gcc -DRACY")).expect(66);
     assertThat(hunt.findings()).hasSize(1);

@@ -107,6 +107,35 @@ class UnsureFindingsTest {
   }
 
   @Test
+  void inASuiteALaterTestCanMakeItSure() {
+    gcc(
+        shell,
+        """
+        int hits;
+        void hit(void) { hits++; }
+        void look(void) { assert(hits < 9); }
+        int main(int count, char **words) { both(hit, count > 1 ? hit : look); }
+        """);
+    shell.write(
+        "CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.22)
+        project(sample NONE)
+        enable_testing()
+        add_test(NAME looks COMMAND ${CMAKE_SOURCE_DIR}/program)
+        add_test(NAME loses COMMAND ${CMAKE_SOURCE_DIR}/program twice)
+        """);
+    shell.run("cmake", "-S", ".", "-B", "build").expect(0);
+
+    Hunt first = Hunt.run(shell, "ctest", "--runs", 20, "-R", "looks", "build").expect(0);
+    assertThat(first.report().findValuesAsText("unsure")).containsExactly("true");
+    Hunt both = Hunt.run(shell, "ctest", "--runs", 40, "build").expect(66);
+    assertThat(both.findings()).hasSize(1);
+    assertThat(both.findings().getFirst().required("test").asText()).isEqualTo("loses");
+    both.replay(both.findings().getFirst(), 1).expect(66);
+  }
+
+  @Test
   void aResumedCampaignKeepsItUnsure() {
     Hunt.run(shell, "hunt", "--runs", 20, program).expect(0);
     Hunt resumed = Hunt.run(shell, "hunt", "--resume", "--runs", 2, program).expect(0);
