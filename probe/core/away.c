@@ -86,6 +86,15 @@ bool away_may_return(void) {
     return LOAD(newcomer_count) > 0;
 }
 
+bool away_may_return_by_itself(void) {
+    EACH_LIVE(thread) {
+        if (thread->state == THREAD_AWAY &&
+            (!task_needs_other_task(thread->tid) || LOAD(thread->queued)))
+            return true;
+    }
+    return LOAD(newcomer_count) > 0;
+}
+
 void await_signal_delivery(void) {
     EACH_LIVE(thread) {
         if (thread == self || thread->state == THREAD_AWAY) continue;

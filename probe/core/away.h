@@ -21,5 +21,8 @@ void away_settle(void);
 // Whether an away thread may come back without the help of another thread.
 bool away_may_return(void);
 
+// The same, but not by a signal.
+bool away_may_return_by_itself(void);
+
 // Waits until the parked threads have taken note of a signal that was just sent.
 void await_signal_delivery(void);

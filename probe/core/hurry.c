@@ -18,11 +18,12 @@
 // About a slice of atomics. Looking costs more than a step, and the busy must get on as well.
 enum { WORK_BETWEEN_LOOKS = 25000 };
 
-// A thread that naps for less is polling, and may oversleep.
+// A thread that naps for less is polling, and may oversleep while another sleeps for longer.
 #define SHORTEST_SLEEP (2 * MILLISECOND)
 
 struct goal {
     uint64_t deadline, work;
+    struct thread *sleeper; // null for a timer or another process
 };
 
 static uint64_t next_look, work_at_arrival;
@@ -45,8 +46,7 @@ void hurry_end_wait(struct thread *thread, bool has_timed_out) {
     struct sleeping *own = &thread->sleeping;
     if (thread->wait.deadline == NEVER) return;
     own->earlier_work = has_timed_out ? work_beside(own) : 0;
-    channel->tally.busy_wakings +=
-        has_timed_out && !own->is_nap && deadlines_last_jump() < thread->wait.deadline;
+    channel->tally.busy_wakings += has_timed_out && deadlines_last_jump() < thread->wait.deadline;
 }
 
 // Of the timers and of the other processes.
@@ -61,7 +61,7 @@ static struct goal goal_beyond_threads(void) {
     }
     if (deadline != known) work_then = work_done();
     known = deadline;
-    return (struct goal){deadline, work_done() - MAX(work_then, work_at_arrival)};
+    return (struct goal){deadline, work_done() - MAX(work_then, work_at_arrival), NULL};
 }
 
 // What is outside keeps its own pace, so the clock may only keep up with the real one.
@@ -77,40 +77,49 @@ static uint64_t lag_behind_real_time(uint64_t deadline) {
 }
 
 // If nobody is, idle.c moves the clock, and no thread loses by it.
-static bool is_anyone_busy(void) {
+static bool is_anyone_busy(bool counts_naps) {
     EACH_LIVE(thread) {
-        if (thread->state == THREAD_READY ? !points_hold(thread)
-                                          : thread->state == THREAD_BLOCKED &&
-                                                (thread->wait.woken || thread->sleeping.is_nap))
+        if (thread->state == THREAD_READY && !points_hold(thread)) return true;
+        if (thread->state == THREAD_BLOCKED &&
+            (thread->wait.woken || (counts_naps && thread->sleeping.is_nap)))
             return true;
     }
     return false;
 }
 
-void hurry(void) {
-    if (work_done() < next_look || !is_anyone_busy()) return;
-    next_look = work_done() + WORK_BETWEEN_LOOKS;
-    bool has_holds = breakpoints_time_left() != NEVER || points_hold_any();
-    struct goal goal = goal_beyond_threads();
-    struct thread *sleeper = NULL;
-    EACH_LIVE(thread) {
-        uint64_t deadline = deadlines_of(thread, has_holds);
-        if (deadline >= goal.deadline || thread->wait.woken || thread->sleeping.is_nap) continue;
-        goal = (struct goal){deadline, work_beside(&thread->sleeping)};
-        sleeper = thread;
-    }
+// Whether the goal has waited long enough, and a stall that long is allowed.
+static bool is_due(const struct goal *goal, bool has_holds) {
     // A hold that waits for the sleeper must not be given up first.
     uint64_t enough =
         MIN(channel->plan.hurry_work, has_holds ? channel->plan.hold_work / 2 : NEVER);
-    if (goal.deadline == NEVER || goal.deadline <= clock_now() || goal.work < enough) return;
+    return goal->deadline != NEVER && goal->deadline > clock_now() && goal->work >= enough &&
+           (!has_holds || goal->deadline - clock_now() <= deadlines_patience());
+}
+
+static struct goal nearest(struct goal goal, bool takes_naps, bool has_holds) {
+    EACH_LIVE(thread) {
+        uint64_t deadline = deadlines_of(thread, has_holds);
+        if (deadline < goal.deadline && !thread->wait.woken &&
+            (takes_naps || !thread->sleeping.is_nap))
+            goal = (struct goal){deadline, work_beside(&thread->sleeping), thread};
+    }
+    return goal;
+}
+
+void hurry(void) {
+    if (work_done() < next_look || !is_anyone_busy(true)) return;
+    next_look = work_done() + WORK_BETWEEN_LOOKS;
+    bool has_holds = breakpoints_time_left() != NEVER || points_hold_any();
+    struct goal goal = nearest(goal_beyond_threads(), false, has_holds);
+    if (goal.deadline == NEVER && is_anyone_busy(false)) goal = nearest(goal, true, has_holds);
+    if (!is_due(&goal, has_holds)) return;
 
     uint64_t length = goal.deadline - clock_now();
-    if (has_holds && length > deadlines_patience()) return;
-    bool may_skip = hurry_is_utmost() && !(sleeper && sleeper->wait.outside);
-    if (!may_skip && (client || idle_depends_on_outside()))
+    bool may_skip = hurry_is_utmost() && !(goal.sleeper && goal.sleeper->wait.outside);
+    if (!may_skip && (client || processes_are_several() || idle_needs_real_time()))
         length = MIN(length, lag_behind_real_time(goal.deadline));
     if (length == goal.deadline - clock_now()) {
-        if (sleeper) sleeper->sleeping.earlier_work = goal.work;
+        if (goal.sleeper) goal.sleeper->sleeping.earlier_work = goal.work;
         work_at_arrival = work_done();
     }
     if (!has_holds) channel->tally.hurried += length;

@@ -42,6 +42,11 @@ bool idle_depends_on_outside(void) {
     return idle_waits_for_outside() || away_may_return() || has_children() || threads_unknown();
 }
 
+bool idle_needs_real_time(void) {
+    return idle_waits_for_outside() || away_may_return_by_itself() || has_children() ||
+           threads_unknown();
+}
+
 bool idle_is_locked_for_good(void) {
     EACH_LIVE(thread) {
         enum event_kind kind = thread->step.kind;
@@ -112,10 +117,10 @@ static bool consults_others(struct standstill *own) {
 static bool hold_depends_on_outside(void) {
     enum { ASKINGS_TO_TRUST = 64 };
     static uint64_t times_in_vain;
-    if (idle_waits_for_outside() || away_may_return()) return true;
+    if (idle_waits_for_outside() || away_may_return_by_itself()) return true;
     times_in_vain++;
     if (times_in_vain > ASKINGS_TO_TRUST && times_in_vain % ASKINGS_TO_TRUST) return false;
-    if (!idle_depends_on_outside()) return false;
+    if (!idle_needs_real_time()) return false;
     times_in_vain = 0;
     return true;
 }
@@ -142,7 +147,8 @@ struct thread *idle(const struct thread *last) {
     } else if (has_holds && deadline == NEVER && !client) {
         is_outside = hold_depends_on_outside();
     } else {
-        is_outside = idle_depends_on_outside();
+        is_outside =
+            deadline == NEVER || client ? idle_depends_on_outside() : idle_needs_real_time();
     }
     is_outside = is_outside && !may_skip_despite_outside(deadline, has_holds);
     uint64_t until_deadline = deadline == NEVER ? NEVER : deadline - MIN(deadline, clock_now());

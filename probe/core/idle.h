@@ -13,6 +13,9 @@ struct thread *idle(const struct thread *last);
 // Whether something that the probe does not control may yet wake a thread.
 bool idle_depends_on_outside(void);
 
+// The same, but for a signal from outside the run: no timeout can be meant to outlast that.
+bool idle_needs_real_time(void);
+
 // The same, but only for a timer, or for what a modelled wait shares with other processes.
 bool idle_waits_for_outside(void);
 

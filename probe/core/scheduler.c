@@ -205,7 +205,10 @@ static void consider_switch(struct thread *thread, bool is_switch_point) {
 void scheduler_step(struct thread *thread) {
     struct step *step = &thread->step;
     if (UNLIKELY(channel->tally.verdict)) failure_report_verdict(thread);
-    if (UNLIKELY(clock_now() >= timers_deadline)) timers_fire();
+    if (UNLIKELY(clock_now() >= timers_deadline)) {
+        channel->tally.busy_wakings++;
+        timers_fire();
+    }
     const struct site *site = site_find(step->pc);
     step->watch_flags = site ? site->flags : 0;
     bool is_switch_point = step->kind > STEP_WRITE || (step->watch_flags & WATCH_SWITCH);

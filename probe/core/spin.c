@@ -14,6 +14,8 @@ enum {
     LAPS_WATCHED = 2,
     // Of the clock; enough for the laps that must be seen.
     EARLIEST_LOOK = 1000,
+    // Its loop may be work in registers, so this is worth a few switches.
+    LOOK_AT_A_SPINNER = 16000,
     LOOK_SHRINKS_BY = 16,
 };
 
@@ -36,8 +38,12 @@ bool spin_is_looping(const struct thread *thread) {
     return thread->spin.loops >= LOOPS_TO_GIVE_WAY || spin_is_spinning(thread);
 }
 
+static uint64_t learned_look(const struct spin *spin) {
+    return spin->first_look ? spin->first_look : NEVER;
+}
+
 uint64_t spin_first_look(const struct thread *thread) {
-    return thread->spin.first_look ? thread->spin.first_look : NEVER;
+    return MIN(learned_look(&thread->spin), spin_is_spinning(thread) ? LOOK_AT_A_SPINNER : NEVER);
 }
 
 static void look_later(struct spin *spin) {
@@ -59,7 +65,7 @@ static void report_mark(const struct spin *spin) {
 static void leave_loop(struct thread *thread) {
     struct spin *spin = &thread->spin;
     if (spin->laps_watched) {
-        uint64_t look = MIN(spin_first_look(thread), channel->plan.slice);
+        uint64_t look = MIN(learned_look(spin), channel->plan.slice);
         spin->first_look = MAX(look / LOOK_SHRINKS_BY, EARLIEST_LOOK);
         report_mark(spin);
     }

@@ -81,6 +81,13 @@ bool task_waits_forever(pid_t process, pid_t task) {
     return is_endless_futex_wait(&call) && (call.arguments[1] & FUTEX_PRIVATE_FLAG);
 }
 
+bool task_needs_other_task(pid_t task) {
+    struct system_call call = call_of(0, task);
+    return (is_endless_futex_wait(&call) && (call.arguments[1] & FUTEX_PRIVATE_FLAG)) ||
+           (call.number == SYS_rt_sigtimedwait && !call.arguments[2]) ||
+           call.number == SYS_rt_sigsuspend;
+}
+
 static bool is_nameless_pipe(pid_t task, int descriptor) {
     char path[64], target[sizeof "pipe:"] = "";
     snprintf(path, sizeof path, "/proc/%d/fd/%d", task, descriptor);

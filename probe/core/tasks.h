@@ -17,6 +17,9 @@ bool task_waits_forever(pid_t process, pid_t task);
 // Whether that holds for every task of another process at one instant.
 bool all_tasks_wait_forever(pid_t process);
 
+// Whether one of the caller's own threads waits like that, or for a signal with no timeout.
+bool task_needs_other_task(pid_t task);
+
 // Whether only a related process can end the task's sleep: it waits for a child, a pipe or a futex.
 bool task_waits_for_relative(pid_t task);
 

@@ -1,11 +1,13 @@
 package dev.deadheat.campaign;
 
 import dev.deadheat.diagnosis.Bench;
+import dev.deadheat.diagnosis.Symptoms;
 import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Pace;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Recording;
+import dev.deadheat.model.Symptom;
 import dev.deadheat.model.TraceSink;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -21,6 +23,8 @@ final class Pacing {
 
   /** About half a second. Work that lasts longer is taken to go on until the sleeper wakes. */
   private static final Pace THOROUGH = Pace.hurryingAfter(400_000_000);
+
+  private static final long LITTLE_WORK = 2_000_000;
 
   /** A fault may need a long stretch of work, so one run in this many is as many times longer. */
   private static final int LONGER = 8;
@@ -38,24 +42,30 @@ final class Pacing {
     this.settings = settings;
   }
 
-  /** Makes further runs only if the first was hurried. */
+  /** Makes further runs only if much work was done beside a sleeper. */
   Fit fit(Outcome first, Conditions used) {
     Fit fit = fitTo(first, used);
-    if (!first.tally().wasHurried()) {
-      return fit;
+    Outcome.Tally tally = first.tally();
+    if (!tally.wasHurried()) {
+      return tally.busyWakings() > 0 && tally.work() > LITTLE_WORK ? quickened(fit, used) : fit;
     }
-    if (first.ending() != Outcome.Ending.TIMED_OUT) {
-      Fit slow = runAt(THOROUGH, used);
-      if (!slow.first().passed() && slow.first().tally().wasHurried()) {
-        slow = runAt(Pace.UNHURRIED, used);
-      }
-      Outcome.Tally tally = slow.first().tally();
-      boolean endsByItself = !tally.wasHurried() && tally.busyWakings() == 0;
-      if (slow.first().passed() && (endsByItself || !first.passed())) {
-        return slow;
-      }
+    if (first.ending() == Outcome.Ending.TIMED_OUT) {
+      return quickened(fit, used);
     }
-    return quickened(fit, used);
+    Fit slow = runAt(THOROUGH, used);
+    if (!slow.first().passed() && slow.first().tally().wasHurried()) {
+      slow = runAt(Pace.UNHURRIED, used);
+    }
+    if (!slow.first().passed() || (first.passed() && wokeBesideWork(slow.first()))) {
+      return quickened(fit, used);
+    }
+    boolean counts =
+        new Symptoms(bench::modules).of(first).filter(Symptom::countsAtAnyPace).isPresent();
+    return counts ? new Fit(first, fit.pace(), slow.conditions()) : slow;
+  }
+
+  private static boolean wokeBesideWork(Outcome outcome) {
+    return outcome.tally().wasHurried() || outcome.tally().busyWakings() > 0;
   }
 
   private Fit quickened(Fit fit, Conditions used) {
@@ -63,13 +73,16 @@ final class Pacing {
     for (Pace pace : QUICK_PACES) {
       Fit quick = runAt(pace, used.withTimeLimit(fit.conditions().timeLimit()));
       Outcome outcome = quick.first();
-      if (first.ending() == Outcome.Ending.TIMED_OUT && outcome.passed()) {
-        return quick;
+      if (first.ending() == Outcome.Ending.TIMED_OUT) {
+        return outcome.passed() ? quick : fit;
       }
       if (outcome.passed()
           || (outcome.ending() == first.ending() && outcome.status() == first.status())) {
+        // Beside a mere heartbeat the work is the same at any pace, so hurrying gains nothing.
         Conditions conditions =
-            fit.conditions().withPace(pace).withHoldWork(quick.conditions().holdWork());
+            outcome.tally().work() > first.tally().work() / 2
+                ? fit.conditions().withPace(Pace.hurryingAfter(fit.conditions().holdWork()))
+                : fit.conditions().withPace(pace).withHoldWork(quick.conditions().holdWork());
         return new Fit(first, fit.pace(), conditions);
       }
     }

@@ -5,7 +5,6 @@ import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Pace;
-import dev.deadheat.model.Symptom;
 import dev.deadheat.model.TraceSink;
 import java.time.Duration;
 import java.util.Collections;
@@ -27,10 +26,7 @@ final class StallCheck {
 
   /** Whether it is a finding with no further run. */
   static boolean surelyCounts(FailingRun run) {
-    Symptom symptom = run.symptom();
-    return !run.outcome().tally().skippedTime()
-        || symptom.effect() == Effect.DEADLOCK
-        || symptom.isMemoryFault();
+    return !run.outcome().tally().skippedTime() || run.symptom().countsAtAnyPace();
   }
 
   static boolean mayCount(FailingRun run) {

@@ -41,7 +41,7 @@ public record Outcome(
    * @param otherWork what switches and interrupts cost, in accesses
    * @param clock the program's time at the end
    * @param hurried how far the clock was moved on while threads were busy and none was held
-   * @param busyWakings sleeps that ended while other threads were still busy
+   * @param busyWakings sleeps and timers that ended by themselves while threads were still busy
    */
   public record Tally(
       int threads,

@@ -15,8 +15,10 @@ public record Symptom(Effect effect, Set<Site> sites, long detail) {
     return effect == Effect.USE_AFTER_RETURN ? sites : Set.of();
   }
 
-  public boolean isMemoryFault() {
-    return effect.isHeapFault()
+  /** A deadlock or a memory fault is a finding, however late a thread must be for it. */
+  public boolean countsAtAnyPace() {
+    return effect == Effect.DEADLOCK
+        || effect.isHeapFault()
         || effect == Effect.USE_AFTER_RETURN
         || (effect == Effect.CRASH && (detail == Signals.SEGMENTATION || detail == Signals.BUS));
   }

@@ -105,7 +105,11 @@ class DeadlocksTest {
                 _Atomic int ready;
                 void prepare(void) { ready = 1; }
                 void retry(void) { while (!ready) sleep(60); }
-                int main(void) { beside(signals); both(prepare, retry); }
+                int main(void) {
+                    // While a child lives, the clock is real.
+                    if (!vfork()) execlp("sleep", "sleep", "1000", NULL);
+                    both(prepare, retry);
+                }
                 """);
     Hunt hunt = Hunt.run(shell, "hunt", "--runs", 12, "--run-limit", "300ms", program).expect(0);
     assertThat(hunt.stat("completeRuns")).isLessThan(hunt.stat("runs"));
