@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -31,6 +32,7 @@ public final class Bench {
   private final Set<SitePair> provisional = new HashSet<>();
   private Predicate<Meeting> isProvisional = _ -> false;
   private Conditions conditions;
+  private Supplier<Duration> timeLeft = () -> Duration.ofDays(1);
   private long runs;
   private long completeRuns;
   private int mostThreads;
@@ -92,6 +94,15 @@ public final class Bench {
    */
   public void takeAsProvisional(Predicate<Meeting> which) {
     isProvisional = which;
+  }
+
+  /** How long diagnosis may go on before the command's deadline. It can be negative. */
+  public Duration timeLeft() {
+    return timeLeft.get();
+  }
+
+  public void limitTime(Supplier<Duration> left) {
+    timeLeft = left;
   }
 
   public Conditions conditions() {
