@@ -5,6 +5,7 @@
 #include "core/record.h"
 #include "core/script.h"
 #include "libc/real.h"
+#include "libc/timer_calls.h"
 #include "libc/waiting.h"
 
 #include <limits.h>
@@ -40,7 +41,11 @@ static uint64_t bit_of(const volatile void *lock) {
 enum wait_result await_lock(struct thread *thread, struct wait wait) {
     if (wait.outside && processes_are_several() && !plays_old_schedule())
         channel->awaited_shared_locks |= bit_of(wait.object);
-    return wait_to_retry(thread, wait, 0);
+    // The alarm's handler may leave the call, so until then the thread is in no deadlock.
+    uint64_t deadline = wait.deadline, alarm = own_alarm_deadline();
+    wait.deadline = MIN(deadline, alarm);
+    enum wait_result result = wait_to_retry(thread, wait, 0);
+    return alarm < deadline ? WAIT_WOKEN : result;
 }
 
 // A waiter in another process only looks now and then. A thread that takes the lock in a loop

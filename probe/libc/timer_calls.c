@@ -1,4 +1,5 @@
-// Timer descriptors and the alarm, which follow virtual time, and POSIX timers, which do not.
+#include "libc/timer_calls.h"
+
 #include "core/descriptors.h"
 #include "core/idle.h"
 #include "core/timers.h"
@@ -17,6 +18,17 @@ static struct {
     clockid_t clock;
 } posix_timers[MAX_POSIX_TIMERS];
 static uint32_t posix_timer_count;
+
+// One that repeats is a heartbeat, and one that is set before there are threads is a watchdog.
+static __thread uint64_t own_alarm;
+
+uint64_t own_alarm_deadline(void) {
+    struct sigaction action;
+    bool is_handled = own_alarm && own_alarm == channel->watch.alarm_deadline &&
+                      sigaction(SIGALRM, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+                      action.sa_handler != SIG_IGN;
+    return is_handled && !plays_old_schedule() ? own_alarm : NEVER;
+}
 
 static uint64_t time_left(uint64_t deadline) {
     if (deadline == NEVER) return 0;
@@ -119,6 +131,8 @@ EXPORT int setitimer(__itimer_which_t which, const struct itimerval *setting,
     uint64_t length = from_timeval(wanted.it_value);
     channel->watch.alarm_interval = length ? from_timeval(wanted.it_interval) : 0;
     STORE(channel->watch.alarm_deadline, length ? deadline_after(length) : 0);
+    own_alarm =
+        live_count > 1 && !channel->watch.alarm_interval ? channel->watch.alarm_deadline : 0;
     timers_fire();
     probe_leave(thread);
     if (earlier) *earlier = old;

@@ -145,6 +145,26 @@ static void inherit_a_blocked_fault(void) {
     pthread_join(thread, NULL);
 }
 
+static void end_thread(int number) { (void)number, pthread_exit(NULL); }
+
+static void *lock_until_alarm(void *mutex) {
+    mask(SIG_UNBLOCK, SIGALRM);
+    signal(SIGALRM, end_thread);
+    ualarm(2000, 0);
+    pthread_mutex_lock(mutex);
+    return mutex;
+}
+
+static void leave_a_lock_by_alarm(void) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t thread;
+    void *result;
+    mask(SIG_BLOCK, SIGALRM);
+    pthread_mutex_lock(&mutex);
+    pthread_create(&thread, NULL, lock_until_alarm, &mutex);
+    assert(pthread_join(thread, &result) == 0 && !result);
+}
+
 static void use_much_stack(int number) {
     volatile char large[1 << 19];
     for (size_t i = 0; i < sizeof large; i += 1024) large[i] = 1;
@@ -168,5 +188,6 @@ int main(void) {
     interrupt_a_read();
     let_in_a_pending_signal();
     inherit_a_blocked_fault();
+    leave_a_lock_by_alarm();
     handle_with_no_signal_stack();
 }
