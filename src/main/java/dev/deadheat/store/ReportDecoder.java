@@ -260,6 +260,8 @@ final class ReportDecoder {
     return new Variable(
         Json.text(node, "description"),
         Json.optionalText(node, "global"),
+        Json.optionalText(node, "path"),
+        Json.optionalText(node, "type"),
         Json.list(node, "history", ReportDecoder::activity));
   }
 

@@ -211,6 +211,12 @@ final class ReportFile {
 
   private static void putVariable(ObjectNode node, Variable variable) {
     node.put("description", variable.description()).put("global", variable.global());
+    if (variable.path() != null) {
+      node.put("path", variable.path());
+    }
+    if (variable.type() != null) {
+      node.put("type", variable.type());
+    }
     putActivities(node.putArray("history"), variable.history());
   }
 
