@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum {
-    PROTOCOL_VERSION = 1,
+    PROTOCOL_VERSION = 2,
     MAX_MODULES = 1024,
     MAX_WATCHED = 1 << 17,
     MAX_POINTS = 2048,

@@ -23,7 +23,7 @@ import java.util.zip.CRC32C;
 
 /** The memory that is shared with the probe. It mirrors probe/core/protocol.h. */
 final class Channel {
-  static final long PROTOCOL_VERSION = 1;
+  static final long PROTOCOL_VERSION = 2;
 
   static final int PLAN = 64;
   static final int WATCHED = 4_231_168;

@@ -38,6 +38,7 @@ final class ForkServer implements Closeable {
   private Launch launch;
   private boolean mayBeWrapper;
   private boolean hasConnected;
+  private boolean replacesProbe;
   private int trialRuns;
   private long processId;
   private @Nullable ServerLink current;
@@ -150,6 +151,12 @@ final class ForkServer implements Closeable {
     }
     if (channel.version() != Channel.PROTOCOL_VERSION) {
       link.close();
+      if (!replacesProbe) {
+        // The loader takes a preloaded library for the one of the same name that was linked.
+        replacesProbe = true;
+        prepare(null);
+        return connect(limit);
+      }
       throw new BadInputException(
           program + " has the probe of another version of Deadheat. Link it again.");
     }
@@ -168,7 +175,7 @@ final class ForkServer implements Closeable {
 
   private @Nullable ServerLink start(Duration limit) throws IOException {
     Map<String, String> variables = new HashMap<>(Map.of("DEADHEAT_CHANNEL", shared.toString()));
-    if (launch.isPrebuilt() || isScript) {
+    if (launch.isPrebuilt() || isScript || replacesProbe) {
       variables.put("LD_PRELOAD", shared.resolve(Program.PROBE).toString());
     }
     channel.offer(!mayBeWrapper);
