@@ -4,7 +4,9 @@ import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.kernel.KernelImage;
 import dev.deadheat.binary.locks.LockFinder;
 import dev.deadheat.binary.locks.LockProtocol;
+import dev.deadheat.model.Phase;
 import dev.deadheat.model.Site;
+import dev.deadheat.model.Supervisor;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -26,13 +28,16 @@ public final class FoundLocks {
   }
 
   /** A kernel's lock functions are known before its first run, and come as steps of their own. */
-  public static FoundLocks in(Modules modules) {
+  public static FoundLocks in(Modules modules, Supervisor supervisor) {
     return new FoundLocks(
         path ->
             modules
                 .of(path)
                 .filter(file -> !KernelImage.isKernel(file))
-                .map(file -> LockFinder.find(file).protocols())
+                .flatMap(
+                    file ->
+                        supervisor.unlessStopped(
+                            Phase.FINDING_LOCKS, () -> LockFinder.find(file).protocols()))
                 .orElse(Map.of()));
   }
 

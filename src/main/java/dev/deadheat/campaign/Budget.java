@@ -2,6 +2,8 @@ package dev.deadheat.campaign;
 
 import dev.deadheat.model.HuntResult;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 
 /** Says when a search has gone on long enough. */
@@ -15,6 +17,8 @@ final class Budget {
 
   /** Whoever asks to reproduce knows of a failure, so it is worth looking longer. */
   private static final int PERSISTENCE = 5;
+
+  private static final Duration LEAST_FOR_A_RUN = Duration.ofSeconds(3);
 
   private final Settings settings;
   private final long start = System.nanoTime();
@@ -34,12 +38,21 @@ final class Budget {
     newsAtTime = elapsed();
   }
 
+  /** It can be negative. */
+  Duration left() {
+    Duration time = settings.time();
+    Duration ofCommand = settings.deadline().leftToSearch();
+    return time == null ? ofCommand : Collections.min(List.of(ofCommand, time.minus(elapsed())));
+  }
+
   /** The limit, or the time that is left if that is less. */
   Duration within(Duration limit) {
-    Duration time = settings.time();
-    return time == null || elapsed().plus(limit).compareTo(time) <= 0
-        ? limit
-        : time.minus(elapsed());
+    return Collections.min(List.of(limit, left()));
+  }
+
+  /** The same for a run of the search, which must not be cut before a hang could show. */
+  Duration withinOrSoonAfter(Duration limit) {
+    return Collections.min(List.of(limit, Collections.max(List.of(left(), LEAST_FOR_A_RUN))));
   }
 
   boolean isQuiet(long runs, int candidatesLeft, int factor) {
@@ -56,8 +69,7 @@ final class Budget {
           isQuiet(runs, candidatesLeft, settings.stopsAtFirstFailure() ? PERSISTENCE : 1);
       return isQuiet ? Optional.of(HuntResult.Stop.NOTHING_NEW) : Optional.empty();
     }
-    boolean isSpent =
-        (mostRuns != null && runs >= mostRuns) || (time != null && elapsed().compareTo(time) >= 0);
+    boolean isSpent = (mostRuns != null && runs >= mostRuns) || !left().isPositive();
     return isSpent ? Optional.of(HuntResult.Stop.BUDGET_SPENT) : Optional.empty();
   }
 }

@@ -25,6 +25,7 @@ import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Meeting;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Pace;
+import dev.deadheat.model.Phase;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Policy;
 import dev.deadheat.model.Progress;
@@ -33,7 +34,9 @@ import dev.deadheat.model.SearchState;
 import dev.deadheat.model.Shortage;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.SitePair;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.TraceSink;
+import dev.deadheat.model.Untested;
 import dev.deadheat.search.Knowledge;
 import dev.deadheat.search.Ledger;
 import dev.deadheat.search.Observation;
@@ -49,7 +52,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -61,7 +63,8 @@ public final class Campaign implements AutoCloseable {
 
   private final Settings settings;
   private final Checkpoints checkpoints;
-  private final BooleanSupplier isInterrupted;
+  private final Supervisor supervisor;
+  private final Endings endings;
   private final Consumer<Progress> progress;
   private final Modules modules = new Modules();
   private final Symbolizer symbolizer = new Symbolizer(modules);
@@ -81,7 +84,8 @@ public final class Campaign implements AutoCloseable {
   private HuntResult.@Nullable Stop stop;
   private @Nullable BadInputException complaint;
   private long newsAt = System.nanoTime();
-  private boolean isExamining;
+  private boolean makesPlainRuns;
+  private boolean hasUnsavedOrder;
   private boolean isRewritingChecked;
   private boolean hasBegun;
   private boolean isInSuite;
@@ -98,17 +102,19 @@ public final class Campaign implements AutoCloseable {
       Supplier<Target> twins,
       Settings settings,
       Checkpoints checkpoints,
-      BooleanSupplier isInterrupted,
+      Supervisor supervisor,
       Consumer<Progress> progress) {
     this.settings = settings;
     this.checkpoints = checkpoints;
-    this.isInterrupted = isInterrupted;
+    this.supervisor = supervisor;
+    endings = new Endings(settings);
     this.progress = progress;
     SearchState earlier = checkpoints.campaign().earlierState();
     sitting = earlier.sittings() + 1;
     known =
         new Knowledge(
-            new Catalog(new BranchDependence(modules)::feedsBranch, FoundLocks.in(modules)),
+            new Catalog(
+                new BranchDependence(modules)::feedsBranch, FoundLocks.in(modules, supervisor)),
             new CallCoverage(settings.strategy() == Search.Name.CALLS_INSENSITIVE),
             new Ledger(earlier.tried()),
             settings.shard());
@@ -131,7 +137,16 @@ public final class Campaign implements AutoCloseable {
             .contains(settings.strategy())) {
       scouting.end();
     }
-    triage = new Triage(bench, known.catalog(), base, seed);
+    bench.limitTime(settings.deadline()::leftToDiagnose);
+    triage =
+        new Triage(
+            bench,
+            known.catalog(),
+            base,
+            seed,
+            settings.expectedStatus(),
+            supervisor,
+            this::saveNewFailure);
     testCases = new TestCases(settings, known, base, seed, earlier);
     growth = new Growth(checkpoints.earlierExploration().growth());
   }
@@ -163,9 +178,9 @@ public final class Campaign implements AutoCloseable {
     endsWhenQuiet = mayEndEarly;
   }
 
-  /** The status with which the program exits: 0 if any run has, or if none has exited. */
-  public int usualStatus() {
-    return triage.usualStatus();
+  /** Gives a small share of the runs to the program as it is. */
+  public void includePlainRuns() {
+    makesPlainRuns = true;
   }
 
   /** Searches, saves, and gives the result of all sittings. */
@@ -173,9 +188,16 @@ public final class Campaign implements AutoCloseable {
     try {
       tryNext();
       hasBegun = true;
+      supervisor.enter(Phase.SEARCHING);
       jobs.repeat(settings.jobs(), this::takeStep);
+      if (makesPlainRuns && isCleanAtEnd() && triage.plainRuns().isOwed(timeForClosing())) {
+        runPlainly();
+      }
     } catch (Bench.Interrupted _) {
-      stop = HuntResult.Stop.INTERRUPTED;
+      stop =
+          supervisor.isInterrupted() || !supervisor.mustStop()
+              ? HuntResult.Stop.INTERRUPTED
+              : HuntResult.Stop.BUDGET_SPENT;
     } catch (BadInputException refusal) {
       if (!hasBegun) {
         throw refusal;
@@ -185,6 +207,7 @@ public final class Campaign implements AutoCloseable {
       complaint =
           Shortage.behind(failure).filter(_ -> hasBegun).orElseThrow(() -> failure).refusal();
     }
+    supervisor.enter(Phase.REPORTING);
     HuntResult result = result();
     try {
       save(() -> result);
@@ -199,12 +222,41 @@ public final class Campaign implements AutoCloseable {
     return Optional.ofNullable(complaint);
   }
 
+  private boolean isCleanAtEnd() {
+    return triage.failureCount() == 0
+        && (stop == HuntResult.Stop.BUDGET_SPENT || stop == HuntResult.Stop.NOTHING_NEW);
+  }
+
+  /** A test of a suite must not eat into the others' shares. */
+  private Duration timeForClosing() {
+    return isInSuite ? budget.elapsed() : settings.deadline().leftToDiagnose();
+  }
+
+  private void runPlainly() {
+    supervisor.enter(Phase.RUNNING_PLAINLY);
+    triage.plainRuns().run(triage.symptoms());
+    supervisor.enter(Phase.SEARCHING);
+  }
+
+  private void saveNewFailure() {
+    if (checkpoints.isDue(triage.failureCount(), bench.proofs().size())) {
+      hasUnsavedOrder = true;
+      try {
+        save(this::result);
+      } catch (BadInputException _) {
+        // The next save tells of it, once the failure has been explained.
+      }
+    }
+    showProgress();
+  }
+
   private boolean takeStep() {
     stop = stop == null ? reasonToStop().orElse(null) : stop;
     if (stop != null) {
       return false;
     }
-    if (checkpoints.isDue(triage.failureCount(), bench.proofs().size())) {
+    if (hasUnsavedOrder || checkpoints.isDue(triage.failureCount(), bench.proofs().size())) {
+      hasUnsavedOrder = false;
       save(this::result);
     }
     if (!triage.constantHeapFaults().equals(testCases.tolerated())) {
@@ -219,7 +271,7 @@ public final class Campaign implements AutoCloseable {
 
   private Optional<HuntResult.Stop> reasonToStop() {
     int left = testCases.candidatesLeft();
-    if (isInterrupted.getAsBoolean()) {
+    if (supervisor.isInterrupted()) {
       return Optional.of(HuntResult.Stop.INTERRUPTED);
     }
     if (triage.leftover().isPresent()) {
@@ -279,7 +331,10 @@ public final class Campaign implements AutoCloseable {
     Conditions conditions =
         Pacing.vary(subject.conditions, bench.runs())
             .withRecording(recording)
-            .withTimeLimit(budget.within(usualLimit))
+            .withTimeLimit(
+                isFirst && isInSuite
+                    ? budget.within(usualLimit)
+                    : budget.withinOrSoonAfter(usualLimit))
             .guarding(triage.sitesToGuard());
     boolean hasCompany = jobs.runSideBySide();
     Outcome made = jobs.runBesideOthers(test.plan(), conditions, sink).orElse(null);
@@ -305,14 +360,16 @@ public final class Campaign implements AutoCloseable {
     if (timedOut && !wasCutShort) {
       notes.countTimeout();
     }
+    endings.note(outcome, wasCutShort);
     Sighting sighting =
         new Sighting(judged.plan(), outcome, bench.runs(), hasCompany, trial != null);
     bench.setConditions(subject.conditions.withPace(pace));
     checkRewriting(outcome);
-    isExamining = true;
     boolean isNewFailure = !wasCutShort && triage.examine(sighting, subject.baseline);
     newRaces.forEach(race -> triage.shrinkInputOf(race, test.plan()));
-    isExamining = false;
+    if (makesPlainRuns && triage.plainRuns().isDueAfter(outcome)) {
+      runPlainly();
+    }
     if (checker != null && (calls.newPairCount() > 0 || !newRaces.isEmpty() || isNewFailure)) {
       checker.check(bench, known.catalog(), outcome, subject.conditions);
     }
@@ -373,6 +430,10 @@ public final class Campaign implements AutoCloseable {
     if (hasBegun && checkpoints.isOverdue()) {
       save(this::result);
     }
+    showProgress();
+  }
+
+  private void showProgress() {
     progress.accept(
         new Progress(
             bench.runs(),
@@ -382,8 +443,7 @@ public final class Campaign implements AutoCloseable {
             known.calls().pairCount(),
             testCases.inputCount(),
             testCases.branches(),
-            newsAt,
-            isExamining));
+            newsAt));
   }
 
   private void save(Supplier<HuntResult> result) {
@@ -401,18 +461,27 @@ public final class Campaign implements AutoCloseable {
     CallGraph guide = known.calls().guide();
     return checkpoints.joined(
         new HuntResult(
-            Objects.requireNonNullElse(stop, HuntResult.Stop.INTERRUPTED),
-            findings.all(),
-            findings.timingAssumptions(),
-            known.catalog().funnel(known.calls().pairCount()),
-            coverage(findings.raceCount()),
-            new Exploration(
-                guide.generatedCount(),
-                guide.realisedCount(),
-                testCases.inputCount(),
-                testCases.branches(),
-                growth.moments()),
-            notes.all(bench, triage, jobs)));
+                Objects.requireNonNullElse(stop, HuntResult.Stop.INTERRUPTED),
+                findings.all(),
+                findings.timingAssumptions(),
+                known.catalog().funnel(known.calls().pairCount()),
+                coverage(findings.raceCount()),
+                new Exploration(
+                    guide.generatedCount(),
+                    guide.realisedCount(),
+                    testCases.inputCount(),
+                    testCases.branches(),
+                    growth.moments()),
+                notes.all(bench, triage, jobs))
+            .withUntested(untested().orElse(null)));
+  }
+
+  private Optional<Untested> untested() {
+    return stop == null
+            || stop == HuntResult.Stop.INTERRUPTED
+            || stop == HuntResult.Stop.LEFTOVER_STATE
+        ? Optional.empty()
+        : endings.untested(bench.mostThreads(), triage.failureCount() > 0, triage.unjudgedHang());
   }
 
   private HuntResult.Coverage coverage(int races) {

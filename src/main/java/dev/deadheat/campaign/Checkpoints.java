@@ -79,13 +79,14 @@ public final class Checkpoints {
     }
     HuntResult merged = Merging.of(List.of(earlier, now));
     return new HuntResult(
-        now.stop(),
-        merged.findings(),
-        merged.timingAssumptions(),
-        merged.funnel(),
-        merged.coverage().withCandidatesLeft(now.coverage().candidatesLeft()),
-        merged.exploration().withGrowth(now.exploration().growth()),
-        merged.notes());
+            now.stop(),
+            merged.findings(),
+            merged.timingAssumptions(),
+            merged.funnel(),
+            merged.coverage().withCandidatesLeft(now.coverage().candidatesLeft()),
+            merged.exploration().withGrowth(now.exploration().growth()),
+            merged.notes())
+        .withUntested(now.untested() == null ? null : merged.untested());
   }
 
   void save(

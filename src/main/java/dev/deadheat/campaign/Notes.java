@@ -36,11 +36,7 @@ final class Notes {
                         + ", so the cause is something that an earlier run left behind, such as a"
                         + " file. Keep such files in $TMPDIR, which each run gets fresh, or remove"
                         + " them with --reset CMD."));
-    if (timedOutRuns > 0 && bench.completeRuns() == 0) {
-      notes.add(
-          "No run reached the program's end: each was stopped at its time limit. If the program"
-              + " only needs longer, raise --run-limit.");
-    } else if (timedOutRuns > 0) {
+    if (timedOutRuns > 0) {
       notes.add("Runs stopped at their time limit: " + timedOutRuns + ".");
     }
     return notes;

@@ -53,10 +53,11 @@ final class Pacing {
       return quickened(fit, used);
     }
     Fit slow = runAt(THOROUGH, used);
-    if (!slow.first().passed() && slow.first().tally().wasHurried()) {
+    if (!settings.isPass(slow.first()) && slow.first().tally().wasHurried()) {
       slow = runAt(Pace.UNHURRIED, used);
     }
-    if (!slow.first().passed() || (first.passed() && wokeBesideWork(slow.first()))) {
+    if (!settings.isPass(slow.first())
+        || (settings.isPass(first) && wokeBesideWork(slow.first()))) {
       return quickened(fit, used);
     }
     boolean counts =
@@ -74,9 +75,9 @@ final class Pacing {
       Fit quick = runAt(pace, used.withTimeLimit(fit.conditions().timeLimit()));
       Outcome outcome = quick.first();
       if (first.ending() == Outcome.Ending.TIMED_OUT) {
-        return outcome.passed() ? quick : fit;
+        return settings.isPass(outcome) ? quick : fit;
       }
-      if (outcome.passed()
+      if (settings.isPass(outcome)
           || (outcome.ending() == first.ending() && outcome.status() == first.status())) {
         // Beside a mere heartbeat the work is the same at any pace, so hurrying gains nothing.
         Conditions conditions =

@@ -66,7 +66,7 @@ final class RewriteCheck {
     long start = System.nanoTime();
     for (int round = 1; ; round++) {
       Outcome untouched = bench.runUntouched(limit);
-      if (untouched.ending() == Outcome.Ending.TIMED_OUT) {
+      if (untouched.ending() != Outcome.Ending.EXITED) {
         return Optional.of(
             "The rewritten code was not checked, because a plain run did not end within "
                 + Durations.text(limit)

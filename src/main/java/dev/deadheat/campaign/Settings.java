@@ -1,6 +1,8 @@
 package dev.deadheat.campaign;
 
+import dev.deadheat.model.Deadline;
 import dev.deadheat.model.Input;
+import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Shard;
 import dev.deadheat.search.Search;
 import java.time.Duration;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param patience null to fit that to the program's sleeps
  * @param runLimit how long one run may take; null to learn that from the first
  * @param inputs the first inputs; empty unless inputs are fuzzed
+ * @param deadline of the whole command, where {@code time} may be one test's share
  */
 public record Settings(
     boolean stopsAtFirstFailure,
@@ -26,7 +29,9 @@ public record Settings(
     int jobs,
     Shard shard,
     List<Input> inputs,
-    List<byte[]> dictionary) {
+    List<byte[]> dictionary,
+    int expectedStatus,
+    Deadline deadline) {
 
   /** With these inputs before its own. */
   public Settings startingFrom(List<Input> first) {
@@ -41,7 +46,9 @@ public record Settings(
         jobs,
         shard,
         Stream.concat(first.stream(), inputs.stream()).distinct().toList(),
-        dictionary);
+        dictionary,
+        expectedStatus,
+        deadline);
   }
 
   /** With another budget. */
@@ -57,7 +64,13 @@ public record Settings(
         jobs,
         shard,
         inputs,
-        dictionary);
+        dictionary,
+        expectedStatus,
+        deadline);
+  }
+
+  public boolean isPass(Outcome outcome) {
+    return outcome.ending() == Outcome.Ending.EXITED && outcome.status() == expectedStatus;
   }
 
   public boolean isFuzzing() {

@@ -8,6 +8,7 @@ import dev.deadheat.model.Race;
 import dev.deadheat.model.Schedule;
 import dev.deadheat.model.Site;
 import dev.deadheat.target.Target;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,6 +26,9 @@ public final class Verification {
 
   private record Tried(Schedule schedule, Verdict verdict, Set<Site> surroundings) {}
 
+  private static final int MOST_PLAIN_RUNS = 200;
+  private static final Duration TIME_FOR_PLAIN_RUNS = Duration.ofSeconds(5);
+
   private final Symbolizer symbolizer;
   private final Map<String, Tried> tried = new LinkedHashMap<>();
 
@@ -39,6 +43,17 @@ public final class Verification {
       BuildMatch match,
       Target target,
       BooleanSupplier isInterrupted) {
+    if (schedule.replay().isPlain()) {
+      long end = System.nanoTime() + TIME_FOR_PLAIN_RUNS.toNanos();
+      Verdict verdict =
+          PlainReplayer.replay(
+              schedule,
+              target,
+              MOST_PLAIN_RUNS,
+              () -> isInterrupted.getAsBoolean() || System.nanoTime() > end);
+      tried.put(id, new Tried(schedule, verdict, Set.of()));
+      return;
+    }
     RebuiltReplayer rebuilt = null;
     Verdict verdict = null;
     try {

@@ -6,6 +6,7 @@ import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Launch;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.World;
 import dev.deadheat.report.StatusScreen;
 import dev.deadheat.report.Text;
@@ -44,17 +45,22 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
       CampaignFolder state,
       DefaultSuppressions defaults,
       Consumer<Campaign> preparation) {
-    try (Targets.Opened targets = Targets.open(launch, world);
+    Supervisor supervisor = new Supervisor(Interruption::hasHappened, settings.deadline());
+    try (Targets.Opened targets = Targets.open(launch, world, supervisor);
         DefaultSuppressions.Watch _ = defaults.watch(launch, targets.first());
-        StatusScreen status = new StatusScreen(Terminals.isTerminal(2));
+        StatusScreen status = new StatusScreen(Terminals.isTerminal(2), supervisor::phase);
         Campaign campaign =
             new Campaign(
                 targets.first(),
                 targets.twins(),
                 settings,
                 new Checkpoints(folder, state, targets.launch(), world),
-                Interruption::hasHappened,
+                supervisor,
                 status)) {
+      // A plain run has no client, no guest and no input of its own.
+      if (launch.client() == null && launch.guest() == null && !launch.isFuzzed()) {
+        campaign.includePlainRuns();
+      }
       preparation.accept(campaign);
       return new Hunt(campaign.run(), campaign.complaint(), state.setAside());
     }
@@ -68,9 +74,7 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
                 Text.plain(
                     "deadheat: the campaign that was in this folder is now in " + aside + ".")));
     throwComplaint();
-    return ofResult == Main.NOTHING_FOUND && result.stop() == HuntResult.Stop.LEFTOVER_STATE
-        ? Main.BAD_INPUT
-        : ofResult;
+    return ofResult;
   }
 
   void throwComplaint() {

@@ -3,7 +3,7 @@ package dev.deadheat.cli;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** Lets a command finish its report after Ctrl-C or SIGTERM, and then ends with its status. */
+/** Lets a command finish its report after Ctrl-C or SIGTERM. */
 final class Interruption {
   private static final CompletableFuture<Integer> STATUS = new CompletableFuture<>();
   private static volatile boolean hasHappened;
@@ -25,8 +25,11 @@ final class Interruption {
   private static void awaitReport() {
     if (!STATUS.isDone()) {
       hasHappened = true;
-      Runtime.getRuntime()
-          .halt(STATUS.completeOnTimeout(Main.OWN_FAULT, 1, TimeUnit.MINUTES).join());
+      int status = STATUS.completeOnTimeout(Main.OWN_FAULT, 1, TimeUnit.MINUTES).join();
+      // Otherwise the JVM ends with 128 plus the signal's number.
+      if (status == Main.FOUND || status == Main.OWN_FAULT) {
+        Runtime.getRuntime().halt(status);
+      }
     }
   }
 }

@@ -21,9 +21,10 @@ import picocli.CommandLine.ParameterException;
     versionProvider = Main.Version.class,
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {
-      "0:nothing found",
+      "0:tested, and nothing found",
       "66:a finding",
-      "2:wrong usage or input",
+      "2:wrong usage or input, or nothing was tested",
+      "130, 143:ended by SIGINT or SIGTERM",
       "1:Deadheat itself failed"
     })
 public sealed class Main {
@@ -67,7 +68,9 @@ public sealed class Main {
       Janitor.finish();
       Interruption.finish(status);
     }
-    System.exit(status);
+    if (!Interruption.hasHappened()) {
+      System.exit(status);
+    }
   }
 
   static int execute(String... arguments) {

@@ -50,8 +50,8 @@ final class Publication {
       paramLabel = "KIND",
       split = ",",
       description =
-          "What gives the status 66: effects such as crash, timing-assumption, unsure, failures,"
-              + " findings (the default), all or none.")
+          "What gives the status 66: effects such as crash, timing-assumption, unsure, incomplete,"
+              + " failures, findings (the default), all or none.")
   List<String> failOn = new ArrayList<>();
 
   @Option(
@@ -61,6 +61,9 @@ final class Publication {
           "A suppression file of ThreadSanitizer's, besides the one in TSAN_OPTIONS. May be"
               + " repeated.")
   List<Path> suppressions = new ArrayList<>();
+
+  @Option(names = "--verbose", description = "Also print the counts of pairs and call pairs.")
+  boolean isVerbose;
 
   final DefaultSuppressions defaults = new DefaultSuppressions();
 
@@ -196,19 +199,26 @@ final class Publication {
     };
   }
 
-  private static void print(ReportContent content, List<Path> folders) {
+  private void print(ReportContent content, List<Path> folders) {
     Optional<Path> page =
         Optional.of(folders.getFirst())
             .filter(folder -> folders.size() == 1 && ReportForm.HTML.isOwnIn(folder))
             .map(ReportForm.HTML::in);
     System.out.print(
-        TerminalReport.render(content, folders.stream().map(SavedReport::fileIn).toList(), page));
+        TerminalReport.render(
+            content, folders.stream().map(SavedReport::fileIn).toList(), page, isVerbose));
   }
 
   private static int status(ReportContent content) {
-    return content.result().everyFinding().stream().anyMatch(content::counts)
-        ? Main.FOUND
-        : Main.NOTHING_FOUND;
+    HuntResult result = content.result();
+    if (result.everyFinding().stream().anyMatch(content::counts)
+        || (content.assessment().failOn().includesIncomplete() && result.testsNotHunted() > 0)) {
+      return Main.FOUND;
+    }
+    // Where a signal ends this command, its own status takes the place of this.
+    return result.hasTested() && result.stop() != HuntResult.Stop.INTERRUPTED
+        ? Main.NOTHING_FOUND
+        : Main.BAD_INPUT;
   }
 
   private static void warn(String message) {

@@ -4,6 +4,7 @@ import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
 import dev.deadheat.campaign.BuildMatch;
 import dev.deadheat.campaign.NativeReplayer;
+import dev.deadheat.campaign.PlainReplayer;
 import dev.deadheat.campaign.RebuiltReplayer;
 import dev.deadheat.campaign.Replayer;
 import dev.deadheat.campaign.Verdict;
@@ -92,6 +93,11 @@ final class ReplayCommand implements Callable<Integer> {
     }
     Optional<DebuggedTarget.Request> debugging =
         debugOptions.request(saved.replay().landmarks(), times);
+    if (saved.replay().isPlain() && debugging.isPresent()) {
+      throw new BadInputException(
+          "this failure came only in plain runs, and has no order to stop in. Run the program in"
+              + " gdb yourself.");
+    }
     Verdict verdict;
     try (Scratch scratch = Scratch.onDisk();
         Fixtures fixtures = new Fixtures();
@@ -101,9 +107,11 @@ final class ReplayCommand implements Callable<Integer> {
       BuildMatch match = Relaunch.match(schedule, modules, symbolizer);
       fixtures.provide(schedule.launch().test());
       verdict =
-          isNative
-              ? natively(schedule, match, symbolizer, debugging, scratch.path())
-              : withProbe(schedule, match, symbolizer, debugging, scratch.path());
+          saved.replay().isPlain()
+              ? plainly(schedule)
+              : isNative
+                  ? natively(schedule, match, symbolizer, debugging, scratch.path())
+                  : withProbe(schedule, match, symbolizer, debugging, scratch.path());
     }
     echo.endLine();
     if (verdict.kind() == Verdict.Kind.UNTESTED && verdict.runs() == 0) {
@@ -116,6 +124,14 @@ final class ReplayCommand implements Callable<Integer> {
       case DOES_NOT_FAIL -> Main.NOTHING_FOUND;
       case UNTESTED -> Main.BAD_INPUT;
     };
+  }
+
+  private Verdict plainly(Schedule schedule) {
+    try (ProcessTarget target =
+        new ProcessTarget(
+            schedule.launch(), schedule.world(), echo, errors, Interruption::hasHappened)) {
+      return PlainReplayer.replay(schedule, target, times, Interruption::hasHappened);
+    }
   }
 
   private Verdict natively(

@@ -2,6 +2,7 @@ package dev.deadheat.cli;
 
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Deadline;
 import dev.deadheat.model.Shard;
 import dev.deadheat.search.Search;
 import dev.deadheat.store.DictionaryFile;
@@ -16,6 +17,7 @@ import picocli.CommandLine.Option;
 
 /** The options that shape a search. */
 final class SearchOptions {
+  private static final int HIGHEST_STATUS = 255;
   private static final int MOST_JOBS = 1024;
 
   /** bin/deadheat asks for as many. */
@@ -87,6 +89,12 @@ final class SearchOptions {
       description = "Stop a run after this long (default: fitted to the first run).")
   @Nullable Duration runLimit;
 
+  @Option(
+      names = "--expect-status",
+      paramLabel = "N",
+      description = "The exit status with which the program passes (default: 0).")
+  int expectedStatus;
+
   Settings settings(boolean stopsAtFirstFailure) {
     if ((runs != null && runs < 1)
         || (time != null && time.isZero())
@@ -95,6 +103,9 @@ final class SearchOptions {
     }
     if (jobs < 1 || jobs > MOST_JOBS) {
       throw new BadInputException("--jobs must be from 1 to " + MOST_JOBS + ".");
+    }
+    if (expectedStatus < 0 || expectedStatus > HIGHEST_STATUS) {
+      throw new BadInputException("--expect-status must be from 0 to " + HIGHEST_STATUS + ".");
     }
     if (jobs > 1) {
       checkOpenFiles();
@@ -113,7 +124,9 @@ final class SearchOptions {
         jobs,
         shard,
         inputs == null ? List.of() : InputFolder.read(inputs),
-        dictionaries.stream().flatMap(file -> DictionaryFile.read(file).stream()).toList());
+        dictionaries.stream().flatMap(file -> DictionaryFile.read(file).stream()).toList(),
+        expectedStatus,
+        Deadline.after(time));
   }
 
   /** Jobs that ran into the limit would fail anywhere, even inside the JVM. */

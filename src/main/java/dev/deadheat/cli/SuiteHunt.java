@@ -16,7 +16,6 @@ import dev.deadheat.suite.SuiteResult;
 import dev.deadheat.suite.TestList;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -81,7 +80,6 @@ final class SuiteHunt {
     long runsBefore =
         ownRuns != null ? ownRuns : goesOn ? SavedReport.read(place).result().coverage().runs() : 0;
     OutFolder folder = OutFolder.open(place);
-    List<Campaign> made = new ArrayList<>();
     try (CampaignFolder state = CampaignFolder.open(place, test, goesOn)) {
       World world = state.earlierWorld().orElseGet(() -> Hunt.newWorld(settings.seed()));
       Hunt.run(
@@ -91,7 +89,7 @@ final class SuiteHunt {
               folder,
               state,
               defaults,
-              preparation.andThen(made::add).andThen(campaign -> campaign.joinSuite(endsWhenQuiet)))
+              preparation.andThen(campaign -> campaign.joinSuite(endsWhenQuiet)))
           .throwComplaint();
     }
     SavedReport report = SavedReport.read(place);
@@ -103,6 +101,6 @@ final class SuiteHunt {
               "deadheat: %s: runs %d, findings %d"
                   .formatted(name, runs, report.result().findings().size())));
     }
-    return new Suite.Sitting(report, runs - runsBefore, made.getFirst().usualStatus());
+    return new Suite.Sitting(report, runs - runsBefore);
   }
 }

@@ -1,6 +1,8 @@
 package dev.deadheat.cli;
 
+import dev.deadheat.model.Deadline;
 import dev.deadheat.model.Launch;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.World;
 import dev.deadheat.target.Target;
 import dev.deadheat.target.kernel.KernelTarget;
@@ -27,13 +29,16 @@ final class Targets {
   private Targets() {}
 
   static Opened open(Launch launch, World world) {
+    return open(launch, world, new Supervisor(Interruption::hasHappened, Deadline.after(null)));
+  }
+
+  static Opened open(Launch launch, World world, Supervisor supervisor) {
     OutputStream nowhere = OutputStream.nullOutputStream();
     if (launch.guest() != null) {
-      KernelTarget kernel = KernelTarget.boot(launch, nowhere, nowhere, Interruption::hasHappened);
+      KernelTarget kernel = KernelTarget.boot(launch, nowhere, nowhere, supervisor::mustStop);
       return new Opened(kernel, kernel::twin, () -> launch);
     }
-    ProcessTarget target =
-        new ProcessTarget(launch, world, nowhere, nowhere, Interruption::hasHappened);
+    ProcessTarget target = new ProcessTarget(launch, world, supervisor);
     return new Opened(target, target::twin, target::launch);
   }
 }

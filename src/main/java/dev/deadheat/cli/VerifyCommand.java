@@ -16,6 +16,7 @@ import dev.deadheat.model.Input;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.Schedule;
 import dev.deadheat.model.Site;
+import dev.deadheat.model.Untested;
 import dev.deadheat.model.World;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
@@ -231,6 +232,14 @@ final class VerifyCommand implements Callable<Integer> {
     if (counts.containsKey(Verdict.Kind.FAILS) || hasFindings) {
       return Main.FOUND;
     }
-    return counts.containsKey(Verdict.Kind.UNTESTED) ? Main.BAD_INPUT : Main.NOTHING_FOUND;
+    Untested untested = search.untested();
+    if (untested != null) {
+      System.out.print(Text.paragraph(untested.message(), 0));
+    }
+    // A fix may do away with the threads.
+    boolean hasNoPass = untested != null && untested.cause() != Untested.Cause.NO_THREAD;
+    return hasNoPass || counts.containsKey(Verdict.Kind.UNTESTED)
+        ? Main.BAD_INPUT
+        : Main.NOTHING_FOUND;
   }
 }

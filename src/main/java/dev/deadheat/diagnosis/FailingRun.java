@@ -5,6 +5,7 @@ import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
+import dev.deadheat.model.Policy;
 import dev.deadheat.model.Recording;
 import dev.deadheat.model.Replay;
 import dev.deadheat.model.Switch;
@@ -18,7 +19,8 @@ record FailingRun(Plan plan, Conditions conditions, Outcome outcome, Symptom sym
     if (symptom.effect() == Effect.HANG) {
       script = script.subList(0, outcome.tally().usefulSwitches());
     }
-    return new Replay(symptom, order, script, conditions.withRecording(Recording.NOTHING));
+    return new Replay(symptom, order, script, conditions.withRecording(Recording.NOTHING))
+        .plain(plan.policy().kind() == Policy.Kind.FREE);
   }
 
   /** The chains of the plan that brought two threads to a race. */

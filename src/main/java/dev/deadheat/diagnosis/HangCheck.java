@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Tells a run that cannot end from one that its plan or its sleeps made slow. */
 final class HangCheck {
@@ -19,6 +20,7 @@ final class HangCheck {
 
   private final Laboratory lab;
   private int doubts;
+  private @Nullable Outcome unjudged;
 
   HangCheck(Laboratory lab) {
     this.lab = lab;
@@ -29,23 +31,39 @@ final class HangCheck {
     if (doubts >= MOST_DOUBTS) {
       return Optional.empty();
     }
+    unjudged = run.outcome();
     // Measured afresh, because the first run was slowed by its recording.
     Duration usual = lab.bench().run(ordinary.plan()).tally().elapsed();
-    Conditions longer =
-        run.conditions()
-            .withTimeLimit(
-                longest(run.conditions().timeLimit().multipliedBy(3), usual.multipliedBy(30)));
+    Duration limit = longest(run.conditions().timeLimit().multipliedBy(3), usual.multipliedBy(30));
+    // With little time, a shorter continuation must do. Playing the switches takes as long as the
+    // run did.
+    Duration least =
+        run.outcome()
+            .tally()
+            .elapsed()
+            .plus(longest(Duration.ofSeconds(1), usual.multipliedBy(20)));
+    Duration left = lab.bench().timeLeft();
+    if (left.compareTo(limit) < 0 && left.compareTo(least) < 0) {
+      return Optional.empty();
+    }
+    Conditions longer = run.conditions().withTimeLimit(Collections.min(List.of(limit, left)));
     Outcome continued = continueFairly(run, longer.withPace(Pace.SLEEPLESS));
     if (!hangs(continued, run) && !endsLike(continued, ordinary.outcome())) {
       // Skipping the sleeps may have set off a watchdog.
       continued = continueFairly(run, longer);
     }
+    unjudged = null;
     if (!hangs(continued, run)) {
       doubts++;
       return Optional.empty();
     }
     Conditions brief = longer.withTimeLimit(longest(SHORTEST_TRIAL, usual.multipliedBy(10)));
     return Optional.of(new FailingRun(run.plan(), brief, run.outcome(), run.symptom()));
+  }
+
+  /** The last run that it had no time to judge. */
+  Optional<Outcome> unjudged() {
+    return Optional.ofNullable(unjudged);
   }
 
   /** Plays the run's switches, and then lets the threads take turns with no holds. */

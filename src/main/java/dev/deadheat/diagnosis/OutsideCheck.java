@@ -36,9 +36,14 @@ final class OutsideCheck {
       return seen.contains(symptom)
           || (IntStream.range(0, 2).allMatch(_ -> repeats(run)) && seen.add(symptom));
     }
-    boolean mayComeFromOutside =
-        isStatus || (isSignal && SENT_SIGNALS.contains(Signals.name((int) symptom.detail())));
-    return !mayComeFromOutside || !seen.add(symptom) || repeats(run);
+    return !mayBeImposed(symptom) || !seen.add(symptom) || repeats(run);
+  }
+
+  static boolean mayBeImposed(Symptom symptom) {
+    return symptom.effect() == Effect.EXIT_STATUS
+        || (symptom.effect() == Effect.CRASH
+            && (symptom.detail() == Signals.KILL
+                || SENT_SIGNALS.contains(Signals.name((int) symptom.detail()))));
   }
 
   private boolean repeats(FailingRun run) {

@@ -20,6 +20,9 @@ import java.util.stream.Stream;
 
 /** Reads what went wrong, if anything, from an outcome. */
 public final class Symptoms {
+  private static final int SIGNAL_BASE = 128;
+  private static final int LAST_SIGNAL = 64;
+
   private final Supplier<List<LoadedModule>> modules;
 
   public Symptoms(Supplier<List<LoadedModule>> modules) {
@@ -30,12 +33,29 @@ public final class Symptoms {
   public Optional<Symptom> of(Outcome outcome) {
     return switch (outcome.ending()) {
       case EXITED, ABANDONED -> Optional.empty();
+      case STUCK -> Optional.of(new Symptom(Effect.DEADLOCK, Set.of(), 0));
       case TIMED_OUT -> Optional.of(new Symptom(Effect.HANG, Set.of(), 0));
       case KILLED -> {
         Failure failure = outcome.failure();
         yield Optional.of(failure == null ? bySignal(outcome.status(), Set.of()) : of(failure));
       }
     };
+  }
+
+  /** One that merely reaches its limit may be slow. A signal comes as a shell would give it. */
+  public static Optional<Symptom> ofPlainRun(Outcome outcome, int expectedStatus) {
+    int status = outcome.status();
+    if (outcome.ending() == Outcome.Ending.STUCK) {
+      return Optional.of(new Symptom(Effect.DEADLOCK, Set.of(), 0));
+    }
+    if (outcome.ending() != Outcome.Ending.EXITED || status == expectedStatus) {
+      return Optional.empty();
+    }
+    int signal = status - SIGNAL_BASE;
+    return Optional.of(
+        signal > 0 && signal <= LAST_SIGNAL
+            ? bySignal(signal, Set.of())
+            : new Symptom(Effect.EXIT_STATUS, Set.of(), status));
   }
 
   public boolean shows(Outcome outcome, Symptom symptom) {

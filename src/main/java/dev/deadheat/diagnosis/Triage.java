@@ -10,10 +10,12 @@ import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Meeting;
 import dev.deadheat.model.Outcome;
+import dev.deadheat.model.Phase;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Policy;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.SitePair;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.Symptom;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -42,6 +44,10 @@ public final class Triage {
   private static final int MOST_SECOND_LOOKS = 12;
 
   private final Laboratory lab;
+  private final int expectedStatus;
+  private final Supervisor supervisor;
+  private final Runnable onFailure;
+  private final PlainRuns plainRuns;
   private final SmallInputs smallInputs;
   private final OutsideCheck outsideCheck;
   private final HangCheck hangCheck;
@@ -53,7 +59,19 @@ public final class Triage {
   private @Nullable Symptom leftover;
   private boolean hasSeenInterference;
 
-  public Triage(Bench bench, Catalog catalog, Plan base, long seed) {
+  /** {@code onFailure} is told of each new failure before it is shrunk, so that it can be saved. */
+  public Triage(
+      Bench bench,
+      Catalog catalog,
+      Plan base,
+      long seed,
+      int expectedStatus,
+      Supervisor supervisor,
+      Runnable onFailure) {
+    this.expectedStatus = expectedStatus;
+    this.supervisor = supervisor;
+    this.onFailure = onFailure;
+    plainRuns = new PlainRuns(bench, expectedStatus);
     lab =
         new Laboratory(
             bench, new Symptoms(bench::modules), catalog, base, new SplittableRandom(~seed));
@@ -98,10 +116,10 @@ public final class Triage {
         investigate(timeout, new Symptom(Effect.HANG, Set.of(), 0));
       }
     } else if (status != usual.outcome().status()) {
-      if (status != 0) {
+      if (status != expectedStatus) {
         investigate(sighting, exitWith(status));
-      } else if (holdsAlone(sighting, exitWith(0))) {
-        // Where some order ends with 0, it is the first run that failed.
+      } else if (holdsAlone(sighting, exitWith(expectedStatus))) {
+        // Where some order ends as expected, it is the first run that failed.
         baseline.ordinary = sighting;
         investigate(usual, exitWith(usual.outcome().status()));
       }
@@ -135,10 +153,18 @@ public final class Triage {
     return holds;
   }
 
-  /** Of the input examined last; 0 if no run of it has exited. */
-  public int usualStatus() {
-    Sighting usual = baseline.ordinary;
-    return usual == null ? 0 : usual.outcome().status();
+  public PlainRuns plainRuns() {
+    return plainRuns;
+  }
+
+  /** Of the failures and timing assumptions that have a schedule. */
+  public List<Symptom> symptoms() {
+    return cases.stream().map(Case::symptom).toList();
+  }
+
+  /** A run that reached its limit when there was no time left to judge it. */
+  public Optional<Outcome> unjudgedHang() {
+    return hangCheck.unjudged();
   }
 
   public boolean hasSeenInterference() {
@@ -167,6 +193,8 @@ public final class Triage {
         || (symptom.effect() != Effect.HANG && !holdsAlone(sighting, symptom))) {
       return;
     }
+    int known = cases.size();
+    supervisor.enter(Phase.CONFIRMING);
     try {
       if (isLeftover(symptom)) {
         leftover = symptom;
@@ -177,10 +205,14 @@ public final class Triage {
       confirmed.ifPresent(real -> explain(real, sighting.run()));
     } catch (Bench.Interrupted stop) {
       // Only what needed no further run to be sure of is kept.
-      if (symptom.effect() != Effect.HANG && StallCheck.surelyCounts(run)) {
+      if (cases.size() == known
+          && symptom.effect() != Effect.HANG
+          && StallCheck.surelyCounts(run)) {
         cases.add(new Case(Diagnosis.unshrunk(run), sighting.run(), null, null));
       }
       throw stop;
+    } finally {
+      supervisor.enter(Phase.SEARCHING);
     }
   }
 
@@ -235,10 +267,13 @@ public final class Triage {
     FailingRun run = verdict.run();
     boolean isKnown = cases.stream().anyMatch(known -> known.symptom().resembles(run.symptom()));
     if (verdict.stall() == null) {
+      cases.add(new Case(Diagnosis.unshrunk(run), foundAtRun, null, null));
+      onFailure.run();
+      supervisor.enter(Phase.SHRINKING);
       Supplier<Policy> fresh = lab.freshPolicies(ordinaryOr(run), lab.catalog().sharedSites());
       Diagnosis diagnosis =
           new Explainer(lab, smallInputs.shrink(run), lab.base().policy(), fresh).explain();
-      cases.add(new Case(diagnosis, foundAtRun, null, null));
+      cases.set(cases.size() - 1, new Case(diagnosis, foundAtRun, null, null));
     } else if (!isKnown) {
       cases.add(new Case(Diagnosis.unshrunk(run), foundAtRun, verdict.stall(), null));
     }
@@ -277,6 +312,8 @@ public final class Triage {
   /** Gives every failure and proved race its names, and merges those that have one cause. */
   public Findings findings(Modules modules, Symbolizer symbolizer) {
     Namer namer = new Namer(modules, symbolizer, lab.bench().modules());
-    return new Findings(cases, lab.bench().proofs(), implicated, namer);
+    List<Case> all =
+        Stream.concat(cases.stream(), plainRuns.casesBesides(symptoms()).stream()).toList();
+    return new Findings(all, lab.bench().proofs(), implicated, namer);
   }
 }

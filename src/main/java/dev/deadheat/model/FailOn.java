@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 public record FailOn(List<String> words) {
   public static final String TIMING = "timing-assumption";
   public static final String UNSURE = "unsure";
+  public static final String INCOMPLETE = "incomplete";
   public static final FailOn FINDINGS = new FailOn(List.of("findings"));
   public static final FailOn EVEN_UNSURE = new FailOn(List.of("findings", UNSURE));
 
@@ -23,7 +24,7 @@ public record FailOn(List<String> words) {
     List<String> known =
         Stream.of(
                 Stream.of(Effect.values()).map(Effect::label),
-                Stream.of(TIMING, UNSURE),
+                Stream.of(TIMING, UNSURE, INCOMPLETE),
                 GROUPS.stream())
             .flatMap(words -> words)
             .toList();
@@ -43,6 +44,11 @@ public record FailOn(List<String> words) {
 
   public boolean includesUnsure() {
     return words.contains("all") || words.contains(UNSURE);
+  }
+
+  /** Whether a suite's tests count that were not hunted. */
+  public boolean includesIncomplete() {
+    return words.contains("all") || words.contains(INCOMPLETE);
   }
 
   public boolean includes(Finding finding) {

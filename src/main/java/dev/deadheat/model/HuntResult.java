@@ -3,6 +3,7 @@ package dev.deadheat.model;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that a search has to say.
@@ -17,7 +18,20 @@ public record HuntResult(
     Coverage coverage,
     Exploration exploration,
     List<String> notes,
-    List<HuntedTest> tests) {
+    List<HuntedTest> tests,
+    @Nullable Untested untested) {
+  public HuntResult(
+      Stop stop,
+      List<Finding> findings,
+      List<Finding> timingAssumptions,
+      Funnel funnel,
+      Coverage coverage,
+      Exploration exploration,
+      List<String> notes,
+      List<HuntedTest> tests) {
+    this(stop, findings, timingAssumptions, funnel, coverage, exploration, notes, tests, null);
+  }
+
   public HuntResult(
       Stop stop,
       List<Finding> findings,
@@ -27,6 +41,20 @@ public record HuntResult(
       Exploration exploration,
       List<String> notes) {
     this(stop, findings, timingAssumptions, funnel, coverage, exploration, notes, List.of());
+  }
+
+  public HuntResult withUntested(@Nullable Untested why) {
+    return new HuntResult(
+        stop, findings, timingAssumptions, funnel, coverage, exploration, notes, tests, why);
+  }
+
+  /** Whether runs with several threads have passed, and none is left in doubt. */
+  public boolean hasTested() {
+    return untested == null && coverage.mostThreads() > 1 && stop != Stop.LEFTOVER_STATE;
+  }
+
+  public long testsNotHunted() {
+    return tests.stream().filter(test -> test.state() == HuntedTest.State.NOT_HUNTED).count();
   }
 
   /** The findings, and then the timing assumptions. */

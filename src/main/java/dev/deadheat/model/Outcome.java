@@ -24,6 +24,8 @@ public record Outcome(
     /** By a signal, or by the probe, which then gives a failure. */
     KILLED,
     TIMED_OUT,
+    /** Of a run without the probe: at its limit, every thread waited for another. */
+    STUCK,
     /** The user or the budget stopped it, so it says nothing about the program. */
     ABANDONED
   }
@@ -110,21 +112,19 @@ public record Outcome(
    *
    * @param digest of all its standard output; empty if that was too long to keep
    * @param head the start of its standard output
+   * @param tail its end, if the run failed; else the head again
    * @param errorTail the end of its standard error
    * @param failedTest what googletest said of a run that failed
    */
-  public record Output(OptionalLong digest, String head, String errorTail, TestPlace failedTest) {
+  public record Output(
+      OptionalLong digest, String head, String tail, String errorTail, TestPlace failedTest) {
     public Output(OptionalLong digest, String head, String errorTail) {
-      this(digest, head, errorTail, TestPlace.NONE);
+      this(digest, head, head, errorTail, TestPlace.NONE);
     }
   }
 
   public Outcome withoutMeetings() {
     return new Outcome(ending, status, failure, List.of(), switches, tally, output);
-  }
-
-  public boolean passed() {
-    return ending == Ending.EXITED && status == 0;
   }
 
   public boolean met(SitePair sites) {

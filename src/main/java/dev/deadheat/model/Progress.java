@@ -9,5 +9,4 @@ public record Progress(
     int callPairs,
     int inputs,
     int branches,
-    long newsAt,
-    boolean isExplaining) {}
+    long newsAt) {}

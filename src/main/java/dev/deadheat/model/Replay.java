@@ -10,19 +10,34 @@ import java.util.stream.Stream;
  *
  * @param order the shrunk points
  * @param script every switch of one run that showed the symptom
+ * @param isPlain whether it came only in runs with no control, and so has no order and no script
  */
 public record Replay(
     Symptom symptom,
     List<Chain> order,
     List<Switch> script,
     Conditions conditions,
-    Landmarks landmarks) {
+    Landmarks landmarks,
+    boolean isPlain) {
+  public Replay(
+      Symptom symptom,
+      List<Chain> order,
+      List<Switch> script,
+      Conditions conditions,
+      Landmarks landmarks) {
+    this(symptom, order, script, conditions, landmarks, false);
+  }
+
   public Replay(Symptom symptom, List<Chain> order, List<Switch> script, Conditions conditions) {
     this(symptom, order, script, conditions, Landmarks.NONE);
   }
 
   public Replay with(Landmarks others) {
-    return new Replay(symptom, order, script, conditions, others);
+    return new Replay(symptom, order, script, conditions, others, isPlain);
+  }
+
+  public Replay plain(boolean plain) {
+    return new Replay(symptom, order, script, conditions, landmarks, plain);
   }
 
   /** Those without which it cannot be enforced: the points' and, of a race, its sides. */

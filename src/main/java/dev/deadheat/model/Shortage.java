@@ -25,6 +25,10 @@ public enum Shortage {
           + " --jobs.",
       "Resource temporarily unavailable",
       "unable to create native thread"),
+  ADDRESS_SPACE(
+      "the address space is used up. The heap guard reserves 288 GB, and touches only what is used."
+          + " Lift the limit (ulimit -v unlimited).",
+      "Map failed"),
   MEMORY(
       "memory has run out. What was saved before is whole. Deadheat takes up to a quarter of the"
           + " machine's; JAVA_TOOL_OPTIONS=-Xmx8g gives it 8 GB.",

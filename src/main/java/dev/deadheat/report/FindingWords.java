@@ -37,6 +37,13 @@ final class FindingWords {
     if (harm == null) {
       return harmless(finding);
     }
+    if (finding.replay().isPlain()) {
+      return List.of(
+          "It has no schedule. It came in "
+              + rate(harm.story().rate())
+              + " runs with no control, and in none under Deadheat's scheduler, so its cause is"
+              + " something that Deadheat does not model.");
+    }
     Duration stall = harm.stall();
     if (stall != null) {
       return List.of(
@@ -96,7 +103,10 @@ final class FindingWords {
   /** How surely the order gives the failure, if the failure needs one. */
   static Optional<String> certainty(Finding finding) {
     Finding.Harm harm = finding.harm();
-    if (harm == null || finding.isTimingAssumption() || harm.story().needsNoOrder()) {
+    if (harm == null
+        || finding.isTimingAssumption()
+        || finding.replay().isPlain()
+        || harm.story().needsNoOrder()) {
       return Optional.empty();
     }
     Story story = harm.story();

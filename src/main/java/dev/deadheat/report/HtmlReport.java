@@ -77,7 +77,9 @@ public final class HtmlReport {
             tone(content),
             SearchWords.headline(content),
             Stream.concat(
-                    SearchWords.ending(content.result()).stream(),
+                    Stream.concat(
+                        SearchWords.ending(content.result()).stream(),
+                        SearchWords.lastOutput(content.result()).stream()),
                     SearchWords.setAside(content).stream())
                 .toList(),
             figures(content.result()),

@@ -1,5 +1,6 @@
 package dev.deadheat.report;
 
+import dev.deadheat.model.FailOn;
 import dev.deadheat.model.Finding;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.HuntedTest;
@@ -33,15 +34,23 @@ public final class JunitReport {
     HuntResult result = content.result();
     String time = seconds(result.coverage().elapsed());
     List<Case> cases = new ArrayList<>();
+    String trouble =
+        SearchWords.hasTested(result)
+            ? ""
+            : SearchWords.ending(result).orElse("Nothing was tested.");
+    boolean isExplained = result.everyFinding().stream().anyMatch(content::counts);
     cases.add(
         new Case(
             content.program(),
             "search",
             time,
-            "",
-            "",
-            SearchWords.hasTested(result) ? "" : SearchWords.ending(result).orElse(""),
-            String.join("\n", SearchWords.paragraphs(content))));
+            trouble.isEmpty() || isExplained ? "" : "untested",
+            isExplained ? "" : trouble,
+            isExplained ? trouble : "",
+            Stream.concat(
+                    SearchWords.paragraphs(content, false).stream(),
+                    SearchWords.lastOutput(result).stream())
+                .collect(Collectors.joining("\n"))));
     result.tests().forEach(test -> cases.add(caseOf(test, content)));
     Set<String> listed =
         result.tests().stream()
@@ -80,8 +89,12 @@ public final class JunitReport {
     List<Finding> findings =
         test.findings().stream().flatMap(id -> content.finding(id).stream()).toList();
     Optional<Finding> failure = findings.stream().filter(content::counts).findFirst();
+    boolean isMissed =
+        test.state() == HuntedTest.State.NOT_HUNTED
+            && content.assessment().failOn().includesIncomplete();
     boolean isSkipped =
         failure.isEmpty()
+            && !isMissed
             && (test.state() == HuntedTest.State.LEFT_OUT
                 || test.state() == HuntedTest.State.NOT_HUNTED);
     String state = SearchWords.state(test.state());
@@ -89,8 +102,8 @@ public final class JunitReport {
         content.program(),
         test.name(),
         seconds(test.elapsed()),
-        failure.map(Finding::kind).orElse(""),
-        failure.map(FindingWords::title).orElse(""),
+        failure.map(Finding::kind).orElse(isMissed ? FailOn.INCOMPLETE : ""),
+        failure.map(FindingWords::title).orElse(isMissed ? state + ": " + test.remark() : ""),
         isSkipped ? state + ": " + test.remark() : "",
         Stream.concat(
                 findings.stream().map(finding -> text(finding, content)),

@@ -52,7 +52,7 @@ public record ReportContent(
     return Text.quoted(deadheat)
         + " replay "
         + Text.quoted(schedule.startsWith("-") ? "./" + schedule : schedule)
-        + (finding.harm() == null ? "" : " --gdb");
+        + (finding.replay().isPlain() ? " --times 100" : finding.harm() == null ? "" : " --gdb");
   }
 
   /** The file's name alone, since the folder may be one of Deadheat's own. */

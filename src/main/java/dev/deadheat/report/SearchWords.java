@@ -8,6 +8,7 @@ import dev.deadheat.model.Funnel;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.HuntedTest;
 import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Untested;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,8 +28,8 @@ final class SearchWords {
 
   private SearchWords() {}
 
-  /** The verdict, the notes and the coverage. */
-  static List<String> paragraphs(ReportContent content) {
+  /** The verdict, the notes and the coverage; with the papers' counts if it is verbose. */
+  static List<String> paragraphs(ReportContent content, boolean isVerbose) {
     List<String> paragraphs = new ArrayList<>(List.of(verdict(content)));
     paragraphs.addAll(setAside(content));
     suite(content.result()).ifPresent(paragraphs::add);
@@ -39,6 +40,7 @@ final class SearchWords {
     paragraphs.addAll(content.result().notes());
     HuntResult.Stop stop = content.result().stop();
     if (stop != HuntResult.Stop.SINGLE_THREADED && stop != HuntResult.Stop.LEFTOVER_STATE) {
+      paragraphs.addAll(isVerbose ? funnel(content.result()) : List.of());
       paragraphs.addAll(coverage(content.result()));
     }
     return paragraphs;
@@ -47,19 +49,27 @@ final class SearchWords {
   private static String verdict(ReportContent content) {
     HuntResult result = content.result();
     HuntResult.Coverage coverage = result.coverage();
+    long missed = result.testsNotHunted();
     String found =
-        "%s in %s (%s)."
+        "%s in %s (%s)%s."
             .formatted(
                 headline(content),
                 Text.counted(coverage.runs(), "run"),
-                Durations.text(Duration.ofMillis(coverage.elapsed().toMillis())));
-    boolean saysFound = hasTested(result) || !counts(content).isEmpty();
-    return Stream.concat(Stream.of(found).filter(_ -> saysFound), ending(result).stream())
+                Durations.text(Duration.ofMillis(coverage.elapsed().toMillis())),
+                missed == 0
+                    ? ""
+                    : ", but %s of %d not hunted"
+                        .formatted(Text.counted(missed, "test"), result.tests().size()));
+    return Stream.concat(Stream.of(found), ending(result).stream())
         .collect(Collectors.joining(" "));
   }
 
   /** Why the search ended, where the reader must know. */
   static Optional<String> ending(HuntResult result) {
+    Untested untested = result.untested();
+    if (untested != null) {
+      return Optional.of(untested.message());
+    }
     if (isSingleThreaded(result)) {
       return Optional.of(
           result.tests().isEmpty()
@@ -90,11 +100,29 @@ final class SearchWords {
       String most = String.join(", ", counts.subList(0, counts.size() - 1));
       return "Found " + (most.isEmpty() ? "" : most + " and ") + counts.getLast();
     }
-    return hasTested(content.result()) ? nothing(content) : "Nothing was tested";
+    HuntResult result = content.result();
+    Untested untested = result.untested();
+    if (result.stop() == HuntResult.Stop.INTERRUPTED
+        || (untested != null && untested.cause() == Untested.Cause.UNJUDGED_HANG)) {
+      return "No verdict";
+    }
+    return result.hasTested() ? nothing(content) : "Nothing was tested";
   }
 
+  /** Whether a search that found nothing has shown the program to pass. */
   static boolean hasTested(HuntResult result) {
-    return !isSingleThreaded(result) && result.stop() != HuntResult.Stop.LEFTOVER_STATE;
+    return result.hasTested() && result.stop() != HuntResult.Stop.INTERRUPTED;
+  }
+
+  /** The end of what the program printed, if that may tell why nothing was tested. */
+  static List<String> lastOutput(HuntResult result) {
+    Untested untested = result.untested();
+    return untested == null || untested.output().isBlank()
+        ? List.of()
+        : Stream.concat(
+                Stream.of("The end of the program's output:"),
+                untested.output().lines().map(line -> "  | " + line))
+            .toList();
   }
 
   private static List<String> counts(ReportContent content) {
@@ -162,7 +190,7 @@ final class SearchWords {
     return lines;
   }
 
-  private static List<String> coverage(HuntResult result) {
+  private static List<String> funnel(HuntResult result) {
     Funnel funnel = result.funnel();
     HuntResult.Coverage coverage = result.coverage();
     List<String> lines = new ArrayList<>();
@@ -189,6 +217,13 @@ final class SearchWords {
     } else if (funnel.callPairs() > 0 && !exploration.growth().isEmpty()) {
       lines.add(String.format(Locale.ROOT, "Call pairs: Cover %,d.", funnel.callPairs()));
     }
+    return lines;
+  }
+
+  private static List<String> coverage(HuntResult result) {
+    HuntResult.Coverage coverage = result.coverage();
+    Exploration exploration = result.exploration();
+    List<String> lines = new ArrayList<>();
     if (exploration.inputs() > 0) {
       lines.add(
           String.format(

@@ -1,5 +1,6 @@
 package dev.deadheat.report;
 
+import dev.deadheat.model.Phase;
 import dev.deadheat.model.Progress;
 import java.io.PrintStream;
 import java.time.Duration;
@@ -8,6 +9,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * Shows a search as it goes on. A terminal gets a few lines that are redrawn, and a log gets them
@@ -25,14 +27,16 @@ public final class StatusScreen implements Consumer<Progress>, AutoCloseable {
   private record Count(long time, long runs) {}
 
   private final PrintStream out = System.err;
+  private final Supplier<Phase> phase;
   private final long start = System.nanoTime();
   private final Deque<Count> counts = new ArrayDeque<>();
-  private volatile Progress progress = new Progress(0, 0, 0, 0, 0, 0, 0, start, false);
+  private volatile Progress progress = new Progress(0, 0, 0, 0, 0, 0, 0, start);
   private int linesDrawn;
   private boolean isClosed;
 
   /** It has a thread of its own, so that the clock moves during a long run too. */
-  public StatusScreen(boolean isTerminal) {
+  public StatusScreen(boolean isTerminal, Supplier<Phase> phase) {
+    this.phase = phase;
     Thread.ofPlatform().daemon().start(() -> showUntilClosed(isTerminal));
   }
 
@@ -95,11 +99,11 @@ public final class StatusScreen implements Consumer<Progress>, AutoCloseable {
     return List.of(
         String.format(
             Locale.ROOT,
-            "%s  %s  %,.1f runs/s%s",
+            "%s  %s  %,.1f runs/s  %s",
             clock(now - start),
             Text.counted(at.runs(), "run"),
             runsASecond(),
-            at.isExplaining() ? "  shrinking" : ""),
+            phase.get().label()),
         "coverage: " + Text.counted(at.callPairs(), "call pair") + fuzzing,
         "found: %s  %s  %d to try  last news %s ago"
             .formatted(

@@ -16,7 +16,8 @@ public final class TerminalReport {
   private TerminalReport() {}
 
   /** The result lies in the {@code reports}, and {@code page} shows it, if there is one. */
-  public static String render(ReportContent content, List<Path> reports, Optional<Path> page) {
+  public static String render(
+      ReportContent content, List<Path> reports, Optional<Path> page, boolean isVerbose) {
     List<String> lines = new ArrayList<>();
     int harmless = 0;
     for (Finding finding : content.findings(Assessment.Standing::isNews)) {
@@ -27,7 +28,9 @@ public final class TerminalReport {
     }
     lines.addAll(known(content.findings(Assessment.Standing.IN_BASELINE::equals)));
     lines.addAll(WarningWords.lines(content));
-    SearchWords.paragraphs(content).forEach(text -> lines.addAll(Text.wrapped(text, Text.WIDTH)));
+    lines.addAll(SearchWords.lastOutput(content.result()));
+    SearchWords.paragraphs(content, isVerbose)
+        .forEach(text -> lines.addAll(Text.wrapped(text, Text.WIDTH)));
     page.ifPresent(file -> lines.add("For a browser: " + file));
     lines.add(
         "Report: "

@@ -255,6 +255,7 @@ public final class MergedReport {
         result.coverage(),
         result.exploration(),
         notes,
-        result.tests());
+        result.tests(),
+        result.untested());
   }
 }

@@ -7,6 +7,7 @@ import dev.deadheat.model.Funnel;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Race;
+import dev.deadheat.model.Untested;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
@@ -22,6 +23,8 @@ import java.util.function.ToIntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Makes one result of several searches. docs/machines.md gives the rules. */
 public final class Merging {
@@ -87,7 +90,18 @@ public final class Merging {
         coverage(results.stream().map(HuntResult::coverage).toList(), racesOf(findings).size()),
         exploration(results),
         notes(results),
-        results.stream().flatMap(result -> result.tests().stream()).toList());
+        results.stream().flatMap(result -> result.tests().stream()).toList(),
+        untested(results));
+  }
+
+  /** One part that has tested the program is enough, unless another may have met a hang. */
+  private static @Nullable Untested untested(List<HuntResult> results) {
+    boolean hasTested = results.stream().anyMatch(HuntResult::hasTested);
+    return results.stream()
+        .flatMap(result -> Stream.ofNullable(result.untested()))
+        .filter(why -> !hasTested || why.cause() == Untested.Cause.UNJUDGED_HANG)
+        .max(Comparator.comparing(Untested::cause))
+        .orElse(null);
   }
 
   private static List<Finding> bestOfEachId(

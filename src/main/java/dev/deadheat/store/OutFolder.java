@@ -145,7 +145,14 @@ public final class OutFolder {
       for (Finding finding :
           Stream.concat(result.findings().stream(), result.timingAssumptions().stream()).toList()) {
         Written saved = written.get(finding.id());
-        if (saved == null || !saved.replay().equals(finding.replay())) {
+        if (saved != null && isImproved(saved, finding.replay())) {
+          Path file = path.resolve(saved.file());
+          write(
+              file,
+              ScheduleFile.encode(scheduleOf.apply(finding), requireNonNull(file.getParent())));
+          written.put(finding.id(), new Written(finding.replay(), saved.file(), true));
+          outdated.remove(finding.id());
+        } else if (saved == null || !saved.replay().equals(finding.replay())) {
           Schedule schedule = scheduleOf.apply(finding);
           saved = new Written(finding.replay(), addSchedule(finding.id(), schedule), true);
           written.put(finding.id(), saved);
@@ -162,6 +169,16 @@ public final class OutFolder {
     } catch (IOException e) {
       throw unwritable(shown, e);
     }
+  }
+
+  /**
+   * A schedule keeps its name, unless an input beside it would have to change at the same instant.
+   */
+  private static boolean isImproved(Written saved, Replay replay) {
+    return saved.isOfThisHunt()
+        && saved.replay().conditions().input() == null
+        && replay.conditions().input() == null
+        && !saved.replay().equals(replay);
   }
 
   /** A race that was saved as harmless may since have become part of a failure. */

@@ -15,6 +15,7 @@ import dev.deadheat.model.Schedule;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.Story;
 import dev.deadheat.model.ThreadName;
+import dev.deadheat.model.Untested;
 import dev.deadheat.model.Variable;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads back what {@link ReportFile} wrote. A field that came after the first release may lack. */
 final class ReportDecoder {
@@ -67,7 +69,8 @@ final class ReportDecoder {
             coverage(stats, modules(root)),
             exploration(root, stats),
             texts(root, "notes"),
-            TestJson.tests(root));
+            TestJson.tests(root),
+            untested(root.path("untested")));
     return new SavedReport(
         folder,
         result,
@@ -86,6 +89,20 @@ final class ReportDecoder {
       all.sort(Finding.BY_SEVERITY);
     }
     return List.copyOf(all);
+  }
+
+  private static @Nullable Untested untested(JsonNode node) {
+    if (node.isMissingNode()) {
+      return null;
+    }
+    String label = Json.text(node, "cause");
+    return new Untested(
+        Stream.of(Untested.Cause.values())
+            .filter(cause -> cause.label().equals(label))
+            .findFirst()
+            .orElseThrow(() -> new IllegalArgumentException("\"" + label + "\" is no cause")),
+        Json.text(node, "message"),
+        Json.text(node, "output"));
   }
 
   private static HuntResult.Stop stop(String label) {

@@ -15,6 +15,7 @@ import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Race;
 import dev.deadheat.model.Story;
+import dev.deadheat.model.Untested;
 import dev.deadheat.model.Variable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -77,6 +78,13 @@ final class ReportFile {
           .put("path", module.path())
           .put("patched", module.isPatched())
           .put("seenShare", module.seenShare());
+    }
+    Untested untested = result.untested();
+    if (untested != null) {
+      root.putObject("untested")
+          .put("cause", untested.cause().label())
+          .put("message", untested.message())
+          .put("output", untested.output());
     }
     result.notes().forEach(root.putArray("notes")::add);
     putFindings(root.putArray("findings"), result.findings(), schedules);
@@ -142,6 +150,9 @@ final class ReportFile {
       }
       if (finding.isUnsure()) {
         node.put("unsure", true);
+      }
+      if (finding.replay().isPlain()) {
+        node.put("plain", true);
       }
       TestJson.putPlace(node, finding.test());
       ArrayNode races = node.putArray("races");

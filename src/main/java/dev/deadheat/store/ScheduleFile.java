@@ -82,6 +82,9 @@ public final class ScheduleFile {
 
     root.put("timeLimitSeconds", replay.conditions().timeLimit().plusMillis(999).toSeconds());
     putOrder(root.putArray("order"), replay.order(), replay.landmarks());
+    if (replay.isPlain()) {
+      root.put("plain", true);
+    }
     root.put("storySteps", replay.landmarks().storyLength());
     LandmarksJson.put(root.putArray("anchors"), replay.landmarks().anchors());
     ArrayNode switches = root.putArray("switches");
@@ -203,7 +206,8 @@ public final class ScheduleFile {
             order(root),
             Json.list(root, "switches", ScheduleFile::savedSwitch),
             conditions,
-            LandmarksJson.read(root, ScheduleFile::site, ScheduleFile::point));
+            LandmarksJson.read(root, ScheduleFile::site, ScheduleFile::point),
+            root.path("plain").asBoolean());
     return new Schedule(
         Json.text(root, "summary"),
         launch.in(guest(root.path("guest"))),

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.HuntedTest;
+import dev.deadheat.model.Untested;
 import dev.deadheat.store.SavedReport;
 import java.time.Duration;
 import java.util.List;
@@ -16,7 +17,6 @@ final class Standing {
 
   private @Nullable SavedReport report;
   private @Nullable HuntedTest refusal;
-  private int usualStatus;
   private int sittings;
 
   /** Of its first sitting, which is one run unless that failed. */
@@ -28,7 +28,6 @@ final class Standing {
 
   void note(Suite.Sitting sitting) {
     report = sitting.report();
-    usualStatus = sitting.usualStatus();
     if (sittings++ == 0) {
       HuntResult.Coverage coverage = report.result().coverage();
       runTime = coverage.elapsed().dividedBy(Math.max(1, coverage.runs()));
@@ -61,10 +60,6 @@ final class Standing {
                 finding.harm() != null
                     && finding.harm().story().needsNoOrder()
                     && !finding.effect().isHeapFault());
-  }
-
-  int usualStatus() {
-    return usualStatus;
   }
 
   /**
@@ -100,6 +95,10 @@ final class Standing {
     return result.coverage().completeRuns() > 0 || !result.findings().isEmpty();
   }
 
+  private static boolean hasFailure(HuntResult result) {
+    return result.findings().stream().anyMatch(finding -> finding.harm() != null);
+  }
+
   HuntedTest summary() {
     if (report == null) {
       return refusal != null
@@ -110,14 +109,24 @@ final class Standing {
               "the hunt ended before its turn. Give a larger budget, or choose fewer tests.");
     }
     HuntResult.Coverage coverage = report.result().coverage();
+    Untested untested = report.result().untested();
+    // A test that passes with no thread has had all that a hunt can give it.
+    boolean isMissed =
+        untested != null
+            && untested.cause() != Untested.Cause.NO_THREAD
+            && !hasFailure(report.result());
     HuntedTest.State state =
-        coverage.mostThreads() > 1
-            ? HuntedTest.State.HUNTED
-            : hasEnded(report.result()) ? HuntedTest.State.NO_THREADS : HuntedTest.State.NOT_HUNTED;
+        isMissed || (coverage.mostThreads() <= 1 && !hasEnded(report.result()))
+            ? HuntedTest.State.NOT_HUNTED
+            : coverage.mostThreads() > 1 ? HuntedTest.State.HUNTED : HuntedTest.State.NO_THREADS;
     String remark =
-        state == HuntedTest.State.NOT_HUNTED
-            ? "it was stopped before it had ended or started a thread. Raise --time or --run-limit."
-            : refusal == null ? "" : refusal.remark();
+        state != HuntedTest.State.NOT_HUNTED
+            ? refusal == null ? "" : refusal.remark()
+            : untested == null
+                    || (untested.cause() == Untested.Cause.NO_END && coverage.mostThreads() <= 1)
+                ? "it was stopped before it had ended or started a thread. Raise --time or"
+                      + " --run-limit."
+                : untested.message();
     return new HuntedTest(
         member.name(), state, coverage.runs(), coverage.elapsed(), List.of(), remark);
   }

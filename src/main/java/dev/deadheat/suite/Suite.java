@@ -52,9 +52,8 @@ public final class Suite {
    *
    * @param report of all its sittings
    * @param runs of this one alone
-   * @param usualStatus 0 if the test has passed in some run, or never ended
    */
-  public record Sitting(SavedReport report, long runs, int usualStatus) {}
+  public record Sitting(SavedReport report, long runs) {}
 
   private final List<Standing> standings;
   private final List<HuntedTest> others;
@@ -196,7 +195,7 @@ public final class Suite {
   }
 
   private Optional<Duration> timeLeft() {
-    return Optional.ofNullable(settings.time()).map(time -> time.minus(elapsed()));
+    return Optional.ofNullable(settings.time()).map(_ -> settings.deadline().leftToSearch());
   }
 
   private boolean isOver() {

@@ -11,6 +11,7 @@ import dev.deadheat.model.HuntedTest;
 import dev.deadheat.model.Race;
 import dev.deadheat.model.Schedule;
 import dev.deadheat.model.TestPlace;
+import dev.deadheat.model.Untested;
 import dev.deadheat.store.Merging;
 import dev.deadheat.store.SavedReport;
 import java.time.Duration;
@@ -26,6 +27,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The results of a suite's tests, as one.
@@ -58,7 +60,7 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
                         own.coverage(),
                         own.exploration(),
                         List.of()));
-                notesOf(test, own)
+                notesOf(own)
                     .forEach(
                         note ->
                             testsOfNote.computeIfAbsent(note, _ -> new ArrayList<>()).add(name));
@@ -98,8 +100,22 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
                 .toList(),
             tests.stream()
                 .map(test -> test.showing(test.findings().stream().filter(kept::contains).toList()))
-                .toList()),
+                .toList(),
+            untested(standings, tests)),
         claims.schedules);
+  }
+
+  /** Only if no test was hunted. One that passed without threads is the least likely cause. */
+  private static @Nullable Untested untested(List<Standing> standings, List<HuntedTest> tests) {
+    if (tests.stream().anyMatch(test -> test.state() == HuntedTest.State.HUNTED)) {
+      return null;
+    }
+    return standings.stream()
+        .flatMap(test -> test.report().stream())
+        .flatMap(report -> Stream.ofNullable(report.result().untested()))
+        .filter(why -> why.cause() != Untested.Cause.NO_THREAD)
+        .findFirst()
+        .orElse(null);
   }
 
   static BadInputException noneHunted(List<HuntedTest> tests) {
@@ -111,11 +127,8 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
             .collect(Collectors.joining("\n", "no test could be hunted.\n", "")));
   }
 
-  private static List<String> notesOf(Standing test, HuntResult own) {
+  private static List<String> notesOf(HuntResult own) {
     List<String> notes = new ArrayList<>(own.notes());
-    if (test.usualStatus() != 0) {
-      notes.add("It failed in every run, so no order is to blame. See that it passes on its own.");
-    }
     if (own.coverage().runs() == 1 && own.coverage().mostThreads() > 1) {
       notes.add("It got only its first run. Give a larger budget, or choose fewer tests.");
     }

@@ -40,7 +40,7 @@ class CallPairsTest {
   }
 
   private Hunt hunt(String strategy, int runs, Path program) {
-    return Hunt.run(shell, "hunt", "--strategy", strategy, "--runs", runs, program);
+    return Hunt.run(shell, "hunt", "--verbose", "--strategy", strategy, "--runs", runs, program);
   }
 
   /**

@@ -97,7 +97,7 @@ class SavedFilesFuzzTest {
             "deadheat",
             folder,
             report::schedulePath);
-    TerminalReport.render(content, List.of(folder), Optional.empty());
+    TerminalReport.render(content, List.of(folder), Optional.empty(), true);
     HtmlReport.render(content);
     SarifReport.render(content);
     JunitReport.render(content);

@@ -129,7 +129,7 @@ class SavedReportTest {
                 JunitReport.render(content)))
         .allMatch(form -> form.contains("affc9e"));
     return TerminalReport.render(
-        content, List.of(Path.of("deadheat-out/report.json")), Optional.empty());
+        content, List.of(Path.of("deadheat-out/report.json")), Optional.empty(), true);
   }
 
   static Path copyOfReleased(Path directory) {

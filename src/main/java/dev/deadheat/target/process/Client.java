@@ -183,7 +183,7 @@ final class Client implements AutoCloseable {
   private Optional<String> firstComplaint(Outcome own, Conditions conditions) {
     return switch (own.ending()) {
       case KILLED, ABANDONED -> Optional.empty();
-      case TIMED_OUT -> lateComplaint(Durations.text(conditions.timeLimit()));
+      case TIMED_OUT, STUCK -> lateComplaint(Durations.text(conditions.timeLimit()));
       case EXITED -> endComplaint(own.status());
     };
   }

@@ -3,6 +3,8 @@ package dev.deadheat.target.process;
 import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.UserCache;
 import dev.deadheat.model.Fingerprints;
+import dev.deadheat.model.Phase;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.patch.PatchImage;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -27,9 +29,11 @@ final class PatchCache {
   private static final int TRAILER_BYTES = 3 * Long.BYTES;
 
   private final Path folder;
+  private final Supervisor supervisor;
 
   /** {@code fallback} serves for this hunt alone, if there is no writable cache. */
-  PatchCache(Path fallback) {
+  PatchCache(Path fallback, Supervisor supervisor) {
+    this.supervisor = supervisor;
     folder = UserCache.folder("patches").orElse(fallback);
   }
 
@@ -48,7 +52,12 @@ final class PatchCache {
       return entry;
     }
     UserCache.removeUnused(folder, "*.patch");
-    PatchImage image = PatchImage.of(ElfFile.open(module), hooks);
+    ElfFile code = ElfFile.open(module);
+    PatchImage image =
+        supervisor.unlessStopped(Phase.REWRITING, () -> PatchImage.of(code, hooks)).orElse(null);
+    if (image == null) {
+      return new Entry(null, 0);
+    }
     write(file, image);
     return entry(file, image.copiedBytes(), image.codeBytes());
   }

@@ -4,6 +4,7 @@ import dev.deadheat.binary.ElfFile;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.LoadedModule;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.World;
 import dev.deadheat.patch.PatchImage;
 import java.io.IOException;
@@ -32,6 +33,7 @@ final class Patcher {
   private final Channel channel;
   private final Path handOver;
   private final Path scratch;
+  private final Supervisor supervisor;
   private final List<String> wanted;
   private final boolean isFuzzed;
   private final boolean sparesInterpreters;
@@ -41,7 +43,14 @@ final class Patcher {
   private @Nullable PatchCache cache;
   private int decided;
 
-  Patcher(Channel channel, Path handOver, Path scratch, Launch launch, World world) {
+  Patcher(
+      Channel channel,
+      Path handOver,
+      Path scratch,
+      Launch launch,
+      World world,
+      Supervisor supervisor) {
+    this.supervisor = supervisor;
     this.channel = channel;
     this.handOver = handOver;
     this.scratch = scratch;
@@ -131,7 +140,7 @@ final class Patcher {
 
   private PatchCache cache() {
     if (cache == null) {
-      cache = new PatchCache(scratch);
+      cache = new PatchCache(scratch, supervisor);
     }
     return cache;
   }

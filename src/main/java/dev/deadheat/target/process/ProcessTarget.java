@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Deadline;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Recording;
 import dev.deadheat.model.Signals;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.TraceSink;
 import dev.deadheat.model.TsanDefaults;
 import dev.deadheat.model.World;
@@ -33,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ProcessTarget implements Target {
   private final BooleanSupplier isStopped;
+  private final Supervisor supervisor;
   private final World world;
   private final Contexts contexts;
   private final Deaths deaths;
@@ -58,7 +61,31 @@ public final class ProcessTarget implements Target {
       OutputStream echoOut,
       OutputStream echoErr,
       BooleanSupplier isStopped) {
-    this(launch, world, echoOut, echoErr, isStopped, new Contexts(), new Deaths());
+    this(
+        launch,
+        world,
+        echoOut,
+        echoErr,
+        new Supervisor(isStopped, Deadline.after(null)),
+        new Contexts(),
+        new Deaths());
+  }
+
+  /** For a search, which shows none of the program's output. */
+  public ProcessTarget(Launch launch, World world, Supervisor supervisor) {
+    this(launch, world, supervisor, new Contexts(), new Deaths());
+  }
+
+  private ProcessTarget(
+      Launch launch, World world, Supervisor supervisor, Contexts contexts, Deaths deaths) {
+    this(
+        launch,
+        world,
+        OutputStream.nullOutputStream(),
+        OutputStream.nullOutputStream(),
+        supervisor,
+        contexts,
+        deaths);
   }
 
   private ProcessTarget(
@@ -66,7 +93,7 @@ public final class ProcessTarget implements Target {
       World world,
       OutputStream echoOut,
       OutputStream echoErr,
-      BooleanSupplier isStopped,
+      Supervisor supervisor,
       Contexts contexts,
       Deaths deaths) {
     this.world = world;
@@ -83,13 +110,14 @@ public final class ProcessTarget implements Target {
     isScript =
         followsChildren && (isWrapper || (!launch.isFuzzed() && Program.isInterpreter(launch)));
     Launch asRun = kind == Program.Kind.PREBUILT && !isScript ? launch.prebuilt() : launch;
-    this.isStopped = isStopped;
+    this.supervisor = supervisor;
+    isStopped = supervisor::mustStop;
     try {
       starter = new Starter(echoOut, echoErr);
       shared = Scratch.inMemory();
       channel = new Channel(shared.path().resolve("channel"));
       planWriter = new PlanWriter(channel, world);
-      patcher = new Patcher(channel, shared.path(), starter.scratch(), launch, world);
+      patcher = new Patcher(channel, shared.path(), starter.scratch(), launch, world, supervisor);
       processes =
           followsChildren
               ? new ProcessRecord(
@@ -113,8 +141,7 @@ public final class ProcessTarget implements Target {
 
   /** Another target for the same program, which may run beside this one. */
   public ProcessTarget twin() {
-    OutputStream nowhere = OutputStream.nullOutputStream();
-    return new ProcessTarget(launch(), world, nowhere, nowhere, isStopped, contexts, deaths);
+    return new ProcessTarget(launch(), world, supervisor, contexts, deaths);
   }
 
   /** Makes the first run stop for a debugger. */
@@ -161,7 +188,8 @@ public final class ProcessTarget implements Target {
       }
       patcher.decideNewModules(launch().isPrebuilt());
       long start = System.nanoTime();
-      boolean wasAbandoned = follow(link, decoder, dead, conditions.timeLimit());
+      boolean wasAbandoned =
+          isStopped.getAsBoolean() || follow(link, decoder, dead, conditions.timeLimit());
       Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
       server.finishRun(wasAbandoned ? Duration.ZERO : conditions.timeLimit());
       if (feedback != null) {
@@ -245,7 +273,8 @@ public final class ProcessTarget implements Target {
       }
     }
     channel.drain(decoder);
-    return wasAbandoned;
+    // Its rewriting may have been cut short.
+    return wasAbandoned || isStopped.getAsBoolean();
   }
 
   private void decideFate(EventDecoder decoder, Deaths.Run dead, Duration elapsed)

@@ -100,17 +100,21 @@ final class Starter implements AutoCloseable {
       throws IOException {
     long start = System.nanoTime();
     Process process = start(launch, Map.of());
+    boolean isStuck;
     try (var _ = Janitor.ends(process)) {
       while (!ServerLink.endsWithin(process, Duration.ofMillis(20))
           && !isStopped.getAsBoolean()
           && System.nanoTime() - start < limit.toNanos()) {
         catchUp();
       }
+      isStuck = process.isAlive() && Standstill.isOf(process) && Standstill.isOf(process);
     }
     Outcome.Ending ending =
         isStopped.getAsBoolean()
             ? Outcome.Ending.ABANDONED
-            : process.isAlive() ? Outcome.Ending.TIMED_OUT : Outcome.Ending.EXITED;
+            : isStuck
+                ? Outcome.Ending.STUCK
+                : process.isAlive() ? Outcome.Ending.TIMED_OUT : Outcome.Ending.EXITED;
     ServerLink.end(process, Duration.ZERO);
     Outcome.Tally tally =
         new Outcome.Tally(
@@ -124,7 +128,7 @@ final class Starter implements AutoCloseable {
         List.of(),
         List.of(),
         tally,
-        output());
+        status == 0 ? output() : outputOfFailure());
   }
 
   void catchUp() throws IOException {
@@ -141,7 +145,7 @@ final class Starter implements AutoCloseable {
   Outcome.Output outputOfFailure() throws IOException {
     catchUp();
     return new Outcome.Output(
-        out.digest(), out.head(), err.tail(), GoogletestOutput.failureIn(out.text()));
+        out.digest(), out.head(), out.tail(), err.tail(), GoogletestOutput.failureIn(out.text()));
   }
 
   /** An exit status, made 0 exactly if the launch's test has passed or was skipped. */
