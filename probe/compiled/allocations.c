@@ -47,7 +47,9 @@ static void drop_latch(void) { latch_drop(&heap_latch); }
 
 // The C library's allocator cannot answer, so outside a hunt the probe's must serve.
 static void open_heap(void) {
-    if (!modules_are_in_free_run()) heap_prepare();
+    // A process of a hunt prepares the heap when it joins the run, which may be later.
+    if (channel && !modules_are_in_free_run()) return;
+    if (!channel) heap_prepare();
     pthread_atfork(take_latch, drop_latch, drop_latch);
     heap_is_open = true;
 }
