@@ -35,11 +35,14 @@ final class Generator {
   private final int firstAtomic;
   private final boolean mixesAtomics;
   private final double care;
+  private final TimeIdioms time;
+  private final boolean hasHeartbeat;
   private List<Op> ops = new ArrayList<>();
   private int depth;
 
-  private Generator(SplittableRandom random) {
+  private Generator(SplittableRandom random, boolean usesTime) {
     this.random = random;
+    time = new TimeIdioms(random);
     variables = random.nextInt(2, Program.VARIABLES + 1);
     firstAtomic = random.nextBoolean() ? variables : random.nextInt(variables);
     mixesAtomics = random.nextInt(5) == 0;
@@ -52,10 +55,23 @@ final class Generator {
     perhaps(this::useBlock, this::useBlock, this::free);
     perhaps(this::spin);
     perhaps(this::twice);
+    hasHeartbeat = usesTime && random.nextInt(3) == 0;
+    if (usesTime) {
+      lines.addAll(TimeIdioms.PRELUDE.lines().toList());
+      statements.addAll(List.of(this::poll, this::nap));
+      perhaps(this::poll, this::pollAWhile);
+      perhaps(this::timedLock, this::section, this::nestedSections);
+      perhaps(this::awaitConditionAWhile, this::announce);
+      perhaps(this::timedSemaphoreWait, this::semaphorePost);
+    }
+    if (hasHeartbeat) {
+      lines.add(time.heartbeat());
+      perhaps(this::nestedSections, this::nestedSections, this::nestedSections);
+    }
   }
 
-  static Program generate(SplittableRandom random) {
-    return new Generator(random).program();
+  static Program generate(SplittableRandom random, boolean usesTime) {
+    return new Generator(random, usesTime).program();
   }
 
   private void perhaps(Runnable... feature) {
@@ -81,7 +97,7 @@ final class Generator {
       }
     }
     threads.addFirst(function("int main(void)", () -> startAndJoin(routines)));
-    return new Program(String.join("\n", lines) + "\n", threads);
+    return new Program(String.join("\n", lines) + "\n", threads, hasHeartbeat);
   }
 
   private List<Op> function(String head, Runnable body) {
@@ -95,6 +111,9 @@ final class Generator {
 
   private void startAndJoin(List<String> routines) {
     line("pthread_t threads[4]; sem_init(&semaphore, 0, 0); block = calloc(4, sizeof *block);");
+    if (hasHeartbeat) {
+      line("pthread_create(&threads[0], 0, heartbeat, 0); pthread_detach(threads[0]);");
+    }
     for (int thread = 1; thread <= routines.size(); thread++) {
       String routine = routines.get(thread - 1);
       emit(Kind.CREATE, thread, 0, "pthread_create(&threads[%d], 0, %s, 0);", thread, routine);
@@ -230,12 +249,39 @@ final class Generator {
   }
 
   private void spin() {
+    pollWith("");
+  }
+
+  private void poll() {
+    pollWith(time.betweenPolls());
+  }
+
+  private void pollWith(String between) {
     int x = random.nextInt(variables);
-    if (isAtomic(x)) {
-      emit(Kind.ATOMIC_SPIN, x, 0, "while (!__atomic_load_n(&x%d, SC)) {}", x);
-    } else {
-      emit(Kind.SPIN, x, 0, "while (!*(volatile typeof(x%d) *)&x%d) {}", x, x);
-    }
+    boolean isAtomic = isAtomic(x);
+    Kind kind = isAtomic ? Kind.ATOMIC_SPIN : Kind.SPIN;
+    emit(kind, x, 0, "while (!%s) { %s }", polled(x, isAtomic), between);
+  }
+
+  /** Gives up after some polls. Only the last one matters, so to the model it is one read. */
+  private void pollAWhile() {
+    int x = random.nextInt(variables);
+    boolean isAtomic = isAtomic(x);
+    String loop = "for (volatile int left = %d; !(r = %s) && --left; ) { %s }";
+    Kind kind = isAtomic ? Kind.ATOMIC_LOAD : Kind.LOAD;
+    emit(kind, x, 0, loop, random.nextInt(2, 30), polled(x, isAtomic), time.betweenPolls());
+    ifRegisterIs(random.nextInt(2), this::body);
+  }
+
+  private static String polled(int x, boolean isAtomic) {
+    return isAtomic
+        ? "__atomic_load_n(&x%d, SC)".formatted(x)
+        : "*(volatile typeof(x%d) *)&x%d".formatted(x, x);
+  }
+
+  /** A nap orders nothing, so the model has no step for it. */
+  private void nap() {
+    line("%s", time.nap());
   }
 
   private void check() {
@@ -283,10 +329,18 @@ final class Generator {
   }
 
   private void tryLock() {
+    attempt(Kind.TRY_LOCK, "r = pthread_mutex_trylock(&m%d) != 0;");
+  }
+
+  private void timedLock() {
+    attempt(Kind.TIMED_LOCK, "r = pthread_mutex_timedlock(&m%d, " + time.deadline() + ") != 0;");
+  }
+
+  private void attempt(Kind kind, String call) {
     int mutex = random.nextInt(Program.MUTEXES);
     int lock = Program.FIRST_MUTEX + mutex;
     if (!held.get(lock)) {
-      emit(Kind.TRY_LOCK, lock, 0, "r = pthread_mutex_trylock(&m%d) != 0;", mutex);
+      emit(kind, lock, 0, call, mutex);
       ifRegisterIs(0, () -> untilUnlock(lock, this::body));
     }
   }
@@ -325,6 +379,30 @@ final class Generator {
         });
   }
 
+  /** Waits for x0 to be set, until a wait times out. */
+  private void awaitConditionAWhile() {
+    locked(
+        0,
+        () -> {
+          int start = ops.size();
+          line("do {");
+          load(0);
+          line("if (r != 0) break;");
+          skippedUnless(
+              0,
+              () -> {
+                String call = "r = pthread_cond_timedwait(&condition, &m0, %s) != 0;";
+                emit(Kind.WAIT, Program.CONDITION, Program.FIRST_MUTEX, call, time.deadline());
+                add(Kind.TIMED_WAKE, Program.CONDITION, 0);
+                add(Kind.LOCK, Program.FIRST_MUTEX, 0);
+                add(Kind.JUMP_UNLESS, 2, 0);
+                add(Kind.JUMP, start - ops.size() - 1, 0);
+              });
+          line("} while (r == 0);");
+          sometimes(2, this::body);
+        });
+  }
+
   private void announce() {
     Runnable set = () -> emit(Kind.STORE, 0, 1, "x0 = 1;");
     if (random.nextInt(4) == 0) {
@@ -341,6 +419,12 @@ final class Generator {
 
   private void semaphoreWait() {
     emit(Kind.SEMAPHORE_WAIT, Program.SEMAPHORE, 0, "sem_wait(&semaphore);");
+  }
+
+  private void timedSemaphoreWait() {
+    String call = "r = sem_timedwait(&semaphore, %s) != 0;";
+    emit(Kind.TIMED_SEMAPHORE_WAIT, Program.SEMAPHORE, 0, call, time.deadline());
+    ifRegisterIs(random.nextInt(2), this::body);
   }
 
   private void semaphorePost() {

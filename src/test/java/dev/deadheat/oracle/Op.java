@@ -27,14 +27,18 @@ record Op(Kind kind, int cell, int operand, int line) {
     FREE,
     LOCK,
     TRY_LOCK,
+    /** Sets r to whether it timed out, as do the other timed waits. */
+    TIMED_LOCK,
     READ_LOCK,
     UNLOCK,
     /** Joins the condition's waiters and lets go of the mutex, which is the operand. */
     WAIT,
     WAKE,
+    TIMED_WAKE,
     SIGNAL,
     BROADCAST,
     SEMAPHORE_WAIT,
+    TIMED_SEMAPHORE_WAIT,
     SEMAPHORE_POST,
     CREATE,
     JOIN,
@@ -61,6 +65,14 @@ record Op(Kind kind, int cell, int operand, int line) {
 
     boolean isOnBlock() {
       return isAccess() && compareTo(BLOCK_READ) >= 0;
+    }
+
+    boolean isTimed() {
+      return this == TIMED_LOCK || this == TIMED_WAKE || this == TIMED_SEMAPHORE_WAIT;
+    }
+
+    boolean isFailure() {
+      return this == ABORT_IF || this == CRASH_IF;
     }
 
     boolean isSpin() {

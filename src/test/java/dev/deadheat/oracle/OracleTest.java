@@ -24,9 +24,12 @@ import org.junit.jupiter.params.provider.MethodSource;
  * DEADHEAT_ORACLE=1-500,777} names the programs.
  */
 class OracleTest {
-  /** In 1171, two threads stand before one null pointer, which is no race. */
+  /**
+   * 120 has a lock cycle beside a heartbeat. In 1171, two threads stand before one null pointer,
+   * which is no race.
+   */
   private static final String PROGRAMS =
-      System.getenv().getOrDefault("DEADHEAT_ORACLE", "1-8,1171");
+      System.getenv().getOrDefault("DEADHEAT_ORACLE", "1,3-7,26,120,1171");
 
   private static final int LEAST_PERCENT_FOUND = 95;
   private static final Map<String, Integer> TOTALS = new TreeMap<>();
@@ -42,14 +45,17 @@ class OracleTest {
                     Integer.parseInt(ends[0]), Integer.parseInt(ends[ends.length - 1])));
   }
 
-  /** The number also chooses the build, so that any eight programs in a row have all builds. */
+  /**
+   * The number also chooses the build, so that any eight programs in a row have all builds. Two in
+   * three may poll, nap and wait with a timeout.
+   */
   @ParameterizedTest(name = "program {0}")
   @MethodSource("programs")
   void reportsWhatCanHappenAndNothingElse(int number) {
     boolean isStripped = number % 2 == 0;
     Toolchain toolchain = number / 2 % 2 == 0 ? Toolchain.GCC : Toolchain.CLANG;
     String optimisation = number / 4 % 2 == 0 ? "-O0" : "-O1";
-    Puzzle puzzle = Puzzle.draw(new SplittableRandom(number), isStripped);
+    Puzzle puzzle = Puzzle.draw(new SplittableRandom(number), isStripped, number % 3 != 1);
     Program program = puzzle.program();
     Shell shell = toolchain.in(folder);
     Path source = shell.write("program.c", program.source());
@@ -70,6 +76,8 @@ class OracleTest {
     assertThat(without(reported.all(), puzzle.possible().all())).as(story).isEmpty();
     count("programs", 1);
     count("clean programs", puzzle.possible().all().isEmpty() ? 1 : 0);
+    count("programs that can hang", required.failures().contains(Results.Failure.HANG) ? 1 : 0);
+    count("programs with a heartbeat", program.hasHeartbeat() ? 1 : 0);
     count("faulty programs passed", reported.all().isEmpty() && !required.all().isEmpty() ? 1 : 0);
     count("runs", (int) hunt.stat("runs"));
     countFound("races", required.raceLines(), reported.raceLines(), story);

@@ -4,8 +4,13 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** One program twice: as C, with one statement a line, and as each thread's steps, main first. */
-record Program(String source, List<List<Op>> threads) {
+/**
+ * One program twice: as C, with one statement a line, and as each thread's steps, main first.
+ *
+ * @param hasHeartbeat whether one more thread, which touches nothing shared, sleeps in a loop for
+ *     ever
+ */
+record Program(String source, List<List<Op>> threads, boolean hasHeartbeat) {
   static final int VARIABLES = 4;
   static final int MUTEXES = 2;
 

@@ -10,14 +10,20 @@ record Puzzle(Program program, Results possible, Results required) {
   /** A finding lists no more. */
   private static final int MOST_RACES = 50;
 
-  static Puzzle draw(SplittableRandom random, boolean isStripped) {
+  /** Each hang costs a hunt many seconds. */
+  private static final int ONE_HANGING_IN = 25;
+
+  static Puzzle draw(SplittableRandom random, boolean isStripped, boolean usesTime) {
+    boolean hangs = usesTime && random.nextInt(ONE_HANGING_IN) == 0;
     while (true) {
-      Program program = Generator.generate(random);
+      Program program = Generator.generate(random, usesTime);
       Set<Integer> unjudged = isStripped ? synchronisationVariables(program) : Set.of();
       Model required = new Model(program, Model.Rules.REQUIRED, unjudged);
-      if (required.isUsable()) {
+      if (required.isUsable() && required.canHang() == hangs) {
         Model possible = new Model(program, Model.Rules.POSSIBLE, Set.of());
-        if (possible.isUsable() && possible.results().raceLines().size() <= MOST_RACES) {
+        if (possible.isUsable()
+            && possible.canHang() == hangs
+            && possible.results().raceLines().size() <= MOST_RACES) {
           return new Puzzle(program, possible.results(), required.results());
         }
       }

@@ -53,13 +53,27 @@ final class ReportedResults {
     finding.path("alsoSeenAs").forEach(other -> addFailure(other.asText()));
   }
 
-  /** No program here reads a clock, so none of these is possible. */
+  /** A deadlock or a heap fault always counts, so as a timing assumption it is never possible. */
   private void addTimingAssumption(JsonNode finding) {
-    addFailure("timing assumption: " + finding.required("summary").asText());
+    String effect = finding.required("effect").asText();
+    boolean mayBeOne = List.of("abort", "crash", "hang").contains(effect);
+    results
+        .failures()
+        .add(
+            mayBeOne
+                ? Results.Failure.TIMING_ASSUMPTION
+                : new Results.Failure(effect + " as a timing assumption", 0));
+    addFinding(finding);
   }
 
   private void addFailure(String text) {
-    results.failures().add(new Results.Failure(text.substring(0, text.indexOf(':')), lineIn(text)));
+    String effect = text.substring(0, text.indexOf(':'));
+    results
+        .failures()
+        .add(
+            effect.equals("hang")
+                ? Results.Failure.HANG
+                : new Results.Failure(effect, lineIn(text)));
   }
 
   private Results.Access access(JsonNode side) {

@@ -28,6 +28,11 @@ record Results(Set<Race> races, Set<Failure> failures, Set<Set<Integer>> deadloc
 
   /** A deadlock is one of these for each line at which a thread is stuck. */
   record Failure(String effect, int line) {
+    static final Failure HANG = new Failure("hang", 0);
+
+    /** Stands beside a failure that is reported as one. */
+    static final Failure TIMING_ASSUMPTION = new Failure("timing assumption", 0);
+
     /** A report merges deadlocks, and names only one thread of those that it lists second. */
     String place() {
       return effect.equals("deadlock") ? effect : effect + " at line " + line;

@@ -11,7 +11,9 @@ final class State {
     /** What an increment has read. */
     OLD_VALUE,
     IS_STARTED,
-    IS_WAITING
+    IS_WAITING,
+    /** A bit for each lock that it holds. */
+    LOCKS
   }
 
   private static final int FIELDS = Field.values().length;
