@@ -24,6 +24,8 @@ import java.util.SplittableRandom;
 final class UnmetPairs implements Strategy {
   private static final int TRIES_A_PAIR = 64;
 
+  private static final int MOST_SWITCHES_OF_A_STALL = 500;
+
   private record Waiting(Candidate candidate, SitePair sites, int tries) {}
 
   private final Catalog catalog;
@@ -69,7 +71,8 @@ final class UnmetPairs implements Strategy {
     pairs.learn(observation);
     observation.outcome().meetings().forEach(meeting -> settled.add(meeting.sites()));
     // Where the others poll for the held thread, each try would use up the whole patience.
-    if (!observation.outcome().tally().stalled().isZero()) {
+    if (observation.outcome().switches().size() > MOST_SWITCHES_OF_A_STALL
+        && !observation.outcome().tally().stalled().isZero()) {
       observation.plan().chains().forEach(chain -> settled.add(chain.sites()));
     }
     for (Candidate candidate : observation.discoveries().candidates()) {
