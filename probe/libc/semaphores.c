@@ -42,6 +42,8 @@ static int take_until(sem_t *semaphore, clockid_t clock, const struct timespec *
 }
 
 EXPORT int sem_timedwait(sem_t *semaphore, const struct timespec *time) {
+    // Unlike this one, sem_clockwait is no cancellation point in glibc unless it waits.
+    if (!controlled) return REAL(sem_timedwait)(semaphore, time);
     return take_until(semaphore, CLOCK_REALTIME, time, CALLER);
 }
 
