@@ -125,7 +125,7 @@ final class Standing {
             : untested == null
                     || (untested.cause() == Untested.Cause.NO_END && coverage.mostThreads() <= 1)
                 ? "it was stopped before it had ended or started a thread. Raise --time or"
-                      + " --run-limit."
+                    + " --run-limit."
                 : untested.message();
     return new HuntedTest(
         member.name(), state, coverage.runs(), coverage.elapsed(), List.of(), remark);
