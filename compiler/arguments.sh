@@ -4,6 +4,7 @@
 stops_after='link' # or preprocess, compile
 has_source=false # something to compile, or to precompile
 has_c_source=false
+has_only_objects=true
 has_piped_input=false
 traditional=false
 has_link_input=false
@@ -100,6 +101,7 @@ read_value() {
 
 read_input() {
   has_source=true
+  [[ $language:$1 =~ ^none:.*\.(o|a|so[.0-9]*)$ ]] || has_only_objects=false
   # A header is precompiled and not linked, even without -c.
   case $language:$1 in
     *-header:* | none:*.h | none:*.hh | none:*.hpp | none:*.hxx | none:*.H) ;;
@@ -137,7 +139,8 @@ needs_probe() { is_linking && ! $relocatable; }
 links_program() { needs_probe && ! $makes_library; }
 wants_fuzzer_main() { $wants_fuzzer_main; }
 is_instrumented() { $instrumented; }
-wants_default_dwarf() { $wants_debug_info && ! $chose_dwarf_version; }
+only_links() { is_linking && $has_only_objects; }
+wants_default_dwarf() { { $wants_debug_info || only_links; } && ! $chose_dwarf_version; }
 may_be_library() { $may_be_library; }
 
 # Adds to `flags` what a driver that knows of no sanitizer would not pass on.

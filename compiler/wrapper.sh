@@ -48,6 +48,7 @@ add_gcc_flags() {
   ((version < 11)) || flags+=(-Wno-tsan)
   ((version < 10)) || flags+=(-fno-allocation-dce)
   # In gcc's DWARF 5, addr2line 2.40 takes the first header with code for the source file.
+  # With -flto the link writes the line table, even if only the objects were built with -g.
   if wants_default_dwarf; then flags+=(-gdwarf-4); fi
   # Saves a jump at each hook, but ends lazy binding, which a plug-in may count on.
   may_be_library || flags+=(-fno-plt)
@@ -66,6 +67,8 @@ add_clang_flags() {
   flags+=(-fno-vectorize -fno-slp-vectorize)
   # addr2line loses inlined callers in clang's DWARF 5. This does not turn on -g.
   flags+=(-fdebug-default-version=4)
+  # addr2line does not read .dwo files.
+  flags+=(-fsplit-dwarf-inlining)
 }
 
 # Which of our flags clang uses depends on the inputs, and -Werror must not mind the rest.

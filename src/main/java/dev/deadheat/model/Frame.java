@@ -17,6 +17,9 @@ public record Frame(
 
   private static final Pattern RUST_HASH = Pattern.compile("::h\\p{XDigit}{16}$");
 
+  private static final Pattern QUALIFIER =
+      Pattern.compile(" (const\\b|volatile\\b|restrict\\b|&&?)");
+
   public Frame(String function, @Nullable String file, int line) {
     this(function, file, line, false, null);
   }
@@ -77,7 +80,7 @@ public record Frame(
   }
 
   private static String lastWord(StringBuilder name) {
-    String text = name.toString().replace(" const", "").replace(" &", "").strip();
+    String text = QUALIFIER.matcher(name).replaceAll("").strip();
     return text.substring(text.lastIndexOf(' ') + 1);
   }
 }

@@ -29,6 +29,9 @@ class TextTest {
       delimiter = '|',
       value = {
         "main | main",
+        "Till::add(int) const volatile | Till::add",
+        "Till::take() volatile && | Till::take",
+        "int constant<int>() | constant",
         "void std::vector<int, std::allocator<int> >::push_back<int&>(int&) const |"
             + " std::vector::push_back",
         "(anonymous namespace)::Pool::run() | Pool::run",
