@@ -4,6 +4,7 @@
 #include "core/heap.h"
 #include "core/modules.h"
 #include "libc/unsafe_calls.h"
+#include "patched/patches.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -76,6 +77,26 @@ void memory_describe_state(const char *name) {
         .kind = EVENT_MEMORY, .size = MEMORY_LIBRARY, .address = text[0], .value = text[1]});
 }
 
+// A compiled function notes the bottom of its frame, and a rewritten one the top.
+static const struct frame *frame_with(const struct thread *owner, uintptr_t address) {
+    const struct frame *above = NULL;
+    for (const struct frame *frame = owner->frames; frame < owner->frames + owner->depth; frame++) {
+        if (frame->stack <= address) return frame->has_no_exit_hook ? above : frame;
+        above = frame->has_no_exit_hook ? frame : NULL;
+    }
+    return above;
+}
+
+static struct event stack_event(const struct thread *owner, uintptr_t address) {
+    struct event event = {.kind = EVENT_MEMORY, .size = MEMORY_STACK, .thread = owner->index};
+    const struct frame *frame = frame_with(owner, address);
+    if (frame) {
+        event.address = site_of(patches_original_of(frame->callee) + frame->has_no_exit_hook);
+        event.value = address - frame->stack;
+    }
+    return event;
+}
+
 void memory_describe(uintptr_t address) {
     const char *state = unsafe_calls_state_at(address);
     if (state) {
@@ -90,9 +111,15 @@ void memory_describe(uintptr_t address) {
     struct event event = {.kind = EVENT_MEMORY, .address = site_of(address + 1)};
     event.size = event.address ? MEMORY_GLOBAL : MEMORY_OTHER;
     EACH_LIVE(thread) {
-        if (event.size != MEMORY_OTHER || !on_stack_of(thread, address)) continue;
-        event.size = MEMORY_STACK;
-        event.thread = thread->index;
+        if (event.size == MEMORY_OTHER && on_stack_of(thread, address))
+            event = stack_event(thread, address);
     }
     channel_emit(event);
+}
+
+void memory_describe_pointee(uint64_t value) {
+    enum { LOWEST_MAPPING = 1 << 16, ADDRESS_BITS = 47 };
+    if (value < LOWEST_MAPPING || value >> ADDRESS_BITS) return;
+    memory_describe(value);
+    channel_emit((struct event){.kind = EVENT_POINTEE});
 }

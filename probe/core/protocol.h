@@ -60,6 +60,7 @@ enum event_kind {
     EVENT_CONCURRENT,     // address and value: a concurrent call pair
     EVENT_STACK = 48,     // address and value (length): where the thread's frames lie
     EVENT_PROCESS,        // value: the number of the process that the next events are of
+    EVENT_POINTEE,        // the memory just described is what the next step's value points to
     EVENT_BUSY_SITE = 56, // address: a site whose hook runs very often, and could be muted
     EVENT_SPINNING_SITE,  // address: a site at which a thread was seen to spin
 };
@@ -86,8 +87,9 @@ enum memory_kind {
     MEMORY_OTHER,
     MEMORY_GLOBAL,
     MEMORY_HEAP,
-    MEMORY_STACK,
-    MEMORY_ENDED_FRAME, // context: the frame, if known; value: whether its thread has ended
+    MEMORY_STACK, // address: the site of the frame's entry hook, if known; value: offset from it
+    MEMORY_ENDED_FRAME, // context: the frame, if known; address: offset; value: has its thread
+                        // ended
     MEMORY_LIBRARY,     // address and value: the state's name, as 16 bytes of text
 };
 

@@ -163,6 +163,9 @@ static void emit_access(struct thread *thread, struct event event) {
             charge(counter_for(thread->index, thread->step.pc));
         if (repeats) return;
     }
+    if (channel->plan.recording == RECORD_EVERY_STEP && event.size == sizeof(void *) &&
+        event.kind <= STEP_ATOMIC_WRITE)
+        memory_describe_pointee(event.value);
     events++;
     channel_emit(event);
 }

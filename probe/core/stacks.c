@@ -179,6 +179,7 @@ void stacks_guard(struct thread *thread) {
         (has_owner_ended(borrowed) || has_returned(borrowed))) {
         uintptr_t function = patches_original_of(borrowed->frame.callee) + 1;
         memory.thread = borrowed->owner_index;
+        memory.address = step->address - borrowed->frame.stack;
         memory.value = has_owner_ended(borrowed);
         memory.context = context_publish(context_in(&borrowed->frame, function));
     } else if (stacks_are_vacant(thread, step->address, step->size)) {

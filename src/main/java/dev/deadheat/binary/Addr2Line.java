@@ -10,30 +10,65 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The debug information of one module, as binutils' {@code addr2line} reads it. */
+/**
+ * The frames of one module, as binutils' {@code addr2line} reads them. It does not read split
+ * DWARF, and loses files in the DWARF 5 of gcc's link-time optimiser. There LLVM's is asked, if
+ * installed.
+ */
 final class Addr2Line implements AutoCloseable {
   static final String UNKNOWN = "??";
 
   /** An answer has no end mark, so each question is followed by one whose answer is known. */
   private static final String END_ADDRESS = "0xffffffffffffffff";
 
+  /** gcc's name for the unit that it makes at link time. */
+  private static final String LINK_TIME_UNIT = "/<artificial>";
+
   private static final int END_LINES = 3;
   private static final Pattern LOCATION =
       Pattern.compile("(.*):(\\d{1,9}|\\?)(?: \\(discriminator \\d+\\))?", Pattern.DOTALL);
 
   private final String module;
+  private final boolean isSplit;
   private final UnaryOperator<String> sources;
-  private final LineTool tool;
+  private final UnaryOperator<String> demangler;
+  private final LineTool binutils;
+  private final LineTool llvm;
 
   /** {@code sources} may replace the recorded path of a source file. */
-  Addr2Line(String module, UnaryOperator<String> sources) {
-    this.sources = sources;
+  Addr2Line(
+      String module,
+      boolean isSplit,
+      UnaryOperator<String> sources,
+      UnaryOperator<String> demangler) {
     this.module = module;
-    tool = new LineTool("addr2line", "-a", "-f", "-i", "-C", "-e", module);
+    this.isSplit = isSplit;
+    this.sources = sources;
+    this.demangler = demangler;
+    binutils = new LineTool("addr2line", "-a", "-f", "-i", "-C", "-e", module);
+    // Its own demangler spells some names differently.
+    llvm = new LineTool("llvm-addr2line", "-a", "-f", "-i", "-e", module);
   }
 
   /** Innermost first. Frames may lack a file, and their function may be {@link #UNKNOWN}. */
   List<Frame> frames(long address) {
+    List<Frame> frames = ask(binutils, address);
+    if (!isSplit && frames.stream().noneMatch(Addr2Line::hasLostFile)) {
+      return frames;
+    }
+    List<Frame> better = ask(llvm, address);
+    return better.stream().allMatch(frame -> frame.file() == null)
+        ? frames
+        : better.stream()
+            .map(frame -> new Frame(demangler.apply(frame.function()), frame.file(), frame.line()))
+            .toList();
+  }
+
+  private static boolean hasLostFile(Frame frame) {
+    return frame.file() != null && frame.file().endsWith(LINK_TIME_UNIT);
+  }
+
+  private List<Frame> ask(LineTool tool, long address) {
     List<String> lines =
         tool.ask("0x" + Long.toHexString(address) + "\n" + END_ADDRESS, Addr2Line::isComplete);
     List<Frame> frames = new ArrayList<>();
@@ -78,6 +113,7 @@ final class Addr2Line implements AutoCloseable {
 
   @Override
   public void close() {
-    tool.close();
+    binutils.close();
+    llvm.close();
   }
 }

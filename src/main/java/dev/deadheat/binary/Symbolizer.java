@@ -17,14 +17,15 @@ public final class Symbolizer implements AutoCloseable {
   private static final Pattern STATIC_SUFFIX = Pattern.compile("(?<=.)(\\.lto_priv|\\.\\d+)+$");
 
   private final Modules modules;
+  private final Fields fields;
   private final Map<String, Addr2Line> debugInfo = new HashMap<>();
   private final Map<Site, List<Frame>> frames = new HashMap<>();
   private final Map<String, String> demangled = new HashMap<>();
-  private final Map<String, AtomicVariables> atomicVariables = new HashMap<>();
   private final LineTool demangler = new LineTool("c++filt");
 
   public Symbolizer(Modules modules) {
     this.modules = modules;
+    this.fields = new Fields(modules, this);
   }
 
   /** The frames at a site, innermost inlined one first; never empty. */
@@ -42,28 +43,14 @@ public final class Symbolizer implements AutoCloseable {
         name, _ -> demangler.ask(name, _ -> true).stream().findFirst().orElse(name));
   }
 
-  /** Whether debug information gives the byte of a static variable an {@code _Atomic} type. */
-  public synchronized boolean isAtomicVariable(Site data) {
-    return modules
-        .of(data.module())
-        .flatMap(file -> file.dataAt(data.offset()))
-        .filter(
-            symbol -> {
-              // clang puts a function's name before that of its static: main.count.
-              String name = demangle(symbol.name()).replaceFirst(".*\\.", "");
-              return atomicVariables
-                  .computeIfAbsent(data.module(), AtomicVariables::of)
-                  .isAtomic(name, data.offset() - symbol.address());
-            })
-        .isPresent();
+  public Fields fields() {
+    return fields;
   }
 
   private List<Frame> lookUp(Site site) {
     List<Frame> found =
         modules.of(site.module()).isPresent()
-            ? debugInfo
-                .computeIfAbsent(site.module(), Symbolizer::debugInfoOf)
-                .frames(site.offset())
+            ? debugInfo.computeIfAbsent(site.module(), this::debugInfoOf).frames(site.offset())
             : List.of();
     // Without debug information addr2line names the nearest symbol, even one that ends earlier.
     if (found.stream().allMatch(frame -> frame.file() == null)) {
@@ -78,11 +65,18 @@ public final class Symbolizer implements AutoCloseable {
         .toList();
   }
 
-  private static Addr2Line debugInfoOf(String module) {
+  private Addr2Line debugInfoOf(String module) {
     Path file = Path.of(module);
-    return KernelFiles.isKernelCode(file)
-        ? new Addr2Line(KernelFiles.withDebugInfo(file).toString(), new KernelSources(file)::locate)
-        : new Addr2Line(module, UnaryOperator.identity());
+    if (KernelFiles.isKernelCode(file)) {
+      String described = KernelFiles.withDebugInfo(file).toString();
+      return new Addr2Line(described, false, new KernelSources(file)::locate, this::demangle);
+    }
+    boolean isSplit =
+        modules
+            .of(module)
+            .filter(elf -> elf.hasSection(".debug_addr") && elf.hasSection(".debug_gnu_pubnames"))
+            .isPresent();
+    return new Addr2Line(module, isSplit, UnaryOperator.identity(), this::demangle);
   }
 
   private String symbolName(Site site) {

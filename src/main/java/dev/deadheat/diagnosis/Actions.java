@@ -44,7 +44,7 @@ final class Actions {
   }
 
   /** With the value, where there is one. */
-  static String done(Step step, boolean isPointer) {
+  static String done(Step step, boolean isPointer, Pointers pointers) {
     if (!hasValue(step)) {
       return verb(step) + (step.value() == Step.HIDDEN_VALUE ? " library state" : "");
     }
@@ -52,7 +52,7 @@ final class Actions {
     if (value == 0 && isPointer && step.size() == Long.BYTES) {
       return verb(step) + " NULL";
     }
-    return verb(step) + " " + (holdsPointer(step) ? "0x" + Long.toHexString(value) : value);
+    return verb(step) + " " + (holdsPointer(step) ? pointers.valueOf(step) : value);
   }
 
   static boolean holdsPointer(Step step) {

@@ -40,7 +40,9 @@ final class Harms {
         failure != null
                 && (run.symptom().effect().isHeapFault()
                     || failure.kind() == Failure.Kind.USE_AFTER_RETURN)
-            ? namer.variable(failure.memory())
+            ? namer.variable(
+                failure.memory(),
+                failure.kind() == Failure.Kind.DOUBLE_FREE ? List.of() : List.of(failure.culprit()))
             : null;
     return new Finding.Harm(
         StoryWriter.write(namer, main.diagnosis()),

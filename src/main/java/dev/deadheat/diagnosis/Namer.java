@@ -1,7 +1,6 @@
 package dev.deadheat.diagnosis;
 
 import dev.deadheat.binary.Anchors;
-import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Listing;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.Symbolizer;
@@ -35,16 +34,15 @@ import java.util.stream.Stream;
 final class Namer {
   private static final int MOST_FRAMES = 64;
 
-  private final Modules modules;
   private final Symbolizer symbolizer;
   private final Set<String> own;
   private final Set<String> patched;
   private final Listing listing;
   private final RaceClassifier classifier;
   private final Anchors anchors;
+  private final MemoryNames memoryNames;
 
   Namer(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
-    this.modules = modules;
     this.symbolizer = symbolizer;
     this.own = Symptoms.own(loaded);
     this.patched =
@@ -55,6 +53,7 @@ final class Namer {
     this.listing = new Listing(modules);
     this.classifier = new RaceClassifier(modules, symbolizer, loaded);
     this.anchors = new Anchors(modules, symbolizer);
+    this.memoryNames = new MemoryNames(modules, symbolizer, own);
   }
 
   Activity activity(Step step, String action) {
@@ -159,7 +158,7 @@ final class Namer {
         side(arriving, meeting.locksOfArriving(), meeting.memory()),
         meeting.memory() instanceof Memory.Other && waiting.address() < 0
             ? new Variable("kernel memory", null, List.of())
-            : variable(meeting.memory()),
+            : variable(meeting.memory(), List.of(waiting, arriving)),
         kind.doubt == Race.Doubt.ATOMICS,
         kind == RaceClassifier.Kind.MARKED,
         kind.doubt);
@@ -169,7 +168,8 @@ final class Namer {
     String action =
         step.kind() == StepKind.FREE
             ? "frees the block"
-            : Actions.verb(step) + (hasExtent(step, memory) ? " " + bytes(step.size()) : "");
+            : Actions.verb(step)
+                + (hasExtent(step, memory) ? " " + MemoryNames.bytes(step.size()) : "");
     List<String> code =
         patched.contains(step.site().module())
             ? listing.around(step.site(), step.kind().isRead())
@@ -199,17 +199,17 @@ final class Namer {
         + listing.functionOf(side.site()).orElse(0L);
   }
 
-  Variable variable(Memory memory) {
+  /** For the values of one story's steps. */
+  Pointers pointers() {
+    return new Pointers(memoryNames);
+  }
+
+  Variable variable(Memory memory, List<Step> accesses) {
     return switch (memory) {
-      case Memory.Global(Site site) -> global(site);
-      case Memory.Heap heap -> heap(heap);
-      case Memory.Stack(RunThread owner) ->
-          new Variable("the stack of thread " + owner.number(), null, List.of());
-      case Memory.EndedFrame ended ->
-          new Variable(
-              "a stack frame of thread " + ended.frame().thread().number(),
-              null,
-              List.of(ending(ended)));
+      case Memory.Global(Site site) -> memoryNames.global(site, accesses);
+      case Memory.Heap heap -> memoryNames.heap(heap, accesses, history(heap));
+      case Memory.Stack stack -> memoryNames.stack(stack, accesses);
+      case Memory.EndedFrame ended -> memoryNames.ended(ended, accesses, List.of(ending(ended)));
       case Memory.Library(String name) when name.startsWith(RuntimeState.CXX_STATE) ->
           new Variable("the C++ library's `%s` state".formatted(name), name, List.of());
       case Memory.Library(String name) ->
@@ -227,21 +227,7 @@ final class Namer {
     return activity(frame.thread(), frame.context(), action);
   }
 
-  private Variable global(Site site) {
-    Optional<ElfFile.Symbol> found =
-        modules.of(site.module()).flatMap(file -> file.dataAt(site.offset()));
-    if (found.isEmpty()) {
-      String place = Path.of(site.module()).getFileName() + "+0x" + Long.toHexString(site.offset());
-      return new Variable("the global at " + place, place, List.of());
-    }
-    String name = symbolizer.demangle(found.get().name());
-    long offset = site.offset() - found.get().address();
-    String part = offset == 0 ? "" : "byte " + offset + " of ";
-    return new Variable(
-        "%s`%s` (global, %s)".formatted(part, name, bytes(found.get().size())), name, List.of());
-  }
-
-  private Variable heap(Memory.Heap heap) {
+  private List<Activity> history(Memory.Heap heap) {
     List<Activity> history = new ArrayList<>();
     if (heap.allocation().context().id() != 0) {
       history.add(
@@ -251,12 +237,6 @@ final class Namer {
     if (release != null) {
       history.add(activity(release.thread(), release.context(), "freed the block"));
     }
-    String description =
-        "byte %d of a heap block of %s".formatted(heap.offset(), bytes(heap.size()));
-    return new Variable(description, null, history);
-  }
-
-  private static String bytes(long count) {
-    return count + (count == 1 ? " byte" : " bytes");
+    return history;
   }
 }

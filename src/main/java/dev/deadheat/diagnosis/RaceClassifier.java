@@ -97,7 +97,8 @@ public final class RaceClassifier {
     if (shown.contains(Mark.PLAIN)) {
       return Kind.RACE;
     }
-    if (meeting.memory() instanceof Memory.Global(Site data) && symbolizer.isAtomicVariable(data)) {
+    if (meeting.memory() instanceof Memory.Global(Site data)
+        && symbolizer.fields().isAtomic(data)) {
       return Kind.ATOMICS;
     }
     boolean isPlain =

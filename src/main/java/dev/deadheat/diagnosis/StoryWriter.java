@@ -28,6 +28,7 @@ final class StoryWriter {
   private static final int MOST_ROWS_WITH_BYSTANDERS = 12;
 
   private final Namer namer;
+  private final Pointers pointers;
   private final Diagnosis diagnosis;
   private final @Nullable Failure failure;
   private final List<Activity> rows = new ArrayList<>();
@@ -36,6 +37,7 @@ final class StoryWriter {
 
   private StoryWriter(Namer namer, Diagnosis diagnosis) {
     this.namer = namer;
+    this.pointers = namer.pointers();
     this.diagnosis = diagnosis;
     this.failure = diagnosis.run().outcome().failure();
     diagnosis.order().forEach(chain -> untold.addAll(chain.points()));
@@ -77,7 +79,7 @@ final class StoryWriter {
           Summaries.isNullFault(failure)
               || steps.stream()
                   .anyMatch(other -> other.overlaps(step) && Actions.holdsPointer(other));
-      rows.add(row(step, Actions.done(step, isPointer)));
+      rows.add(row(step, Actions.done(step, isPointer, pointers)));
     }
   }
 

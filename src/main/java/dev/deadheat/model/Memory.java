@@ -9,14 +9,21 @@ public sealed interface Memory {
   record Heap(long offset, long size, Action allocation, @Nullable Action release)
       implements Memory {}
 
-  record Stack(RunThread owner) implements Memory {}
+  /**
+   * A part of a thread's stack.
+   *
+   * @param function the entry hook of the function whose frame it is; may be unknown
+   * @param offset from the stack pointer at that hook
+   */
+  record Stack(RunThread owner, Site function, long offset) implements Memory {}
 
   /**
    * A part of a stack whose function has returned.
    *
    * @param frame the owner, and that function's context if it is known
+   * @param offset as in a {@link Stack}
    */
-  record EndedFrame(Action frame, boolean hasThreadEnded) implements Memory {}
+  record EndedFrame(Action frame, long offset, boolean hasThreadEnded) implements Memory {}
 
   /** Hidden state of the C library. */
   record Library(String name) implements Memory {}

@@ -1,15 +1,24 @@
 package dev.deadheat.model;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One operation of one thread.
  *
  * @param nth which arrival of the thread at the site this is; 0 if no point can name it
  * @param value what was read or written; for a creation, the new thread's number
+ * @param pointee what the value points to; known only in a recording of every step
  */
 public record Step(
-    RunThread thread, StepKind kind, Context context, int nth, long address, int size, long value) {
+    RunThread thread,
+    StepKind kind,
+    Context context,
+    int nth,
+    long address,
+    int size,
+    long value,
+    @Nullable Memory pointee) {
   /** The probe could not safely look at the memory. */
   public static final long UNKNOWN_VALUE = 0xDEAD0000DEAD0000L;
 
@@ -41,6 +50,17 @@ public record Step(
     public boolean waits() {
       return this == WAITS || compareTo(WAITS_IN_LINE) >= 0;
     }
+  }
+
+  public Step(
+      RunThread thread,
+      StepKind kind,
+      Context context,
+      int nth,
+      long address,
+      int size,
+      long value) {
+    this(thread, kind, context, nth, address, size, value, null);
   }
 
   public boolean isValueKnown() {

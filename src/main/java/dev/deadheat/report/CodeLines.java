@@ -52,6 +52,14 @@ final class CodeLines {
     return source.isEmpty() ? instructions.stream().map(CodeLines::instruction).toList() : source;
   }
 
+  /** The place's own line, with single spaces and no control characters; empty if not known. */
+  String text(Frame place) {
+    return source(place, 0).stream()
+        .map(line -> Text.plain(line.text().strip().replaceAll(" +", " ")))
+        .findFirst()
+        .orElse("");
+  }
+
   private static Line instruction(String text) {
     Matcher parts = INSTRUCTION.matcher(text);
     return parts.matches()

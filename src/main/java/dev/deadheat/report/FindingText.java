@@ -23,13 +23,15 @@ final class FindingText {
   private final List<String> lines = new ArrayList<>();
   private final Map<Integer, Actor> actors = new TreeMap<>();
   private final ReportContent content;
+  private final CodeLines code;
 
-  private FindingText(ReportContent content) {
+  private FindingText(ReportContent content, Finding finding) {
     this.content = content;
+    this.code = new CodeLines(List.of(finding));
   }
 
   static List<String> lines(Finding finding, ReportContent content) {
-    FindingText text = new FindingText(content);
+    FindingText text = new FindingText(content, finding);
     text.story(finding);
     text.lines.add("  " + content.replayCommand(finding));
     text.details(finding, finding.harm());
@@ -52,7 +54,7 @@ final class FindingText {
     List<Activity> steps = FindingWords.steps(finding);
     if (!steps.isEmpty()) {
       lines.add("");
-      lines.addAll(StoryTable.lines(steps));
+      lines.addAll(StoryTable.lines(steps, code));
     }
     FindingWords.certainty(finding)
         .ifPresent(
@@ -77,7 +79,8 @@ final class FindingText {
       lines.add("");
       lines.add("  Race on " + race.variable().description() + ":");
       for (Race.Side side : race.sides()) {
-        activity(side.activity());
+        // A story has shown the source already.
+        activity(side.activity(), FindingWords.steps(finding).isEmpty());
         if (side.activity().place().file() == null) {
           side.code().forEach(line -> lines.add("        " + line));
         }
@@ -126,9 +129,13 @@ final class FindingText {
   }
 
   private void activity(Activity activity) {
+    activity(activity, false);
+  }
+
+  private void activity(Activity activity, boolean showsSource) {
     actors.putIfAbsent(activity.actor().number(), activity.actor());
     lines.add("  " + StoryTable.label(activity.actor()) + " " + activity.action());
-    stack(activity.stack());
+    stack(activity.stack(), showsSource ? activity.place() : null);
   }
 
   /**
@@ -147,7 +154,7 @@ final class FindingText {
         .toList();
   }
 
-  private void stack(List<Frame> stack) {
+  private void stack(List<Frame> stack, @Nullable Frame withSource) {
     List<Frame> shown = worthShowing(stack);
     for (Frame frame : shown.subList(0, Math.min(shown.size(), MOST_FRAMES))) {
       String name = Text.shortened(frame.shortName(), 44);
@@ -161,6 +168,9 @@ final class FindingText {
                       + Text.shortened(
                           content.relative(file) + ":" + frame.line(),
                           Text.WIDTH - 8 - name.length())));
+      if (frame.equals(withSource)) {
+        lines.addAll(StoryTable.source(code.text(frame), 6));
+      }
     }
     if (shown.size() > MOST_FRAMES) {
       lines.add("      ...");

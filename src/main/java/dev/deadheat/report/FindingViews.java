@@ -15,6 +15,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Lays out findings for report.html. */
 final class FindingViews {
@@ -81,7 +82,7 @@ final class FindingViews {
         FindingWords.kind(finding),
         tone(finding),
         finding.summary(),
-        finding.races().stream().findFirst().map(race -> race.variable().global()).orElse(""),
+        finding.races().stream().findFirst().map(race -> shortName(race.variable())).orElse(""),
         isOpen,
         Objects.requireNonNullElse(finding.test().label(), ""),
         sentences(
@@ -92,6 +93,10 @@ final class FindingViews {
         content.replayCommand(finding),
         harm == null ? List.of() : harm.excerpts(),
         sections(finding));
+  }
+
+  private static @Nullable String shortName(Variable variable) {
+    return variable.path() == null ? variable.global() : variable.path();
   }
 
   private static List<Sentence> sentences(Stream<String> first, Optional<String> last) {

@@ -127,7 +127,9 @@ public final class HtmlReport {
     BiConsumer<String, Stream<Finding>> add =
         (title, findings) -> {
           List<FindingViews.Card> cards =
-              findings.map(each -> views.card(each, areFew && news.contains(each))).toList();
+              findings
+                  .map(each -> views.card(each, (areFew || isFailure(each)) && news.contains(each)))
+                  .toList();
           if (!cards.isEmpty()) {
             groups.add(new Group(title, cards.size(), cards));
           }

@@ -11,12 +11,13 @@ import java.util.stream.Collectors;
 /** Lays out an order with a column for each thread. Time runs down. */
 final class StoryTable {
   private static final int MARGIN = 6;
+  private static final int THREAD_WIDTH = 12;
   private static final int LONGEST_NAME = 28;
   private static final int MOST_ROWS = 40;
 
   private StoryTable() {}
 
-  static List<String> lines(List<Activity> all) {
+  static List<String> lines(List<Activity> all, CodeLines code) {
     List<Activity> steps = all.subList(0, Math.min(all.size(), MOST_ROWS));
     Map<Integer, List<Activity>> lanes =
         steps.stream()
@@ -51,11 +52,17 @@ final class StoryTable {
     }
     for (int i = 0; i < steps.size(); i++) {
       Activity step = steps.get(i);
+      int indent = hasColumns ? laneWidth * numbers.indexOf(step.actor().number()) : THREAD_WIDTH;
       String row =
           hasColumns
-              ? " ".repeat(laneWidth * numbers.indexOf(step.actor().number())) + cells.get(i)
-              : Text.padded(thread(step.actor()), 12) + cell(step, steps);
+              ? " ".repeat(indent) + cells.get(i)
+              : Text.padded(thread(step.actor()), indent) + cell(step, steps);
       lines.add("%3d   %s".formatted(i + 1, row));
+      // A return is placed at the start of its function.
+      boolean isAtItsLine = !step.action().equals("returns");
+      if (isAtItsLine && (i + 1 == steps.size() || !isOnSameLine(step, steps.get(i + 1)))) {
+        lines.addAll(source(code.text(step.place()), MARGIN + indent));
+      }
     }
     if (all.size() > steps.size()) {
       lines.add(
@@ -65,6 +72,21 @@ final class StoryTable {
               + " in report.json");
     }
     return lines;
+  }
+
+  private static boolean isOnSameLine(Activity one, Activity other) {
+    return one.actor().number() == other.actor().number() && one.place().equals(other.place());
+  }
+
+  /**
+   * Below its step, or further left if it is too long for that; not at all if that does not help.
+   */
+  static List<String> source(String text, int indent) {
+    String line = "  | " + text;
+    int room = Text.WIDTH - line.length();
+    return text.isEmpty() || room < MARGIN
+        ? List.of()
+        : List.of(" ".repeat(Math.min(indent, room)) + line);
   }
 
   static String label(Actor actor) {

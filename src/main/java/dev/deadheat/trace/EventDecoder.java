@@ -42,6 +42,7 @@ public final class EventDecoder {
   private static final int CONCURRENT = 43;
   private static final int STACK = 48;
   private static final int PROCESS = 49;
+  private static final int POINTEE = 50;
   private static final int BUSY_SITE = 56;
   private static final int SPINNING_SITE = 57;
 
@@ -67,6 +68,7 @@ public final class EventDecoder {
   private long process;
   private Consumer<Step> nextStep;
   private Memory memory = new Memory.Other();
+  private @Nullable Memory pointee;
   private @Nullable Failure failure;
 
   /** {@code sites} translates the probe's site numbers. */
@@ -91,6 +93,7 @@ public final class EventDecoder {
             events.getInt(offset + 24));
     if (event.kind < STEP_KINDS.size()) {
       nextStep.accept(step(event, STEP_KINDS.get(event.kind), event.nth, event.size));
+      pointee = null;
     } else {
       decodeOther(event);
     }
@@ -114,6 +117,10 @@ public final class EventDecoder {
       case SWITCH ->
           switches.add(new Switch(event.address, event.value, event.context, event.size));
       case MEMORY -> memory = memory(event);
+      case POINTEE -> {
+        pointee = memory;
+        memory = new Memory.Other();
+      }
       case FREED -> {
         if (memory instanceof Memory.Heap(long offset, long size, var allocation, _)) {
           memory = new Memory.Heap(offset, size, allocation, action(event));
@@ -146,7 +153,8 @@ public final class EventDecoder {
         nth,
         placed(event.address),
         size < 0 ? Integer.MAX_VALUE : size,
-        event.value);
+        event.value,
+        pointee);
   }
 
   /** Processes beyond the 32,768th share their numbers with earlier ones. */
@@ -199,8 +207,8 @@ public final class EventDecoder {
     return switch (event.size) {
       case 1 -> new Memory.Global(sites.apply(event.address));
       case 2 -> new Memory.Heap(event.address, event.value, action(event), null);
-      case 3 -> new Memory.Stack(thread(event.thread));
-      case 4 -> new Memory.EndedFrame(action(event), event.value != 0);
+      case 3 -> new Memory.Stack(thread(event.thread), sites.apply(event.address), event.value);
+      case 4 -> new Memory.EndedFrame(action(event), event.address, event.value != 0);
       case 5 -> new Memory.Library(text(event));
       default -> new Memory.Other();
     };

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class SymbolizerTest {
@@ -50,6 +51,32 @@ class SymbolizerTest {
     shell.run(Shell.CC, "-g", "a.c", "-o", "app").expect(0);
     Site site = new MachineCode(folder.resolve("app")).call("set", "__tsan_write4");
     assertThat(symbolizer.frames(site)).containsExactly(new Frame("set", header.toString(), 2));
+  }
+
+  @ParameterizedTest
+  @EnumSource(Toolchain.class)
+  void namesInlinedFramesInSplitDwarf(Toolchain toolchain) {
+    Site site = build(toolchain, "-g", "-gsplit-dwarf").call("run", "__tsan_write4");
+    assertThat(symbolizer.frames(site))
+        .extracting(frame -> frame.shortName() + " " + frame.position())
+        .containsExactly("app::Log::add log.cpp:2", "app::twice log.cpp:3", "run log.cpp:4");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"GCC, -O0", "GCC, -gdwarf-5", "CLANG, -O0"})
+  void keepsTheFileInLinkTimeOptimisation(Toolchain toolchain, String linkFlag) {
+    Shell shell = toolchain.in(folder);
+    Path source = shell.write("set.c", "int flag;\nvoid set(void) { flag = 1; }\n");
+    shell.write("main.c", "extern int flag; void set(void); int main() { set(); return flag; }\n");
+    shell.run(Shell.CC, "-g", "-flto", "-c", "set.c", "main.c").expect(0);
+    shell.run(Shell.CC, "-flto", linkFlag, "set.o", "main.o", "-o", "app").expect(0);
+    Site site = new MachineCode(folder.resolve("app")).call("set", "__tsan_write4");
+    assertThat(symbolizer.frames(site)).containsExactly(new Frame("set", source.toString(), 2));
+    if (!linkFlag.equals("-gdwarf-5")) {
+      assertThat(shell.run("addr2line", "-e", "app", Long.toHexString(site.offset())).out())
+          .as("without LLVM")
+          .contains("set.c:2");
+    }
   }
 
   @Test
@@ -103,7 +130,7 @@ class SymbolizerTest {
         .toList();
   }
 
-  private MachineCode build(Toolchain toolchain, String debug) {
+  private MachineCode build(Toolchain toolchain, String... debug) {
     Shell shell = toolchain.in(folder);
     Path program = shell.write(NAME, SOURCE).resolveSibling("the app");
     shell.run(Shell.CXX, "-O2", debug, "./" + NAME, "-o", program).expect(0);

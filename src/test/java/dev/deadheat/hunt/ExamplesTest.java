@@ -36,13 +36,8 @@ class ExamplesTest {
     Files.createSymbolicLink(folder.resolve("bin"), Shell.HOME.resolve("bin"));
     String out =
         shell.run("bin/deadheat", "hunt", EXAMPLES.resolve("null_after_check.c")).expect(66).out();
-    String story =
-        out.substring(0, out.indexOf("schedule.json"))
-            .replaceAll("0x5\\p{XDigit}{11}", "0x555555558010");
-    assertThat(
-            Files.readString(Shell.HOME.resolve("README.md"))
-                .replaceAll("0x5\\p{XDigit}{11}", "0x555555558010"))
-        .contains(story);
+    String story = out.substring(0, out.indexOf("schedule.json"));
+    assertThat(Files.readString(Shell.HOME.resolve("README.md"))).contains(story);
     assertThat(out.lines()).allMatch(line -> line.length() <= 100);
     String command =
         out.lines().filter(line -> line.contains(" replay ")).findFirst().orElseThrow();

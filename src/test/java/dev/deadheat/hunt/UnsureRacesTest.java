@@ -76,7 +76,7 @@ class UnsureRacesTest {
   void debugInformationShowsThePlainMemberBesideAnAtomicOne() {
     Hunt hunt = hunt(40, build("c11_atomics.c", "gcc -DRACY")).expect(66);
     assertThat(hunt.findings()).hasSize(1);
-    assertThat(hunt.text()).contains("on byte 32 of `slots`");
+    assertThat(hunt.text()).contains("on `slots[2].plain`");
   }
 
   @ParameterizedTest

@@ -187,18 +187,20 @@ class ReportFormsTest {
   }
 
   @Test
-  void twoHundredFindingsAreFilteredAndOpenedByKeyboard() throws IOException {
+  void twoHundredFailuresStartOpenAndAreFilteredAndClosedByKeyboard() throws IOException {
     Finding crash = SavedReport.read(example.out()).result().findings().getFirst();
     writePage(IntStream.range(0, 200).mapToObj(i -> crash.named("id" + i + "x")).toList());
 
     open(directory, "");
-    assertThat(all(".finding:not([open])")).hasSize(200);
+    assertThat(all(".finding[open]")).hasSize(200);
     press("j", "j", "k", Keys.ENTER);
-    assertThat(texts(".finding[open] > summary > code")).containsExactly("id0x");
+    assertThat(texts(".finding:not([open]) > summary > code")).containsExactly("id0x");
     press("/", "Unmount id123x", Keys.ENTER, Keys.ENTER);
-    assertThat(texts(".finding[open]:not([hidden]) > summary > code")).containsExactly("id123x");
+    assertThat(texts(".finding:not([open], [hidden]) > summary > code")).containsExactly("id123x");
     assertThat(texts("#matches")).containsExactly("1 of 200 shown");
 
+    Finding harmless = new Finding("", 1, "data race", crash.races(), null, crash.replay());
+    writePage(IntStream.range(0, 200).mapToObj(i -> harmless.named("id" + i + "x")).toList());
     open(directory, "#id150x");
     assertThat(texts(".finding[open] > summary > code")).containsExactly("id150x");
   }
