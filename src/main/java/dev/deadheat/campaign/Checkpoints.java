@@ -77,7 +77,7 @@ public final class Checkpoints {
     if (earlier == null) {
       return now;
     }
-    HuntResult merged = Merging.of(List.of(earlier, now));
+    HuntResult merged = Merging.ofResumed(earlier, now);
     return new HuntResult(
             now.stop(),
             merged.findings(),

@@ -7,6 +7,7 @@ import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Race;
 import dev.deadheat.model.Schedule;
 import dev.deadheat.model.Site;
+import dev.deadheat.model.identity.Bug;
 import dev.deadheat.target.Target;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,9 +31,11 @@ public final class Verification {
   private static final Duration TIME_FOR_PLAIN_RUNS = Duration.ofSeconds(5);
 
   private final Symbolizer symbolizer;
+  private final List<Bug> oldBugs;
   private final Map<String, Tried> tried = new LinkedHashMap<>();
 
-  public Verification(Symbolizer symbolizer) {
+  public Verification(Symbolizer symbolizer, List<Finding> toVerify) {
+    oldBugs = toVerify.stream().map(Bug::new).toList();
     this.symbolizer = symbolizer;
   }
 
@@ -135,10 +138,12 @@ public final class Verification {
     return new Result(id, old.schedule().summary(), kind, lines);
   }
 
-  /** A finding that has the id of an old one belongs to that one alone. */
+  /** A finding that is an old bug belongs to that one alone. */
   private boolean isNear(Finding found, String id, Tried old) {
-    if (tried.containsKey(found.id())) {
-      return found.id().equals(id);
+    List<String> same =
+        oldBugs.stream().filter(new Bug(found)::isSameAs).map(bug -> bug.finding().id()).toList();
+    if (!same.isEmpty()) {
+      return same.contains(id);
     }
     return Stream.concat(
             found.replay().sites().stream(),

@@ -2,6 +2,7 @@ package dev.deadheat.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.report.Text;
 import dev.deadheat.store.MergedReport;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -38,6 +39,14 @@ final class ReportCommand implements Callable<Integer> {
       return publication.showAgain(merged);
     }
     Map<String, Path> schedules = merged.saveIn(out);
+    for (Path program : merged.lostPrograms()) {
+      System.err.println(
+          Text.plain(
+              "deadheat: "
+                  + program
+                  + " is gone, and was not copied. To replay, name the program or its source after"
+                  + " --."));
+    }
     return publication.publish(
         merged.shown(), merged.command(), id -> requireNonNull(schedules.get(id)), out);
   }

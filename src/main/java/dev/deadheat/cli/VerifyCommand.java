@@ -18,6 +18,7 @@ import dev.deadheat.model.Schedule;
 import dev.deadheat.model.Site;
 import dev.deadheat.model.Untested;
 import dev.deadheat.model.World;
+import dev.deadheat.model.identity.Bug;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
@@ -75,9 +76,7 @@ final class VerifyCommand implements Callable<Integer> {
     // What the hunt suppressed was not meant to be fixed, nor an unsure race unless it counted.
     FailOn failOn =
         saved.assessment().failOn().includesUnsure() ? FailOn.EVEN_UNSURE : FailOn.FINDINGS;
-    publication.prepare(
-        Path.of(saved.command().getFirst()),
-        new Assessment(saved.assessment().suppressedBy(), null, failOn, List.of()));
+    countAllBut(saved.assessment().suppressedBy(), saved, failOn);
     List<Finding> findings =
         saved.result().findings().stream().filter(publication::counts).toList();
     if (findings.isEmpty()) {
@@ -106,7 +105,7 @@ final class VerifyCommand implements Callable<Integer> {
                     .ifPresent(name -> tests.computeIfAbsent(name, _ -> launch(each, folder))));
     Modules modules = new Modules();
     try (Symbolizer symbolizer = new Symbolizer(modules)) {
-      Verification verification = new Verification(symbolizer);
+      Verification verification = new Verification(symbolizer, findings);
       schedules.forEach(
           (id, schedule) ->
               replay(
@@ -124,6 +123,7 @@ final class VerifyCommand implements Callable<Integer> {
                     new DefaultSuppressions(),
                     campaign -> campaign.focusOn(verification.focus()))
                 .run(TestList.of(List.copyOf(tests.values())), saved.command(), settings, folder);
+        countAllBut(suppressedAgain(saved, hunt.result()), saved, failOn);
         return tell(
             verification.results(hunt.result(), this::bearsOnFix), hunt.result(), launch, folder);
       }
@@ -140,8 +140,29 @@ final class VerifyCommand implements Callable<Integer> {
               verification.focus(),
               place,
               folder);
+      countAllBut(suppressedAgain(saved, search), saved, failOn);
       return tell(verification.results(search, this::bearsOnFix), search, launch, folder);
     }
+  }
+
+  private void countAllBut(Map<String, List<String>> suppressed, SavedReport saved, FailOn failOn) {
+    publication.prepare(
+        Path.of(saved.command().getFirst()), new Assessment(suppressed, null, failOn, List.of()));
+  }
+
+  /** The search's findings that the hunt suppressed, whatever ids they had there. */
+  private static Map<String, List<String>> suppressedAgain(SavedReport saved, HuntResult search) {
+    Map<String, List<String>> again = new LinkedHashMap<>();
+    for (Finding old : saved.result().everyFinding()) {
+      List<String> lines = saved.assessment().suppressedBy().get(old.id());
+      if (lines != null) {
+        search.everyFinding().stream()
+            .map(Bug::new)
+            .filter(new Bug(old)::isSameAs)
+            .forEach(same -> again.put(same.finding().id(), lines));
+      }
+    }
+    return again;
   }
 
   private boolean bearsOnFix(Finding found) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Finding;
-import dev.deadheat.model.Frame;
 import dev.deadheat.model.Landmarks;
 import dev.deadheat.model.Memory;
 import dev.deadheat.model.Race;
@@ -13,7 +12,8 @@ import dev.deadheat.model.Recording;
 import dev.deadheat.model.Replay;
 import dev.deadheat.model.SitePair;
 import dev.deadheat.model.Symptom;
-import dev.deadheat.model.TestPlace;
+import dev.deadheat.model.identity.Identity;
+import dev.deadheat.model.identity.RaceIdentity;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -37,6 +37,7 @@ public final class Findings {
   private final Namer namer;
   private final Causes causes;
   private final Harms harms;
+  private final ProgramCode code;
   private final Set<SitePair> unexplained;
   private final int raceCount;
   private final Set<String> ids = new HashSet<>();
@@ -52,6 +53,7 @@ public final class Findings {
     this.namer = namer;
     causes = new Causes(proofs);
     harms = new Harms(namer);
+    code = new ProgramCode(namer.modules());
     unexplained = new LinkedHashSet<>(proofs.keySet().stream().filter(this::isRace).toList());
     raceCount = unexplained.size();
     List<Case> failures =
@@ -124,22 +126,6 @@ public final class Findings {
     Case main = group.getFirst();
     FailingRun run = main.diagnosis().run();
     String summary = harms.summary(run);
-
-    // Lines move with every edit, so they are part of an id only where names do not suffice.
-    List<Frame> places = harms.placesOf(run);
-    Stream<String> names =
-        places.isEmpty()
-            ? races.stream().limit(1).map(this::nameOf)
-            : places.stream().map(Frame::shortName);
-    String kind = (main.isTimingAssumption() ? "timing " : "") + Summaries.ofSymptom(run.symptom());
-    TestPlace test = run.outcome().output().failedTest();
-    if (run.symptom().effect() == Effect.EXIT_STATUS && test.testCase() != null) {
-      names = Stream.of(test.testCase());
-    }
-    String id =
-        newId(
-            kind + names.sorted().toList(),
-            summary + races.stream().limit(1).map(this::nameOf).toList());
     long foundAtRun =
         group.stream()
             .filter(known -> known.symptom().effect() == run.symptom().effect())
@@ -148,14 +134,16 @@ public final class Findings {
             .orElseThrow();
     Replay replay = run.replay(main.diagnosis().order());
     Landmarks landmarks = StoryWriter.landmarks(namer, main.diagnosis(), namer.anchors(replay));
-    return new Finding(
-        id,
-        foundAtRun,
-        summary + Summaries.ofWakings(main.diagnosis().order()),
-        races,
-        harms.of(group),
-        replay.with(landmarks),
-        test);
+    return identified(
+        new Finding(
+            "",
+            foundAtRun,
+            summary + Summaries.ofWakings(main.diagnosis().order()),
+            races,
+            harms.of(group),
+            replay.with(landmarks),
+            run.outcome().output().failedTest(),
+            null));
   }
 
   private void addHarmlessRaces() {
@@ -178,41 +166,44 @@ public final class Findings {
         continue;
       }
       Race race = namer.race(causes.meeting(sites));
-      List<Race> races = byName.computeIfAbsent(nameOf(race), _ -> new ArrayList<>());
+      List<Race> races =
+          byName.computeIfAbsent(RaceIdentity.of(race, code).name(), _ -> new ArrayList<>());
       if (races.size() < MOST_RACES_LISTED) {
         races.add(race);
       }
     }
-    byName.forEach(
-        (name, races) -> {
-          Race first = races.getFirst();
-          Proof proof = requireNonNull(proofs.get(first.sites()));
-          String summary =
-              first.sides().stream()
-                  .map(side -> Summaries.place(side.activity()))
-                  .distinct()
-                  .collect(Collectors.joining(" and ", "data race in ", ""));
-          Replay replay =
-              new Replay(
-                  Symptoms.ofRace(proof.meeting()),
-                  proof.order(),
-                  proof.script(),
-                  proof.conditions().withRecording(Recording.NOTHING));
-          Landmarks landmarks = new Landmarks(namer.anchors(replay), Map.of(), 0);
-          findings.add(
-              new Finding(
-                  newId(name, summary), proof.run(), summary, races, null, replay.with(landmarks)));
-        });
+    for (List<Race> races : byName.values()) {
+      Race first = races.getFirst();
+      Proof proof = requireNonNull(proofs.get(first.sites()));
+      String summary =
+          first.sides().stream()
+              .map(side -> Summaries.place(side.activity()))
+              .distinct()
+              .collect(Collectors.joining(" and ", "data race in ", ""));
+      Replay replay =
+          new Replay(
+              Symptoms.ofRace(proof.meeting()),
+              proof.order(),
+              proof.script(),
+              proof.conditions().withRecording(Recording.NOTHING));
+      Landmarks landmarks = new Landmarks(namer.anchors(replay), Map.of(), 0);
+      findings.add(
+          identified(new Finding("", proof.run(), summary, races, null, replay.with(landmarks))));
+    }
   }
 
-  private String nameOf(Race race) {
-    if (race.doubt() == Race.Doubt.RUNTIME_STATE) {
-      return Race.Doubt.RUNTIME_STATE.label();
-    }
-    String global = race.variable().global();
-    return global != null
-        ? global
-        : race.sides().stream().map(namer::functionOf).sorted().toList().toString();
+  private Finding identified(Finding finding) {
+    Identity identity = Identity.of(finding, code);
+    String kind =
+        finding.harm() == null
+            ? ""
+            : (finding.isTimingAssumption() ? "timing " : "")
+                + Summaries.ofSymptom(finding.replay().symptom());
+    String tieBreaker =
+        identity.races().stream().limit(1).map(RaceIdentity::name).toList().toString();
+    return finding
+        .identifiedBy(identity)
+        .named(newId(kind + identity.name(finding.effect()), tieBreaker));
   }
 
   private String newId(String name, String tieBreaker) {

@@ -4,7 +4,6 @@ import dev.deadheat.model.Activity;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Failure;
 import dev.deadheat.model.Finding;
-import dev.deadheat.model.Frame;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Step;
 import dev.deadheat.model.StepKind;
@@ -67,10 +66,6 @@ final class Harms {
   }
 
   /** Where the failure shows. In a hang that is a matter of chance. */
-  List<Frame> placesOf(FailingRun run) {
-    return activitiesAtFault(run).stream().map(Activity::place).distinct().toList();
-  }
-
   private List<Activity> activitiesAtFault(FailingRun run) {
     Failure failure = run.outcome().failure();
     if (failure == null || run.symptom().effect() == Effect.HANG) {
@@ -118,7 +113,7 @@ final class Harms {
       boolean isOfKernel = failure != null && failure.headline() != null;
       excerpts.add(
           new Finding.Excerpt(
-              isOfKernel ? "the kernel's report" : "end of standard error", output.errorTail()));
+              isOfKernel ? "the kernel's report" : Finding.Excerpt.ERRORS, output.errorTail()));
     }
     return List.copyOf(excerpts);
   }

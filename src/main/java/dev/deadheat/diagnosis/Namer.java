@@ -188,15 +188,8 @@ final class Namer {
     return !isOnObject && !(memory instanceof Memory.Library);
   }
 
-  /** A name that all sites of one function share, even where there are no symbols. */
-  String functionOf(Race.Side side) {
-    Frame place = side.activity().place();
-    if (place.file() != null || !patched.contains(side.site().module())) {
-      return place.shortName();
-    }
-    return Path.of(side.site().module()).getFileName()
-        + "+"
-        + listing.functionOf(side.site()).orElse(0L);
+  Modules modules() {
+    return modules;
   }
 
   /** For the values of one story's steps. */

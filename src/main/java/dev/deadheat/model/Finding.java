@@ -1,5 +1,6 @@
 package dev.deadheat.model;
 
+import dev.deadheat.model.identity.Identity;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param summary what happened and where, in one line
  * @param races those that the failure needs come first
  * @param harm null for a race with no effect
+ * @param identity null if it was read from a report from before there were identities
  */
 public record Finding(
     String id,
@@ -20,7 +22,8 @@ public record Finding(
     List<Race> races,
     @Nullable Harm harm,
     Replay replay,
-    TestPlace test) {
+    TestPlace test,
+    @Nullable Identity identity) {
   /** The most severe first, and the unsure last. */
   public static final Comparator<Finding> BY_SEVERITY =
       Comparator.comparing(Finding::effect)
@@ -34,7 +37,7 @@ public record Finding(
       List<Race> races,
       @Nullable Harm harm,
       Replay replay) {
-    this(id, foundAtRun, summary, races, harm, replay, TestPlace.NONE);
+    this(id, foundAtRun, summary, races, harm, replay, TestPlace.NONE, null);
   }
 
   /**
@@ -54,14 +57,20 @@ public record Finding(
       List<String> alsoSeenAs) {}
 
   /** Something that the program printed. */
-  public record Excerpt(String title, String text) {}
+  public record Excerpt(String title, String text) {
+    public static final String ERRORS = "end of standard error";
+  }
 
   public Finding named(String other) {
-    return new Finding(other, foundAtRun, summary, races, harm, replay, test);
+    return new Finding(other, foundAtRun, summary, races, harm, replay, test, identity);
+  }
+
+  public Finding identifiedBy(Identity other) {
+    return new Finding(id, foundAtRun, summary, races, harm, replay, test, other);
   }
 
   public Finding inTest(@Nullable String name) {
-    return new Finding(id, foundAtRun, summary, races, harm, replay, test.in(name));
+    return new Finding(id, foundAtRun, summary, races, harm, replay, test.in(name), identity);
   }
 
   public boolean mayBeAtomics() {

@@ -2,6 +2,7 @@ package dev.deadheat.model;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +61,20 @@ public record HuntResult(
   /** The findings, and then the timing assumptions. */
   public List<Finding> everyFinding() {
     return Stream.concat(findings.stream(), timingAssumptions.stream()).toList();
+  }
+
+  /** With each finding and timing assumption replaced. */
+  public HuntResult withEachFinding(UnaryOperator<Finding> change) {
+    return new HuntResult(
+        stop,
+        findings.stream().map(change).toList(),
+        timingAssumptions.stream().map(change).toList(),
+        funnel,
+        coverage,
+        exploration,
+        notes,
+        tests,
+        untested);
   }
 
   /** Why the search ended. */

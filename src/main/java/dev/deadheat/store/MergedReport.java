@@ -9,6 +9,7 @@ import dev.deadheat.model.Fingerprints;
 import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.Launch;
 import dev.deadheat.model.Schedule;
+import dev.deadheat.model.identity.SharedIds;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The reports of one or more folders, as one. */
@@ -33,18 +35,20 @@ public final class MergedReport {
   private final List<Path> folders;
   private final List<SavedReport> reports;
   private final IdentityHashMap<Finding, Origin> originOfFinding = new IdentityHashMap<>();
-  private final Map<String, Origin> claimOfId = new HashMap<>();
+  private final SharedIds<Origin> ids = new SharedIds<>(MergedReport::mayShareId);
   private final Map<String, Origin> originOfId = new LinkedHashMap<>();
   private final HuntResult result;
 
   private MergedReport(List<Path> folders, List<SavedReport> reports) {
     this.folders = folders;
     this.reports = reports;
-    List<HuntResult> results = reports.stream().map(this::withOwnIds).toList();
-    result = results.size() == 1 ? results.getFirst() : Merging.of(results);
-    for (Finding finding : result.everyFinding()) {
+    List<HuntResult> results =
+        IntStream.range(0, reports.size()).mapToObj(this::withSharedIds).toList();
+    HuntResult merged = results.size() == 1 ? results.getFirst() : Merging.of(results);
+    for (Finding finding : merged.everyFinding()) {
       originOfId.put(finding.id(), requireNonNull(originOfFinding.get(finding)));
     }
+    result = Merging.withAllRaces(merged, results);
   }
 
   /**
@@ -126,7 +130,7 @@ public final class MergedReport {
    * Writes the report, its schedules and the files that they need. Returns the schedules' paths as
    * the user would type them, by id.
    *
-   * @throws BadInputException if a hunt's own report would be replaced, or a file is missing
+   * @throws BadInputException if a hunt's own report would be replaced, or an input is missing
    */
   public Map<String, Path> saveIn(Path out) {
     checkNothingIsLost(out);
@@ -170,8 +174,8 @@ public final class MergedReport {
   }
 
   private static void checkFilesOf(Launch launch, Origin origin) {
-    Stream.concat(keptProgram(launch).stream(), Stream.ofNullable(launch.input()))
-        .filter(file -> !Files.isRegularFile(file) || !Files.isReadable(file))
+    Stream.ofNullable(launch.input())
+        .filter(file -> !isReadable(file))
         .findFirst()
         .ifPresent(
             file -> {
@@ -181,10 +185,24 @@ public final class MergedReport {
             });
   }
 
+  /** The programs that the folders once held. A report needs none, but a replay does. */
+  public List<Path> lostPrograms() {
+    return originOfId.values().stream()
+        .flatMap(origin -> keptProgram(launchOf(origin)).stream())
+        .filter(program -> !isReadable(program))
+        .distinct()
+        .toList();
+  }
+
+  private static boolean isReadable(Path file) {
+    return Files.isRegularFile(file) && Files.isReadable(file);
+  }
+
   private static Schedule movedTo(OutFolder folder, Schedule schedule) {
     Launch launch = schedule.launch();
     List<String> command =
         keptProgram(launch)
+            .filter(MergedReport::isReadable)
             .map(program -> KeptFiles.withProgram(launch.command(), folder.keep(program)))
             .orElse(launch.command());
     Launch moved = launch.startedAs(command, launch.directory());
@@ -209,29 +227,20 @@ public final class MergedReport {
     return reports.stream().mapToInt(SavedReport::searches).sum();
   }
 
-  private HuntResult withOwnIds(SavedReport report) {
-    HuntResult saved = report.result();
-    return with(
-        saved,
-        saved.findings().stream().map(finding -> withOwnId(finding, report)).toList(),
-        saved.timingAssumptions().stream().map(finding -> withOwnId(finding, report)).toList(),
-        saved.notes());
+  private HuntResult withSharedIds(int index) {
+    SavedReport report = reports.get(index);
+    return report
+        .result()
+        .withEachFinding(
+            finding -> {
+              Origin origin = new Origin(report, finding.id());
+              Finding renamed = finding.named(ids.of(finding, index, origin));
+              originOfFinding.put(renamed, origin);
+              return renamed;
+            });
   }
 
-  /** An id is made of function names, so a crash in main has the same one in every program. */
-  private Finding withOwnId(Finding finding, SavedReport report) {
-    Origin origin = new Origin(report, finding.id());
-    String id = finding.id();
-    for (int number = 2;
-        !mayShareId(claimOfId.computeIfAbsent(id, _ -> origin), origin);
-        number++) {
-      id = finding.id() + "-" + number;
-    }
-    Finding renamed = finding.named(id);
-    originOfFinding.put(renamed, origin);
-    return renamed;
-  }
-
+  /** Two programs may each have a main and a counter of their own. */
   private static boolean mayShareId(Origin a, Origin b) {
     return programOf(launchOf(a).command()).equals(programOf(launchOf(b).command()))
         || scheduleOf(a).summary().equals(scheduleOf(b).summary());

@@ -8,6 +8,8 @@ import dev.deadheat.model.HuntResult;
 import dev.deadheat.model.LoadedModule;
 import dev.deadheat.model.Race;
 import dev.deadheat.model.Untested;
+import dev.deadheat.model.identity.Identity;
+import dev.deadheat.model.identity.SharedIds;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
@@ -102,6 +104,31 @@ public final class Merging {
         .filter(why -> !hasTested || why.cause() == Untested.Cause.UNJUDGED_HANG)
         .max(Comparator.comparing(Untested::cause))
         .orElse(null);
+  }
+
+  /** Merges two searches of one build. A bug keeps the id that the earlier one gave it. */
+  public static HuntResult ofResumed(HuntResult earlier, HuntResult now) {
+    SharedIds<Boolean> ids = new SharedIds<>((_, _) -> true);
+    List<HuntResult> results =
+        List.of(
+            earlier.withEachFinding(finding -> finding.named(ids.of(finding, 0, true))),
+            now.withEachFinding(finding -> finding.named(ids.of(finding, 1, true))));
+    return withAllRaces(of(results), results);
+  }
+
+  /** So that the merged result, as a baseline, knows each race that one of its parts knew. */
+  static HuntResult withAllRaces(HuntResult merged, List<HuntResult> parts) {
+    Map<String, Identity> all = new HashMap<>();
+    for (Finding finding : parts.stream().flatMap(part -> part.findings().stream()).toList()) {
+      all.merge(finding.id(), Identity.of(finding), Identity::withRacesOf);
+    }
+    return merged.withEachFinding(
+        finding -> {
+          Identity own = finding.identity();
+          return own == null
+              ? finding
+              : finding.identifiedBy(own.withRacesOf(all.getOrDefault(finding.id(), own)));
+        });
   }
 
   private static List<Finding> bestOfEachId(

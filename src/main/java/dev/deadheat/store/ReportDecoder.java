@@ -180,7 +180,8 @@ final class ReportDecoder {
             Json.list(node, "races", ReportDecoder::race),
             node.has("order") ? harm(node) : null,
             schedule(id, Path.of(Json.text(node, "schedule"))).replay(),
-            TestJson.place(node));
+            TestJson.place(node),
+            IdentityJson.read(node));
     if (!finding.effect().label().equals(Json.text(node, "effect"))) {
       throw new IllegalArgumentException("the schedule of " + id + " is another finding's");
     }

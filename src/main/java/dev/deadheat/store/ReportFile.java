@@ -161,6 +161,7 @@ final class ReportFile {
       if (harm != null) {
         putHarm(node, harm);
       }
+      IdentityJson.put(node, finding.identity());
     }
   }
 

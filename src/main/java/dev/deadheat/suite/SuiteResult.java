@@ -12,6 +12,7 @@ import dev.deadheat.model.Race;
 import dev.deadheat.model.Schedule;
 import dev.deadheat.model.TestPlace;
 import dev.deadheat.model.Untested;
+import dev.deadheat.model.identity.SharedIds;
 import dev.deadheat.store.Merging;
 import dev.deadheat.store.SavedReport;
 import java.time.Duration;
@@ -141,26 +142,27 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
   }
 
   /**
-   * Gives a finding to the first test that showed it, or to the first that was sure of it. An id is
-   * made of names, which different tests may share, so the files decide whether two findings with
-   * one id are the same.
+   * Gives a finding to the first test that showed it, or to the first that was sure of it.
+   * Different tests may use the same names, so two findings are one only if their files are the
+   * same too.
    */
   private static final class Claims {
-    private final Map<String, Set<String>> filesOfId = new HashMap<>();
+    private record Origin(Effect effect, Set<String> files) {}
+
+    private final SharedIds<Origin> shared = new SharedIds<>(Origin::equals);
     private final Map<String, Schedule> schedules = new HashMap<>();
     private final Set<String> unsure = new HashSet<>();
+    private int lists;
 
     /** Adds the id of each to {@code ids}, new or not. */
     List<Finding> newAmong(
         List<Finding> findings, String test, SavedReport report, List<String> ids) {
       List<Finding> fresh = new ArrayList<>();
+      lists++;
       for (Finding finding : findings) {
         Schedule schedule = requireNonNull(report.schedules().get(finding.id()));
-        Set<String> files = filesOf(finding, schedule);
-        String id = finding.id();
-        for (int number = 2; !filesOfId.computeIfAbsent(id, _ -> files).equals(files); number++) {
-          id = finding.id() + "-" + number;
-        }
+        String id =
+            shared.of(finding, lists, new Origin(finding.effect(), filesOf(finding, schedule)));
         ids.add(id);
         if (!schedules.containsKey(id) || (!finding.isUnsure() && unsure.remove(id))) {
           schedules.put(id, schedule);

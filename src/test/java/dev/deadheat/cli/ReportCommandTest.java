@@ -3,7 +3,9 @@ package dev.deadheat.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.deadheat.store.SavedReport;
+import dev.deadheat.testing.Schemas;
 import dev.deadheat.testing.Shell;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
@@ -16,11 +18,11 @@ class ReportCommandTest {
       #include <pthread.h>
       #include <stdio.h>
       int value, *shared = &value;
-      void *clear(void *unused) { shared = NULL; return unused; }
+      void *clear(void *is_asked) { if (is_asked) shared = NULL; return NULL; }
       int main(void) {
-        if (getchar() != 'y') return 0;
+        int *is_asked = getchar() == 'y' ? &value : NULL;
         pthread_t thread;
-        pthread_create(&thread, NULL, clear, NULL);
+        pthread_create(&thread, NULL, clear, is_asked);
         if (shared) *shared = 1;
         return pthread_join(thread, NULL);
       }
@@ -87,6 +89,28 @@ class ReportCommandTest {
     Path schedule = merged.schedulePath(merged.result().findings().getFirst().id());
     assertThat(shell.run(Shell.DEADHEAT, "replay", schedule, "--times", 3).expect(66).out())
         .endsWith("reproduced 3 of 3\n");
+  }
+
+  @Test
+  void aFolderIsWrittenAnewThoughItsProgramIsGone() throws IOException {
+    Shell shell = Shell.in(directory).warm().stdin("y");
+    Path source = shell.write("app.c", CRASHES_BY_INPUT);
+    shell.run(Shell.CC, "-g", "-pthread", source, "-o", "app").expect(0);
+    hunt(shell, "built", 1, "./app").expect(66);
+    hunt(shell, "kept", 1, "app.c").expect(66);
+    shell.run("sh", "-c", "rm app app.c kept/files/*/app").expect(0);
+
+    for (String old : List.of("built", "kept")) {
+      Shell.Result result = shell.run(Shell.DEADHEAT, "report", old, "--out", "new").expect(66);
+      assertThat(result.out()).startsWith("crash: null pointer write in main (app.c:9)");
+      assertThat(result.err().contains("is gone")).isEqualTo(old.equals("kept"));
+      Schemas.check(directory.resolve("new"));
+      shell.run(Shell.DEADHEAT, "report", old, "--baseline", "new").expect(0);
+    }
+    SavedReport copy = SavedReport.read(directory.resolve("new"));
+    Path schedule = copy.schedulePath(copy.result().findings().getFirst().id());
+    shell.write("app.c", CRASHES_BY_INPUT);
+    shell.run(Shell.DEADHEAT, "replay", schedule, "--", "app.c").expect(66);
   }
 
   @Test

@@ -73,7 +73,8 @@ class CiOptionsTest {
   void anotherCauseIsNewThoughItHasTheSameId() {
     Shell shell = Shell.in(directory).warm();
     String code =
-        "int %s; void add(void) { ++%1$s; } int main(void) { both(add, add); assert(%1$s == 2); }";
+        "#define OK %s == 2%nint %1$s; void add(void) { ++%1$s; } int main(void) { both(add, add);"
+            + " assert(OK); }";
     Hunt old = Hunt.run(shell, "reproduce", Snippets.source(shell, code.formatted("apples")));
     String id = old.findings().getFirst().get("id").asText();
 
