@@ -34,6 +34,7 @@ import java.util.stream.Stream;
 final class Namer {
   private static final int MOST_FRAMES = 64;
 
+  private final Modules modules;
   private final Symbolizer symbolizer;
   private final Set<String> own;
   private final Set<String> patched;
@@ -43,6 +44,7 @@ final class Namer {
   private final MemoryNames memoryNames;
 
   Namer(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
+    this.modules = modules;
     this.symbolizer = symbolizer;
     this.own = Symptoms.own(loaded);
     this.patched =
