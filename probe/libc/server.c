@@ -45,8 +45,17 @@ bool server_connect(const char *folder, struct channel *mapped) {
     return true;
 }
 
+// LLVM's OpenMP runtime keeps a file for each process, and leaves it when it is killed. A later run
+// with the same id would find it, and take other steps.
+static void remove_openmp_registration(pid_t run) {
+    char path[64];
+    snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%d_%d", run, (int)getuid());
+    SYS(SYS_unlink, path);
+}
+
 static void become_run(int child_events, const sigset_t *program_mask) {
     STORE(channel->run_pid, getpid());
+    remove_openmp_registration(getpid());
     close(link_socket);
     close(child_events);
     setpgid(0, 0);
@@ -85,6 +94,7 @@ void server_serve(void) {
         if (run < 0) break;
         channel->tally.status = status = monitor_run(run, link_socket, child_events);
         SYS(SYS_kill, -run, SIGKILL);
+        if (WIFSIGNALED(status)) remove_openmp_registration(run);
         // The server is a subreaper, so whatever a run leaves behind becomes its child.
         family_end();
         channel->run_pid = 0;

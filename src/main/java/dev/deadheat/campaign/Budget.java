@@ -55,6 +55,11 @@ final class Budget {
     return Collections.min(List.of(limit, Collections.max(List.of(left(), LEAST_FOR_A_RUN))));
   }
 
+  long runsLeft(long runs) {
+    Long mostRuns = settings.runs();
+    return mostRuns == null ? Long.MAX_VALUE : mostRuns - runs;
+  }
+
   boolean isQuiet(long runs, int candidatesLeft, int factor) {
     // Inputs are found by the thousand runs, so only time counts for them.
     return (runs - newsAtRun >= QUIET_RUNS * factor && candidatesLeft == 0 && !settings.isFuzzing())

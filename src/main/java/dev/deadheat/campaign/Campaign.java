@@ -190,7 +190,8 @@ public final class Campaign implements AutoCloseable {
       hasBegun = true;
       supervisor.enter(Phase.SEARCHING);
       jobs.repeat(settings.jobs(), this::takeStep);
-      if (makesPlainRuns && isCleanAtEnd() && triage.plainRuns().isOwed(timeForClosing())) {
+      boolean isSpent = stop == HuntResult.Stop.BUDGET_SPENT || stop == HuntResult.Stop.NOTHING_NEW;
+      if (isSpent && budget.runsLeft(ownRuns()) > 0 && owesPlainRun()) {
         runPlainly();
       }
     } catch (Bench.Interrupted _) {
@@ -222,14 +223,10 @@ public final class Campaign implements AutoCloseable {
     return Optional.ofNullable(complaint);
   }
 
-  private boolean isCleanAtEnd() {
-    return triage.failureCount() == 0
-        && (stop == HuntResult.Stop.BUDGET_SPENT || stop == HuntResult.Stop.NOTHING_NEW);
-  }
-
   /** A test of a suite must not eat into the others' shares. */
-  private Duration timeForClosing() {
-    return isInSuite ? budget.elapsed() : settings.deadline().leftToDiagnose();
+  private boolean owesPlainRun() {
+    Duration time = isInSuite ? budget.elapsed() : settings.deadline().leftToDiagnose();
+    return makesPlainRuns && triage.failureCount() == 0 && triage.plainRuns().isOwed(time);
   }
 
   private void runPlainly() {
@@ -262,7 +259,12 @@ public final class Campaign implements AutoCloseable {
     if (!triage.constantHeapFaults().equals(testCases.tolerated())) {
       testCases.tolerate(triage.constantHeapFaults());
     }
-    tryNext();
+    boolean isLast = budget.runsLeft(ownRuns() + jobs.running()) == 1;
+    if (makesPlainRuns && (triage.plainRuns().takeTurn() || (isLast && owesPlainRun()))) {
+      runPlainly();
+    } else {
+      tryNext();
+    }
     if (triage.hasSeenInterference()) {
       jobs.reduceToOne();
     }
@@ -367,9 +369,7 @@ public final class Campaign implements AutoCloseable {
     checkRewriting(outcome);
     boolean isNewFailure = !wasCutShort && triage.examine(sighting, subject.baseline);
     newRaces.forEach(race -> triage.shrinkInputOf(race, test.plan()));
-    if (makesPlainRuns && triage.plainRuns().isDueAfter(outcome)) {
-      runPlainly();
-    }
+    triage.plainRuns().note(outcome);
     if (checker != null && (calls.newPairCount() > 0 || !newRaces.isEmpty() || isNewFailure)) {
       checker.check(bench, known.catalog(), outcome, subject.conditions);
     }

@@ -37,7 +37,10 @@ final class Notes {
                         + " file. Keep such files in $TMPDIR, which each run gets fresh, or remove"
                         + " them with --reset CMD."));
     if (timedOutRuns > 0) {
-      notes.add("Runs stopped at their time limit: " + timedOutRuns + ".");
+      notes.add(
+          "Runs stopped at their time limit: "
+              + timedOutRuns
+              + (bench.completeRuns() == 0 ? ". No run reached the program's end." : "."));
     }
     return notes;
   }

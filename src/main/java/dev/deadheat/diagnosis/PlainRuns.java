@@ -50,11 +50,11 @@ public final class PlainRuns {
     this.expectedStatus = expectedStatus;
   }
 
-  /** Takes in a run of the search. Returns whether a plain one is due. */
-  public boolean isDueAfter(Outcome outcome) {
+  /** Takes in a run of the search. */
+  public void note(Outcome outcome) {
     Outcome.Tally tally = outcome.tally();
     if (outcome.ending() != Outcome.Ending.EXITED || outcome.status() != expectedStatus) {
-      return false;
+      return;
     }
     controlledRuns++;
     Duration clock = tally.clock().minus(tally.stalled());
@@ -66,7 +66,13 @@ public final class PlainRuns {
     credit =
         credit.plus(
             COST_OF_A_RUN.plusNanos(tally.work() * NANOSECONDS_OF_WORK).dividedBy(SHARE_DIVISOR));
-    return !isTooSlow && credit.compareTo(cost()) >= 0;
+  }
+
+  /** Whether a plain run is due, which the caller then makes. */
+  public boolean takeTurn() {
+    boolean isDue = !isTooSlow && credit.compareTo(cost()) >= 0;
+    credit = isDue ? credit.minus(cost()) : credit;
+    return isDue;
   }
 
   /** Whether a search that is about to end has had none, and can afford one. */
@@ -83,7 +89,6 @@ public final class PlainRuns {
 
   /** Makes one. If it fails in a way that none of the known symptoms explains, more follow. */
   public void run(List<Symptom> known) {
-    credit = credit.minus(cost());
     boolean isNews =
         runOnce()
             .filter(symptom -> timesOf(symptom) == 1 && !isExplained(symptom, known))

@@ -28,9 +28,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** The folder that --out names. Of what earlier hunts left, only the report is ever replaced. */
 public final class OutFolder {
@@ -140,60 +140,60 @@ public final class OutFolder {
   public void save(
       HuntResult result, List<String> command, long seed, Function<Finding, Schedule> scheduleOf) {
     try {
-      Map<String, Written> outdated = new HashMap<>(written);
-      Map<String, Path> schedules = new HashMap<>();
-      for (Finding finding :
-          Stream.concat(result.findings().stream(), result.timingAssumptions().stream()).toList()) {
-        Written saved = written.get(finding.id());
-        if (saved != null && isImproved(saved, finding.replay())) {
-          Path file = path.resolve(saved.file());
-          write(
-              file,
-              ScheduleFile.encode(scheduleOf.apply(finding), requireNonNull(file.getParent())));
-          written.put(finding.id(), new Written(finding.replay(), saved.file(), true));
-          outdated.remove(finding.id());
-        } else if (saved == null || !saved.replay().equals(finding.replay())) {
-          Schedule schedule = scheduleOf.apply(finding);
-          saved = new Written(finding.replay(), addSchedule(finding.id(), schedule), true);
-          written.put(finding.id(), saved);
-        } else {
-          outdated.remove(finding.id());
-        }
-        schedules.put(finding.id(), saved.file());
-      }
-      replaceReport(ReportFile.encode(result, command, seed, schedules));
-      written.keySet().retainAll(schedules.keySet());
-      for (Written old : outdated.values()) {
-        removeIfOwn(old);
+      Set<String> improved = save(result, command, seed, scheduleOf, Set.of());
+      if (!improved.isEmpty()) {
+        // Their first names are free again, and at no instant did the report lack a schedule.
+        save(result, command, seed, scheduleOf, improved);
       }
     } catch (IOException e) {
       throw unwritable(shown, e);
     }
   }
 
-  /**
-   * A schedule keeps its name, unless an input beside it would have to change at the same instant.
-   */
-  private static boolean isImproved(Written saved, Replay replay) {
-    return saved.isOfThisHunt()
-        && saved.replay().conditions().input() == null
-        && replay.conditions().input() == null
-        && !saved.replay().equals(replay);
+  /** Returns the ids whose schedule of this hunt it has replaced with another file. */
+  private Set<String> save(
+      HuntResult result,
+      List<String> command,
+      long seed,
+      Function<Finding, Schedule> scheduleOf,
+      Set<String> toRewrite)
+      throws IOException {
+    Map<String, Written> outdated = new HashMap<>(written);
+    Map<String, Path> schedules = new HashMap<>();
+    for (Finding finding : result.everyFinding()) {
+      Written saved = written.get(finding.id());
+      if (saved == null
+          || !saved.replay().equals(finding.replay())
+          || toRewrite.contains(finding.id())) {
+        Schedule schedule = scheduleOf.apply(finding);
+        saved = new Written(finding.replay(), addSchedule(finding.id(), schedule), true);
+        written.put(finding.id(), saved);
+      } else {
+        outdated.remove(finding.id());
+      }
+      schedules.put(finding.id(), saved.file());
+    }
+    replaceReport(ReportFile.encode(result, command, seed, schedules));
+    written.keySet().retainAll(schedules.keySet());
+    outdated.values().removeIf(old -> !old.isOfThisHunt());
+    for (Written old : outdated.values()) {
+      remove(old);
+    }
+    outdated.keySet().retainAll(schedules.keySet());
+    return outdated.keySet();
   }
 
   /** A race that was saved as harmless may since have become part of a failure. */
-  private void removeIfOwn(Written old) throws IOException {
-    if (old.isOfThisHunt()) {
-      Path file = path.resolve(old.file());
-      Files.deleteIfExists(file);
-      if (old.replay().conditions().input() != null) {
-        Files.deleteIfExists(inputBeside(file));
-      }
-      try {
-        Files.deleteIfExists(requireNonNull(file.getParent()));
-      } catch (DirectoryNotEmptyException _) {
-        // It has other schedules.
-      }
+  private void remove(Written old) throws IOException {
+    Path file = path.resolve(old.file());
+    Files.deleteIfExists(file);
+    if (old.replay().conditions().input() != null) {
+      Files.deleteIfExists(inputBeside(file));
+    }
+    try {
+      Files.deleteIfExists(requireNonNull(file.getParent()));
+    } catch (DirectoryNotEmptyException _) {
+      // It has other schedules.
     }
   }
 

@@ -79,7 +79,9 @@ class ChildrenTest {
     shell
         .run("gcc", "-fsanitize=address", shell.write("tool.c", "int main(void) {}"), "-o", "tool")
         .expect(0);
-    Path program = Snippets.build(shell, "int main(void) { assert(system(\"./tool\") == 0); }");
+    Path program =
+        Snippets.build(
+            shell, "int main(void) { assert(system(\"./tool\") == 0); both(nothing, nothing); }");
     Hunt.run(shell, "hunt", "--runs", 1, program).expect(0);
   }
 

@@ -84,7 +84,8 @@ class StatusTest {
   @Test
   void aSlowProgramsDeadlockIsFoundAndSavedThoughThereIsNoTimeToShrinkIt() {
     Path program = Sample.named("verdicts/slow_start_then_cycle.c").build(shell);
-    Hunt hunt = Hunt.run(shell, "reproduce", "--time", "6s", program).expect(66);
+    Hunt hunt =
+        Hunt.run(shell, "reproduce", "--time", "6s", "--run-limit", "1m", program).expect(66);
     assertThat(hunt.effects()).containsExactly("deadlock");
     // Twenty seeds for each of its two rates would take 40 runs alone.
     assertThat(hunt.stat("runs")).isLessThan(30);

@@ -27,7 +27,7 @@ class UnrulyProgramsTest {
 
   @Test
   void oneThreadIsNotCalledClean() {
-    Hunt hunt = hunt("int main(void) {}", "--runs", 100).expect(0);
+    Hunt hunt = hunt("int main(void) {}", "--runs", 100).expect(2);
     assertThat(hunt.text()).contains("never started a second thread").doesNotContain("no race");
     assertThat(hunt.report().required("stop").asText()).isEqualTo("single-threaded");
   }

@@ -139,7 +139,8 @@ class NativeReplayTest {
             "-o",
             "program")
         .expect(0);
-    Hunt hunt = Hunt.run(shell.warm(), "hunt", "--runs", 20, "./program").expect(66);
+    Hunt hunt =
+        Hunt.run(shell.warm(), "hunt", "--runs", 20, "--fail-on", "unsure", "./program").expect(66);
     Path schedule = hunt.schedule(hunt.findings().getFirst());
     ObjectNode saved = (ObjectNode) new ObjectMapper().readTree(schedule.toFile());
     assertThat(saved.required("order")).isNotEmpty();

@@ -130,7 +130,7 @@ class CtestTest {
     assertThat(build.resolve("single.log")).hasContent("x");
     assertThat(build.resolve("disabled.log")).doesNotExist();
     assertThat(tests.get("stranded").get("remark").asText()).contains("the fixture refuses");
-    assertThat(hunt.text()).contains("broken: It failed in every run");
+    assertThat(hunt.text()).contains("Not hunted: broken: No run passed");
     assertThat(tests.values().stream().mapToLong(test -> test.get("runs").asLong()).sum())
         .isEqualTo(hunt.stat("runs"))
         .isBetween(400L, 500L);

@@ -11,8 +11,9 @@ import java.util.stream.Stream;
 
 /**
  * A program that carries its expected result: {@code // expect:} names the effects, {@code // RACE}
- * marks the racing lines, {@code // flags:} gives what its build needs, and {@code // runs:} a
- * smaller budget if its runs are slow.
+ * marks the racing lines, {@code // flags:} gives what its build needs, {@code // status:} the one
+ * with which it passes, {@code // order:} that it needs none, and {@code // runs:} a smaller budget
+ * if its runs are slow.
  */
 public record Sample(Path source) {
   public static final Path PROGRAMS = Shell.HOME.resolve("src/test/resources/programs");

@@ -17,7 +17,9 @@ public final class Verdicts {
     int runs = sample.header("runs").map(Integer::parseInt).orElse(USUAL_RUNS);
     switch (sample.expected().getFirst()) {
       case "nothing" -> {
-        Hunt hunt = Hunt.run(shell, "hunt", "--runs", runs, program).expect(0);
+        String status = sample.header("status").orElse("0");
+        Hunt hunt =
+            Hunt.run(shell, "hunt", "--runs", runs, "--expect-status", status, program).expect(0);
         assertThat(hunt.stat("completeRuns")).isGreaterThan(runs / 2);
       }
       case "no-failure" -> {
@@ -30,7 +32,8 @@ public final class Verdicts {
       default -> {
         JsonNode finding =
             checkFinding(sample, Hunt.run(shell, "reproduce", "--runs", runs, program));
-        assertThat(finding.at("/order/steps")).isNotEmpty();
+        assertThat(finding.at("/order/steps").isEmpty())
+            .isEqualTo(sample.header("order").isPresent());
         assertThat(finding.at("/order/failures").asInt()).isPositive();
       }
     }
