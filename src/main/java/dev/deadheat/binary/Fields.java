@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -25,11 +26,13 @@ public final class Fields {
 
   private final Modules modules;
   private final Symbolizer symbolizer;
+  private final BooleanSupplier mustStop;
   private final SourceFiles sources = new SourceFiles();
   private final Map<String, DebugInfo> debugInfo = new HashMap<>();
   private final Map<Site, List<Scope>> scopes = new HashMap<>();
 
-  Fields(Modules modules, Symbolizer symbolizer) {
+  Fields(Modules modules, Symbolizer symbolizer, BooleanSupplier mustStop) {
+    this.mustStop = mustStop;
     this.modules = modules;
     this.symbolizer = symbolizer;
   }
@@ -119,7 +122,8 @@ public final class Fields {
 
   private DebugInfo debugInfoOf(Site site) {
     return debugInfo.computeIfAbsent(
-        site.module(), module -> isTooLarge(module) ? DebugInfo.NONE : DebugInfo.of(module));
+        site.module(),
+        module -> isTooLarge(module) ? DebugInfo.NONE : DebugInfo.of(module, mustStop));
   }
 
   private boolean isTooLarge(String module) {

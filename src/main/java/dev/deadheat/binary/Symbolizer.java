@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
@@ -24,8 +25,13 @@ public final class Symbolizer implements AutoCloseable {
   private final LineTool demangler = new LineTool("c++filt");
 
   public Symbolizer(Modules modules) {
+    this(modules, () -> false);
+  }
+
+  /** Once it {@code mustStop}, the types of a large module are no longer read. */
+  public Symbolizer(Modules modules, BooleanSupplier mustStop) {
     this.modules = modules;
-    this.fields = new Fields(modules, this);
+    this.fields = new Fields(modules, this, mustStop);
   }
 
   /** The frames at a site, innermost inlined one first; never empty. */

@@ -67,7 +67,7 @@ public final class Campaign implements AutoCloseable {
   private final Endings endings;
   private final Consumer<Progress> progress;
   private final Modules modules = new Modules();
-  private final Symbolizer symbolizer = new Symbolizer(modules);
+  private final Symbolizer symbolizer;
   private final RecordingShare recordingShare;
   private final Set<SitePair> announcedRaces = new HashSet<>();
   private final Notes notes = new Notes();
@@ -107,6 +107,7 @@ public final class Campaign implements AutoCloseable {
     this.settings = settings;
     this.checkpoints = checkpoints;
     this.supervisor = supervisor;
+    symbolizer = new Symbolizer(modules, supervisor::mustStop);
     endings = new Endings(settings);
     this.progress = progress;
     SearchState earlier = checkpoints.campaign().earlierState();

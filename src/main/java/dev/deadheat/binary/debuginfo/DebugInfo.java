@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /** The variables, functions and types of one module. */
 public final class DebugInfo {
@@ -30,8 +31,8 @@ public final class DebugInfo {
   }
 
   /** Knows nothing if the module has no debug information, or {@code readelf} is missing. */
-  public static DebugInfo of(String module) {
-    return new DebugInfo(Readelf.unitsOf(module));
+  public static DebugInfo of(String module, BooleanSupplier mustStop) {
+    return new DebugInfo(Readelf.unitsOf(module, mustStop));
   }
 
   private void index(Entry entry) {

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,8 @@ final class Readelf {
       Pattern.compile(
           "\\(DW_OP_(addr|fbreg|breg6|breg7)(?: \\(\\w+\\))?: (-?\\p{XDigit}{1,15})\\)");
 
+  private static final int LINES_OF_AN_INSTANT = 200_000;
+
   private static final Pattern VERSION = Pattern.compile(" \\d+\\.\\d");
 
   private record Reference(Entry from, long to, boolean isType) {}
@@ -41,7 +44,7 @@ final class Readelf {
   private Readelf() {}
 
   /** None if the tool is missing or fails. */
-  static List<Entry> unitsOf(String module) {
+  static List<Entry> unitsOf(String module, BooleanSupplier mustStop) {
     ProcessBuilder builder =
         new ProcessBuilder("readelf", "--debug-dump=info,follow-links", module)
             .redirectError(ProcessBuilder.Redirect.DISCARD);
@@ -50,7 +53,7 @@ final class Readelf {
     try {
       Process tool = builder.start();
       try (BufferedReader lines = tool.inputReader(UTF_8)) {
-        return new Readelf().read(lines);
+        return new Readelf().read(lines, mustStop);
       } finally {
         tool.destroyForcibly().onExit().join();
       }
@@ -59,8 +62,11 @@ final class Readelf {
     }
   }
 
-  private List<Entry> read(BufferedReader lines) throws IOException {
+  private List<Entry> read(BufferedReader lines, BooleanSupplier mustStop) throws IOException {
     for (long count = 0; count < MOST_LINES; count++) {
+      if (count > 0 && count % LINES_OF_AN_INSTANT == 0 && mustStop.getAsBoolean()) {
+        break;
+      }
       String line = lines.readLine();
       if (line == null) {
         endSection();
