@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/owners.h"
 #include "core/record.h"
+#include "libc/layouts.h"
 
 enum direction { DIRECTION_UNKNOWN, DIRECTION_READ, DIRECTION_WRITE };
 enum { PAGE_FAULT_TRAP = 14, PAGE_FAULT_WAS_WRITE = 2 };
@@ -29,7 +30,7 @@ static void begin(int signal) {
 // The number of the thread that has the mutex which this one waits for, plus 1; or 0.
 static uint64_t owner_awaited_by(const struct thread *waiter) {
     if (waiter->state != THREAD_BLOCKED || !waiter->wait.mutex) return 0;
-    return owner_numbered(waiter->wait.mutex->__data.__owner);
+    return owner_numbered(mutex_owner(waiter->wait.mutex));
 }
 
 static void report_standing(struct thread *thread) {

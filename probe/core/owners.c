@@ -1,5 +1,7 @@
 #include "core/owners.h"
 
+#include "libc/layouts.h"
+
 static struct left_behind {
     pid_t tid;
     uint32_t index;
@@ -66,10 +68,12 @@ static bool keeps_out(const struct held_lock *held, pid_t holder, const struct t
     const struct wait *wait = &waiter->wait;
     return held->lock == wait->object &&
            !(held->is_shared && waiter->step.kind == STEP_READ_LOCK) &&
-           (!wait->mutex || wait->mutex->__data.__owner == holder);
+           (!wait->mutex || mutex_owner(wait->mutex) == holder);
 }
 
 bool owners_keeps_out(const struct thread *holder, const struct thread *waiter) {
+    if (waiter->step.kind == STEP_READ_LOCK && holder->wanted_to_write == waiter->wait.object)
+        return true;
     for (uint32_t i = 0; i < holder->known_lock_count; i++)
         if (keeps_out(&holder->known_locks[i], holder->tid, waiter)) return true;
     return false;

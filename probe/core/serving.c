@@ -8,6 +8,7 @@
 #include "core/debugger.h"
 #include "core/failure.h"
 #include "core/scheduler.h"
+#include "libc/layouts.h"
 
 // A server that listens but is never seen to wait is taken as ready after this much of its time.
 #define READY_AFTER SECOND
@@ -100,7 +101,7 @@ static const struct thread *owner_awaited_by(const struct thread *waiter) {
     const struct wait *wait = &waiter->wait;
     if (waiter->state != THREAD_BLOCKED || !wait->mutex || wait->woken || wait->deadline != NEVER)
         return NULL;
-    EACH_LIVE(thread) if (thread->tid == wait->mutex->__data.__owner) return thread;
+    EACH_LIVE(thread) if (thread->tid == mutex_owner(wait->mutex)) return thread;
     return NULL;
 }
 

@@ -49,8 +49,10 @@ EXPORT int gettimeofday(struct timeval *time, void *zone) {
 // Returns 0 or an error number.
 static int sleep_on(clockid_t clock, int flags, const struct timespec *time, struct timespec *left,
                     uintptr_t pc) {
-    bool is_modelled = controlled && clock_origin(clock) != NEVER && time && is_valid_time(time) &&
-                       time->tv_sec >= 0;
+    // The kernel cannot sleep on the coarse and the raw clocks.
+    bool can_sleep = is_waiting_clock(clock) || clock == CLOCK_BOOTTIME || clock == CLOCK_TAI;
+    bool is_modelled = controlled && can_sleep && time && is_valid_length(time);
+    if (is_modelled) cancellation_point();
     struct thread *thread = is_modelled ? enter_for(STEP_YIELD, NULL, pc) : NULL;
     if (!thread) return REAL(clock_nanosleep)(clock, flags, time, left);
     scheduler_step_done(thread);

@@ -107,6 +107,7 @@ static void descriptors(void) {
 }
 
 static void timers(void) {
+    assert(clock_nanosleep(CLOCK_MONOTONIC_RAW, 0, &(struct timespec){0, 1}, NULL) == ENOTSUP);
     FAILS(timerfd_create(CLOCK_MONOTONIC_RAW, 0), EINVAL);
     FAILS(timerfd_create(CLOCK_MONOTONIC, 1), EINVAL);
     int timer = timerfd_create(CLOCK_MONOTONIC, 0);

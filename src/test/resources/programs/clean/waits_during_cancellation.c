@@ -20,6 +20,7 @@ static void *post_later(void *unused) {
 
 static void wait_for_helper(void *unused) {
     pthread_t helper;
+    assert(usleep(10) == 0);
     pthread_create(&helper, NULL, post_later, unused);
     assert(pthread_join(helper, NULL) == 0 && sem_wait(&posted) == 0);
 }
