@@ -7,9 +7,18 @@
 // in life, so that a loop that waits for the clock ends after few turns.
 enum { ATOMIC_TIME = 30, OPERATION_TIME = 500, CLOCK_READ_TIME = 1000 };
 
+// So that a loop of these which watches the clock ends too.
+#define THREAD_TIME (100 * MICROSECOND)
+#define FORK_TIME (2 * MILLISECOND)
+
 ALWAYS_INLINE uint64_t clock_now(void) { return channel->tally.clock; }
 
 ALWAYS_INLINE void clock_advance(uint64_t length) { channel->tally.clock += length; }
+
+// For costs that schedules of earlier revisions do not know.
+ALWAYS_INLINE void clock_charge(uint64_t length) {
+    if (channel->plan.revision >= REVISION_OF_FAIRNESS) clock_advance(length);
+}
 
 // Work measures what a run has cost, in accesses. Unlike the clock, it never jumps.
 enum { WORK_OF_A_CHOICE = 62, WORK_OF_A_SWITCH = 1000, WORK_OF_AN_INTERRUPT = 500000 };

@@ -189,8 +189,10 @@ static bool looks(struct thread *thread) {
 static void consider_switch(struct thread *thread, bool is_switch_point) {
     bool is_inspected = clock_now() + INSPECTED_STEPS >= next_look;
     if (UNLIKELY(thread->step.completes_copy) && !thread->point_count) return;
-    bool rests =
-        (is_switch_point || is_inspected || thread->spin.laps_watched) && spin_observe(thread);
+    bool is_watched = thread->spin.laps_watched;
+    bool rests = (is_switch_point || is_inspected || is_watched) && spin_observe(thread);
+    if (is_watched && !thread->spin.loops)
+        next_look = MIN(next_look, deadline_after(spin_first_look(thread)));
     if (rests || looks(thread)) {
         if (!spin_is_spinning(thread)) spin_note_progress();
         if (is_inspected && slice_end > slice_start) spin_watch_return(thread);
@@ -216,8 +218,7 @@ void scheduler_step(struct thread *thread) {
     if (step->kind > STEP_WRITE) {
         thread->operations++;
         thread->steps_at_operation = thread->steps;
-        if (step->kind <= STEP_ATOMIC_WRITE && channel->plan.revision >= REVISION_OF_FAIRNESS)
-            clock_advance(ATOMIC_TIME);
+        if (step->kind <= STEP_ATOMIC_WRITE) clock_charge(ATOMIC_TIME);
     }
     if (channel->plan.recording) record_arrival(thread);
     if (step_is_access(step) || step_uses_object(step)) meeting_look(thread);
@@ -418,6 +419,7 @@ void scheduler_take_over(void) {
 
 void scheduler_end_thread(struct thread *thread) {
     scheduler_instant(thread, STEP_YIELD, NULL, 0);
+    clock_charge(THREAD_TIME);
     stacks_end(thread);
     thread_retire(thread);
     scheduler_wake((const void *)thread->handle, INT_MAX);

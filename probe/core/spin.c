@@ -16,7 +16,7 @@ enum {
     EARLIEST_LOOK = 1000,
     // Its loop may be work in registers, so this is worth a few switches.
     LOOK_AT_A_SPINNER = 16000,
-    LOOK_SHRINKS_BY = 16,
+    LOOK_SHRINKS_BY = 32,
 };
 
 static uint64_t round_number = 1;

@@ -52,6 +52,8 @@ final class Addr2Line implements AutoCloseable {
 
   /** Innermost first. Frames may lack a file, and their function may be {@link #UNKNOWN}. */
   List<Frame> frames(long address) {
+    // Its first answer names an inlined function with no linkage name after the outer one.
+    ask(binutils, address);
     List<Frame> frames = ask(binutils, address);
     if (!isSplit && frames.stream().noneMatch(Addr2Line::hasLostFile)) {
       return frames;

@@ -45,13 +45,27 @@ final class StallCheck {
     for (Chain race : run.racesOrdered()) {
       Outcome swapped =
           lab.bench().run(run.planWithSwapped(race), run.conditions(), TraceSink.NONE);
-      if (swapped.met(race.sites()) && !lab.symptoms().shows(swapped, run.symptom())) {
+      if (swapped.met(race.sites())
+          && !lab.symptoms().shows(swapped, run.symptom())
+          && (stallsAsLong(swapped, run.outcome()) || needsNoTimeout(lab, run))) {
         return new Verdict(run, null);
       }
     }
     FailingRun least = timely.orElseGet(() -> leastStalled(lab, run));
     Outcome.Tally tally = least.outcome().tally();
     return new Verdict(least, tally.stalled().plus(tally.hurried()));
+  }
+
+  private static boolean stallsAsLong(Outcome one, Outcome other) {
+    return one.tally().stalled().multipliedBy(10).compareTo(other.tally().stalled().multipliedBy(9))
+        >= 0;
+  }
+
+  private static boolean needsNoTimeout(Laboratory lab, FailingRun run) {
+    Conditions conditions = run.conditions();
+    return lab.repeat(
+            run.plan(), conditions.withPace(conditions.pace().extendingTimeouts()), run.symptom())
+        .isPresent();
   }
 
   /** The failure with no stall, or with an everyday one that expires no timeout. */
