@@ -122,3 +122,16 @@ void breakpoints_release_one(void) {
     }
     if (newest) newest->held_until = 0;
 }
+
+void breakpoints_charge_work(void) {
+    static uint64_t work_then, work_during_holds;
+    static bool had_holds;
+    if (!plan) return;
+    work_during_holds += had_holds ? work_done() - work_then : 0;
+    work_then = work_done();
+    had_holds = breakpoints_time_left() != NEVER;
+    if (!had_holds || work_during_holds <= channel->plan.hold_work) return;
+    // The others may be polling for each held thread in turn, so later holds get less.
+    work_during_holds = channel->plan.hold_work - channel->plan.hold_work / 16;
+    breakpoints_release_one();
+}

@@ -22,3 +22,6 @@ uint64_t breakpoints_time_left(void);
 
 // Ends one hold, because nothing else can run.
 void breakpoints_release_one(void);
+
+// Ends a hold once the others have done the plan's work meanwhile.
+void breakpoints_charge_work(void);

@@ -6,9 +6,6 @@
 
 #include "core/clock.h"
 
-// Work, so that short slices do not turn every policy into a queue.
-enum { LEAST_SLICE = 200000 };
-
 // Even numbers count decisions. The thread that gives way at one takes the odd number after it.
 static uint64_t stamp;
 
@@ -28,7 +25,7 @@ bool fairness_note(struct thread *thread, bool is_runnable) {
         own->work_then = work_done();
     }
     return (work_done() - own->work_then) / (2ULL * live_count) >
-           MAX(channel->plan.slice, LEAST_SLICE);
+           MAX(channel->plan.slice, USUAL_SLICE);
 }
 
 uint32_t fairness_filter(struct thread **able, uint32_t count) {

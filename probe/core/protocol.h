@@ -121,6 +121,8 @@ struct event {
     uint32_t kind : 8, thread : 24;
 };
 
+enum { USUAL_SLICE = 200000 };
+
 enum policy_kind { POLICY_CALM, POLICY_PRIORITY, POLICY_PARTIAL_ORDER, POLICY_WALK, POLICY_FREE };
 enum recording { RECORD_NOTHING, RECORD_DISTINCT, RECORD_EVERY_STEP };
 enum extra { EXTRA_CALLS = 1, EXTRA_BRANCHES = 2, EXTRA_COMPARISONS = 4 };

@@ -118,6 +118,7 @@ static struct thread *choose(struct thread *last, bool last_yields) {
         away_settle();
         if (descriptors_touched || last_yields) descriptors_wake_ready();
         points_charge_work();
+        breakpoints_charge_work();
         struct thread *next = choose_among_able(last, last_yields);
         if (!next) next = idle(last);
         if (next) return next;
@@ -187,6 +188,7 @@ static bool looks(struct thread *thread) {
 }
 
 static void consider_switch(struct thread *thread, bool is_switch_point) {
+    if (is_switch_point && spin_has_looped_long(thread)) next_look = MIN(next_look, clock_now());
     bool is_inspected = clock_now() + INSPECTED_STEPS >= next_look;
     if (UNLIKELY(thread->step.completes_copy) && !thread->point_count) return;
     bool is_watched = thread->spin.laps_watched;

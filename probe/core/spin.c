@@ -10,6 +10,7 @@ enum {
     // Switch points on one lap, beyond which another step is taken as the loop's mark.
     MAX_STRAYS = 24,
     LOOPS_TO_GIVE_WAY = 6,
+    LOOPS_WORTH_A_LOOK = 2048,
     // The lap that was under way, and one that could see what the others did.
     LAPS_WATCHED = 2,
     // Of the clock; enough for the laps that must be seen.
@@ -27,7 +28,7 @@ uint64_t spin_round(void) { return round_number; }
 
 void spin_reset(struct thread *thread) {
     struct spin *spin = &thread->spin;
-    spin->laps = spin->round = spin->loops = spin->laps_watched = 0;
+    spin->laps = spin->round = spin->loops = spin->loops_when_watched = spin->laps_watched = 0;
 }
 
 bool spin_is_spinning(const struct thread *thread) { return thread->spin.laps >= LAPS_TO_SUSPECT; }
@@ -36,6 +37,14 @@ bool spin_is_resting(const struct thread *thread) { return thread->spin.round ==
 
 bool spin_is_looping(const struct thread *thread) {
     return thread->spin.loops >= LOOPS_TO_GIVE_WAY || spin_is_spinning(thread);
+}
+
+// Laps through a watched site are dear, and are all seen. A long slice is meant to leave loops
+// whole.
+bool spin_has_looped_long(const struct thread *thread) {
+    const struct spin *spin = &thread->spin;
+    return spin->is_bare_hook && spin->loops >= spin->loops_when_watched + LOOPS_WORTH_A_LOOK &&
+           channel->plan.slice <= USUAL_SLICE;
 }
 
 static uint64_t learned_look(const struct spin *spin) {
@@ -52,6 +61,7 @@ static void look_later(struct spin *spin) {
 
 void spin_watch_return(struct thread *thread) {
     struct spin *spin = &thread->spin;
+    spin->loops_when_watched = spin->loops;
     spin->laps_watched = spin_is_looping(thread) ? LAPS_WATCHED : 0;
     if (!spin->laps_watched) look_later(spin);
 }

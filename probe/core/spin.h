@@ -18,6 +18,7 @@ bool spin_is_resting(const struct thread *thread);
 // A loop that counts its polls or stores what it read looks like work. But if it ends as soon as
 // the others have run, it was a wait, and the thread's next loops give way earlier in their turns.
 bool spin_is_looping(const struct thread *thread);
+bool spin_has_looped_long(const struct thread *thread);
 void spin_watch_return(struct thread *thread);
 uint64_t spin_first_look(const struct thread *thread);
 

@@ -49,8 +49,9 @@ struct spin {
     uintptr_t pc, address;
     uint64_t value, trail, lap_trail, round, confirmed_round;
     uint32_t laps, laps_allowed, strays;
-    bool is_bare_hook;     // the mark
-    uint32_t loops;        // laps over the same addresses, whatever they found or changed
+    bool is_bare_hook; // the mark
+    uint32_t loops;    // laps over the same addresses, whatever they found or changed
+    uint32_t loops_when_watched;
     uint32_t laps_watched; // that are yet to show whether the others have ended its loop
     uint64_t first_look;   // how far into a turn its steps are inspected; 0 for the slice's end
 };

@@ -29,6 +29,7 @@ public final class PlainRuns {
   /** What a search may spend on its only plain run, and on measuring the rate of a failure. */
   private static final Duration AFFORDABLE = Duration.ofSeconds(3);
 
+  private static final Duration LEEWAY = Duration.ofSeconds(1);
   private static final int RUNS_FOR_A_RATE = 20;
   private static final int RUNS_BEFORE_A_CLOSING_ONE = 10;
 
@@ -41,6 +42,8 @@ public final class PlainRuns {
   private Duration longestClock = Duration.ZERO;
   private Duration shortestClock = Duration.ofDays(1);
   private Duration longestRun = Duration.ZERO;
+  private Duration controlledTime = Duration.ZERO;
+  private Duration plainTime = Duration.ZERO;
   private int controlledRuns;
   private int runs;
   private boolean isTooSlow;
@@ -57,6 +60,7 @@ public final class PlainRuns {
       return;
     }
     controlledRuns++;
+    controlledTime = controlledTime.plus(tally.elapsed());
     Duration clock = tally.clock().minus(tally.stalled());
     longestClock = Collections.max(List.of(longestClock, clock));
     longestRun = Collections.max(List.of(longestRun, tally.elapsed()));
@@ -70,7 +74,13 @@ public final class PlainRuns {
 
   /** Whether a plain run is due, which the caller then makes. */
   public boolean takeTurn() {
-    boolean isDue = !isTooSlow && credit.compareTo(cost()) >= 0;
+    // Spinning threads on a busy machine can make a plain run far dearer than was reckoned.
+    boolean isDear = plainTime.compareTo(controlledTime.dividedBy(SHARE_DIVISOR).plus(LEEWAY)) > 0;
+    boolean isDue =
+        !isTooSlow
+            && !isDear
+            && runs < controlledRuns / SHARE_DIVISOR
+            && credit.compareTo(cost()) >= 0;
     credit = isDue ? credit.minus(cost()) : credit;
     return isDue;
   }
@@ -122,6 +132,7 @@ public final class PlainRuns {
     Optional<Symptom> symptom = Symptoms.ofPlainRun(outcome, expectedStatus);
     isTooSlow |= outcome.ending() == Outcome.Ending.TIMED_OUT && symptom.isEmpty();
     runs++;
+    plainTime = plainTime.plus(outcome.tally().elapsed());
     symptom.ifPresent(
         found ->
             failures.merge(
