@@ -67,7 +67,7 @@ public final class Catalog {
   private final Map<Site, Map<ThreadName, Long>> arrivals = new HashMap<>();
   private final Set<Set<Site>> cycles = new HashSet<>();
 
-  private final Map<List<Object>, Set<Chain>> openings = new HashMap<>();
+  private final Map<List<Object>, Set<List<Chain>>> openings = new HashMap<>();
   private final BusySites busySites = new BusySites();
   private final Set<Site> sharedSites = new LinkedHashSet<>();
   private Set<Site> sharedSitesCopy = Set.of();
@@ -191,10 +191,10 @@ public final class Catalog {
   }
 
   boolean addOpening(Opening opening) {
-    Set<Chain> known =
+    Set<List<Chain>> known =
         openings.computeIfAbsent(
             List.of(opening.kind(), opening.step().context().id()), _ -> new HashSet<>());
-    return known.size() < MOST_OPENINGS && known.add(opening.chain());
+    return known.size() < MOST_OPENINGS && known.add(opening.chains());
   }
 
   boolean addCycle(List<Step> cycle) {

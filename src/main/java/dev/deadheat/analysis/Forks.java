@@ -44,7 +44,7 @@ final class Forks {
             && copy.used.contains(step.addressInProcess())
             && step.thread().number() != copy.fork.thread().number()
             && processOf(step).equals(processOf(copy.fork))) {
-          openings.add(new Opening(Opening.Kind.INTERRUPTING_FORK, step, copy.fork));
+          openings.add(Opening.ofFork(step, copy.fork));
         }
       }
     }

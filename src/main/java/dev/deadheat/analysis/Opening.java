@@ -3,39 +3,44 @@ package dev.deadheat.analysis;
 import dev.deadheat.model.Chain;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.Step;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 
-/** One step at which a plan can make something happen that needs no rival step. */
-public record Opening(Kind kind, Step step, @Nullable Step fork) {
+/** One step at which a plan can make something happen that no pair of rival steps shows. */
+public record Opening(Kind kind, Step step, List<Chain> chains) {
   /** The most promising come first. */
   public enum Kind {
+    /** A signal that may come between a waiter's test and its wait. */
+    UNHEARD_SIGNAL,
     /** A thread's last use of another's stack, which may come after the frame has ended. */
-    LAST_BORROWING(Point.Flag.LAST),
-    SPURIOUS_WAKING(Point.Flag.SPURIOUS),
+    LAST_BORROWING,
+    SPURIOUS_WAKING,
     /** A waiter that a signal passed over. */
-    OTHER_WAITER(Point.Flag.WOKEN_FIRST),
+    OTHER_WAITER,
     /** A use of another's stack that its thread made before it turned to something else. */
-    BORROWING(Point.Flag.LAST),
+    BORROWING,
     /**
      * A release or a write that a fork may come just before, and whose lock or memory its child
      * uses.
      */
-    INTERRUPTING_FORK(Point.Flag.AT_ONCE);
-
-    private final Point.Flag flag;
-
-    Kind(Point.Flag flag) {
-      this.flag = flag;
-    }
+    INTERRUPTING_FORK
   }
 
+  /** Of a kind that needs only this step. */
   Opening(Kind kind, Step step) {
-    this(kind, step, null);
+    this(kind, step, List.of(Chain.of(Point.at(step).with(flagOf(kind)))));
   }
 
-  public Chain chain() {
-    return fork == null
-        ? Chain.of(Point.at(step).with(kind.flag))
-        : Chain.of(Point.at(fork).with(Point.Flag.MEET), Point.inContextOf(step).with(kind.flag));
+  static Opening ofFork(Step step, Step fork) {
+    Chain chain = Chain.meeting(Point.at(fork), Point.inContextOf(step));
+    return new Opening(Kind.INTERRUPTING_FORK, step, List.of(chain));
+  }
+
+  private static Point.Flag flagOf(Kind kind) {
+    return switch (kind) {
+      case SPURIOUS_WAKING -> Point.Flag.SPURIOUS;
+      case OTHER_WAITER -> Point.Flag.WOKEN_FIRST;
+      case LAST_BORROWING, BORROWING -> Point.Flag.LAST;
+      case UNHEARD_SIGNAL, INTERRUPTING_FORK -> throw new IllegalArgumentException(kind.name());
+    };
   }
 }

@@ -25,6 +25,7 @@ public final class TraceAnalysis implements TraceSink {
   private final AccessHistory history = new AccessHistory();
   private final LockOrder lockOrder = new LockOrder();
   private final Wakings wakings = new Wakings();
+  private final UnguardedSignals unguardedSignals = new UnguardedSignals();
   private final BorrowedFrames borrowedFrames = new BorrowedFrames();
   private final Forks forks = new Forks();
   private final List<ThreadState> threads = new ArrayList<>();
@@ -64,6 +65,7 @@ public final class TraceAnalysis implements TraceSink {
       lastArrivals.put((long) step.context().siteId() << Integer.SIZE | number, step);
     }
     wakings.add(step);
+    unguardedSignals.add(step);
     forks.add(step);
     borrowedFrames.add(step);
     ThreadState thread = thread(number);
@@ -149,6 +151,7 @@ public final class TraceAnalysis implements TraceSink {
     }
     List<Opening> openings =
         Stream.of(
+                unguardedSignals.openings(),
                 wakings.openings(),
                 borrowedFrames.openings(),
                 forks.openings(lastArrivals.values()))

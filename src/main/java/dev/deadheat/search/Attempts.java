@@ -102,12 +102,13 @@ final class Attempts {
   static Attempt use(Opening opening, Plan origin) {
     int rank =
         switch (opening.kind()) {
+          case UNHEARD_SIGNAL -> 0;
           case LAST_BORROWING, INTERRUPTING_FORK -> 3;
           case SPURIOUS_WAKING -> 4;
           case OTHER_WAITER -> 5;
           case BORROWING -> 4 * LATER;
         };
-    return new Attempt(rank, origin, List.of(opening.chain()));
+    return new Attempt(rank, origin, opening.chains());
   }
 
   static Attempt delayExit(Plan origin) {

@@ -117,7 +117,7 @@ final class Sampling implements Strategy {
         .forEach(found -> contestedSites.add(found.first().site()));
     if (rotation.size() > 1) {
       observation.discoveries().openings().stream()
-          .map(opening -> opening.chain().first())
+          .map(opening -> opening.chains().getFirst().first())
           .filter(Point::choosesWaking)
           .forEach(waits::add);
     }
