@@ -1,8 +1,10 @@
 package dev.deadheat.diagnosis;
 
 import dev.deadheat.model.Outcome;
+import dev.deadheat.model.SitePair;
 import dev.deadheat.model.Symptom;
 import java.time.Duration;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +20,10 @@ record Case(
     Outcome.@Nullable Output expected) {
   Symptom symptom() {
     return diagnosis.run().symptom();
+  }
+
+  Case withRacesAmong(Set<SitePair> proved) {
+    return new Case(diagnosis.withRacesAmong(proved), foundAtRun, stall, expected);
   }
 
   boolean isTimingAssumption() {

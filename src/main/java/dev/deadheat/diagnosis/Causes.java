@@ -47,7 +47,7 @@ final class Causes {
           || (!sites.isEmpty() && sites.equals(sitesOfOrder(b)));
     }
     // Earlier races of an order may only steer the run past some other failure.
-    return areRelated(racesOfA.getFirst(), racesOfB.getFirst());
+    return areOnOneVariable(racesOfA.getFirst(), racesOfB.getFirst());
   }
 
   private static Set<Site> sitesOfOrder(Case known) {
@@ -59,6 +59,17 @@ final class Causes {
 
   /** Races at one site or on one variable are mended by one lock. */
   boolean areRelated(SitePair a, SitePair b) {
+    return areOnOneVariable(a, b) || areInOneArray(a, b);
+  }
+
+  /** One loop over a global array may be proved to race at a different element each time. */
+  private boolean areInOneArray(SitePair a, SitePair b) {
+    return meeting(a).memory() instanceof Memory.Global
+        && meeting(b).memory() instanceof Memory.Global
+        && (a.has(b.low()) || a.has(b.high()));
+  }
+
+  private boolean areOnOneVariable(SitePair a, SitePair b) {
     if (a.equals(b)) {
       return true;
     }

@@ -56,27 +56,45 @@ final class EdgeFinder {
 
   /** In order of time. */
   static List<Edge> find(List<Step> trace, @Nullable Failure failure, Catalog catalog) {
+    return new EdgeFinder(catalog).read(trace, failure, false);
+  }
+
+  /**
+   * Of the steps from {@code start} on. Each passing of the turn is an edge too, so that together
+   * they fix the run even where no conflict shows what matters.
+   */
+  static List<Edge> findFrom(
+      int start, List<Step> trace, @Nullable Failure failure, Catalog catalog) {
     EdgeFinder finder = new EdgeFinder(catalog);
+    trace.subList(0, start).stream().filter(Step::canBeHeld).forEach(finder::countArrival);
+    return finder.read(trace.subList(start, trace.size()), failure, true);
+  }
+
+  private List<Edge> read(List<Step> trace, @Nullable Failure failure, boolean isFromTurningPoint) {
     List<Step> steps = trace.stream().filter(Step::canBeHeld).toList();
     for (int time = 0; time < steps.size(); time++) {
       Step step = steps.get(time);
-      finder.addConflicts(step, Edge.Kind.CONFLICT, time);
-      finder.remember(step);
-      finder.addWaking(step, time);
-      if (time >= steps.size() - STEPS_WITH_RIVALS) {
-        finder.addRivals(step, time);
+      if (isFromTurningPoint && time > 0) {
+        addTurn(steps.get(time - 1), step, time);
+      }
+      addConflicts(step, Edge.Kind.CONFLICT, time);
+      remember(step);
+      addWaking(step, time);
+      if (time >= steps.size() - STEPS_WITH_RIVALS
+          || (isFromTurningPoint && time < STEPS_WITH_RIVALS)) {
+        addRivals(step, time);
       }
     }
-    ForkEdges.find(steps, failure).forEach(finder::add);
+    ForkEdges.find(steps, failure).forEach(this::add);
     if (failure != null && !steps.isEmpty()) {
-      finder.addStanding(failure, steps.getLast(), steps.size());
+      addStanding(failure, steps.getLast(), steps.size());
       if (failure.kind() == Failure.Kind.USE_AFTER_RETURN) {
         // A return is no step, so the access waits until the frame's owner can get no further.
-        finder.add(steps.getLast(), Point.Flag.LAST, Edge.Kind.CONFLICT, steps.size());
+        add(steps.getLast(), Point.Flag.LAST, Edge.Kind.CONFLICT, steps.size());
       }
     }
-    return thinned(
-        finder.edges.values().stream().sorted(Comparator.comparingInt(Edge::time)).toList());
+    List<Edge> all = edges.values().stream().sorted(Comparator.comparingInt(Edge::time)).toList();
+    return thinned(isFromTurningPoint ? SpinEdges.without(steps, all) : all);
   }
 
   /**
@@ -96,6 +114,12 @@ final class EdgeFinder {
     return edge.chain().points().stream()
         .map(point -> new Point(point.site(), List.of(), point.thread(), 0, Set.of()))
         .toList();
+  }
+
+  private void addTurn(Step last, Step next, int time) {
+    if (last.thread().number() != next.thread().number()) {
+      add(Point.at(last), Point.at(next), Edge.Kind.FRONTIER, time);
+    }
   }
 
   private void addWaking(Step step, int time) {
@@ -147,9 +171,13 @@ final class EdgeFinder {
     return keyOf(step.address()) + keyOf((step.address() & 3) + step.size() - 1);
   }
 
-  private void remember(Step step) {
+  private void countArrival(Step step) {
     arrivals.put(new Arrival(step.thread().name(), step.site()), step.nth());
     lastSteps.put(step.thread().number(), step);
+  }
+
+  private void remember(Step step) {
+    countArrival(step);
     if (!isOrdered(step)) {
       return;
     }

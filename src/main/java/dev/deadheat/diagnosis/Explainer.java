@@ -1,80 +1,140 @@
 package dev.deadheat.diagnosis;
 
+import dev.deadheat.diagnosis.Trials.Recorded;
 import dev.deadheat.model.Chain;
-import dev.deadheat.model.Conditions;
+import dev.deadheat.model.Effect;
 import dev.deadheat.model.Meeting;
-import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Plan;
 import dev.deadheat.model.Point;
 import dev.deadheat.model.Policy;
 import dev.deadheat.model.SitePair;
 import dev.deadheat.model.Step;
+import dev.deadheat.model.Story;
+import dev.deadheat.model.Story.Caveat;
+import dev.deadheat.model.Switch;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** Works out why one run failed. */
+/**
+ * Works out why one run failed.
+ *
+ * <p>First the whole run is shrunk to an order that needs no switches, which a native replay can
+ * enforce too. If that order is unsure or padded, the story is told from the run's turning point.
+ */
 final class Explainer {
-  private static final int MOST_RUNS = 1000;
-  private static final Duration MOST_TIME = Duration.ofSeconds(15);
-  private static final int TIMES_FOR_SLOW_RUNS = 4;
+  private static final Duration TIME_TO_SHRINK = Duration.ofSeconds(15);
+  private static final Duration TIME_TO_CHECK = Duration.ofSeconds(5);
   private static final int CHANCES_TO_RECORD = 8;
   private static final int EDGES_OF_LAST_RESORT = 4;
-
-  private record Recorded(FailingRun run, List<Step> trace) {}
+  private static final int REPLAYS_TO_TRUST = 4;
+  private static final int REPLAYS_OF_UNSEEN_WAITS = 24;
+  private static final int RUNS_TO_CONTRAST = 16;
 
   private final Laboratory lab;
   private final FailingRun original;
-  private final Shrinker shrinker;
+  private final Trials trials;
   private final Policy calm;
-  private long lastRun;
-  private long deadline;
+  private final Supplier<Policy> freshPolicy;
+  private final Shrinker shrinker;
 
   Explainer(Laboratory lab, FailingRun original, Policy calm, Supplier<Policy> freshPolicy) {
     this.lab = lab;
     this.original = original;
     this.calm = calm;
-    renewBudget(MOST_TIME);
-    shrinker = new Shrinker(this::fails, calm, freshPolicy, this::hasBudget);
+    this.freshPolicy = freshPolicy;
+    trials = new Trials(lab, original);
+    shrinker = shrinkerAfter(List.of());
   }
 
   Diagnosis explain() {
-    Optional<Recorded> again =
-        lab.bench().repeatsRuns()
-            ? record(original.replay(List.of()).plan()).or(() -> record(original.plan()))
-            : recordByChance();
-    if (again.isEmpty()) {
+    trials.beginPhase(TIME_TO_SHRINK);
+    Optional<Recorded> first = lab.bench().repeatsRuns() ? recordAgain() : recordByChance();
+    if (first.isEmpty()) {
       // Something that no schedule fixes has a part in it, so only the odds can be given.
-      List<Chain> chains = original.plan().chains();
-      List<SitePair> races = Diagnosis.unshrunk(original).races();
-      return new Diagnosis(
-          original, chains, List.of(), shrinker.measure(chains).rate(), null, races);
+      Caveat why = trials.hasTime() ? Caveat.UNREPEATABLE : Caveat.CUT_SHORT;
+      Story.Rate rate = shrinker.measure(original.plan().chains()).rate();
+      return Diagnosis.untold(original, rate, Set.of(Caveat.NOT_ISOLATED, why));
     }
-    Recorded first = again.get();
-    List<Edge> edges =
-        EdgeFinder.find(first.trace(), first.run().outcome().failure(), lab.catalog());
-    Shrinker.Result result = shrinker.shrink(edges).orElseGet(() -> lastResort(edges));
-    renewBudget(MOST_TIME.dividedBy(3));
-    List<Chain> order = inOrderOfTime(result.order(), edges);
-    Recorded told =
-        record(Plan.of(calm).withChains(order))
-            .or(() -> Optional.ofNullable(result.witness()).flatMap(this::record))
-            .filter(recorded -> fails(recorded.run().replay(order).plan()))
-            .orElse(first);
-    List<SitePair> races = racesIn(order, told);
-    return new Diagnosis(told.run(), order, told.trace(), result.rate(), swap(order, races), races);
+    Hypothesis shrunk = shrinkWhole(first.get());
+    if (shrunk.order().isEmpty() && shrunk.rate().isAlways()) {
+      Recorded told = shrunk.told();
+      return new Diagnosis(told.run(), List.of(), told.trace(), shrunk.rate(), null, List.of());
+    }
+    Experiment whole = test(shrunk);
+    Experiment best = whole;
+    if (lab.bench().repeatsRuns() && (!whole.isSettled() || Outliner.isPadded(whole))) {
+      trials.beginPhase(TIME_TO_SHRINK);
+      best =
+          new TurningPoint(trials, shrunk.told(), lab, calm, freshPolicy)
+              .find()
+              .map(this::test)
+              .filter(late -> late.isBetterThan(whole))
+              .orElse(whole);
+    }
+    return conclude(whole, best);
+  }
+
+  /**
+   * Threads in code with no hook, such as an OpenMP runtime, can race for work whatever the
+   * switches. Some failing runs depend on who wins, so this looks for one that does not.
+   */
+  private Optional<Hypothesis> withSteadyRun(Hypothesis story) {
+    if (!hasUnseenWaits(story.told().run()) || replays(story.told().run())) {
+      return Optional.of(story);
+    }
+    return Stream.concat(Stream.of(calm), Stream.generate(freshPolicy))
+        .limit(CHANCES_TO_RECORD)
+        .takeWhile(_ -> trials.hasBudget())
+        .flatMap(
+            policy -> trials.recordFailing(new Plan(policy, story.order(), story.start())).stream())
+        .map(story::withTold)
+        .filter(other -> other.keepsConflictsOf(story) && replays(other.told().run()))
+        .findFirst();
+  }
+
+  private static boolean hasUnseenWaits(FailingRun run) {
+    return run.symptom().effect() != Effect.HANG
+        && run.outcome().switches().stream().anyMatch(Switch::isInUnseenCode);
+  }
+
+  private Shrinker shrinkerAfter(List<Switch> start) {
+    return new Shrinker(
+        plan -> trials.fails(start.isEmpty() ? plan : plan.after(start)),
+        calm,
+        freshPolicy,
+        trials::hasBudget,
+        trials::hasTime);
+  }
+
+  /** If the run's own switches miss, as beside a busy library with no hooks, another may replay. */
+  private Optional<Recorded> recordAgain() {
+    Optional<Recorded> again =
+        trials
+            .recordFailing(original.replay(List.of()).plan())
+            .or(() -> trials.recordFailing(original.plan()));
+    for (int i = 0; i < CHANCES_TO_RECORD && again.isEmpty() && trials.hasBudget(); i++) {
+      again =
+          trials
+              .recordFailing(Plan.of(freshPolicy.get()).withChains(original.plan().chains()))
+              .filter(other -> replays(other.run()));
+    }
+    return again;
   }
 
   /** If the failure does not come again, what its own run recorded has to do. */
   private Optional<Recorded> recordByChance() {
     Optional<Recorded> again = Optional.empty();
-    for (int i = 0; i < CHANCES_TO_RECORD && again.isEmpty() && hasBudget(); i++) {
-      again = record(original.plan());
+    for (int i = 0; i < CHANCES_TO_RECORD && again.isEmpty() && trials.hasBudget(); i++) {
+      again = trials.recordFailing(original.plan());
     }
     return again.or(
         () ->
@@ -83,100 +143,173 @@ final class Explainer {
                 .map(failure -> new Recorded(original, failure.leadUp())));
   }
 
-  private static List<Chain> inOrderOfTime(List<Chain> order, List<Edge> edges) {
-    List<Chain> all = edges.stream().map(Edge::chain).toList();
-    return order.stream().sorted(Comparator.comparingInt(all::indexOf)).toList();
+  private Hypothesis shrinkWhole(Recorded first) {
+    List<Edge> edges =
+        EdgeFinder.find(first.trace(), first.run().outcome().failure(), lab.catalog());
+    Shrinker.Result result = shrinker.shrink(edges).orElseGet(() -> lastResort(edges));
+    trials.beginPhase(TIME_TO_CHECK);
+    List<Chain> inTime = edges.stream().map(Edge::chain).toList();
+    List<Chain> order =
+        result.order().stream().sorted(Comparator.comparingInt(inTime::indexOf)).toList();
+    Story.Rate rate = result.rate();
+    if (rate.runs() < Shrinker.FRESH_SEEDS && trials.hasBudget()) {
+      Story.Rate again = shrinker.measure(order).rate();
+      rate = again.runs() >= rate.runs() ? again : rate;
+    }
+    Hypothesis ofFirst = new Hypothesis(first, List.of(), order, rate, result.isCutShort());
+    // A run with no needless preemption is easier to follow.
+    return trials
+        .recordFailing(Plan.of(calm).withChains(order))
+        .or(() -> Optional.ofNullable(result.witness()).flatMap(trials::recordFailing))
+        .filter(recorded -> trials.fails(recorded.run().replay(order).plan()))
+        .map(ofFirst::withTold)
+        .filter(simpler -> simpler.keepsConflictsOf(ofFirst))
+        .orElse(ofFirst);
   }
 
   /** No order makes the failure certain, so the one that found it is shrunk and its odds given. */
   private Shrinker.Result lastResort(List<Edge> edges) {
-    renewBudget(MOST_TIME.dividedBy(3));
+    boolean ranOut = !trials.hasBudget();
+    trials.beginPhase(TIME_TO_CHECK);
     Plan plan = original.plan();
-    List<Chain> own = shrinker.minimise(plan.chains(), chains -> fails(plan.withChains(chains)));
-    if (!own.isEmpty()) {
-      return shrinker.measure(own);
+    List<Chain> order =
+        shrinker.minimise(plan.chains(), chains -> trials.fails(plan.withChains(chains)));
+    if (order.isEmpty()) {
+      List<Chain> conflicts =
+          edges.stream()
+              .filter(edge -> edge.kind() == Edge.Kind.CONFLICT)
+              .map(Edge::chain)
+              .toList();
+      order =
+          conflicts.subList(Math.max(0, conflicts.size() - EDGES_OF_LAST_RESORT), conflicts.size());
     }
-    List<Chain> conflicts =
-        edges.stream().filter(edge -> edge.kind() == Edge.Kind.CONFLICT).map(Edge::chain).toList();
-    return shrinker.measure(
-        conflicts.subList(Math.max(0, conflicts.size() - EDGES_OF_LAST_RESORT), conflicts.size()));
+    return shrinker.measure(order).cutShortIf(ranOut);
   }
 
-  private List<SitePair> racesIn(List<Chain> order, Recorded told) {
+  private Experiment test(Hypothesis hypothesis) {
+    trials.beginPhase(TIME_TO_CHECK);
+    List<SitePair> races = racesIn(hypothesis);
+    List<Step> clues = Clues.of(hypothesis.told());
+    Predicate<Chain> isLikely =
+        chain -> races.contains(chain.sites()) || hypothesis.leadsToOneOf(chain, clues);
+    Shrinker measurer = shrinkerAfter(hypothesis.start());
+    return new Experiment(
+        hypothesis, races, Control.of(hypothesis.order(), isLikely, measurer, trials::hasBudget));
+  }
+
+  private Diagnosis conclude(Experiment whole, Experiment found) {
+    Set<Caveat> caveats = EnumSet.noneOf(Caveat.class);
+    if (found.hypothesis().isCutShort() || (!found.isSettled() && !trials.hasBudget())) {
+      caveats.add(Caveat.CUT_SHORT);
+    }
+    trials.beginPhase(TIME_TO_SHRINK);
+    Optional<Hypothesis> steady = withSteadyRun(found.hypothesis());
+    if (steady.isEmpty()) {
+      caveats.add(Caveat.UNREPEATABLE);
+    }
+    Hypothesis story = steady.orElse(found.hypothesis());
+    Experiment best = new Experiment(story, found.races(), found.control());
+    Recorded told = story.told();
+    List<SitePair> races =
+        Stream.concat(best.races().stream(), whole.races().stream()).distinct().toList();
+    // A native replay has no switches, so it is better off with an order that needs none.
+    List<Chain> order =
+        whole.isConfirmed() || !best.isConfirmed()
+            ? whole.hypothesis().order()
+            : Stream.concat(wakings(told), story.order().stream()).distinct().toList();
+    if (!best.isConfirmed()) {
+      caveats.add(Caveat.NOT_ISOLATED);
+      boolean repeats = lab.bench().repeatsRuns();
+      boolean replays = repeats && replays(told.run());
+      if (!replays) {
+        caveats.add(Caveat.UNREPEATABLE);
+      }
+      // An order that always fails is still a way to the failure. Where runs do not repeat, these
+      // steps are all that is known of the failing one.
+      if (repeats && !(replays && story.rate().isAlways())) {
+        Diagnosis.Outline nothing = new Diagnosis.Outline(List.of(), List.of(), caveats);
+        return new Diagnosis(told.run(), order, List.of(), story.rate(), null, races, nothing);
+      }
+    }
+    List<Step> clues = cluesTo(best);
+    List<Chain> shown = lab.bench().repeatsRuns() ? Outliner.decisive(best, clues) : story.order();
+    if (!story.start().isEmpty() || shown.size() < story.order().size()) {
+      caveats.add(Caveat.IN_CONTEXT);
+    }
+    Chain swapped = best.control().swapped();
+    List<Chain> chains =
+        Stream.concat(order.stream().filter(Chain::choosesWaking), shown.stream())
+            .distinct()
+            .toList();
+    return new Diagnosis(
+        told.run(),
+        order,
+        told.trace(),
+        story.rate(),
+        swapped == null ? null : new Diagnosis.Swapped(swapped, best.control().rate()),
+        races,
+        new Diagnosis.Outline(chains, clues, caveats));
+  }
+
+  private Stream<Chain> wakings(Recorded told) {
+    return EdgeFinder.find(told.trace(), null, lab.catalog()).stream()
+        .filter(edge -> edge.kind() == Edge.Kind.WAKING)
+        .map(Edge::chain);
+  }
+
+  private boolean replays(FailingRun run) {
+    Plan plan = run.replay(List.of()).plan();
+    return IntStream.range(0, hasUnseenWaits(run) ? REPLAYS_OF_UNSEEN_WAITS : REPLAYS_TO_TRUST)
+        .takeWhile(replay -> replay == 0 || trials.hasBudget())
+        .allMatch(_ -> trials.fails(plan) || !trials.hasTime());
+  }
+
+  private List<Step> cluesTo(Experiment experiment) {
+    Hypothesis story = experiment.hypothesis();
+    List<Step> clues = Clues.of(story.told());
+    if (!clues.isEmpty()
+        || !experiment.races().isEmpty()
+        || !lab.bench().repeatsRuns()
+        || !Outliner.hidesTheHarm(story)) {
+      return clues;
+    }
+    trials.beginPhase(TIME_TO_CHECK);
+    Contrast contrast = new Contrast();
+    for (int i = 0; i < RUNS_TO_CONTRAST && trials.hasBudget(); i++) {
+      Plan free = Plan.of(freshPolicy.get());
+      Plan plan =
+          i % 2 == 0 ? free.withChains(experiment.control().order()).after(story.start()) : free;
+      trials.recordPassing(plan).ifPresent(passing -> contrast.addPassing(passing.trace()));
+    }
+    return Outliner.fitting(contrast.suspectsIn(story.told().trace()), story);
+  }
+
+  private List<SitePair> racesIn(Hypothesis hypothesis) {
     Set<SitePair> races = new LinkedHashSet<>();
-    for (Chain chain : order.reversed()) {
-      if (chain.points().size() == 2 && isProvable(chain, order, told.trace())) {
+    for (Chain chain : hypothesis.order().reversed()) {
+      if (chain.points().size() == 2 && isProvable(chain, hypothesis)) {
         races.add(chain.sites());
       }
     }
     if (races.isEmpty()) {
       // The order may hold a thread just short of the race, and so name only one side of it.
-      told.run().outcome().meetings().stream()
+      hypothesis.told().run().outcome().meetings().stream()
           .map(Meeting::sites)
-          .filter(
-              sites ->
-                  order.stream()
-                      .flatMap(chain -> chain.points().stream())
-                      .anyMatch(point -> sites.has(point.site())))
+          .filter(sites -> hypothesis.points().stream().anyMatch(point -> sites.has(point.site())))
           .forEach(races::add);
     }
     return List.copyOf(races);
   }
 
-  private boolean isProvable(Chain chain, List<Chain> order, List<Step> trace) {
+  private boolean isProvable(Chain chain, Hypothesis hypothesis) {
     boolean ordersAccesses =
-        trace.stream().anyMatch(step -> step.kind().isAccess() && chain.first().admits(step));
-    if (ordersAccesses && !lab.bench().proofs().containsKey(chain.sites()) && hasBudget()) {
-      Chain meeting = Chain.of(chain.first().with(Point.Flag.MEET), chain.last());
-      fails(Plan.of(calm).withChains(replaced(order, chain, meeting)));
+        hypothesis.stepAt(chain, chain.first()).filter(step -> step.kind().isAccess()).isPresent();
+    if (ordersAccesses && !lab.bench().proofs().containsKey(chain.sites()) && trials.hasBudget()) {
+      Chain meeting = Chain.of(chain.first().with(Point.Flag.MEET), chain.last().withoutFlags());
+      List<Chain> order =
+          hypothesis.order().stream().map(each -> each.equals(chain) ? meeting : each).toList();
+      trials.fails(new Plan(calm, order, hypothesis.start()));
     }
     return lab.bench().proofs().containsKey(chain.sites());
-  }
-
-  /** The control: the same runs with the order of the last race turned round. */
-  private Diagnosis.@Nullable Swapped swap(List<Chain> order, List<SitePair> races) {
-    List<Chain> pairs =
-        order.reversed().stream().filter(chain -> chain.points().size() == 2).toList();
-    if (pairs.isEmpty()) {
-      return null;
-    }
-    Chain chosen =
-        pairs.stream()
-            .filter(chain -> races.contains(chain.sites()))
-            .findFirst()
-            .orElse(pairs.getFirst());
-    return new Diagnosis.Swapped(
-        chosen, shrinker.measure(replaced(order, chosen, chosen.swapped())).rate());
-  }
-
-  private static List<Chain> replaced(List<Chain> order, Chain old, Chain replacement) {
-    return order.stream().map(chain -> chain.equals(old) ? replacement : chain).toList();
-  }
-
-  private Optional<Recorded> record(Plan plan) {
-    StepLog log = new StepLog(original.symptom());
-    Conditions conditions =
-        original.conditions().withRecording(log.recordingLike(original.outcome()));
-    Outcome outcome = lab.bench().run(plan, conditions, log);
-    return lab.symptoms().shows(outcome, original.symptom())
-        ? Optional.of(
-            new Recorded(
-                new FailingRun(plan, original.conditions(), outcome, original.symptom()),
-                log.steps()))
-        : Optional.empty();
-  }
-
-  private boolean fails(Plan plan) {
-    return lab.repeat(plan, original.conditions(), original.symptom()).isPresent();
-  }
-
-  private void renewBudget(Duration time) {
-    lastRun = lab.bench().runs() + MOST_RUNS;
-    deadline =
-        System.nanoTime() + time.toNanos() * (lab.bench().repeatsRuns() ? 1 : TIMES_FOR_SLOW_RUNS);
-  }
-
-  private boolean hasBudget() {
-    return lab.bench().runs() < lastRun && System.nanoTime() < deadline;
   }
 }

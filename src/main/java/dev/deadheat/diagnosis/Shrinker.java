@@ -23,25 +23,43 @@ import org.jspecify.annotations.Nullable;
 final class Shrinker {
   static final int FRESH_SEEDS = 20;
 
+  /** The fewest with which an order can be clearly above its opposite. */
+  private static final int FEWEST_SEEDS = 5;
+
   private static final int FIRST_CHALLENGERS = 4;
   private static final int MOST_ROUNDS = 5;
   private static final int MOST_EDGES = 768;
 
   /** {@code witness} is a plan with this order that showed the failure, if one did. */
-  record Result(List<Chain> order, Story.Rate rate, @Nullable Plan witness) {}
+  record Result(List<Chain> order, Story.Rate rate, @Nullable Plan witness, boolean isCutShort) {
+    Result cutShortIf(boolean ranOut) {
+      return new Result(order, rate, witness, isCutShort || ranOut);
+    }
+  }
 
   private final Predicate<Plan> fails;
   private final Supplier<Policy> freshPolicy;
   private final BooleanSupplier hasBudget;
+  private final BooleanSupplier hasTime;
   private final List<Policy> challengers = new ArrayList<>();
 
+  /** Without budget it only measures, and without time it makes no run at all. */
   Shrinker(
-      Predicate<Plan> fails, Policy calm, Supplier<Policy> freshPolicy, BooleanSupplier hasBudget) {
+      Predicate<Plan> fails,
+      Policy calm,
+      Supplier<Policy> freshPolicy,
+      BooleanSupplier hasBudget,
+      BooleanSupplier hasTime) {
+    this.hasTime = hasTime;
     this.fails = fails;
     this.freshPolicy = freshPolicy;
     this.hasBudget = hasBudget;
     challengers.add(calm);
     Stream.generate(freshPolicy).limit(FIRST_CHALLENGERS).forEach(challengers::add);
+  }
+
+  void challengeWith(Policy policy) {
+    challengers.addFirst(policy);
   }
 
   /** Empty if not even all the edges make the failure certain. */
@@ -52,7 +70,9 @@ final class Shrinker {
       if (enough == null) {
         break;
       }
-      Result result = measure(minimise(enough, this::beatsChallengers));
+      List<Chain> order = minimise(enough, this::beatsChallengers);
+      boolean ranOut = !hasBudget.getAsBoolean();
+      Result result = measure(order).cutShortIf(ranOut);
       if (best == null || result.rate().failures() >= best.rate().failures()) {
         best = result;
       }
@@ -61,6 +81,14 @@ final class Shrinker {
       }
     }
     return Optional.ofNullable(best);
+  }
+
+  /** Empty unless this one chain makes the failure certain. */
+  Optional<Result> tryAlone(Chain chain) {
+    return Optional.of(List.of(chain))
+        .filter(this::beatsChallengers)
+        .map(this::measure)
+        .filter(result -> result.rate().isAlways());
   }
 
   /** The cause is seldom long before the failure, so ever longer ends of the run are tried. */
@@ -120,15 +148,17 @@ final class Shrinker {
     int failures = 0;
     int runs = 0;
     Plan witness = null;
-    for (; runs < FRESH_SEEDS && (runs < 3 || hasBudget.getAsBoolean()); runs++) {
+    for (; runs < FRESH_SEEDS && (runs < FEWEST_SEEDS || hasBudget.getAsBoolean()); runs++) {
       Plan plan = Plan.of(freshPolicy.get()).withChains(order);
-      if (fails.test(plan)) {
+      if (hasTime.getAsBoolean() && fails.test(plan)) {
         failures++;
         witness = plan;
+      } else if (!hasTime.getAsBoolean()) {
+        break;
       } else if (runs - failures < 2) {
         challengers.addFirst(plan.policy());
       }
     }
-    return new Result(order, new Story.Rate(failures, runs), witness);
+    return new Result(order, new Story.Rate(failures, runs), witness, runs < FEWEST_SEEDS);
   }
 }

@@ -3,6 +3,7 @@ package dev.deadheat.diagnosis;
 import dev.deadheat.model.Activity;
 import dev.deadheat.model.Actor;
 import dev.deadheat.model.Anchor;
+import dev.deadheat.model.Chain;
 import dev.deadheat.model.Context;
 import dev.deadheat.model.Effect;
 import dev.deadheat.model.Failure;
@@ -17,6 +18,7 @@ import dev.deadheat.model.Story;
 import dev.deadheat.model.ThreadName;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +35,7 @@ final class StoryWriter {
   private final @Nullable Failure failure;
   private final List<Activity> rows = new ArrayList<>();
   private final Map<Point, Integer> rowNumbers = new HashMap<>();
+  private final Set<Point> toldSteps = new HashSet<>();
   private final Set<Point> untold = new LinkedHashSet<>();
 
   private StoryWriter(Namer namer, Diagnosis diagnosis) {
@@ -40,24 +43,31 @@ final class StoryWriter {
     this.pointers = namer.pointers();
     this.diagnosis = diagnosis;
     this.failure = diagnosis.run().outcome().failure();
-    diagnosis.order().forEach(chain -> untold.addAll(chain.points()));
+    diagnosis.outline().chains().forEach(chain -> untold.addAll(chain.points()));
+    diagnosis.outline().clues().forEach(clue -> untold.add(Point.at(clue)));
   }
 
   static Story write(Namer namer, Diagnosis diagnosis) {
     StoryWriter writer = new StoryWriter(namer, diagnosis);
     writer.tell();
     return new Story(
-        List.copyOf(writer.rows), diagnosis.rate(), writer.rows.isEmpty() ? null : writer.swap());
+        List.copyOf(writer.rows),
+        diagnosis.rate(),
+        writer.rows.isEmpty() ? null : writer.swap(),
+        Set.copyOf(diagnosis.outline().caveats()));
   }
 
   static Landmarks landmarks(Namer namer, Diagnosis diagnosis, Map<Site, Anchor> anchors) {
     StoryWriter writer = new StoryWriter(namer, diagnosis);
     writer.tell();
-    return new Landmarks(anchors, writer.rowNumbers, writer.rows.size());
+    List<Chain> told = writer.rowNumbers.keySet().stream().map(Chain::of).toList();
+    Map<Site, Anchor> all = new HashMap<>(anchors);
+    all.putAll(namer.anchors(diagnosis.run().replay(told)));
+    return new Landmarks(all, writer.rowNumbers, writer.rows.size());
   }
 
   private void tell() {
-    if (diagnosis.order().isEmpty() || diagnosis.trace().isEmpty()) {
+    if (diagnosis.outline().chains().isEmpty() || diagnosis.trace().isEmpty()) {
       return;
     }
     tellSteps();
@@ -79,33 +89,86 @@ final class StoryWriter {
           Summaries.isNullFault(failure)
               || steps.stream()
                   .anyMatch(other -> other.overlaps(step) && Actions.holdsPointer(other));
-      rows.add(row(step, Actions.done(step, isPointer, pointers)));
+      String action = Actions.done(step, isPointer, pointers);
+      rows.add(row(step, action + remarkOn(step)));
+      toldSteps.add(Point.at(step));
     }
+  }
+
+  private String remarkOn(Step step) {
+    if (isLastWait(step)) {
+      return ", and is never woken";
+    }
+    return step.kind() == StepKind.ATOMIC_WRITE && changesNothing(step)
+        ? ", which it already was"
+        : "";
+  }
+
+  /** So a reader sees what an exchange has found. */
+  private boolean changesNothing(Step write) {
+    List<Step> trace = diagnosis.trace();
+    return trace.subList(0, trace.indexOf(write)).reversed().stream()
+        .filter(step -> step.kind().isAccess() && step.overlaps(write))
+        .findFirst()
+        .filter(last -> last.address() == write.address() && last.size() == write.size())
+        .filter(
+            last -> last.kind().isAtomic() && last.isValueKnown() && last.value() == write.value())
+        .isPresent();
+  }
+
+  /** A wait on a condition or a futex is recorded when it begins. */
+  private boolean isLastWait(Step step) {
+    return failure != null
+        && failure.isStuck()
+        && step.role().waits()
+        && failure.others().stream()
+            .anyMatch(other -> other.isBlocked() && Point.at(other.step()).equals(Point.at(step)));
   }
 
   /** Gives the row to the points that the step is at. Returns whether there were any. */
   private boolean claim(Step step, int row) {
-    List<Point> matched = untold.stream().filter(point -> point.admits(step)).toList();
+    List<Point> matched = untold.stream().filter(point -> isAt(point, step)).toList();
     matched.forEach(point -> rowNumbers.put(point, row));
     matched.forEach(untold::remove);
     return !matched.isEmpty();
+  }
+
+  private boolean isAt(Point point, Step step) {
+    return point.admits(step)
+        && diagnosis.outline().chains().stream()
+            .filter(chain -> chain.points().contains(point))
+            .allMatch(chain -> chain.admits(point, step));
   }
 
   private void tellStanding(boolean blocked) {
     for (Failure.Standing standing :
         failure == null ? List.<Failure.Standing>of() : failure.others()) {
       Step step = standing.step();
-      if (standing.isBlocked() != blocked || isHeldWithAllOthers(step)) {
+      if (standing.isBlocked() != blocked
+          || isHeldWithAllOthers(step)
+          || (blocked && step.kind() == StepKind.SYNC && toldSteps.contains(Point.at(step)))) {
         continue;
       }
       boolean isInDeadlock =
           diagnosis.run().symptom().effect() == Effect.DEADLOCK
               && step.kind() != StepKind.JOIN
-              && rows.size() < MOST_ROWS_WITH_BYSTANDERS;
+              && rows.size() < MOST_ROWS_WITH_BYSTANDERS
+              && !waitsLikeAnother(step);
       if (claim(step, rows.size() + 1) || isInDeadlock) {
         rows.add(row(standing.step(), blocked ? Actions.stuck(standing) : "has yet to do this"));
+        toldSteps.add(Point.at(step));
       }
     }
+  }
+
+  /** Of the idle workers of a pool, one says it all. */
+  private boolean waitsLikeAnother(Step step) {
+    return step.kind() == StepKind.SYNC
+        && failure != null
+        && failure.others().stream()
+            .map(Failure.Standing::step)
+            .filter(other -> toldSteps.contains(Point.at(other)))
+            .anyMatch(other -> other.site().equals(step.site()) && other.overlaps(step));
   }
 
   private boolean isHeldWithAllOthers(Step step) {

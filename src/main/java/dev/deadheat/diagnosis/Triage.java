@@ -312,8 +312,9 @@ public final class Triage {
   /** Gives every failure and proved race its names, and merges those that have one cause. */
   public Findings findings(Modules modules, Symbolizer symbolizer) {
     Namer namer = new Namer(modules, symbolizer, lab.bench().modules());
-    List<Case> all =
-        Stream.concat(cases.stream(), plainRuns.casesBesides(symptoms()).stream()).toList();
+    Stream<Case> own =
+        cases.stream().map(known -> known.withRacesAmong(lab.bench().proofs().keySet()));
+    List<Case> all = Stream.concat(own, plainRuns.casesBesides(symptoms()).stream()).toList();
     return new Findings(all, lab.bench().proofs(), implicated, namer);
   }
 }

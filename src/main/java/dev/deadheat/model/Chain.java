@@ -25,6 +25,15 @@ public record Chain(List<Point> points) {
     return points.getLast();
   }
 
+  /**
+   * Whether the step is at that point. A point for any thread leaves out those that others name.
+   */
+  public boolean admits(Point point, Step step) {
+    return point.admits(step)
+        && (point.thread() != null
+            || points.stream().noneMatch(other -> step.thread().name().equals(other.thread())));
+  }
+
   public SitePair sites() {
     return SitePair.of(first().site(), last().site());
   }

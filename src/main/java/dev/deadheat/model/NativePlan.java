@@ -3,6 +3,7 @@ package dev.deadheat.model;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,15 @@ public record NativePlan(
     @Nullable Symptom symptom,
     Conditions conditions,
     Duration sleepTime) {
+  /** With the point in its order. Alone in a chain, it holds no thread. */
+  public NativePlan watching(Point point) {
+    if (order.stream().anyMatch(chain -> chain.points().contains(point))) {
+      return this;
+    }
+    List<Chain> more = Stream.concat(Stream.of(Chain.of(point)), order.stream()).toList();
+    return new NativePlan(program, more, counterparts, symptom, conditions, sleepTime);
+  }
+
   /** The first thread of the process that the order ends in. */
   public ThreadName process() {
     return order.reversed().stream()

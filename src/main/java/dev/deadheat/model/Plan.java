@@ -21,6 +21,11 @@ public record Plan(Policy policy, List<Chain> chains, List<Switch> script) {
     return new Plan(policy, others, script);
   }
 
+  /** This plan, once those switches have been played. */
+  public Plan after(List<Switch> start) {
+    return new Plan(policy, chains, start);
+  }
+
   /** This plan as the prefix of further chains. */
   public Plan then(List<Chain> more) {
     return withChains(Stream.concat(chains.stream(), more.stream()).toList());

@@ -53,6 +53,7 @@ public record Replay(
     Set<Site> sites = neededSites();
     sites.addAll(symptom.sites());
     sites.addAll(conditions.tolerated());
+    landmarks.steps().keySet().forEach(point -> sites.add(point.site()));
     order.forEach(chain -> chain.points().forEach(point -> sites.addAll(point.callers())));
     return sites;
   }

@@ -58,10 +58,17 @@ final class FindingWords {
               + " runs with random orders.");
     }
     List<String> lines = new ArrayList<>();
-    lines.add(
-        finding.races().isEmpty()
-            ? "caused by the order of the threads; no data race was proved"
-            : "caused by a data race on " + race(finding.races().getFirst()));
+    if (harm.story().isIsolated()) {
+      lines.add(
+          finding.races().isEmpty()
+              ? "caused by the order of the threads; no data race was proved"
+              : "caused by a data race on " + race(finding.races().getFirst()));
+    } else {
+      lines.add("The cause was not isolated.");
+      finding.races().stream()
+          .limit(1)
+          .forEach(race -> lines.add("It may be the data race on " + race(race) + "."));
+    }
     harm.alsoSeenAs().forEach(other -> lines.add("also seen as " + other));
     return lines;
   }
@@ -110,21 +117,44 @@ final class FindingWords {
       return Optional.empty();
     }
     Story story = harm.story();
-    if (story.steps().isEmpty()) {
+    if (story.rate().runs() == 0) {
       return Optional.of(
-          story.rate().runs() == 0
-              ? "The search was stopped before the order was shrunk."
-              : "The order alone does not decide it, so a replay may miss it. It came in "
-                  + rate(story.rate())
-                  + " more runs.");
+          "Shrinking was cut short before any order was tested. The schedule has the failing run.");
     }
+    List<String> sentences = new ArrayList<>();
+    sentences.add(story.steps().isEmpty() ? withoutOrder(story) : rates(story));
+    if (story.has(Story.Caveat.CUT_SHORT)) {
+      sentences.add(
+          story.isIsolated()
+              ? "Shrinking was cut short, so some steps may not be needed."
+              : "Shrinking was cut short.");
+    }
+    if (story.has(Story.Caveat.UNREPEATABLE)) {
+      sentences.add("Something besides the order has a part in it, so a replay may miss it.");
+    } else if (!story.isIsolated()) {
+      sentences.add("The schedule still replays it.");
+    }
+    return Optional.of(String.join(" ", sentences));
+  }
+
+  private static String withoutOrder(Story story) {
+    return "No order failed clearly more often than its opposite; the likeliest failed in "
+        + rate(story.rate())
+        + " runs.";
+  }
+
+  private static String rates(Story story) {
     Story.Swap swap = story.swap();
     String control =
         swap == null
             ? ""
             : "; with step %d after step %d, in %s"
                 .formatted(swap.step(), swap.afterStep(), rate(swap.rate()));
-    return Optional.of("This order failed in " + rate(story.rate()) + " runs" + control + ".");
+    String subject =
+        story.has(Story.Caveat.IN_CONTEXT)
+            ? "With the rest as in the schedule, this order"
+            : "This order";
+    return subject + " failed in " + rate(story.rate()) + " runs" + control + ".";
   }
 
   private static String rate(Story.Rate rate) {

@@ -46,7 +46,7 @@ final class LandmarksJson {
         .put("after", line.after());
   }
 
-  /** Reads the anchors, and the steps that the order's points name. */
+  /** Reads the anchors, and the steps that the points name. */
   static Landmarks read(
       JsonNode root, Function<JsonNode, Site> site, Function<JsonNode, Point> point) {
     Map<Site, Anchor> anchors = new HashMap<>();
@@ -59,6 +59,7 @@ final class LandmarksJson {
         }
       }
     }
+    root.path("storyPoints").forEach(node -> steps.put(point.apply(node), count(node, "step", 1)));
     return new Landmarks(anchors, steps, root.has("storySteps") ? count(root, "storySteps", 0) : 0);
   }
 

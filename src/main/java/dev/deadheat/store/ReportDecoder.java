@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -256,7 +257,8 @@ final class ReportDecoder {
             : new Story.Swap(
                 integer(swapped, "step"), integer(swapped, "afterStep"), rate(swapped));
     return new Finding.Harm(
-        new Story(Json.list(order, "steps", ReportDecoder::step), rate(order), swap),
+        new Story(
+            Json.list(order, "steps", ReportDecoder::step), rate(order), swap, caveats(order)),
         Json.list(node, "threads", ReportDecoder::activity),
         node.has("memory") ? variable(node.path("memory")) : null,
         Json.list(
@@ -268,6 +270,18 @@ final class ReportDecoder {
             ? Duration.ofNanos(Json.number(node, "stallNanoseconds"))
             : null,
         texts(node, "alsoSeenAs"));
+  }
+
+  /** Early releases saved none, and gave a rate with no steps where a replay had missed. */
+  private static Set<Story.Caveat> caveats(JsonNode order) {
+    if (!order.has("caveats")) {
+      Story.Rate rate = rate(order);
+      boolean missed = order.path("steps").isEmpty() && rate.failures() < rate.runs();
+      return missed ? Set.of(Story.Caveat.NOT_ISOLATED, Story.Caveat.UNREPEATABLE) : Set.of();
+    }
+    List<String> labels = texts(order, "caveats");
+    return Set.copyOf(
+        Stream.of(Story.Caveat.values()).filter(each -> labels.contains(each.label())).toList());
   }
 
   private static Story.Rate rate(JsonNode node) {

@@ -199,6 +199,10 @@ final class ReportFile {
           order.putObject("swapped").put("step", swap.step()).put("afterStep", swap.afterStep()),
           swap.rate());
     }
+    story.caveats().stream()
+        .sorted()
+        .map(Story.Caveat::label)
+        .forEach(order.putArray("caveats")::add);
     node.put("needsNoOrder", story.needsNoOrder());
     putActivities(node.putArray("threads"), harm.threads());
     Variable variable = harm.variable();

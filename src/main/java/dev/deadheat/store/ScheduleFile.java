@@ -85,6 +85,7 @@ public final class ScheduleFile {
     if (replay.isPlain()) {
       root.put("plain", true);
     }
+    putStoryPoints(root.putArray("storyPoints"), replay);
     root.put("storySteps", replay.landmarks().storyLength());
     LandmarksJson.put(root.putArray("anchors"), replay.landmarks().anchors());
     ArrayNode switches = root.putArray("switches");
@@ -114,6 +115,16 @@ public final class ScheduleFile {
       ArrayNode points = array.addObject().putArray("points");
       chain.points().forEach(point -> putPoint(points.addObject(), point, landmarks));
     }
+  }
+
+  /** The steps of the story that the order does not name. */
+  private static void putStoryPoints(ArrayNode array, Replay replay) {
+    Landmarks landmarks = replay.landmarks();
+    landmarks.steps().entrySet().stream()
+        .sorted(Map.Entry.comparingByValue())
+        .map(Map.Entry::getKey)
+        .filter(point -> replay.order().stream().noneMatch(chain -> chain.points().contains(point)))
+        .forEach(point -> putPoint(array.addObject(), point, landmarks));
   }
 
   static void putSites(ArrayNode array, Collection<Site> sites) {

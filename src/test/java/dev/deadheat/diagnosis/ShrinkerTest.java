@@ -49,7 +49,8 @@ class ShrinkerTest {
                                     plan.policy().seed() + chain.first().site().offset())
                                 .nextBoolean());
     Shrinker shrinker =
-        new Shrinker(fails, Policy.calm(0), () -> Policy.calm(random.nextLong()), () -> true);
+        new Shrinker(
+            fails, Policy.calm(0), () -> Policy.calm(random.nextLong()), () -> true, () -> true);
 
     Shrinker.Result result = shrinker.shrink(edges).orElseThrow();
     assertThat(result.order()).containsExactlyInAnyOrderElementsOf(needed);

@@ -2,6 +2,7 @@ package dev.deadheat.oracle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.Toolchain;
@@ -32,6 +33,9 @@ class OracleTest {
       System.getenv().getOrDefault("DEADHEAT_ORACLE", "1,3-7,26,120,1171");
 
   private static final int LEAST_PERCENT_FOUND = 95;
+  private static final int LEAST_PERCENT_SURE = 95;
+  private static final int ORDERS_OF_A_LONG_RUN = 100;
+  private static final int SEEDS = 20;
   private static final Map<String, Integer> TOTALS = new TreeMap<>();
 
   @TempDir Path folder;
@@ -80,6 +84,7 @@ class OracleTest {
     count("programs with a heartbeat", program.hasHeartbeat() ? 1 : 0);
     count("faulty programs passed", reported.all().isEmpty() && !required.all().isEmpty() ? 1 : 0);
     count("runs", (int) hunt.stat("runs"));
+    hunt.findings().forEach(finding -> countOrder(finding, story));
     countFound("races", required.raceLines(), reported.raceLines(), story);
     countFound("failures", required.failurePlaces(), reported.failurePlaces(), story);
   }
@@ -92,6 +97,41 @@ class OracleTest {
       assertThat(100 * TOTALS.getOrDefault(kind + " found", 0))
           .as("%s found of %s", kind, TOTALS)
           .isGreaterThanOrEqualTo(LEAST_PERCENT_FOUND * TOTALS.getOrDefault(kind, 0));
+    }
+    if (TOTALS.getOrDefault("orders", 0) >= ORDERS_OF_A_LONG_RUN) {
+      assertThat(100 * TOTALS.getOrDefault("orders that always fail", 0))
+          .as("orders that always fail of %s", TOTALS)
+          .isGreaterThanOrEqualTo(LEAST_PERCENT_SURE * TOTALS.getOrDefault("orders", 0));
+    }
+  }
+
+  /** By the rate that the hunt measured under fresh seeds. */
+  private static void countOrder(JsonNode finding, String story) {
+    JsonNode order = finding.path("order");
+    if (order.isMissingNode() || finding.path("needsNoOrder").asBoolean()) {
+      return;
+    }
+    if (order.required("steps").isEmpty()) {
+      count("causes not isolated", 1);
+      System.out.println("not isolated: " + finding.required("summary") + " in " + story);
+      return;
+    }
+    boolean isSure =
+        order.required("failures").asInt() == SEEDS && order.required("runs").asInt() == SEEDS;
+    count("orders", 1);
+    count("orders that always fail", isSure ? 1 : 0);
+    count("steps of orders", order.required("steps").size());
+    count("orders in context", order.required("caveats").toString().contains("in-context") ? 1 : 0);
+    if (!isSure) {
+      System.out.println(
+          "unsure order: "
+              + finding.required("summary")
+              + " "
+              + order.required("failures")
+              + " of "
+              + order.required("runs")
+              + " in "
+              + story);
     }
   }
 

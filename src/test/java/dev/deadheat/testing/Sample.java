@@ -13,7 +13,8 @@ import java.util.stream.Stream;
  * A program that carries its expected result: {@code // expect:} names the effects, {@code // RACE}
  * marks the racing lines, {@code // flags:} gives what its build needs, {@code // status:} the one
  * with which it passes, {@code // order:} that it needs none, and {@code // runs:} a smaller budget
- * if its runs are slow.
+ * if its runs are slow. {@code // steps:} is the most that its story may have, and {@code // STEP}
+ * marks the lines that it must show.
  */
 public record Sample(Path source) {
   public static final Path PROGRAMS = Shell.HOME.resolve("src/test/resources/programs");
@@ -41,9 +42,17 @@ public record Sample(Path source) {
   }
 
   public List<Integer> racyLines() {
+    return linesMarked("RACE");
+  }
+
+  public List<Integer> storyLines() {
+    return linesMarked("STEP");
+  }
+
+  private List<Integer> linesMarked(String mark) {
     List<String> lines = lines();
     return IntStream.rangeClosed(1, lines.size())
-        .filter(number -> lines.get(number - 1).endsWith("// RACE"))
+        .filter(number -> lines.get(number - 1).endsWith("// " + mark))
         .boxed()
         .toList();
   }

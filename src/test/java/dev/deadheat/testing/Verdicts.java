@@ -35,8 +35,23 @@ public final class Verdicts {
         assertThat(finding.at("/order/steps").isEmpty())
             .isEqualTo(sample.header("order").isPresent());
         assertThat(finding.at("/order/failures").asInt()).isPositive();
+        assertThat(finding.at("/order/caveats").toString()).doesNotContain("not-isolated");
+        sample
+            .header("steps")
+            .ifPresent(
+                most -> checkStory(sample, finding.required("order"), Integer.parseInt(most)));
       }
     }
+  }
+
+  private static void checkStory(Sample sample, JsonNode order, int mostSteps) {
+    assertThat(order.required("steps").valueStream().map(step -> lineOf(step, sample)))
+        .hasSizeLessThanOrEqualTo(mostSteps)
+        .containsAll(sample.storyLines());
+    int runs = order.required("runs").asInt();
+    assertThat(10 * order.required("failures").asInt()).isGreaterThanOrEqualTo(9 * runs);
+    assertThat(2 * order.at("/swapped/failures").asInt())
+        .isLessThanOrEqualTo(order.at("/swapped/runs").asInt());
   }
 
   private static JsonNode checkFinding(Sample sample, Hunt hunt) {

@@ -39,7 +39,8 @@ public final class DebuggedRun {
       requests.stopsAtStart = step == 0;
       requests.point = step == 0 ? null : landmarks.pointOfStep(step).orElse(null);
     }
-    return target.debug(plan, requests, this::handOver);
+    return target.debug(
+        requests.point == null ? plan : plan.watching(requests.point), requests, this::handOver);
   }
 
   private void handOver(List<String> commands, Stop stop) {
