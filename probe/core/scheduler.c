@@ -94,7 +94,9 @@ static struct thread *choose_among_able(struct thread *last, bool last_yields) {
         if (fairness_note(thread, can_run) &&
             (!overdue || thread->fairness.runnable_since < overdue->fairness.runnable_since))
             overdue = thread;
-        if (!can_run || spin_is_resting(thread)) continue;
+        // One that was let go on spinning has not had that go just because it came to a point.
+        bool is_mid_turn = thread == last && !last_yields && thread->point_count;
+        if (!can_run || (spin_is_resting(thread) && !is_mid_turn)) continue;
         able[count++] = thread;
         if (thread == favourite || (!urgent && points_are_urgent(thread))) urgent = thread;
     }
