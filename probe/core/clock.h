@@ -7,9 +7,8 @@
 // in life, so that a loop that waits for the clock ends after few turns.
 enum { ATOMIC_TIME = 30, OPERATION_TIME = 500, CLOCK_READ_TIME = 1000 };
 
-// So that a loop of these which watches the clock ends too.
+// So that a loop that creates threads and watches the clock ends too.
 #define THREAD_TIME (100 * MICROSECOND)
-#define FORK_TIME (2 * MILLISECOND)
 
 ALWAYS_INLINE uint64_t clock_now(void) { return channel->tally.clock; }
 

@@ -1,6 +1,5 @@
 #include "libc/forks.h"
 
-#include "core/clock.h"
 #include "core/floor.h"
 #include "core/heap.h"
 #include "core/owners.h"
@@ -32,7 +31,6 @@ static void stand_before_fork(uintptr_t pc) {
         scheduler_operation(thread, STEP_FORK, NULL, pc);
         scheduler_step_done(thread);
         record_step(thread, FORKED_RANK + ++thread->forks);
-        clock_charge(FORK_TIME);
     }
     STORE(processes->run.is_shared, true);
     probe_leave(thread);
