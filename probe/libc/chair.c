@@ -89,10 +89,19 @@ static uint64_t *arrival_of(const struct process *process) {
     return &chair.arrivals[process - processes->places];
 }
 
+static bool has_company(const struct process *process) {
+    EACH_PROCESS(other) if (other != process) return true;
+    return false;
+}
+
 static void give_floor(struct process *process, enum grant grant) {
     enum process_state state = process->state;
-    if (!chair.is_restless && !chair.aftermath_since && family_size() == 1)
+    // The family may have been counted just before a fork, so the table has the last word.
+    if (has_company(process)) {
+        STORE(processes->run.is_shared, true);
+    } else if (!chair.is_restless && !chair.aftermath_since && family_size() == 1) {
         STORE(processes->run.is_shared, false);
+    }
     chair.speaker = process;
     channel->watch.alarm_interval = process->alarm_interval;
     channel->watch.alarm_deadline = process->alarm_deadline;
