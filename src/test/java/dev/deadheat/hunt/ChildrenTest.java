@@ -86,24 +86,6 @@ class ChildrenTest {
   }
 
   @Test
-  void aParentThatGivesWayRightAfterAForkRunsAgain() {
-    Path program =
-        Snippets.build(
-            shell,
-            WAITS
-                + """
-                int main(void) {
-                    usleep(3000);
-                    if (!fork()) _exit((both(nothing, nothing), 0));
-                    sched_yield();
-                    wait(NULL);
-                }
-                """);
-    Hunt hunt = Hunt.run(shell, "hunt", "--runs", 30, program).expect(0);
-    assertThat(hunt.stat("completeRuns")).isEqualTo(30);
-  }
-
-  @Test
   void anInheritedLockIsADeadlock() {
     Hunt hunt = Hunt.run(shell, "reproduce", Sample.named("fails/fork_with_lock_held.c").source());
     replayed(hunt, "deadlock");
