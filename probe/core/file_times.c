@@ -11,7 +11,11 @@
 #define SHORTEST_SLEEP_TO_SHOW (10 * MILLISECOND)
 enum { MOST_WAITS = 16, MAX_TICKS = 1 << 14 };
 
-static struct tick { uint64_t real, clock; } ticks[MAX_TICKS];
+struct tick {
+    uint64_t real, clock;
+};
+
+static struct tick ticks[MAX_TICKS];
 static uint32_t tick_count, waits;
 static uint64_t stalled_then;
 static bool is_first_run;

@@ -93,7 +93,8 @@ static void end_lap(struct thread *thread, uint64_t value) {
         return leave_loop(thread);
     }
     spin->loops++;
-    if (spin->laps_watched && !--spin->laps_watched) look_later(spin);
+    if (spin->laps_watched == 1) look_later(spin);
+    spin->laps_watched -= spin->laps_watched > 0;
     if (!wrote && value == spin->value) {
         spin->laps++;
     } else {
