@@ -4,6 +4,7 @@ import dev.deadheat.model.Conditions;
 import dev.deadheat.model.Outcome;
 import dev.deadheat.model.Pace;
 import dev.deadheat.model.Plan;
+import dev.deadheat.model.Switch;
 import dev.deadheat.model.TraceSink;
 import java.time.Duration;
 import java.util.Collections;
@@ -16,6 +17,7 @@ final class HangCheck {
   /** Each check costs several times the limit of a run. */
   private static final int MOST_DOUBTS = 3;
 
+  private static final int TIMES_THE_USUAL_STEPS = 10;
   private static final Duration SHORTEST_TRIAL = Duration.ofMillis(50);
 
   private final Laboratory lab;
@@ -53,7 +55,7 @@ final class HangCheck {
       continued = continueFairly(run, longer);
     }
     unjudged = null;
-    if (!hangs(continued, run)) {
+    if (!hangs(continued, run) || isConvoy(run.outcome(), continued, ordinary.outcome())) {
       doubts++;
       return Optional.empty();
     }
@@ -70,6 +72,18 @@ final class HangCheck {
   private Outcome continueFairly(FailingRun run, Conditions conditions) {
     Plan plan = lab.bench().repeatsRuns() ? Plan.playing(run.outcome().switches()) : run.plan();
     return lab.bench().run(plan, conditions, TraceSink.NONE);
+  }
+
+  /**
+   * Threads that hand a lock with no hook to each other need an interrupt each time. Such a run is
+   * merely slow while it still takes steps, and has not taken far more than a whole run does.
+   */
+  private static boolean isConvoy(Outcome first, Outcome continued, Outcome ordinary) {
+    long steps = continued.tally().steps();
+    long interrupts = continued.switches().stream().filter(Switch::isInterrupt).count();
+    return 2 * interrupts > continued.switches().size()
+        && steps > first.tally().steps()
+        && steps < TIMES_THE_USUAL_STEPS * ordinary.tally().steps();
   }
 
   private boolean hangs(Outcome outcome, FailingRun run) {

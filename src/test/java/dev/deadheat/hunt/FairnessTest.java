@@ -98,6 +98,28 @@ class FairnessTest {
         .endsWith("reproduced 10 of 10\n");
   }
 
+  @Test
+  void aConvoyAtATicketLockWithNoHookIsSlowAndNoHang() {
+    Path program =
+        Snippets.build(
+            shell,
+            """
+            int next, owner, count;
+            void add(void) {
+                for (int i = 0; i < 20000; i++) {
+                    int ticket = 1;
+                    __asm__ volatile("lock xadd %0, %1; 1: cmp %0, %2; jne 1b"
+                                     : "+r"(ticket), "+m"(next) : "m"(owner) : "memory");
+                    count++;
+                    __asm__ volatile("lock incl %0" : "+m"(owner) :: "memory");
+                }
+            }
+            int main(void) { both(add, add); }
+            """);
+    Hunt hunt = Hunt.run(shell, "hunt", "--runs", 2, "--run-limit", "1s", program).expect(0);
+    assertThat(hunt.text()).contains("Runs stopped at their time limit: 1.");
+  }
+
   private static void assertThatEveryRunEnds(Hunt hunt) {
     assertThat(hunt.expect(0).stat("completeRuns")).isEqualTo(hunt.stat("runs"));
   }
