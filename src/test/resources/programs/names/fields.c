@@ -63,7 +63,7 @@ static void *work(void *job) {
 }
 
 int main(void) {
-    struct job jobs[2] = {{0}};
+    struct job jobs[2];
     workers = allocate(4 * sizeof *workers);
     packet = malloc(sizeof *packet + 12 * sizeof(short));
     counts = calloc(8, sizeof(int));
