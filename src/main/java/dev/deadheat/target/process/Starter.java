@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts the program and its --reset command, with their files and their environment. */
 final class Starter implements AutoCloseable {
+  /** The command waits until the janitor knows of it, so that it cannot outlive Deadheat. */
+  private static final String ON_CUE = "read -r cue && exec /bin/sh -c \"$1\" </dev/null";
+
   /** Java, like a shell, gives a signal as a status above this. */
   private static final int SIGNAL_BASE = 128;
 
@@ -56,12 +59,19 @@ final class Starter implements AutoCloseable {
     }
     Path log = files.path().resolve("reset");
     Process process =
-        Environment.forRun(List.of("/bin/sh", "-c", command), launch, temporary.path())
-            .redirectInput(new File("/dev/null"))
+        Environment.forRun(
+                List.of("/bin/sh", "-c", ON_CUE, "sh", command), launch, temporary.path())
             .redirectOutput(log.toFile())
             .redirectErrorStream(true)
             .start();
-    Janitor.await(process, Duration.ofMinutes(5));
+    try (var _ = Janitor.ends(process)) {
+      try (OutputStream cue = process.getOutputStream()) {
+        cue.write('\n');
+      } catch (IOException _) {
+        // A signal has ended it, which its status shows.
+      }
+      ServerLink.end(process, Duration.ofMinutes(5));
+    }
     return process.exitValue() == 0
         ? Optional.empty()
         : Optional.of(
