@@ -1,12 +1,12 @@
-import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Guest;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Plan;
-import dev.deadheat.model.Policy;
-import dev.deadheat.model.Recording;
-import dev.deadheat.model.TraceSink;
-import dev.deadheat.target.kernel.KernelTarget;
+import dev.deadheat.model.launch.Guest;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.TraceSink;
+import dev.deadheat.runner.kernel.KernelTarget;
 
 /**
  * Runs one workload in plain QEMU and under the plugin, with no holds.
@@ -20,7 +20,7 @@ void main(String[] words) {
       new Launch(List.of(words[4]), here, null, null, null, List.of(words[1]), false, false);
   int runs = Integer.parseInt(words[3]);
   Duration limit = Duration.ofSeconds(30);
-  Conditions conditions = new Conditions(limit, limit, 0, Set.of(), Recording.NOTHING, null);
+  RunOptions conditions = new RunOptions(limit, limit, 0, Set.of(), Recording.NOTHING, null);
   Set<Recording.Extra> calls = Set.of(Recording.Extra.CALLS);
   Map<String, Recording> recordings = new LinkedHashMap<>();
   recordings.put("traced", Recording.NOTHING.with(calls));

@@ -1,5 +1,6 @@
 package dev.deadheat.binary;
 
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.model.BadInputException;
 import java.nio.file.InvalidPathException;

@@ -1,4 +1,4 @@
-/** Reads x86-64 ELF files: their symbols, their source lines and the data flow in their code. */
+/** Reads x86-64 binaries, and opens each module of a program once. */
 @NullMarked
 package dev.deadheat.binary;
 

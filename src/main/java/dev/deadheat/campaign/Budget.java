@@ -1,6 +1,6 @@
 package dev.deadheat.campaign;
 
-import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.finding.HuntResult;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

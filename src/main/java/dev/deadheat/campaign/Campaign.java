@@ -1,48 +1,50 @@
 package dev.deadheat.campaign;
 
-import dev.deadheat.analysis.CallCoverage;
-import dev.deadheat.analysis.CallGraph;
-import dev.deadheat.analysis.Catalog;
-import dev.deadheat.analysis.Discoveries;
-import dev.deadheat.analysis.FoundLocks;
-import dev.deadheat.analysis.TraceAnalysis;
-import dev.deadheat.binary.BranchDependence;
+import dev.deadheat.analysis.calls.CallCoverage;
+import dev.deadheat.analysis.calls.CallGraph;
+import dev.deadheat.analysis.locks.FoundLocks;
+import dev.deadheat.analysis.races.Catalog;
+import dev.deadheat.analysis.races.Discoveries;
+import dev.deadheat.analysis.races.TraceAnalysis;
 import dev.deadheat.binary.Modules;
-import dev.deadheat.binary.Symbolizer;
-import dev.deadheat.diagnosis.Bench;
-import dev.deadheat.diagnosis.Findings;
+import dev.deadheat.binary.debuginfo.Symbolizer;
+import dev.deadheat.binary.x86.BranchDependence;
+import dev.deadheat.diagnosis.Goal;
+import dev.deadheat.diagnosis.RunExecutor;
+import dev.deadheat.diagnosis.RunRecord;
 import dev.deadheat.diagnosis.RuntimeState;
-import dev.deadheat.diagnosis.Sighting;
-import dev.deadheat.diagnosis.Triage;
+import dev.deadheat.diagnosis.triage.Findings;
+import dev.deadheat.diagnosis.triage.Triage;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.CallSink;
-import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Exploration;
-import dev.deadheat.model.FeedbackSink;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.Meeting;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Pace;
 import dev.deadheat.model.Phase;
-import dev.deadheat.model.Plan;
-import dev.deadheat.model.Policy;
-import dev.deadheat.model.Progress;
-import dev.deadheat.model.Recording;
-import dev.deadheat.model.SearchState;
 import dev.deadheat.model.Shortage;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.SitePair;
 import dev.deadheat.model.Supervisor;
-import dev.deadheat.model.TraceSink;
-import dev.deadheat.model.Untested;
-import dev.deadheat.search.Knowledge;
-import dev.deadheat.search.Ledger;
+import dev.deadheat.model.finding.Exploration;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.Progress;
+import dev.deadheat.model.finding.SearchState;
+import dev.deadheat.model.finding.Untested;
+import dev.deadheat.model.plan.Pace;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.plan.SitePair;
+import dev.deadheat.model.run.CallSink;
+import dev.deadheat.model.run.FeedbackSink;
+import dev.deadheat.model.run.LoadedModule;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.RaceWitness;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.TraceSink;
+import dev.deadheat.runner.Target;
+import dev.deadheat.sanitizer.Checker;
 import dev.deadheat.search.Observation;
 import dev.deadheat.search.Search;
+import dev.deadheat.search.SharedState;
+import dev.deadheat.search.TriedOrders;
 import dev.deadheat.search.inputs.Trial;
-import dev.deadheat.target.Target;
 import it.unimi.dsi.fastutil.HashCommon;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -64,23 +66,23 @@ public final class Campaign implements AutoCloseable {
   private final Settings settings;
   private final Checkpoints checkpoints;
   private final Supervisor supervisor;
-  private final Endings endings;
+  private final RunEndings endings;
   private final Consumer<Progress> progress;
   private final Modules modules = new Modules();
   private final Symbolizer symbolizer;
   private final RecordingShare recordingShare;
   private final Set<SitePair> announcedRaces = new HashSet<>();
-  private final Notes notes = new Notes();
-  private final int sitting;
-  private final Knowledge known;
+  private final SearchNotes notes = new SearchNotes();
+  private final int part;
+  private final SharedState known;
   private final Budget budget;
   private final Plan base;
   private final Jobs jobs;
-  private final Bench bench;
-  private final Scouting scouting;
+  private final RunExecutor executor;
+  private final HookElision hookElision;
   private final Triage triage;
   private final TestCases testCases;
-  private final Growth growth;
+  private final CoverageHistory growth;
   private HuntResult.@Nullable Stop stop;
   private @Nullable BadInputException complaint;
   private long newsAt = System.nanoTime();
@@ -108,16 +110,16 @@ public final class Campaign implements AutoCloseable {
     this.checkpoints = checkpoints;
     this.supervisor = supervisor;
     symbolizer = new Symbolizer(modules, supervisor::mustStop);
-    endings = new Endings(settings);
+    endings = new RunEndings(settings);
     this.progress = progress;
     SearchState earlier = checkpoints.campaign().earlierState();
-    sitting = earlier.sittings() + 1;
+    part = earlier.parts() + 1;
     known =
-        new Knowledge(
+        new SharedState(
             new Catalog(
                 new BranchDependence(modules)::feedsBranch, FoundLocks.in(modules, supervisor)),
             new CallCoverage(settings.strategy() == Search.Name.CALLS_INSENSITIVE),
-            new Ledger(earlier.tried()),
+            new TriedOrders(earlier.tried()),
             settings.shard());
     checkpoints.campaign().calls().replay(() -> known.calls().beginRun(CallSink.NONE));
     budget = new Budget(settings);
@@ -127,21 +129,22 @@ public final class Campaign implements AutoCloseable {
     long seed =
         settings.seed()
             + HashCommon.murmurHash3(
-                (long) earlier.sittings() << Integer.SIZE | settings.shard().index());
+                (long) earlier.parts() << Integer.SIZE | settings.shard().index());
     jobs = new Jobs(target, twins);
-    bench = new Bench(jobs, RunLimits.first(settings), checkpoints.earlierRuns(), this::afterRun);
-    bench.takeAsProvisional(new RuntimeState(modules)::holds);
-    scouting = new Scouting(bench, known.catalog().busySites());
+    executor =
+        new RunExecutor(jobs, RunLimits.first(settings), checkpoints.earlierRuns(), this::afterRun);
+    executor.takeAsProvisional(new RuntimeState(modules)::holds);
+    hookElision = new HookElision(executor, known.catalog().busySites());
     // Feedback needs every hook, and so do the strategies that are compared by their coverage.
     if (settings.isFuzzing()
         || !EnumSet.of(Search.Name.MIX, Search.Name.PAIRS, Search.Name.SAMPLE)
             .contains(settings.strategy())) {
-      scouting.end();
+      hookElision.end();
     }
-    bench.limitTime(settings.deadline()::leftToDiagnose);
+    executor.limitTime(settings.deadline()::leftToDiagnose);
     triage =
         new Triage(
-            bench,
+            executor,
             known.catalog(),
             base,
             seed,
@@ -149,7 +152,7 @@ public final class Campaign implements AutoCloseable {
             supervisor,
             this::saveNewFailure);
     testCases = new TestCases(settings, known, base, seed, earlier);
-    growth = new Growth(checkpoints.earlierExploration().growth());
+    growth = new CoverageHistory(checkpoints.earlierExploration().growth());
   }
 
   /** Only pairs with one of these sites on a stack are ordered. */
@@ -166,7 +169,7 @@ public final class Campaign implements AutoCloseable {
   /** The checker gets every run that covers new call pairs, proves a race or fails anew. */
   public void checkWith(Checker other) {
     checker = other;
-    scouting.end();
+    hookElision.end();
   }
 
   /**
@@ -195,7 +198,7 @@ public final class Campaign implements AutoCloseable {
       if (isSpent && budget.runsLeft(ownRuns()) > 0 && owesPlainRun()) {
         runPlainly();
       }
-    } catch (Bench.Interrupted _) {
+    } catch (RunExecutor.Interrupted _) {
       stop =
           supervisor.isInterrupted() || !supervisor.mustStop()
               ? HuntResult.Stop.INTERRUPTED
@@ -237,7 +240,7 @@ public final class Campaign implements AutoCloseable {
   }
 
   private void saveNewFailure() {
-    if (checkpoints.isDue(triage.failureCount(), bench.proofs().size())) {
+    if (checkpoints.isDue(triage.failureCount(), executor.proofs().size())) {
       hasUnsavedOrder = true;
       try {
         save(this::result);
@@ -253,7 +256,7 @@ public final class Campaign implements AutoCloseable {
     if (stop != null) {
       return false;
     }
-    if (hasUnsavedOrder || checkpoints.isDue(triage.failureCount(), bench.proofs().size())) {
+    if (hasUnsavedOrder || checkpoints.isDue(triage.failureCount(), executor.proofs().size())) {
       hasUnsavedOrder = false;
       save(this::result);
     }
@@ -280,7 +283,7 @@ public final class Campaign implements AutoCloseable {
     if (triage.leftover().isPresent()) {
       return Optional.of(HuntResult.Stop.LEFTOVER_STATE);
     }
-    if (bench.mostThreads() == 1
+    if (executor.mostThreads() == 1
         && !settings.isFuzzing()
         && triage.constantHeapFaults().equals(testCases.tolerated())) {
       return Optional.of(HuntResult.Stop.SINGLE_THREADED);
@@ -298,7 +301,7 @@ public final class Campaign implements AutoCloseable {
 
   /** Naming is slow, so a flood of races does not have it done again. */
   private List<Finding> namedFindings() {
-    int news = triage.caseCount() + Math.min(bench.proofs().size(), MOST_RACES_WATCHED);
+    int news = triage.caseCount() + Math.min(executor.proofs().size(), MOST_RACES_WATCHED);
     if (news != namedAt) {
       Findings findings = triage.findings(modules, symbolizer);
       named =
@@ -309,18 +312,18 @@ public final class Campaign implements AutoCloseable {
   }
 
   private long ownRuns() {
-    return bench.runs() - checkpoints.earlierRuns();
+    return executor.runs() - checkpoints.earlierRuns();
   }
 
   private void tryNext() {
     TestCase test = testCases.next();
-    Subject subject = test.subject();
+    InputSearch inputSearch = test.inputSearch();
     Trial trial = test.trial();
     Recording recording =
         (trial == null ? recordingShare.next(test.needsRecording()) : Recording.NOTHING)
             .with(extras(test));
     if (!recording.hasSteps()) {
-      recording = recording.muting(scouting.sitesToMute(test.plan()));
+      recording = recording.eliding(hookElision.sitesToElide(test.plan()));
     }
     TraceAnalysis analysis = recording.hasSteps() ? known.catalog().analyse(test.plan()) : null;
     CallCoverage.Run calls = known.calls().beginRun(checkpoints.campaign().calls());
@@ -329,10 +332,10 @@ public final class Campaign implements AutoCloseable {
             analysis == null ? TraceSink.NONE : analysis,
             calls,
             trial == null ? FeedbackSink.NONE : trial.sink());
-    Duration usualLimit = subject.conditions.timeLimit();
+    Duration usualLimit = inputSearch.runOptions.timeLimit();
     boolean isFirst = test.needsRecording() && test.plan().equals(base);
-    Conditions conditions =
-        Pacing.vary(subject.conditions, bench.runs())
+    RunOptions runOptions =
+        ClockTuning.vary(inputSearch.runOptions, executor.runs())
             .withRecording(recording)
             .withTimeLimit(
                 isFirst && isInSuite
@@ -340,39 +343,41 @@ public final class Campaign implements AutoCloseable {
                     : budget.withinOrSoonAfter(usualLimit))
             .guarding(triage.sitesToGuard());
     boolean hasCompany = jobs.runSideBySide();
-    Outcome made = jobs.runBesideOthers(test.plan(), conditions, sink).orElse(null);
+    Outcome made = jobs.runBesideOthers(test.plan(), runOptions, sink).orElse(null);
     if (made == null) {
       return;
     }
-    Scouting.Run judged = scouting.settle(test.plan(), conditions, made);
+    HookElision.Run judged = hookElision.settle(test.plan(), runOptions, made);
     Outcome outcome = judged.outcome();
     recordingShare.charge(outcome.tally(), recording, analysis == null ? 0 : analysis.stepCount());
     Discoveries discoveries = analysis == null ? Discoveries.NONE : analysis.finish().near(focus);
-    List<Meeting> newRaces =
-        outcome.meetings().stream().filter(meeting -> announcedRaces.add(meeting.sites())).toList();
-    Pace pace = conditions.pace();
+    List<RaceWitness> newRaces =
+        outcome.witnesses().stream()
+            .filter(witness -> announcedRaces.add(witness.sites()))
+            .toList();
+    Pace pace = runOptions.pace();
     if (isFirst) {
-      Pacing.Fit fit = new Pacing(bench, base, settings).fit(outcome, conditions);
+      ClockTuning.Fit fit = new ClockTuning(executor, base, settings).fit(outcome, runOptions);
       pace = fit.pace();
-      subject.conditions = fit.conditions();
+      inputSearch.runOptions = fit.runOptions();
       outcome = fit.first();
     }
-    subject.conditions = RunLimits.patientFor(outcome, settings, subject.conditions);
+    inputSearch.runOptions = RunLimits.patientFor(outcome, settings, inputSearch.runOptions);
     boolean timedOut = outcome.ending() == Outcome.Ending.TIMED_OUT;
-    boolean wasCutShort = timedOut && !conditions.timeLimit().equals(usualLimit);
+    boolean wasCutShort = timedOut && !runOptions.timeLimit().equals(usualLimit);
     if (timedOut && !wasCutShort) {
       notes.countTimeout();
     }
     endings.note(outcome, wasCutShort);
-    Sighting sighting =
-        new Sighting(judged.plan(), outcome, bench.runs(), hasCompany, trial != null);
-    bench.setConditions(subject.conditions.withPace(pace));
+    RunRecord runRecord =
+        new RunRecord(judged.plan(), outcome, executor.runs(), hasCompany, trial != null);
+    executor.setOptions(inputSearch.runOptions.withPace(pace));
     checkRewriting(outcome);
-    boolean isNewFailure = !wasCutShort && triage.examine(sighting, subject.baseline);
+    boolean isNewFailure = !wasCutShort && triage.examine(runRecord, inputSearch.baseline);
     newRaces.forEach(race -> triage.shrinkInputOf(race, test.plan()));
     triage.plainRuns().note(outcome);
     if (checker != null && (calls.newPairCount() > 0 || !newRaces.isEmpty() || isNewFailure)) {
-      checker.check(bench, known.catalog(), outcome, subject.conditions);
+      checker.check(executor, known.catalog(), outcome, inputSearch.runOptions);
     }
     learn(
         test,
@@ -387,7 +392,7 @@ public final class Campaign implements AutoCloseable {
     if (trial != null) {
       extras.addAll(trial.extras());
     }
-    if (test.subject().search.countsCallsOf(test.plan())) {
+    if (test.inputSearch().search.countsCallsOf(test.plan())) {
       extras.add(Recording.Extra.CALLS);
     }
     return extras;
@@ -402,10 +407,11 @@ public final class Campaign implements AutoCloseable {
       return;
     }
     if (!isRewritingChecked
-        && bench.repeatsRuns()
-        && bench.modules().stream().anyMatch(LoadedModule::isPatched)) {
+        && executor.repeatsRuns()
+        && executor.modules().stream().anyMatch(LoadedModule::isPatched)) {
       isRewritingChecked = true;
-      RewriteCheck.run(bench, outcome, budget.within(RunLimits.ofPlainRun(bench.conditions())))
+      RewriteCheck.run(
+              executor, outcome, budget.within(RunLimits.ofPlainRun(executor.runOptions())))
           .ifPresent(notes::add);
     }
   }
@@ -420,10 +426,10 @@ public final class Campaign implements AutoCloseable {
       growth.add(
           new Exploration.Moment(
               checkpoints.earlierTime().plus(budget.elapsed()),
-              bench.runs(),
+              executor.runs(),
               known.calls().pairCount(),
               testCases.branches(),
-              bench.proofs().size()));
+              executor.proofs().size()));
     }
   }
 
@@ -437,9 +443,9 @@ public final class Campaign implements AutoCloseable {
   private void showProgress() {
     progress.accept(
         new Progress(
-            bench.runs(),
+            executor.runs(),
             testCases.candidatesLeft(),
-            bench.proofs().size(),
+            executor.proofs().size(),
             triage.failureCount(),
             known.calls().pairCount(),
             testCases.inputCount(),
@@ -450,10 +456,10 @@ public final class Campaign implements AutoCloseable {
   private void save(Supplier<HuntResult> result) {
     checkpoints.save(
         result,
-        testCases.state(sitting),
+        testCases.state(part),
         triage.failureCount(),
-        bench.proofs().size(),
-        bench.modules());
+        executor.proofs().size(),
+        executor.modules());
   }
 
   /** Until the search has stopped by itself, a report says that it was interrupted. */
@@ -473,7 +479,7 @@ public final class Campaign implements AutoCloseable {
                     testCases.inputCount(),
                     testCases.branches(),
                     growth.moments()),
-                notes.all(bench, triage, jobs))
+                notes.all(executor, triage, jobs))
             .withUntested(untested().orElse(null)));
   }
 
@@ -482,19 +488,20 @@ public final class Campaign implements AutoCloseable {
             || stop == HuntResult.Stop.INTERRUPTED
             || stop == HuntResult.Stop.LEFTOVER_STATE
         ? Optional.empty()
-        : endings.untested(bench.mostThreads(), triage.failureCount() > 0, triage.unjudgedHang());
+        : endings.untested(
+            executor.mostThreads(), triage.failureCount() > 0, triage.unjudgedHang());
   }
 
   private HuntResult.Coverage coverage(int races) {
     List<LoadedModule> loaded =
-        bench.modules().stream()
+        executor.modules().stream()
             .filter(module -> !LoadedModule.isInterposed(module.path()))
             .toList();
     return new HuntResult.Coverage(
         ownRuns(),
-        bench.completeRuns(),
+        executor.completeRuns(),
         budget.elapsed(),
-        bench.mostThreads(),
+        executor.mostThreads(),
         testCases.candidatesTried(),
         testCases.candidatesLeft(),
         races,

@@ -1,11 +1,11 @@
 package dev.deadheat.campaign;
 
-import dev.deadheat.model.Exploration;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.SearchState;
-import dev.deadheat.model.World;
+import dev.deadheat.model.finding.Exploration;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.SearchState;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.Merging;
 import dev.deadheat.store.OutFolder;
@@ -27,7 +27,7 @@ public final class Checkpoints {
   private final OutFolder folder;
   private final CampaignFolder campaign;
   private final Supplier<Launch> launch;
-  private final World world;
+  private final VirtualEnvironment virtualEnvironment;
   private final @Nullable HuntResult earlier;
   private long savedAt = System.nanoTime();
   private long cost;
@@ -36,11 +36,14 @@ public final class Checkpoints {
 
   /** {@code launch} is asked late, because only a run shows what a script starts. */
   public Checkpoints(
-      OutFolder folder, CampaignFolder campaign, Supplier<Launch> launch, World world) {
+      OutFolder folder,
+      CampaignFolder campaign,
+      Supplier<Launch> launch,
+      VirtualEnvironment virtualEnvironment) {
     this.folder = folder;
     this.campaign = campaign;
     this.launch = launch;
-    this.world = world;
+    this.virtualEnvironment = virtualEnvironment;
     earlier = campaign.isResumed() ? folder.adoptReport() : null;
   }
 
@@ -98,8 +101,8 @@ public final class Checkpoints {
     long start = System.nanoTime();
     HuntResult whole = result.get();
     campaign.takeOver();
-    folder.save(whole, launch.get(), world, modules);
-    campaign.save(state, world, modules, whole.coverage().elapsed());
+    folder.save(whole, launch.get(), virtualEnvironment, modules);
+    campaign.save(state, virtualEnvironment, modules, whole.coverage().elapsed());
     savedFailures = failures;
     savedRaces = races;
     savedAt = System.nanoTime();

@@ -1,13 +1,13 @@
 package dev.deadheat.campaign;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Conditions;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Plan;
 import dev.deadheat.model.Shortage;
-import dev.deadheat.model.TraceSink;
-import dev.deadheat.target.Target;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.run.LoadedModule;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.TraceSink;
+import dev.deadheat.runner.Target;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -127,9 +127,9 @@ final class Jobs implements Target {
   }
 
   /** Empty if the run was refused, which may be another job's doing. */
-  Optional<Outcome> runBesideOthers(Plan plan, Conditions conditions, TraceSink sink) {
+  Optional<Outcome> runBesideOthers(Plan plan, RunOptions runOptions, TraceSink sink) {
     if (!runSideBySide()) {
-      return Optional.of(run(plan, conditions, sink));
+      return Optional.of(run(plan, runOptions, sink));
     }
     endSolo();
     Target target = own();
@@ -137,7 +137,7 @@ final class Jobs implements Target {
     lock.unlock();
     Outcome outcome = null;
     try {
-      outcome = target.run(plan, conditions, new LockedSink(sink, lock));
+      outcome = target.run(plan, runOptions, new LockedSink(sink, lock));
     } catch (BadInputException refusal) {
       // If another cause is real, the next run says so: it is made alone, on a fresh target.
       if (Shortage.behind(refusal).isPresent()) {
@@ -188,9 +188,9 @@ final class Jobs implements Target {
   }
 
   @Override
-  public Outcome run(Plan plan, Conditions conditions, TraceSink sink) {
+  public Outcome run(Plan plan, RunOptions runOptions, TraceSink sink) {
     beginSolo();
-    Outcome outcome = own().run(plan, conditions, sink);
+    Outcome outcome = own().run(plan, runOptions, sink);
     survey(own());
     return outcome;
   }

@@ -1,10 +1,10 @@
 package dev.deadheat.campaign;
 
-import dev.deadheat.model.CallSink;
-import dev.deadheat.model.FeedbackSink;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.Step;
-import dev.deadheat.model.TraceSink;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.CallSink;
+import dev.deadheat.model.run.FeedbackSink;
+import dev.deadheat.model.run.Step;
+import dev.deadheat.model.run.TraceSink;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** Takes the campaign's lock for each thing that a run reports. */

@@ -1,7 +1,7 @@
 package dev.deadheat.campaign;
 
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Recording;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Recording;
 
 /**
  * Keeps recording to a small share of a hunt. Costs are estimated from counts, in nanoseconds, and

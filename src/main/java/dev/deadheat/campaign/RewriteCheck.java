@@ -1,14 +1,14 @@
 package dev.deadheat.campaign;
 
-import dev.deadheat.analysis.Policies;
-import dev.deadheat.diagnosis.Bench;
-import dev.deadheat.model.Conditions;
+import dev.deadheat.analysis.races.Policies;
+import dev.deadheat.diagnosis.RunExecutor;
 import dev.deadheat.model.Durations;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Plan;
-import dev.deadheat.model.Policy;
-import dev.deadheat.model.RewritingFault;
-import dev.deadheat.model.TraceSink;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.RewritingFault;
+import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.TraceSink;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
@@ -41,31 +41,31 @@ final class RewriteCheck {
     }
   }
 
-  private final Bench bench;
+  private final RunExecutor executor;
   private final Outcome first;
   private final Set<End> real = new HashSet<>();
   private final Set<End> free = new HashSet<>();
   private final Set<End> rewritten = new HashSet<>();
 
-  private RewriteCheck(Bench bench, Outcome first) {
-    this.bench = bench;
+  private RewriteCheck(RunExecutor executor, Outcome first) {
+    this.executor = executor;
     this.first = first;
     rewritten.add(End.of(first));
   }
 
   /** Gives a note if the check could not be made. */
-  static Optional<String> run(Bench bench, Outcome first, Duration limit) {
+  static Optional<String> run(RunExecutor executor, Outcome first, Duration limit) {
     if (!limit.isPositive()) {
       return Optional.of(
           "The rewritten code was not checked, because the first run used up --time.");
     }
-    return new RewriteCheck(bench, first).within(limit);
+    return new RewriteCheck(executor, first).within(limit);
   }
 
   private Optional<String> within(Duration limit) {
     long start = System.nanoTime();
     for (int round = 1; ; round++) {
-      Outcome untouched = bench.runUntouched(limit);
+      Outcome untouched = executor.runUntouched(limit);
       if (untouched.ending() != Outcome.Ending.EXITED) {
         return Optional.of(
             "The rewritten code was not checked, because a plain run did not end within "
@@ -90,14 +90,14 @@ final class RewriteCheck {
   }
 
   private void seekMatch(int round, Duration limit) {
-    Conditions patient = bench.conditions().withTimeLimit(limit);
+    RunOptions patient = executor.runOptions().withTimeLimit(limit);
     if (!hasMatch()) {
       // With no scheduler, neither an order of Deadheat's nor the heap guard has a part.
-      free.add(End.of(bench.run(Plan.of(Policy.free()), patient, TraceSink.NONE)));
+      free.add(End.of(executor.run(Plan.of(Policy.free()), patient, TraceSink.NONE)));
       rewritten.addAll(free);
     }
     if (!hasMatch()) {
-      rewritten.add(End.of(bench.run(Plan.of(orderOf(round)), patient, TraceSink.NONE)));
+      rewritten.add(End.of(executor.run(Plan.of(orderOf(round)), patient, TraceSink.NONE)));
     }
   }
 

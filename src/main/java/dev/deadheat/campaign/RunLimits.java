@@ -1,9 +1,9 @@
 package dev.deadheat.campaign;
 
-import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Pace;
-import dev.deadheat.model.Recording;
+import dev.deadheat.model.plan.Pace;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RunOptions;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
@@ -19,12 +19,12 @@ final class RunLimits {
   private RunLimits() {}
 
   /** A program that never ends must leave time to prove what its first run showed. */
-  static Conditions first(Settings settings) {
+  static RunOptions first(Settings settings) {
     Duration time = settings.time();
     Duration limit =
         Objects.requireNonNullElse(
             settings.runLimit(), time == null ? FIRST_RUN : time.dividedBy(2));
-    return new Conditions(
+    return new RunOptions(
         limit,
         Objects.requireNonNullElse(settings.patience(), LEAST_PATIENCE),
         LEAST_HOLD_WORK,
@@ -34,17 +34,17 @@ final class RunLimits {
   }
 
   /** A plain run sits out the sleeps that other runs skip. */
-  static Duration ofPlainRun(Conditions fitted) {
+  static Duration ofPlainRun(RunOptions fitted) {
     return fitted.timeLimit().plusSeconds(3);
   }
 
   /** A sleep, like a hold, may be cut short once the others have done far more than usual. */
-  static Conditions after(Outcome first, Settings settings, Conditions before) {
+  static RunOptions after(Outcome first, Settings settings, RunOptions before) {
     Outcome.Tally tally = first.tally();
     boolean ended = first.ending() != Outcome.Ending.TIMED_OUT;
     Duration fitted =
         ended ? SHORTEST.plus(tally.elapsed().multipliedBy(TIMES_THE_USUAL)) : SHORTEST;
-    Conditions conditions =
+    RunOptions runOptions =
         before
             .withTimeLimit(Objects.requireNonNullElse(settings.runLimit(), fitted))
             .withHoldWork(holdWork(first))
@@ -54,8 +54,8 @@ final class RunLimits {
         first,
         settings,
         ended && !tally.wasHurried()
-            ? conditions.withPace(Pace.hurryingAfter(holdWork(first)))
-            : conditions);
+            ? runOptions.withPace(Pace.hurryingAfter(holdWork(first)))
+            : runOptions);
   }
 
   static long holdWork(Outcome usual) {
@@ -64,7 +64,7 @@ final class RunLimits {
   }
 
   /** Lets a hold outlast the sleeps of this run, if it shows sleeps that holds did not cause. */
-  static Conditions patientFor(Outcome outcome, Settings settings, Conditions before) {
+  static RunOptions patientFor(Outcome outcome, Settings settings, RunOptions before) {
     Outcome.Tally tally = outcome.tally();
     if (settings.patience() != null
         || outcome.ending() == Outcome.Ending.TIMED_OUT

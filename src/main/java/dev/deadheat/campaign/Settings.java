@@ -1,9 +1,9 @@
 package dev.deadheat.campaign;
 
 import dev.deadheat.model.Deadline;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Shard;
+import dev.deadheat.model.finding.Shard;
+import dev.deadheat.model.run.Input;
+import dev.deadheat.model.run.Outcome;
 import dev.deadheat.search.Search;
 import java.time.Duration;
 import java.util.List;

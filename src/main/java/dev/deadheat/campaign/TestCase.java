@@ -1,6 +1,6 @@
 package dev.deadheat.campaign;
 
-import dev.deadheat.model.Plan;
+import dev.deadheat.model.plan.Plan;
 import dev.deadheat.search.inputs.Trial;
 import org.jspecify.annotations.Nullable;
 
@@ -9,4 +9,5 @@ import org.jspecify.annotations.Nullable;
  *
  * @param trial null unless the input is new, and the run decides whether it is kept
  */
-record TestCase(Subject subject, Plan plan, boolean needsRecording, @Nullable Trial trial) {}
+record TestCase(
+    InputSearch inputSearch, Plan plan, boolean needsRecording, @Nullable Trial trial) {}

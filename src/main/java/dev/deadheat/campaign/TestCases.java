@@ -1,14 +1,14 @@
 package dev.deadheat.campaign;
 
-import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Plan;
-import dev.deadheat.model.Policy;
-import dev.deadheat.model.SearchState;
-import dev.deadheat.model.Site;
-import dev.deadheat.search.Knowledge;
+import dev.deadheat.model.finding.SearchState;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.Input;
+import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.search.Observation;
 import dev.deadheat.search.Search;
+import dev.deadheat.search.SharedState;
 import dev.deadheat.search.inputs.Fuzzer;
 import dev.deadheat.search.inputs.Trial;
 import java.util.ArrayDeque;
@@ -35,21 +35,21 @@ final class TestCases {
   private static final int PARENTS_PLAN_ONE_IN = 4;
 
   private final Settings settings;
-  private final Knowledge known;
+  private final SharedState known;
   private final Plan base;
   private final long seed;
   private final SplittableRandom random;
   private final @Nullable Fuzzer fuzzer;
-  private final List<Subject> subjects = new ArrayList<>();
-  private final List<Subject> threaded = new ArrayList<>();
-  private final Deque<Subject> directed = new ArrayDeque<>();
-  private final Map<Input, Subject> byInput = new HashMap<>();
+  private final List<InputSearch> inputSearches = new ArrayList<>();
+  private final List<InputSearch> threaded = new ArrayList<>();
+  private final Deque<InputSearch> directed = new ArrayDeque<>();
+  private final Map<Input, InputSearch> byInput = new HashMap<>();
   private final List<Input> earlierInputs;
   private final List<SearchState.Lead> earlierLeads;
   private Set<Site> tolerated = Set.of();
   private long chosen;
 
-  TestCases(Settings settings, Knowledge known, Plan base, long seed, SearchState earlier) {
+  TestCases(Settings settings, SharedState known, Plan base, long seed, SearchState earlier) {
     this.settings = settings;
     this.known = known;
     this.base = base;
@@ -61,37 +61,37 @@ final class TestCases {
         Stream.concat(earlierInputs.stream(), settings.inputs().stream()).distinct().toList();
     fuzzer = settings.isFuzzing() ? new Fuzzer(seeds, settings.dictionary(), seed) : null;
     if (fuzzer == null) {
-      keep(newSubject(RunLimits.first(settings)), base);
+      keep(newSearch(RunLimits.first(settings)), base);
     }
   }
 
-  private Subject newSubject(Conditions conditions) {
+  private InputSearch newSearch(RunOptions runOptions) {
     Search search =
         Search.of(
             settings.strategy(),
             known,
-            conditions.input(),
-            seed + subjects.size(),
+            runOptions.input(),
+            seed + inputSearches.size(),
             !settings.stopsAtFirstFailure());
-    return new Subject(search, conditions.tolerating(tolerated), base);
+    return new InputSearch(search, runOptions.tolerating(tolerated), base);
   }
 
-  private void keep(Subject subject, Plan plan) {
-    Input input = subject.input();
-    subjects.add(subject);
+  private void keep(InputSearch inputSearch, Plan plan) {
+    Input input = inputSearch.input();
+    inputSearches.add(inputSearch);
     if (input != null) {
-      byInput.put(input, subject);
+      byInput.put(input, inputSearch);
     }
-    if (input != null && !subject.hasThreads) {
+    if (input != null && !inputSearch.hasThreads) {
       return;
     }
-    threaded.add(subject);
-    directed.add(subject);
+    threaded.add(inputSearch);
+    directed.add(inputSearch);
     Stream<Plan> earlier =
         earlierLeads.stream()
             .filter(lead -> Objects.equals(lead.input(), input))
             .map(SearchState.Lead::plan);
-    Stream.concat(Stream.of(base, plan), earlier).distinct().forEach(subject.leads::add);
+    Stream.concat(Stream.of(base, plan), earlier).distinct().forEach(inputSearch.leads::add);
     earlierLeads.removeIf(lead -> Objects.equals(lead.input(), input));
   }
 
@@ -100,60 +100,65 @@ final class TestCases {
     if (fuzzer != null && (turn % 2 == 0 || threaded.isEmpty())) {
       return trial(fuzzer.next());
     }
-    Subject subject = turn % 8 == 7 || directed.isEmpty() ? contender() : nextDirected();
-    Plan lead = subject.leads.poll();
+    InputSearch inputSearch = turn % 8 == 7 || directed.isEmpty() ? contender() : nextDirected();
+    Plan lead = inputSearch.leads.poll();
     if (lead != null) {
-      return new TestCase(subject, lead, true, null);
+      return new TestCase(inputSearch, lead, true, null);
     }
     Plan plan =
-        subject.search.strategy().propose().orElseGet(() -> Plan.of(Policy.calm(seed + chosen)));
-    return new TestCase(subject, plan, false, null);
+        inputSearch
+            .search
+            .strategy()
+            .propose()
+            .orElseGet(() -> Plan.of(Policy.calm(seed + chosen)));
+    return new TestCase(inputSearch, plan, false, null);
   }
 
   private TestCase trial(Trial trial) {
-    Subject parent = byInput.get(trial.parent());
-    Conditions limits = parent == null ? RunLimits.first(settings) : parent.conditions;
+    InputSearch parent = byInput.get(trial.parent());
+    RunOptions limits = parent == null ? RunLimits.first(settings) : parent.runOptions;
     Plan plan = parent != null && random.nextInt(PARENTS_PLAN_ONE_IN) == 0 ? parent.bestPlan : base;
-    return new TestCase(newSubject(limits.withInput(trial.input())), plan, false, trial);
+    return new TestCase(newSearch(limits.withInput(trial.input())), plan, false, trial);
   }
 
-  private Subject nextDirected() {
-    Subject subject = directed.remove();
-    if (subject.hasDirectedWork()) {
-      directed.add(subject);
+  private InputSearch nextDirected() {
+    InputSearch inputSearch = directed.remove();
+    if (inputSearch.hasDirectedWork()) {
+      directed.add(inputSearch);
     }
-    return subject;
+    return inputSearch;
   }
 
-  private Subject contender() {
+  private InputSearch contender() {
     return Stream.generate(() -> threaded.get(random.nextInt(threaded.size())))
         .limit(CONTENDERS)
-        .max(Comparator.comparingDouble(subject -> subject.credit))
+        .max(Comparator.comparingDouble(inputSearch -> inputSearch.credit))
         .orElseThrow();
   }
 
   /** Returns whether a new input was kept. */
   boolean learn(TestCase test, Observation observation, int newCallPairs) {
-    Subject subject = test.subject();
-    Input input = subject.input();
+    InputSearch inputSearch = test.inputSearch();
+    Input input = inputSearch.input();
     Trial trial = test.trial();
-    boolean wasDirected = subject.hasDirectedWork();
-    subject.note(test.plan(), observation.outcome(), newCallPairs);
-    subject.search.strategy().learn(observation);
+    boolean wasDirected = inputSearch.hasDirectedWork();
+    inputSearch.note(test.plan(), observation.outcome(), newCallPairs);
+    inputSearch.search.strategy().learn(observation);
     if (fuzzer == null || input == null) {
       return false;
     }
     if (trial == null) {
       fuzzer.credit(input, newCallPairs);
-      if (!wasDirected && subject.hasDirectedWork() && !directed.contains(subject)) {
-        directed.add(subject);
+      if (!wasDirected && inputSearch.hasDirectedWork() && !directed.contains(inputSearch)) {
+        directed.add(inputSearch);
       }
       return false;
     }
     boolean isKept = fuzzer.learn(trial, newCallPairs, observation.outcome());
     if (isKept) {
-      subject.conditions = RunLimits.after(observation.outcome(), settings, subject.conditions);
-      keep(subject, test.plan());
+      inputSearch.runOptions =
+          RunLimits.after(observation.outcome(), settings, inputSearch.runOptions);
+      keep(inputSearch, test.plan());
     }
     return isKept;
   }
@@ -165,18 +170,23 @@ final class TestCases {
   /** Runs now get further, so each input's first is made again. */
   void tolerate(Set<Site> sites) {
     tolerated = sites;
-    for (Subject subject : subjects) {
-      subject.conditions = RunLimits.first(settings).tolerating(sites).withInput(subject.input());
+    for (InputSearch inputSearch : inputSearches) {
+      inputSearch.runOptions =
+          RunLimits.first(settings).tolerating(sites).withInput(inputSearch.input());
     }
-    threaded.forEach(subject -> subject.leads.addFirst(base));
+    threaded.forEach(inputSearch -> inputSearch.leads.addFirst(base));
   }
 
   int candidatesTried() {
-    return threaded.stream().mapToInt(subject -> subject.search.pairs().candidatesTried()).sum();
+    return threaded.stream()
+        .mapToInt(inputSearch -> inputSearch.search.pairs().candidatesTried())
+        .sum();
   }
 
   int candidatesLeft() {
-    return threaded.stream().mapToInt(subject -> subject.search.pairs().candidatesLeft()).sum();
+    return threaded.stream()
+        .mapToInt(inputSearch -> inputSearch.search.pairs().candidatesLeft())
+        .sum();
   }
 
   int inputCount() {
@@ -188,16 +198,16 @@ final class TestCases {
   }
 
   /** What an earlier sitting kept stays, even if this one has not come to it yet. */
-  SearchState state(int sittings) {
+  SearchState state(int parts) {
     List<SearchState.Lead> leads = new ArrayList<>();
-    for (Subject subject : threaded) {
-      Stream.concat(subject.leads.stream(), subject.search.pairs().leads().stream())
+    for (InputSearch inputSearch : threaded) {
+      Stream.concat(inputSearch.leads.stream(), inputSearch.search.pairs().leads().stream())
           .filter(plan -> !plan.equals(base))
-          .forEach(plan -> leads.add(new SearchState.Lead(subject.input(), plan)));
+          .forEach(plan -> leads.add(new SearchState.Lead(inputSearch.input(), plan)));
     }
     leads.addAll(earlierLeads);
     Stream<Input> kept = fuzzer == null ? Stream.empty() : fuzzer.kept().stream();
     List<Input> inputs = Stream.concat(earlierInputs.stream(), kept).distinct().toList();
-    return new SearchState(sittings, inputs, known.ledger().entries(), leads);
+    return new SearchState(parts, inputs, known.triedOrders().entries(), leads);
   }
 }

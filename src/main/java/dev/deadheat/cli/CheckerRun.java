@@ -1,18 +1,18 @@
 package dev.deadheat.cli;
 
-import dev.deadheat.campaign.Checker;
-import dev.deadheat.campaign.SanitizerLog;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.CheckerReport;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.Launch;
+import dev.deadheat.model.finding.CheckerReport;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.os.Scratch;
 import dev.deadheat.report.CheckerText;
+import dev.deadheat.runner.process.Executable;
+import dev.deadheat.runner.process.Program;
+import dev.deadheat.runner.process.RunEnvironment;
+import dev.deadheat.runner.ptrace.PtraceTarget;
+import dev.deadheat.sanitizer.Checker;
+import dev.deadheat.sanitizer.SanitizerLog;
 import dev.deadheat.store.CheckerFile;
-import dev.deadheat.target.process.Executable;
-import dev.deadheat.target.process.Program;
-import dev.deadheat.target.process.Scratch;
-import dev.deadheat.target.process.Surroundings;
-import dev.deadheat.target.ptrace.PtraceTarget;
 import java.io.OutputStream;
 import java.nio.file.Path;
 
@@ -29,12 +29,12 @@ final class CheckerRun implements AutoCloseable {
               Program.locate(build.toString(), hunted.directory()).toString(), hunted.directory());
       Launch launch = hunted.startedAs(Executable.replacedIn(hunted, path), hunted.directory());
       OutputStream nowhere = OutputStream.nullOutputStream();
-      Surroundings surroundings =
-          new Surroundings(
+      RunEnvironment runEnvironment =
+          new RunEnvironment(
               launch, SanitizerLog.variables(logs.path(), System.getenv()), nowhere, nowhere);
       checker =
           new Checker(
-              new PtraceTarget(surroundings, Interruption::hasHappened),
+              new PtraceTarget(runEnvironment, Interruption::hasHappened),
               path,
               Executable.librariesOf(path),
               logs.path());

@@ -79,7 +79,7 @@ final class CtestCommand implements Callable<Integer> {
       description = "Patch this prebuilt library too. May be repeated.")
   List<String> modules = new ArrayList<>();
 
-  @Mixin Publication publication = new Publication();
+  @Mixin Publisher publisher = new Publisher();
 
   @Override
   public Integer call() {
@@ -92,13 +92,13 @@ final class CtestCommand implements Callable<Integer> {
         .forEach(
             (option, values) -> values.forEach(value -> filters.addAll(List.of(option, value))));
     TestList tests = Ctest.list(build, configuration, filters, modules);
-    publication.prepare(tests.members().stream().map(TestList.Member::launch).toList());
+    publisher.prepare(tests.members().stream().map(TestList.Member::launch).toList());
     OutFolder folder = OutFolder.open(out);
     List<String> command =
         List.of("ctest", "--test-dir", build.toAbsolutePath().normalize().toString());
     Hunt hunt =
-        new SuiteHunt(out, resumes, publication.defaults, _ -> {})
+        new SuiteHunt(out, resumes, publisher.defaults, _ -> {})
             .run(tests, command, settings, folder);
-    return hunt.status(publication.publish(hunt, command, folder));
+    return hunt.status(publisher.publish(hunt, command, folder));
   }
 }

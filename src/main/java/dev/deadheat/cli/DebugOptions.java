@@ -1,9 +1,9 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Landmarks;
-import dev.deadheat.target.debugger.DebuggedTarget;
-import dev.deadheat.target.debugger.Gdb;
+import dev.deadheat.model.plan.ScheduleAnchors;
+import dev.deadheat.runner.gdb.DebuggedTarget;
+import dev.deadheat.runner.gdb.Gdb;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +28,7 @@ final class DebugOptions {
    *
    * @throws BadInputException if they cannot be met
    */
-  Optional<DebuggedTarget.Request> request(Landmarks landmarks, int times) {
+  Optional<DebuggedTarget.Request> request(ScheduleAnchors scheduleAnchors, int times) {
     if (!isInteractive && core == null) {
       if (step != null) {
         throw new BadInputException("--step says where to stop. Add --gdb or --core FILE.");
@@ -47,7 +47,7 @@ final class DebugOptions {
     }
     // A step with no point is the failure itself.
     Integer stop =
-        step == null || step == 0 || landmarks.pointOfStep(step).isPresent() ? step : null;
+        step == null || step == 0 || scheduleAnchors.pointOfStep(step).isPresent() ? step : null;
     return Optional.of(new DebuggedTarget.Request(Gdb.find(), stop, core));
   }
 }

@@ -1,13 +1,13 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.TsanDefaults;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.TsanDefaults;
+import dev.deadheat.model.launch.Launch;
 import dev.deadheat.report.Suppressions;
 import dev.deadheat.report.Text;
 import dev.deadheat.report.TsanOptions;
-import dev.deadheat.target.Target;
+import dev.deadheat.runner.Target;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -65,7 +65,7 @@ final class DefaultSuppressions {
             Suppressions.read(
                 TsanOptions.defaultSuppressionFile(
                         defaults.options(),
-                        Publication.environmentOf(launch),
+                        Publisher.environmentOf(launch),
                         launch.directory(),
                         Path.of(launch.command().getFirst()))
                     .stream()

@@ -1,7 +1,7 @@
 package dev.deadheat.cli;
 
+import dev.deadheat.os.Scratch;
 import dev.deadheat.report.Text;
-import dev.deadheat.target.process.Scratch;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -24,14 +24,14 @@ final class DoctorCommand implements Callable<Integer> {
   public Integer call() {
     boolean isWell = true;
     try (Scratch scratch = Scratch.onDisk()) {
-      for (Supplier<Checkup.Result> trial :
-          new Checkup(Path.of(System.getProperty("deadheat.home")), scratch.path(), kernel)
+      for (Supplier<SelfCheck.Result> trial :
+          new SelfCheck(Path.of(System.getProperty("deadheat.home")), scratch.path(), kernel)
               .trials()) {
-        Checkup.Result result = trial.get();
+        SelfCheck.Result result = trial.get();
         if (Interruption.hasHappened()) {
           return Main.OWN_FAULT;
         }
-        isWell &= result.state() != Checkup.State.FAILED;
+        isWell &= result.state() != SelfCheck.State.FAILED;
         System.out.printf(
             "%-8s %-9s %s%n",
             result.state().name().toLowerCase(Locale.ROOT), result.name(), result.subject());

@@ -4,10 +4,10 @@ import dev.deadheat.campaign.Campaign;
 import dev.deadheat.campaign.Checkpoints;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.Launch;
 import dev.deadheat.model.Supervisor;
-import dev.deadheat.model.World;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.report.StatusScreen;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
@@ -29,10 +29,10 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
   /** Any value will do, as long as it is the same in every hunt: a day's uptime. */
   private static final long MONOTONIC_ORIGIN = Duration.ofDays(1).toNanos();
 
-  static World newWorld(long seed) {
+  static VirtualEnvironment newEnvironment(long seed) {
     long now = TimeUnit.SECONDS.toNanos(Instant.now().getEpochSecond());
     // A pool that is sized by the processors must have more than one thread.
-    return new World(
+    return new VirtualEnvironment(
         now, MONOTONIC_ORIGIN, seed, Math.max(2, Runtime.getRuntime().availableProcessors()));
   }
 
@@ -40,13 +40,13 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
   static Hunt run(
       Launch launch,
       Settings settings,
-      World world,
+      VirtualEnvironment virtualEnvironment,
       OutFolder folder,
       CampaignFolder state,
       DefaultSuppressions defaults,
       Consumer<Campaign> preparation) {
     Supervisor supervisor = new Supervisor(Interruption::hasHappened, settings.deadline());
-    try (Targets.Opened targets = Targets.open(launch, world, supervisor);
+    try (Targets.Opened targets = Targets.open(launch, virtualEnvironment, supervisor);
         DefaultSuppressions.Watch _ = defaults.watch(launch, targets.first());
         StatusScreen status = new StatusScreen(Terminals.isTerminal(2), supervisor::phase);
         Campaign campaign =
@@ -54,7 +54,7 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
                 targets.first(),
                 targets.twins(),
                 settings,
-                new Checkpoints(folder, state, targets.launch(), world),
+                new Checkpoints(folder, state, targets.launch(), virtualEnvironment),
                 supervisor,
                 status)) {
       // A plain run has no client, no guest and no input of its own.

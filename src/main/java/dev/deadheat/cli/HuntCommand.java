@@ -1,6 +1,6 @@
 package dev.deadheat.cli;
 
-import dev.deadheat.model.Launch;
+import dev.deadheat.model.launch.Launch;
 import dev.deadheat.store.CampaignFolder;
 import java.nio.file.Path;
 import java.util.Optional;

@@ -2,7 +2,7 @@ package dev.deadheat.cli;
 
 import dev.deadheat.binary.kernel.KernelImage;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Guest;
+import dev.deadheat.model.launch.Guest;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.binary.locks.LockNamer;
-import dev.deadheat.model.LockListing;
+import dev.deadheat.model.finding.LockListing;
 import dev.deadheat.report.LocksReport;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;

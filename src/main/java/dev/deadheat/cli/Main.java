@@ -3,10 +3,10 @@ package dev.deadheat.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.RewritingFault;
 import dev.deadheat.model.Shortage;
+import dev.deadheat.model.run.RewritingFault;
+import dev.deadheat.os.CleanupWatchdog;
 import dev.deadheat.report.Text;
-import dev.deadheat.target.process.Janitor;
 import java.time.Duration;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -65,7 +65,7 @@ public sealed class Main {
       status = failed(error);
     } finally {
       System.out.flush();
-      Janitor.finish();
+      CleanupWatchdog.finish();
       Interruption.finish(status);
     }
     if (!Interruption.hasHappened()) {

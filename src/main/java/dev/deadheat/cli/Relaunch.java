@@ -1,15 +1,15 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.binary.Modules;
-import dev.deadheat.binary.Symbolizer;
-import dev.deadheat.campaign.BuildMatch;
+import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.Schedule;
+import dev.deadheat.model.finding.Schedule;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.replay.BuildMatch;
+import dev.deadheat.runner.process.Executable;
+import dev.deadheat.runner.process.Program;
+import dev.deadheat.runner.process.SourceBuild;
 import dev.deadheat.suite.Googletest;
-import dev.deadheat.target.process.Executable;
-import dev.deadheat.target.process.Program;
-import dev.deadheat.target.process.SourceBuild;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

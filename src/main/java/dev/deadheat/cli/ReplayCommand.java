@@ -1,29 +1,29 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.binary.Modules;
-import dev.deadheat.binary.Symbolizer;
-import dev.deadheat.campaign.BuildMatch;
-import dev.deadheat.campaign.NativeReplayer;
-import dev.deadheat.campaign.PlainReplayer;
-import dev.deadheat.campaign.RebuiltReplayer;
-import dev.deadheat.campaign.Replayer;
-import dev.deadheat.campaign.Verdict;
+import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.Schedule;
+import dev.deadheat.model.finding.Schedule;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.os.Scratch;
+import dev.deadheat.replay.BuildMatch;
+import dev.deadheat.replay.NativeReplayer;
+import dev.deadheat.replay.PlainReplayer;
+import dev.deadheat.replay.RebuiltReplayer;
+import dev.deadheat.replay.Replayer;
+import dev.deadheat.replay.Verdict;
 import dev.deadheat.report.LaunchText;
 import dev.deadheat.report.Text;
+import dev.deadheat.runner.Target;
+import dev.deadheat.runner.gdb.DebuggedTarget;
+import dev.deadheat.runner.kernel.GuestDebugger;
+import dev.deadheat.runner.kernel.KernelTarget;
+import dev.deadheat.runner.process.ProcessTarget;
+import dev.deadheat.runner.process.RunEnvironment;
+import dev.deadheat.runner.ptrace.DebuggedRun;
+import dev.deadheat.runner.ptrace.PtraceTarget;
 import dev.deadheat.store.ScheduleFile;
 import dev.deadheat.suite.Fixtures;
-import dev.deadheat.target.Target;
-import dev.deadheat.target.debugger.DebuggedTarget;
-import dev.deadheat.target.kernel.GuestDebugger;
-import dev.deadheat.target.kernel.KernelTarget;
-import dev.deadheat.target.process.ProcessTarget;
-import dev.deadheat.target.process.Scratch;
-import dev.deadheat.target.process.Surroundings;
-import dev.deadheat.target.ptrace.DebuggedRun;
-import dev.deadheat.target.ptrace.PtraceTarget;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -92,7 +92,7 @@ final class ReplayCommand implements Callable<Integer> {
           "this schedule is of a kernel, which runs only in QEMU. Leave out --native and --core.");
     }
     Optional<DebuggedTarget.Request> debugging =
-        debugOptions.request(saved.replay().landmarks(), times);
+        debugOptions.request(saved.replay().scheduleAnchors(), times);
     if (saved.replay().isPlain() && debugging.isPresent()) {
       throw new BadInputException(
           "this failure came only in plain runs, and has no order to stop in. Run the program in"
@@ -129,7 +129,11 @@ final class ReplayCommand implements Callable<Integer> {
   private Verdict plainly(Schedule schedule) {
     try (ProcessTarget target =
         new ProcessTarget(
-            schedule.launch(), schedule.world(), echo, errors, Interruption::hasHappened)) {
+            schedule.launch(),
+            schedule.virtualEnvironment(),
+            echo,
+            errors,
+            Interruption::hasHappened)) {
       return PlainReplayer.replay(schedule, target, times, Interruption::hasHappened);
     }
   }
@@ -141,8 +145,8 @@ final class ReplayCommand implements Callable<Integer> {
       Optional<DebuggedTarget.Request> debugging,
       Path scratch) {
     NativeReplayer replayer = new NativeReplayer(schedule, match, modules, symbolizer);
-    Surroundings surroundings = new Surroundings(schedule.launch(), Map.of(), echo, errors);
-    try (PtraceTarget target = new PtraceTarget(surroundings, Interruption::hasHappened)) {
+    RunEnvironment runEnvironment = new RunEnvironment(schedule.launch(), Map.of(), echo, errors);
+    try (PtraceTarget target = new PtraceTarget(runEnvironment, Interruption::hasHappened)) {
       if (debugging.isEmpty()) {
         return replayer.replay(target::run, times, Interruption::hasHappened);
       }
@@ -150,7 +154,7 @@ final class ReplayCommand implements Callable<Integer> {
           new DebuggedRun(
               target,
               debugging.get(),
-              schedule.replay().landmarks(),
+              schedule.replay().scheduleAnchors(),
               scratch,
               Interruption::hasHappened);
       return replayer
@@ -182,7 +186,8 @@ final class ReplayCommand implements Callable<Integer> {
       }
     }
     try (ProcessTarget target =
-        new ProcessTarget(launch, schedule.world(), echo, errors, Interruption::hasHappened)) {
+        new ProcessTarget(
+            launch, schedule.virtualEnvironment(), echo, errors, Interruption::hasHappened)) {
       if (debugging.isEmpty()) {
         return replay.apply(target);
       }
@@ -191,7 +196,7 @@ final class ReplayCommand implements Callable<Integer> {
               target,
               debugging.get(),
               schedule.replay(),
-              match.counterparts(),
+              match.siteMapping(),
               scratch,
               Interruption::hasHappened)) {
         return replay.apply(debugged).adding(debugged.remarks());

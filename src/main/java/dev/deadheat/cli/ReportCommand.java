@@ -29,14 +29,14 @@ final class ReportCommand implements Callable<Integer> {
           "Also write the merged report there, in every form and with all that its schedules need.")
   @Nullable Path out;
 
-  @Mixin Publication publication = new Publication();
+  @Mixin Publisher publisher = new Publisher();
 
   @Override
   public Integer call() {
     MergedReport merged = MergedReport.read(folders);
-    publication.prepare(Path.of(merged.command().getFirst()), merged.assessment());
+    publisher.prepare(Path.of(merged.command().getFirst()), merged.assessment());
     if (out == null) {
-      return publication.showAgain(merged);
+      return publisher.showAgain(merged);
     }
     Map<String, Path> schedules = merged.saveIn(out);
     for (Path program : merged.lostPrograms()) {
@@ -47,7 +47,7 @@ final class ReportCommand implements Callable<Integer> {
                   + " is gone, and was not copied. To replay, name the program or its source after"
                   + " --."));
     }
-    return publication.publish(
+    return publisher.publish(
         merged.shown(), merged.command(), id -> requireNonNull(schedules.get(id)), out);
   }
 }

@@ -1,10 +1,10 @@
 package dev.deadheat.cli;
 
-import dev.deadheat.campaign.Goal;
-import dev.deadheat.campaign.Suspects;
+import dev.deadheat.diagnosis.Goal;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.TsanVerdict;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.TsanVerdict;
+import dev.deadheat.sanitizer.TsanWarningGoal;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,7 @@ final class ReproduceCommand extends SearchCommand {
       description = "The program or library that a log without names is from. May be repeated.")
   List<Path> builds = new ArrayList<>();
 
-  private @Nullable Suspects suspects;
+  private @Nullable TsanWarningGoal suspects;
 
   ReproduceCommand() {
     super(true);
@@ -36,7 +36,7 @@ final class ReproduceCommand extends SearchCommand {
   @Override
   public Integer call() {
     if (log != null) {
-      suspects = Suspects.read(log, builds);
+      suspects = TsanWarningGoal.read(log, builds);
     } else if (!builds.isEmpty()) {
       throw new BadInputException("--tsan-build names the frames of a log. Add --from-tsan LOG.");
     }

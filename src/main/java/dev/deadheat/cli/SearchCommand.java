@@ -3,21 +3,21 @@ package dev.deadheat.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.binary.kernel.KernelModule;
-import dev.deadheat.campaign.Goal;
 import dev.deadheat.campaign.Settings;
-import dev.deadheat.model.Assessment;
-import dev.deadheat.model.Guest;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.TsanVerdict;
-import dev.deadheat.model.World;
+import dev.deadheat.diagnosis.Goal;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.TsanVerdict;
+import dev.deadheat.model.launch.Guest;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.os.Scratch;
+import dev.deadheat.runner.process.Program;
+import dev.deadheat.runner.process.SourceBuild;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
 import dev.deadheat.suite.Googletest;
 import dev.deadheat.suite.TestList;
-import dev.deadheat.target.process.Program;
-import dev.deadheat.target.process.Scratch;
-import dev.deadheat.target.process.SourceBuild;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,7 +50,7 @@ abstract class SearchCommand implements Callable<Integer> {
 
   @Mixin KernelOptions kernelOptions = new KernelOptions();
 
-  @Mixin Publication publication = new Publication();
+  @Mixin Publisher publisher = new Publisher();
 
   @Option(
       names = "--module",
@@ -98,7 +98,7 @@ abstract class SearchCommand implements Callable<Integer> {
     if (guest == null && !SourceBuild.isSource(file)) {
       Program.kindOf(command, directory);
     }
-    publication.prepare(file, Assessment.NONE);
+    publisher.prepare(file, Assessment.NONE);
     OutFolder folder = OutFolder.open(out);
     Path input;
     try (Scratch scratch = Scratch.onDisk()) {
@@ -117,9 +117,9 @@ abstract class SearchCommand implements Callable<Integer> {
         guest == null && splitsIntoCases(launch) ? Googletest.casesOf(launch) : Optional.empty();
     if (cases.isPresent()) {
       Hunt hunt =
-          new SuiteHunt(out, resumes, publication.defaults, _ -> {})
+          new SuiteHunt(out, resumes, publisher.defaults, _ -> {})
               .run(cases.get(), command, settings, folder);
-      return hunt.status(publication.publish(hunt, command, folder));
+      return hunt.status(publisher.publish(hunt, command, folder));
     }
     try (CampaignFolder state = CampaignFolder.open(out, launch, resumes)) {
       return search(launch, settings, folder, state);
@@ -164,7 +164,7 @@ abstract class SearchCommand implements Callable<Integer> {
   }
 
   Goal goal() {
-    return Goal.firstFailure(publication::counts);
+    return Goal.firstFailure(publisher::counts);
   }
 
   /** What became of the warnings that the search started from. */
@@ -173,7 +173,8 @@ abstract class SearchCommand implements Callable<Integer> {
   }
 
   private int search(Launch launch, Settings settings, OutFolder folder, CampaignFolder state) {
-    World world = state.earlierWorld().orElseGet(() -> Hunt.newWorld(settings.seed()));
+    VirtualEnvironment virtualEnvironment =
+        state.earlierEnvironment().orElseGet(() -> Hunt.newEnvironment(settings.seed()));
     Hunt hunt;
     String warnings;
     try (CheckerRun checker = checker(launch).orElse(null)) {
@@ -181,10 +182,10 @@ abstract class SearchCommand implements Callable<Integer> {
           Hunt.run(
               launch,
               settings,
-              world,
+              virtualEnvironment,
               folder,
               state,
-              publication.defaults,
+              publisher.defaults,
               campaign -> {
                 campaign.aimAt(goal());
                 if (checker != null) {
@@ -193,8 +194,8 @@ abstract class SearchCommand implements Callable<Integer> {
               });
       warnings = checker == null ? "" : checker.save(hunt.result(), out);
     }
-    publication.include(verdicts(hunt.result()));
-    int status = publication.publish(hunt, launch.command(), folder);
+    publisher.include(verdicts(hunt.result()));
+    int status = publisher.publish(hunt, launch.command(), folder);
     System.out.print(warnings);
     return hunt.status(status);
   }

@@ -1,6 +1,6 @@
 package dev.deadheat.cli;
 
-import dev.deadheat.model.Shard;
+import dev.deadheat.model.finding.Shard;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;

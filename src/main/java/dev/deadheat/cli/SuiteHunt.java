@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.deadheat.campaign.Campaign;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.World;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
@@ -68,7 +68,7 @@ final class SuiteHunt {
     }
   }
 
-  private Suite.Sitting hunt(Launch test, Settings settings, boolean endsWhenQuiet) {
+  private Suite.ResumedPart hunt(Launch test, Settings settings, boolean endsWhenQuiet) {
     String name = String.valueOf(test.test().name());
     Path place = CampaignFolder.ofTest(out, name);
     if (!Files.isDirectory(test.directory())) {
@@ -81,11 +81,12 @@ final class SuiteHunt {
         ownRuns != null ? ownRuns : goesOn ? SavedReport.read(place).result().coverage().runs() : 0;
     OutFolder folder = OutFolder.open(place);
     try (CampaignFolder state = CampaignFolder.open(place, test, goesOn)) {
-      World world = state.earlierWorld().orElseGet(() -> Hunt.newWorld(settings.seed()));
+      VirtualEnvironment virtualEnvironment =
+          state.earlierEnvironment().orElseGet(() -> Hunt.newEnvironment(settings.seed()));
       Hunt.run(
               test,
               settings,
-              world,
+              virtualEnvironment,
               folder,
               state,
               defaults,
@@ -101,6 +102,6 @@ final class SuiteHunt {
               "deadheat: %s: runs %d, findings %d"
                   .formatted(name, runs, report.result().findings().size())));
     }
-    return new Suite.Sitting(report, runs - runsBefore);
+    return new Suite.ResumedPart(report, runs - runsBefore);
   }
 }

@@ -1,12 +1,12 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.model.Deadline;
-import dev.deadheat.model.Launch;
 import dev.deadheat.model.Supervisor;
-import dev.deadheat.model.World;
-import dev.deadheat.target.Target;
-import dev.deadheat.target.kernel.KernelTarget;
-import dev.deadheat.target.process.ProcessTarget;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.runner.Target;
+import dev.deadheat.runner.kernel.KernelTarget;
+import dev.deadheat.runner.process.ProcessTarget;
 import java.io.OutputStream;
 import java.util.function.Supplier;
 
@@ -28,17 +28,20 @@ final class Targets {
 
   private Targets() {}
 
-  static Opened open(Launch launch, World world) {
-    return open(launch, world, new Supervisor(Interruption::hasHappened, Deadline.after(null)));
+  static Opened open(Launch launch, VirtualEnvironment virtualEnvironment) {
+    return open(
+        launch,
+        virtualEnvironment,
+        new Supervisor(Interruption::hasHappened, Deadline.after(null)));
   }
 
-  static Opened open(Launch launch, World world, Supervisor supervisor) {
+  static Opened open(Launch launch, VirtualEnvironment virtualEnvironment, Supervisor supervisor) {
     OutputStream nowhere = OutputStream.nullOutputStream();
     if (launch.guest() != null) {
       KernelTarget kernel = KernelTarget.boot(launch, nowhere, nowhere, supervisor::mustStop);
       return new Opened(kernel, kernel::twin, () -> launch);
     }
-    ProcessTarget target = new ProcessTarget(launch, world, supervisor);
+    ProcessTarget target = new ProcessTarget(launch, virtualEnvironment, supervisor);
     return new Opened(target, target::twin, target::launch);
   }
 }

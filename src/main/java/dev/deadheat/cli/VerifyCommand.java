@@ -3,29 +3,29 @@ package dev.deadheat.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.binary.Modules;
-import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.campaign.Settings;
-import dev.deadheat.campaign.Verdict;
-import dev.deadheat.campaign.Verification;
-import dev.deadheat.model.Assessment;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.FailOn;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.Schedule;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.Untested;
-import dev.deadheat.model.World;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.FailOn;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.Schedule;
+import dev.deadheat.model.finding.Untested;
 import dev.deadheat.model.identity.Bug;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.Input;
+import dev.deadheat.os.Scratch;
+import dev.deadheat.replay.Verdict;
+import dev.deadheat.replay.Verification;
 import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
 import dev.deadheat.store.SavedReport;
 import dev.deadheat.suite.Fixtures;
 import dev.deadheat.suite.TestList;
-import dev.deadheat.target.process.Scratch;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -67,7 +67,7 @@ final class VerifyCommand implements Callable<Integer> {
       description = "The fixed program (default: the hunt's own command).")
   List<String> words = new ArrayList<>();
 
-  private final Publication publication = new Publication();
+  private final Publisher publisher = new Publisher();
 
   @Override
   public Integer call() {
@@ -77,8 +77,7 @@ final class VerifyCommand implements Callable<Integer> {
     FailOn failOn =
         saved.assessment().failOn().includesUnsure() ? FailOn.EVEN_UNSURE : FailOn.FINDINGS;
     countAllBut(saved.assessment().suppressedBy(), saved, failOn);
-    List<Finding> findings =
-        saved.result().findings().stream().filter(publication::counts).toList();
+    List<Finding> findings = saved.result().findings().stream().filter(publisher::counts).toList();
     if (findings.isEmpty()) {
       throw new BadInputException(
           saved.result().findings().stream().anyMatch(Finding::isUnsure) && !failOn.includesUnsure()
@@ -129,14 +128,14 @@ final class VerifyCommand implements Callable<Integer> {
       }
       List<Input> inputs =
           schedules.values().stream()
-              .flatMap(each -> Stream.ofNullable(each.replay().conditions().input()))
+              .flatMap(each -> Stream.ofNullable(each.replay().runOptions().input()))
               .distinct()
               .toList();
       HuntResult search =
           search(
               launch,
               settings.startingFrom(inputs),
-              first.world(),
+              first.virtualEnvironment(),
               verification.focus(),
               place,
               folder);
@@ -146,7 +145,7 @@ final class VerifyCommand implements Callable<Integer> {
   }
 
   private void countAllBut(Map<String, List<String>> suppressed, SavedReport saved, FailOn failOn) {
-    publication.prepare(
+    publisher.prepare(
         Path.of(saved.command().getFirst()), new Assessment(suppressed, null, failOn, List.of()));
   }
 
@@ -166,7 +165,7 @@ final class VerifyCommand implements Callable<Integer> {
   }
 
   private boolean bearsOnFix(Finding found) {
-    return !found.isUnsure() || publication.counts(found);
+    return !found.isUnsure() || publisher.counts(found);
   }
 
   private Launch launch(Launch saved, OutFolder folder) {
@@ -192,7 +191,7 @@ final class VerifyCommand implements Callable<Integer> {
       Symbolizer symbolizer) {
     Schedule schedule = saved.launchedBy(launch.reading(saved.launch().input()));
     try (Fixtures fixtures = new Fixtures();
-        Targets.Opened targets = Targets.open(schedule.launch(), schedule.world())) {
+        Targets.Opened targets = Targets.open(schedule.launch(), schedule.virtualEnvironment())) {
       fixtures.provide(launch.test());
       verification.replay(
           id,
@@ -206,7 +205,7 @@ final class VerifyCommand implements Callable<Integer> {
   private HuntResult search(
       Launch launch,
       Settings settings,
-      World world,
+      VirtualEnvironment virtualEnvironment,
       Set<Site> focus,
       Path place,
       OutFolder folder) {
@@ -215,7 +214,7 @@ final class VerifyCommand implements Callable<Integer> {
           Hunt.run(
               launch,
               settings,
-              world,
+              virtualEnvironment,
               folder,
               state,
               new DefaultSuppressions(),
@@ -227,9 +226,9 @@ final class VerifyCommand implements Callable<Integer> {
 
   private int tell(
       List<Verification.Result> results, HuntResult search, Launch launch, OutFolder folder) {
-    boolean hasFindings = search.findings().stream().anyMatch(publication::counts);
+    boolean hasFindings = search.findings().stream().anyMatch(publisher::counts);
     if (hasFindings) {
-      publication.publish(search, launch.command(), folder::scheduleOf, folder.shown(Path.of("")));
+      publisher.publish(search, launch.command(), folder::scheduleOf, folder.shown(Path.of("")));
       System.out.println();
     }
     Map<Verdict.Kind, Integer> counts = new EnumMap<>(Verdict.Kind.class);

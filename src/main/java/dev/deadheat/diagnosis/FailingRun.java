@@ -1,34 +1,34 @@
 package dev.deadheat.diagnosis;
 
-import dev.deadheat.model.Chain;
-import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Plan;
-import dev.deadheat.model.Policy;
-import dev.deadheat.model.Recording;
-import dev.deadheat.model.Replay;
-import dev.deadheat.model.Switch;
-import dev.deadheat.model.Symptom;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.plan.Switch;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RunOptions;
 import java.util.List;
 
 /** A run that showed a symptom. */
-record FailingRun(Plan plan, Conditions conditions, Outcome outcome, Symptom symptom) {
-  Replay replay(List<Chain> order) {
+public record FailingRun(Plan plan, RunOptions runOptions, Outcome outcome, Symptom symptom) {
+  public Replay replay(List<Chain> order) {
     List<Switch> script = outcome.switches();
     if (symptom.effect() == Effect.HANG) {
       script = script.subList(0, outcome.tally().usefulSwitches());
     }
-    return new Replay(symptom, order, script, conditions.withRecording(Recording.NOTHING))
+    return new Replay(symptom, order, script, runOptions.withRecording(Recording.NOTHING))
         .plain(plan.policy().kind() == Policy.Kind.FREE);
   }
 
   /** The chains of the plan that brought two threads to a race. */
-  List<Chain> racesOrdered() {
+  public List<Chain> racesOrdered() {
     return plan.chains().stream().filter(chain -> outcome.met(chain.sites())).toList();
   }
 
-  Plan planWithSwapped(Chain chain) {
+  public Plan planWithSwapped(Chain chain) {
     return plan.withChains(
         plan.chains().stream().map(each -> each.equals(chain) ? each.swapped() : each).toList());
   }

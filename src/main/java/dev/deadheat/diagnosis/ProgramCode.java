@@ -1,13 +1,13 @@
 package dev.deadheat.diagnosis;
 
-import dev.deadheat.binary.FunctionDigests;
 import dev.deadheat.binary.Modules;
-import dev.deadheat.model.Anchor;
-import dev.deadheat.model.Frame;
-import dev.deadheat.model.Site;
+import dev.deadheat.binary.x86.FunctionDigests;
 import dev.deadheat.model.SourceText;
+import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.identity.Code;
 import dev.deadheat.model.identity.Place;
+import dev.deadheat.model.plan.Anchor;
+import dev.deadheat.model.plan.Site;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,13 +15,13 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The source files and the machine code of the program that is being hunted. */
-final class ProgramCode implements Code {
+public final class ProgramCode implements Code {
   private static final Pattern NO_CODE = Pattern.compile("(//.*|/\\*.*|\\*([ /].*)?)?");
 
   private final FunctionDigests digests;
   private final Map<String, List<String>> files = new HashMap<>();
 
-  ProgramCode(Modules modules) {
+  public ProgramCode(Modules modules) {
     digests = new FunctionDigests(modules);
   }
 

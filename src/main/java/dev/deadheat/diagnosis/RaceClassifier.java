@@ -1,18 +1,18 @@
 package dev.deadheat.diagnosis;
 
-import dev.deadheat.binary.AtomicMoves;
-import dev.deadheat.binary.BranchDependence;
-import dev.deadheat.binary.MarkedAccesses;
 import dev.deadheat.binary.Modules;
-import dev.deadheat.binary.SourceAtomics;
-import dev.deadheat.binary.SourceAtomics.Mark;
-import dev.deadheat.binary.Symbolizer;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.Meeting;
-import dev.deadheat.model.Memory;
-import dev.deadheat.model.Race;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.Step;
+import dev.deadheat.binary.debuginfo.SourceAtomics;
+import dev.deadheat.binary.debuginfo.SourceAtomics.Mark;
+import dev.deadheat.binary.debuginfo.Symbolizer;
+import dev.deadheat.binary.x86.AtomicMoves;
+import dev.deadheat.binary.x86.BranchDependence;
+import dev.deadheat.binary.x86.MarkedAccesses;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.LoadedModule;
+import dev.deadheat.model.run.Memory;
+import dev.deadheat.model.run.RaceWitness;
+import dev.deadheat.model.run.Step;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides whether two threads that met are in a data race, and how sure that is. */
 public final class RaceClassifier {
-  enum Kind {
+  public enum Kind {
     RACE(null),
     /** Both accesses are shown to be atomic, so there is no race. */
     ATOMICS(null),
@@ -31,7 +31,7 @@ public final class RaceClassifier {
     MARKED(Race.Doubt.ATOMICS),
     RUNTIME_STATE(Race.Doubt.RUNTIME_STATE);
 
-    final Race.@Nullable Doubt doubt;
+    public final Race.@Nullable Doubt doubt;
 
     Kind(Race.@Nullable Doubt doubt) {
       this.doubt = doubt;
@@ -47,7 +47,7 @@ public final class RaceClassifier {
   private final SourceAtomics source;
   private final MarkedAccesses marks;
   private final BranchDependence branches;
-  private final IdentityHashMap<Meeting, Kind> kinds = new IdentityHashMap<>();
+  private final IdentityHashMap<RaceWitness, Kind> kinds = new IdentityHashMap<>();
 
   public RaceClassifier(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
     patched =
@@ -64,27 +64,27 @@ public final class RaceClassifier {
   }
 
   /** False if the two accesses are shown to be atomic. */
-  public boolean isRace(Meeting meeting) {
-    return of(meeting) != Kind.ATOMICS;
+  public boolean isRace(RaceWitness witness) {
+    return of(witness) != Kind.ATOMICS;
   }
 
-  Kind of(Meeting meeting) {
+  public Kind of(RaceWitness witness) {
     return kinds.computeIfAbsent(
-        meeting, _ -> meeting.waiting().address() < 0 ? inKernel(meeting) : inProcess(meeting));
+        witness, _ -> witness.waiting().address() < 0 ? inKernel(witness) : inProcess(witness));
   }
 
-  private Kind inProcess(Meeting meeting) {
-    List<Step> steps = List.of(meeting.waiting(), meeting.arriving());
+  private Kind inProcess(RaceWitness witness) {
+    List<Step> steps = List.of(witness.waiting(), witness.arriving());
     if (steps.stream().allMatch(step -> LIBATOMIC.matcher(step.site().module()).find())) {
       return Kind.ATOMICS;
     }
-    Kind kind = arePrebuilt(steps) ? ofPrebuilt(meeting, steps) : Kind.RACE;
-    return kind != Kind.ATOMICS && runtime.holds(meeting) ? Kind.RUNTIME_STATE : kind;
+    Kind kind = arePrebuilt(steps) ? ofPrebuilt(witness, steps) : Kind.RACE;
+    return kind != Kind.ATOMICS && runtime.holds(witness) ? Kind.RUNTIME_STATE : kind;
   }
 
-  private Kind ofPrebuilt(Meeting meeting, List<Step> steps) {
-    Step first = meeting.waiting();
-    Step second = meeting.arriving();
+  private Kind ofPrebuilt(RaceWitness witness, List<Step> steps) {
+    Step first = witness.waiting();
+    Step second = witness.arriving();
     if (!moves.areMoves(first, second)) {
       return Kind.RACE;
     }
@@ -97,7 +97,7 @@ public final class RaceClassifier {
     if (shown.contains(Mark.PLAIN)) {
       return Kind.RACE;
     }
-    if (meeting.memory() instanceof Memory.Global(Site data)
+    if (witness.memory() instanceof Memory.Global(Site data)
         && symbolizer.fields().isAtomic(data)) {
       return Kind.ATOMICS;
     }
@@ -116,9 +116,9 @@ public final class RaceClassifier {
     return source.at(step.site(), !step.kind().isRead());
   }
 
-  private Kind inKernel(Meeting meeting) {
-    Step first = meeting.waiting();
-    Step second = meeting.arriving();
+  private Kind inKernel(RaceWitness witness) {
+    Step first = witness.waiting();
+    Step second = witness.arriving();
     return marks
         .areIntended(first, second)
         .map(isIntended -> isIntended ? Kind.MARKED : Kind.RACE)

@@ -1,11 +1,11 @@
 package dev.deadheat.diagnosis;
 
-import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Modules;
-import dev.deadheat.model.Meeting;
-import dev.deadheat.model.Memory;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.StepKind;
+import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.Memory;
+import dev.deadheat.model.run.RaceWitness;
+import dev.deadheat.model.run.StepKind;
 import java.util.regex.Pattern;
 
 /**
@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
  */
 public final class RuntimeState {
   /** How the probe's names for the C++ library's state begin; see probe/core/cxx_objects.c. */
-  static final String CXX_STATE = "std::";
+  public static final String CXX_STATE = "std::";
 
   private static final Pattern CXX_LIBRARY =
       Pattern.compile("/lib(stdc\\+\\+|c\\+\\+(abi)?)[.-][^/]*$");
@@ -46,11 +46,11 @@ public final class RuntimeState {
   }
 
   /** Whether the two threads met in a runtime's own state. */
-  public boolean holds(Meeting meeting) {
-    boolean isInOpenMp = isOpenMp(meeting.waiting().site()) && isOpenMp(meeting.arriving().site());
+  public boolean holds(RaceWitness witness) {
+    boolean isInOpenMp = isOpenMp(witness.waiting().site()) && isOpenMp(witness.arriving().site());
     boolean frees =
-        meeting.waiting().kind() == StepKind.FREE || meeting.arriving().kind() == StepKind.FREE;
-    return switch (meeting.memory()) {
+        witness.waiting().kind() == StepKind.FREE || witness.arriving().kind() == StepKind.FREE;
+    return switch (witness.memory()) {
       case Memory.Global(Site site) -> isRuntimeVariable(site);
       case Memory.Library(String name) -> name.startsWith(CXX_STATE) && !frees;
       // OpenMP also allocates for the program: a task's variables, and omp_alloc's blocks.

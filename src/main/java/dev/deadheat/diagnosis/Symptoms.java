@@ -1,16 +1,16 @@
 package dev.deadheat.diagnosis;
 
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.Failure;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.Meeting;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Signals;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.SitePair;
-import dev.deadheat.model.Step;
-import dev.deadheat.model.StepKind;
-import dev.deadheat.model.Symptom;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.plan.SitePair;
+import dev.deadheat.model.run.Failure;
+import dev.deadheat.model.run.LoadedModule;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.RaceWitness;
+import dev.deadheat.model.run.Signals;
+import dev.deadheat.model.run.Step;
+import dev.deadheat.model.run.StepKind;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -65,14 +65,14 @@ public final class Symptoms {
       case OUTPUT_DIFFERS ->
           exited && outcome.output().digest().orElse(symptom.detail()) != symptom.detail();
       case NONE_SEEN ->
-          outcome.meetings().stream()
-              .anyMatch(meeting -> ofRace(meeting).sites().equals(symptom.sites()));
+          outcome.witnesses().stream()
+              .anyMatch(witness -> ofRace(witness).sites().equals(symptom.sites()));
       default -> of(outcome).filter(symptom::resembles).isPresent();
     };
   }
 
-  static Symptom ofRace(Meeting meeting) {
-    SitePair sites = meeting.sites();
+  public static Symptom ofRace(RaceWitness witness) {
+    SitePair sites = witness.sites();
     return new Symptom(Effect.NONE_SEEN, Set.copyOf(List.of(sites.low(), sites.high())), 0);
   }
 
@@ -87,7 +87,7 @@ public final class Symptoms {
       case TIMEOUT -> new Symptom(Effect.HANG, Set.of(), 0);
       case DEADLOCK, PARTIAL_DEADLOCK -> {
         // Whoever joins a stuck thread is stuck too, which tells nothing about the cause.
-        Stream<Step> blocked = failure.others().stream().map(Failure.Standing::step);
+        Stream<Step> blocked = failure.others().stream().map(Failure.PendingStep::step);
         yield new Symptom(
             Effect.DEADLOCK, ownSites(blocked.filter(step -> step.kind() != StepKind.JOIN)), 0);
       }
@@ -110,7 +110,7 @@ public final class Symptoms {
         .collect(Collectors.toUnmodifiableSet());
   }
 
-  static Set<String> own(List<LoadedModule> modules) {
+  public static Set<String> own(List<LoadedModule> modules) {
     return modules.stream()
         .filter(LoadedModule::isOwn)
         .map(LoadedModule::path)

@@ -1,4 +1,4 @@
-/** Turns a failing run or a proved race into a finding. */
+/** The runs, the code and the judgements that all parts of diagnosis share. */
 @NullMarked
 package dev.deadheat.diagnosis;
 

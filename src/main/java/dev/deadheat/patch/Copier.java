@@ -3,7 +3,7 @@ package dev.deadheat.patch;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
-import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.elf.ElfFile;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.HashMap;

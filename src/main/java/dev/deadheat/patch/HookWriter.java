@@ -8,7 +8,7 @@ import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.info.InstructionInfoFactory;
 import com.github.icedland.iced.x86.info.InstructionInfoOptions;
 import com.github.icedland.iced.x86.info.OpAccess;
-import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.elf.ElfFile;
 import java.util.List;
 import java.util.stream.Stream;
 

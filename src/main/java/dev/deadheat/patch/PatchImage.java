@@ -1,6 +1,6 @@
 package dev.deadheat.patch;
 
-import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.elf.ElfFile;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

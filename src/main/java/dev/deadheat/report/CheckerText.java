@@ -1,6 +1,6 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.CheckerReport;
+import dev.deadheat.model.finding.CheckerReport;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

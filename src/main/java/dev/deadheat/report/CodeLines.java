@@ -1,9 +1,9 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Anchor;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Frame;
 import dev.deadheat.model.SourceText;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.plan.Anchor;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -28,7 +28,7 @@ final class CodeLines {
   /** Schedules keep the lines of their sites, which tell whether a file is still what it was. */
   CodeLines(List<Finding> findings) {
     findings.stream()
-        .flatMap(finding -> finding.replay().landmarks().anchors().values().stream())
+        .flatMap(finding -> finding.replay().scheduleAnchors().anchors().values().stream())
         .flatMap(anchor -> anchor.lines().stream())
         .filter(line -> !line.text().isEmpty())
         .forEach(this::keep);

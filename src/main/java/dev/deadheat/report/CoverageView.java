@@ -1,9 +1,9 @@
 package dev.deadheat.report;
 
 import dev.deadheat.model.Durations;
-import dev.deadheat.model.Exploration;
-import dev.deadheat.model.Funnel;
-import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.finding.Exploration;
+import dev.deadheat.model.finding.Funnel;
+import dev.deadheat.model.finding.HuntResult;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;

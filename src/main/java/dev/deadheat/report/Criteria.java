@@ -1,9 +1,9 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Assessment;
-import dev.deadheat.model.FailOn;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.TsanVerdict;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.FailOn;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.TsanVerdict;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +36,6 @@ public record Criteria(
   }
 
   public boolean counts(Finding finding) {
-    return assess(List.of(finding), List.of()).standingOf(finding) == Assessment.Standing.COUNTS;
+    return assess(List.of(finding), List.of()).statusOf(finding) == Assessment.Status.COUNTS;
   }
 }

@@ -1,11 +1,11 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Actor;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Frame;
-import dev.deadheat.model.Race;
-import dev.deadheat.model.Variable;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Actor;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.finding.Variable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +50,7 @@ final class FindingText {
     lines.addAll(heading(finding));
     FindingWords.test(finding).ifPresent(this::paragraph);
     FindingWords.cause(finding).forEach(this::paragraph);
-    FindingWords.standing(finding, content.assessment()).ifPresent(this::paragraph);
+    FindingWords.status(finding, content.assessment()).ifPresent(this::paragraph);
     List<Activity> steps = FindingWords.steps(finding);
     if (!steps.isEmpty()) {
       lines.add("");

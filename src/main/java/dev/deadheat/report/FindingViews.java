@@ -1,9 +1,9 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Race;
-import dev.deadheat.model.Variable;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.finding.Variable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -87,7 +87,7 @@ final class FindingViews {
         Objects.requireNonNullElse(finding.test().label(), ""),
         sentences(
             FindingWords.cause(finding).stream(),
-            FindingWords.standing(finding, content.assessment())),
+            FindingWords.status(finding, content.assessment())),
         picture(finding).stream().toList(),
         sentences(FindingWords.certainty(finding).stream(), FindingWords.input(finding)),
         content.replayCommand(finding),
@@ -107,7 +107,7 @@ final class FindingViews {
   }
 
   private String tone(Finding finding) {
-    if (!content.assessment().standingOf(finding).isNews()) {
+    if (!content.assessment().statusOf(finding).isNews()) {
       return "quiet";
     }
     return finding.isTimingAssumption() || finding.isUnsure()

@@ -2,12 +2,12 @@ package dev.deadheat.report;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Assessment;
 import dev.deadheat.model.Durations;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Race;
-import dev.deadheat.model.Story;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.finding.Story;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -162,7 +162,7 @@ final class FindingWords {
   }
 
   static Optional<String> input(Finding finding) {
-    return Optional.ofNullable(finding.replay().conditions().input())
+    return Optional.ofNullable(finding.replay().runOptions().input())
         .map(
             input ->
                 "Its input ("
@@ -172,8 +172,8 @@ final class FindingWords {
   }
 
   /** How it bears on the exit status, where a reader may expect otherwise. */
-  static Optional<String> standing(Finding finding, Assessment assessment) {
-    return switch (assessment.standingOf(finding)) {
+  static Optional<String> status(Finding finding, Assessment assessment) {
+    return switch (assessment.statusOf(finding)) {
       case SUPPRESSED ->
           Optional.of(
               "Suppressed by "

@@ -1,11 +1,11 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Assessment;
 import dev.deadheat.model.Durations;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.HuntedTest;
-import dev.deadheat.model.TsanVerdict;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.HuntedTest;
+import dev.deadheat.model.finding.TsanVerdict;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -99,7 +99,7 @@ public final class HtmlReport {
   }
 
   private static String tone(ReportContent content) {
-    List<Finding> news = content.findings(Assessment.Standing::isNews);
+    List<Finding> news = content.findings(Assessment.Status::isNews);
     if (news.stream().anyMatch(HtmlReport::isFailure)) {
       return "bad";
     }
@@ -121,7 +121,7 @@ public final class HtmlReport {
   }
 
   private static List<Group> groups(ReportContent content, boolean areFew) {
-    List<Finding> news = content.findings(Assessment.Standing::isNews);
+    List<Finding> news = content.findings(Assessment.Status::isNews);
     FindingViews views = new FindingViews(content);
     List<Group> groups = new ArrayList<>();
     BiConsumer<String, Stream<Finding>> add =
@@ -142,8 +142,8 @@ public final class HtmlReport {
     add.accept("Unsure races", news.stream().filter(Finding::isUnsure));
     add.accept(
         "Known from the baseline",
-        content.findings(Assessment.Standing.IN_BASELINE::equals).stream());
-    add.accept("Suppressed", content.findings(Assessment.Standing.SUPPRESSED::equals).stream());
+        content.findings(Assessment.Status.IN_BASELINE::equals).stream());
+    add.accept("Suppressed", content.findings(Assessment.Status.SUPPRESSED::equals).stream());
     return groups;
   }
 

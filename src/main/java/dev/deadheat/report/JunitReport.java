@@ -1,9 +1,9 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.FailOn;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.HuntedTest;
+import dev.deadheat.model.finding.FailOn;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.HuntedTest;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -74,7 +74,7 @@ public final class JunitReport {
   private static Case caseOf(Finding finding, ReportContent content) {
     boolean counts = content.counts(finding);
     String title = FindingWords.title(finding);
-    String reason = FindingWords.standing(finding, content.assessment()).orElse("");
+    String reason = FindingWords.status(finding, content.assessment()).orElse("");
     return new Case(
         content.program(),
         FindingWords.kind(finding) + " " + finding.id(),

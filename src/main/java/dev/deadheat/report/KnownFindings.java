@@ -1,8 +1,8 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.Race;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.identity.Bug;
 import java.util.Collections;
 import java.util.List;

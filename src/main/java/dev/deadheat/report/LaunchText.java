@@ -1,8 +1,8 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.TestSetting;
-import dev.deadheat.model.VariableChange;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.TestSetting;
+import dev.deadheat.model.launch.VariableChange;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -3,9 +3,9 @@ package dev.deadheat.report;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.deadheat.model.LockListing;
-import dev.deadheat.model.LockListing.Function;
-import dev.deadheat.model.LockListing.Pair;
+import dev.deadheat.model.finding.LockListing;
+import dev.deadheat.model.finding.LockListing.Function;
+import dev.deadheat.model.finding.LockListing.Pair;
 import java.util.List;
 
 /** Shows a file's locks as a table or as JSON. */

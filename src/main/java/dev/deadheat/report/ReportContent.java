@@ -1,8 +1,8 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Assessment;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -31,16 +31,16 @@ public record ReportContent(
   /**
    * The findings and timing assumptions that stand so, the most severe first, and the unsure last.
    */
-  List<Finding> findings(Predicate<Assessment.Standing> isWanted) {
+  List<Finding> findings(Predicate<Assessment.Status> isWanted) {
     return result.everyFinding().stream()
-        .filter(finding -> isWanted.test(assessment.standingOf(finding)))
+        .filter(finding -> isWanted.test(assessment.statusOf(finding)))
         .sorted(Comparator.comparing(Finding::isUnsure))
         .toList();
   }
 
   /** Whether it gives the exit status 66. */
   public boolean counts(Finding finding) {
-    return assessment.standingOf(finding) == Assessment.Standing.COUNTS;
+    return assessment.statusOf(finding) == Assessment.Status.COUNTS;
   }
 
   Optional<Finding> finding(@Nullable String id) {

@@ -3,8 +3,8 @@ package dev.deadheat.report;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Frame;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Frame;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

@@ -3,15 +3,15 @@ package dev.deadheat.report;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Assessment;
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.FailOn;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Frame;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.TestPlace;
-import dev.deadheat.model.Variable;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.FailOn;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.TestPlace;
+import dev.deadheat.model.finding.Variable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -72,7 +72,7 @@ public final class SarifReport {
     ArrayNode results = run.putArray("results");
     List<String> kinds = new ArrayList<>();
     // GitHub would open an alert for a suppressed result all the same, so those are only counted.
-    for (Finding finding : content.findings(each -> each != Assessment.Standing.SUPPRESSED)) {
+    for (Finding finding : content.findings(each -> each != Assessment.Status.SUPPRESSED)) {
       if (!kinds.contains(finding.kind())) {
         kinds.add(finding.kind());
         putRule(rules.addObject(), finding);

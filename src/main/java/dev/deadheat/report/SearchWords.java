@@ -1,14 +1,14 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Assessment;
 import dev.deadheat.model.Durations;
-import dev.deadheat.model.Exploration;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Funnel;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.HuntedTest;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.Untested;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.Exploration;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Funnel;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.HuntedTest;
+import dev.deadheat.model.finding.Untested;
+import dev.deadheat.model.run.LoadedModule;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -126,7 +126,7 @@ final class SearchWords {
   }
 
   private static List<String> counts(ReportContent content) {
-    List<Finding> news = content.findings(Assessment.Standing::isNews);
+    List<Finding> news = content.findings(Assessment.Status::isNews);
     long unsure = news.stream().filter(Finding::isUnsure).count();
     long harmless = news.stream().filter(finding -> finding.harm() == null).count() - unsure;
     long failures =
@@ -183,7 +183,7 @@ final class SearchWords {
                       .map(use -> use.getValue() + " by " + use.getKey())
                       .collect(Collectors.joining(", "))));
     }
-    int known = content.findings(Assessment.Standing.IN_BASELINE::equals).size();
+    int known = content.findings(Assessment.Status.IN_BASELINE::equals).size();
     if (content.assessment().inBaseline() != null) {
       lines.add(Text.counted(known, "finding") + " known from the baseline.");
     }

@@ -1,7 +1,7 @@
 package dev.deadheat.report;
 
 import dev.deadheat.model.Phase;
-import dev.deadheat.model.Progress;
+import dev.deadheat.model.finding.Progress;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.ArrayDeque;

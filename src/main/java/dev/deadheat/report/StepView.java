@@ -1,7 +1,7 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Frame;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Frame;
 import java.util.List;
 import java.util.stream.Collectors;
 

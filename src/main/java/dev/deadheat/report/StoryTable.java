@@ -1,7 +1,7 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Actor;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Actor;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

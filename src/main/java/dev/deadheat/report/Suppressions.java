@@ -1,13 +1,13 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Activity;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Frame;
-import dev.deadheat.model.Race;
-import dev.deadheat.model.Site;
 import dev.deadheat.model.UserText;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.plan.Site;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

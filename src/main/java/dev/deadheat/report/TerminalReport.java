@@ -1,7 +1,7 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.Assessment;
-import dev.deadheat.model.Finding;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.Finding;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,13 +20,13 @@ public final class TerminalReport {
       ReportContent content, List<Path> reports, Optional<Path> page, boolean isVerbose) {
     List<String> lines = new ArrayList<>();
     int harmless = 0;
-    for (Finding finding : content.findings(Assessment.Standing::isNews)) {
+    for (Finding finding : content.findings(Assessment.Status::isNews)) {
       if (finding.harm() != null || ++harmless <= MOST_HARMLESS_SHOWN) {
         lines.addAll(FindingText.lines(finding, content));
         lines.add("");
       }
     }
-    lines.addAll(known(content.findings(Assessment.Standing.IN_BASELINE::equals)));
+    lines.addAll(known(content.findings(Assessment.Status.IN_BASELINE::equals)));
     lines.addAll(WarningWords.lines(content));
     lines.addAll(SearchWords.lastOutput(content.result()));
     SearchWords.paragraphs(content, isVerbose)

@@ -1,6 +1,6 @@
 package dev.deadheat.report;
 
-import dev.deadheat.model.TsanVerdict;
+import dev.deadheat.model.finding.TsanVerdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -1,8 +1,8 @@
 package dev.deadheat.search;
 
-import dev.deadheat.model.CallControl;
-import dev.deadheat.model.Plan;
-import dev.deadheat.model.Policy;
+import dev.deadheat.model.plan.CallControl;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Policy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

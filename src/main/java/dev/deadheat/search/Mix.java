@@ -1,6 +1,6 @@
 package dev.deadheat.search;
 
-import dev.deadheat.model.Plan;
+import dev.deadheat.model.plan.Plan;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;

@@ -1,9 +1,9 @@
 package dev.deadheat.search;
 
-import dev.deadheat.analysis.Discoveries;
-import dev.deadheat.model.Meeting;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Plan;
+import dev.deadheat.analysis.races.Discoveries;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.RaceWitness;
 import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.List;
 
@@ -18,7 +18,7 @@ public record Observation(
     Plan plan,
     Outcome outcome,
     Discoveries discoveries,
-    List<Meeting> newRaces,
+    List<RaceWitness> newRaces,
     LongList newCallPairs,
     boolean isNewFailure) {
 

@@ -1,15 +1,15 @@
 package dev.deadheat.search;
 
-import dev.deadheat.analysis.BusySites;
-import dev.deadheat.analysis.Catalog;
-import dev.deadheat.analysis.Policies;
-import dev.deadheat.model.Chain;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Plan;
-import dev.deadheat.model.Point;
-import dev.deadheat.model.Policy;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.ThreadName;
+import dev.deadheat.analysis.races.BusySites;
+import dev.deadheat.analysis.races.Catalog;
+import dev.deadheat.analysis.races.Policies;
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.plan.ThreadName;
+import dev.deadheat.model.run.Outcome;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -116,8 +116,8 @@ final class Sampling implements Strategy {
         .candidates()
         .forEach(found -> contestedSites.add(found.first().site()));
     if (rotation.size() > 1) {
-      observation.discoveries().openings().stream()
-          .map(opening -> opening.chains().getFirst().first())
+      observation.discoveries().singleSteps().stream()
+          .map(singleStep -> singleStep.chains().getFirst().first())
           .filter(Point::choosesWaking)
           .forEach(waits::add);
     }

@@ -1,10 +1,16 @@
 package dev.deadheat.search;
 
-import dev.deadheat.analysis.CallGraph;
-import dev.deadheat.analysis.Catalog;
-import dev.deadheat.model.CallControl;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Plan;
+import dev.deadheat.analysis.calls.CallGraph;
+import dev.deadheat.analysis.races.Catalog;
+import dev.deadheat.model.plan.CallControl;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.run.Input;
+import dev.deadheat.search.calls.CallSearch;
+import dev.deadheat.search.calls.CheckedCallSearch;
+import dev.deadheat.search.calls.WhileCovering;
+import dev.deadheat.search.pairs.BothOrders;
+import dev.deadheat.search.pairs.PairSearch;
+import dev.deadheat.search.pairs.UnmetPairs;
 import java.util.Locale;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +45,7 @@ public record Search(Name name, Strategy strategy, PairSearch pairs) {
   private static final double HEAD_START_OF_PAIRS = 3;
 
   public static Search of(
-      Name name, Knowledge known, @Nullable Input input, long seed, boolean runsBothOrders) {
+      Name name, SharedState known, @Nullable Input input, long seed, boolean runsBothOrders) {
     SplittableRandom random = new SplittableRandom(seed);
     Catalog catalog = known.catalog();
     CallGraph graph = known.calls().guide();
@@ -66,7 +72,7 @@ public record Search(Name name, Strategy strategy, PairSearch pairs) {
           case CALLS_INSENSITIVE ->
               new CallSearch(graph, CallControl.Kind.HELD_BY_FUNCTION, random);
         };
-    Strategy checked = name.hasChecker() ? new Checked(strategy, pairs) : strategy;
+    Strategy checked = name.hasChecker() ? new CheckedCallSearch(strategy, pairs) : strategy;
     return new Search(name, runsBothOrders ? new BothOrders(checked) : checked, pairs);
   }
 

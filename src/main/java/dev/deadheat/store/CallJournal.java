@@ -1,7 +1,7 @@
 package dev.deadheat.store;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.CallSink;
+import dev.deadheat.model.run.CallSink;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

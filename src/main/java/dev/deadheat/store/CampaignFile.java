@@ -4,9 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.SearchState;
-import dev.deadheat.model.World;
+import dev.deadheat.model.finding.SearchState;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.run.Input;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,7 +29,7 @@ record CampaignFile(
     List<String> arguments,
     String standardInput,
     Map<String, String> libraries,
-    World world,
+    VirtualEnvironment virtualEnvironment,
     Duration elapsed,
     SearchState state) {
   private static final int FORMAT = 1;
@@ -41,9 +41,9 @@ record CampaignFile(
     ObjectNode root = Json.object().put("format", FORMAT).put("program", program);
     arguments.forEach(root.putArray("arguments")::add);
     libraries.forEach(root.put("standardInput", standardInput).putObject("libraries")::put);
-    ScheduleFile.putWorld(root.putObject("world"), world);
+    ScheduleFile.putEnvironment(root.putObject("world"), virtualEnvironment);
     root.put("milliseconds", elapsed.toMillis())
-        .put("sittings", state.sittings())
+        .put("sittings", state.parts())
         .put("inputs", state.inputs().size());
     ObjectNode tried = root.putObject("tried");
     state.tried().forEach((order, wasKept) -> tried.put(Long.toHexString(order), wasKept));
@@ -81,7 +81,7 @@ record CampaignFile(
         Json.list(root, "arguments", JsonNode::asText),
         Json.text(root, "standardInput"),
         libraries,
-        ScheduleFile.world(root.path("world")),
+        ScheduleFile.virtualEnvironment(root.path("world")),
         Duration.ofMillis(Json.number(root, "milliseconds")),
         new SearchState((int) Json.number(root, "sittings"), inputs, tried, leads));
   }

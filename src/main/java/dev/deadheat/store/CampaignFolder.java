@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JacksonException;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Fingerprints;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.SearchState;
-import dev.deadheat.model.World;
+import dev.deadheat.model.finding.SearchState;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.run.Input;
+import dev.deadheat.model.run.LoadedModule;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -180,8 +180,8 @@ public final class CampaignFolder implements AutoCloseable {
     return earlier != null;
   }
 
-  public Optional<World> earlierWorld() {
-    return Optional.ofNullable(earlier).map(CampaignFile::world);
+  public Optional<VirtualEnvironment> earlierEnvironment() {
+    return Optional.ofNullable(earlier).map(CampaignFile::virtualEnvironment);
   }
 
   public SearchState earlierState() {
@@ -243,7 +243,11 @@ public final class CampaignFolder implements AutoCloseable {
   }
 
   /** The state comes last, so it never names what is not there. */
-  public void save(SearchState state, World world, List<LoadedModule> modules, Duration elapsed) {
+  public void save(
+      SearchState state,
+      VirtualEnvironment virtualEnvironment,
+      List<LoadedModule> modules,
+      Duration elapsed) {
     String program = fingerprint(launch.command().getFirst());
     Map<String, String> libraries = new LinkedHashMap<>();
     modules.stream()
@@ -263,7 +267,7 @@ public final class CampaignFolder implements AutoCloseable {
                   arguments(launch),
                   standardInput(launch),
                   libraries,
-                  world,
+                  virtualEnvironment,
                   elapsed,
                   state)
               .encode());

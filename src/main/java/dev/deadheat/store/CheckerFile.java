@@ -3,7 +3,7 @@ package dev.deadheat.store;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.CheckerReport;
+import dev.deadheat.model.finding.CheckerReport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;

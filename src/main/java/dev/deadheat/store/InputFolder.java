@@ -1,7 +1,7 @@
 package dev.deadheat.store;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Input;
+import dev.deadheat.model.run.Input;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

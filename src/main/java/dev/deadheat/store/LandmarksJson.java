@@ -3,10 +3,10 @@ package dev.deadheat.store;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.deadheat.model.Anchor;
-import dev.deadheat.model.Landmarks;
-import dev.deadheat.model.Point;
-import dev.deadheat.model.Site;
+import dev.deadheat.model.plan.Anchor;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.ScheduleAnchors;
+import dev.deadheat.model.plan.Site;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -47,7 +47,7 @@ final class LandmarksJson {
   }
 
   /** Reads the anchors, and the steps that the points name. */
-  static Landmarks read(
+  static ScheduleAnchors read(
       JsonNode root, Function<JsonNode, Site> site, Function<JsonNode, Point> point) {
     Map<Site, Anchor> anchors = new HashMap<>();
     root.path("anchors").forEach(node -> anchors.put(site.apply(node), anchor(node)));
@@ -60,7 +60,8 @@ final class LandmarksJson {
       }
     }
     root.path("storyPoints").forEach(node -> steps.put(point.apply(node), count(node, "step", 1)));
-    return new Landmarks(anchors, steps, root.has("storySteps") ? count(root, "storySteps", 0) : 0);
+    return new ScheduleAnchors(
+        anchors, steps, root.has("storySteps") ? count(root, "storySteps", 0) : 0);
   }
 
   private static Anchor anchor(JsonNode node) {

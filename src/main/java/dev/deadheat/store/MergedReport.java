@@ -2,14 +2,14 @@ package dev.deadheat.store;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.deadheat.model.Assessment;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Finding;
 import dev.deadheat.model.Fingerprints;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.Schedule;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.identity.SharedIds;
+import dev.deadheat.model.launch.Launch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

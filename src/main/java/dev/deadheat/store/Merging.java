@@ -1,15 +1,15 @@
 package dev.deadheat.store;
 
-import dev.deadheat.model.Exploration;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Frame;
-import dev.deadheat.model.Funnel;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.Race;
-import dev.deadheat.model.Untested;
+import dev.deadheat.model.finding.Exploration;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.finding.Funnel;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.finding.Untested;
 import dev.deadheat.model.identity.Identity;
 import dev.deadheat.model.identity.SharedIds;
+import dev.deadheat.model.run.LoadedModule;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;

@@ -3,16 +3,16 @@ package dev.deadheat.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Finding;
 import dev.deadheat.model.Fingerprints;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.Replay;
-import dev.deadheat.model.Schedule;
 import dev.deadheat.model.Shortage;
-import dev.deadheat.model.World;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.Schedule;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.run.Input;
+import dev.deadheat.model.run.LoadedModule;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryNotEmptyException;
@@ -115,7 +115,11 @@ public final class OutFolder {
   }
 
   /** Writes the schedules that are new, and then the report. A hunt may call it many times. */
-  public void save(HuntResult result, Launch launch, World world, List<LoadedModule> modules) {
+  public void save(
+      HuntResult result,
+      Launch launch,
+      VirtualEnvironment virtualEnvironment,
+      List<LoadedModule> modules) {
     Map<String, String> fingerprints = new LinkedHashMap<>();
     for (LoadedModule module : modules) {
       // The program itself counts even if only its libraries are patched.
@@ -126,12 +130,12 @@ public final class OutFolder {
     save(
         result,
         launch.command(),
-        world.entropy(),
+        virtualEnvironment.entropy(),
         finding ->
             new Schedule(
                 finding.effect().label() + ": " + finding.summary(),
                 launch,
-                world,
+                virtualEnvironment,
                 fingerprints,
                 finding.replay()));
   }
@@ -187,7 +191,7 @@ public final class OutFolder {
   private void remove(Written old) throws IOException {
     Path file = path.resolve(old.file());
     Files.deleteIfExists(file);
-    if (old.replay().conditions().input() != null) {
+    if (old.replay().runOptions().input() != null) {
       Files.deleteIfExists(inputBeside(file));
     }
     try {
@@ -225,7 +229,7 @@ public final class OutFolder {
       file = folder.resolve("schedule-" + number + ".json");
     }
     Launch launch = schedule.launch();
-    Input input = schedule.replay().conditions().input();
+    Input input = schedule.replay().runOptions().input();
     if (input != null) {
       write(inputBeside(file), input.bytes());
       launch = launch.reading(inputBeside(file));

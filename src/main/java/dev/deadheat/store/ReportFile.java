@@ -5,18 +5,18 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Actor;
-import dev.deadheat.model.Exploration;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Frame;
-import dev.deadheat.model.Funnel;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.Race;
-import dev.deadheat.model.Story;
-import dev.deadheat.model.Untested;
-import dev.deadheat.model.Variable;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Actor;
+import dev.deadheat.model.finding.Exploration;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.finding.Funnel;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.finding.Story;
+import dev.deadheat.model.finding.Untested;
+import dev.deadheat.model.finding.Variable;
+import dev.deadheat.model.run.LoadedModule;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -144,7 +144,7 @@ final class ReportFile {
               .put("summary", finding.summary())
               .put("foundAtRun", finding.foundAtRun())
               .put("schedule", String.valueOf(schedules.get(finding.id())));
-      if (finding.replay().conditions().input() != null) {
+      if (finding.replay().runOptions().input() != null) {
         node.put(
             "input", OutFolder.inputBeside(requireNonNull(schedules.get(finding.id()))).toString());
       }

@@ -3,10 +3,10 @@ package dev.deadheat.store;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.deadheat.model.Assessment;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.Schedule;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.Schedule;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -6,23 +6,23 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Chain;
-import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.Guest;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Landmarks;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.Pace;
-import dev.deadheat.model.Point;
-import dev.deadheat.model.Recording;
-import dev.deadheat.model.Replay;
-import dev.deadheat.model.Schedule;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.Switch;
-import dev.deadheat.model.Symptom;
-import dev.deadheat.model.ThreadName;
-import dev.deadheat.model.World;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Schedule;
+import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.launch.Guest;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Pace;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.plan.ScheduleAnchors;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.plan.Switch;
+import dev.deadheat.model.plan.ThreadName;
+import dev.deadheat.model.run.Input;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RunOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -70,7 +70,7 @@ public final class ScheduleFile {
         .fingerprints()
         .forEach((path, print) -> modules.addObject().put("path", path).put("fingerprint", print));
     Relocation.put(root, folder, schedule.fingerprints().keySet().iterator().next());
-    putWorld(root.putObject("world"), schedule.world());
+    putEnvironment(root.putObject("world"), schedule.virtualEnvironment());
     Replay replay = schedule.replay();
     Symptom symptom = replay.symptom();
     ObjectNode expected =
@@ -78,16 +78,16 @@ public final class ScheduleFile {
             .put("effect", symptom.effect().label())
             .put("detail", Json.hex(symptom.detail()));
     putSites(expected.putArray("sites"), new TreeSet<>(symptom.sites()));
-    putSites(root.putArray("tolerated"), new TreeSet<>(replay.conditions().tolerated()));
+    putSites(root.putArray("tolerated"), new TreeSet<>(replay.runOptions().tolerated()));
 
-    root.put("timeLimitSeconds", replay.conditions().timeLimit().plusMillis(999).toSeconds());
-    putOrder(root.putArray("order"), replay.order(), replay.landmarks());
+    root.put("timeLimitSeconds", replay.runOptions().timeLimit().plusMillis(999).toSeconds());
+    putOrder(root.putArray("order"), replay.order(), replay.scheduleAnchors());
     if (replay.isPlain()) {
       root.put("plain", true);
     }
     putStoryPoints(root.putArray("storyPoints"), replay);
-    root.put("storySteps", replay.landmarks().storyLength());
-    LandmarksJson.put(root.putArray("anchors"), replay.landmarks().anchors());
+    root.put("storySteps", replay.scheduleAnchors().storyLength());
+    LandmarksJson.put(root.putArray("anchors"), replay.scheduleAnchors().anchors());
     ArrayNode switches = root.putArray("switches");
     replay
         .script()
@@ -98,33 +98,34 @@ public final class ScheduleFile {
     return Json.bytes(root);
   }
 
-  static void putWorld(ObjectNode node, World world) {
-    node.put("realtimeOrigin", Json.hex(world.realtimeOrigin()))
-        .put("monotonicOrigin", Json.hex(world.monotonicOrigin()))
-        .put("entropy", Json.hex(world.entropy()))
-        .put("processors", world.processors())
-        .put("revision", world.revision());
+  static void putEnvironment(ObjectNode node, VirtualEnvironment virtualEnvironment) {
+    node.put("realtimeOrigin", Json.hex(virtualEnvironment.realtimeOrigin()))
+        .put("monotonicOrigin", Json.hex(virtualEnvironment.monotonicOrigin()))
+        .put("entropy", Json.hex(virtualEnvironment.entropy()))
+        .put("processors", virtualEnvironment.processors())
+        .put("revision", virtualEnvironment.revision());
   }
 
   static void putOrder(ArrayNode array, List<Chain> order) {
-    putOrder(array, order, Landmarks.NONE);
+    putOrder(array, order, ScheduleAnchors.NONE);
   }
 
-  private static void putOrder(ArrayNode array, List<Chain> order, Landmarks landmarks) {
+  private static void putOrder(
+      ArrayNode array, List<Chain> order, ScheduleAnchors scheduleAnchors) {
     for (Chain chain : order) {
       ArrayNode points = array.addObject().putArray("points");
-      chain.points().forEach(point -> putPoint(points.addObject(), point, landmarks));
+      chain.points().forEach(point -> putPoint(points.addObject(), point, scheduleAnchors));
     }
   }
 
   /** The steps of the story that the order does not name. */
   private static void putStoryPoints(ArrayNode array, Replay replay) {
-    Landmarks landmarks = replay.landmarks();
-    landmarks.steps().entrySet().stream()
+    ScheduleAnchors scheduleAnchors = replay.scheduleAnchors();
+    scheduleAnchors.steps().entrySet().stream()
         .sorted(Map.Entry.comparingByValue())
         .map(Map.Entry::getKey)
         .filter(point -> replay.order().stream().noneMatch(chain -> chain.points().contains(point)))
-        .forEach(point -> putPoint(array.addObject(), point, landmarks));
+        .forEach(point -> putPoint(array.addObject(), point, scheduleAnchors));
   }
 
   static void putSites(ArrayNode array, Collection<Site> sites) {
@@ -135,10 +136,10 @@ public final class ScheduleFile {
     node.put("module", site.module()).put("offset", Json.hex(site.offset()));
   }
 
-  private static void putPoint(ObjectNode node, Point point, Landmarks landmarks) {
+  private static void putPoint(ObjectNode node, Point point, ScheduleAnchors scheduleAnchors) {
     putSite(node, point.site());
-    if (landmarks.steps().containsKey(point)) {
-      node.put("step", landmarks.steps().get(point));
+    if (scheduleAnchors.steps().containsKey(point)) {
+      node.put("step", scheduleAnchors.steps().get(point));
     }
     ThreadName thread = point.thread();
     node.put("thread", thread == null ? null : thread.path()).put("nth", point.nth());
@@ -199,8 +200,8 @@ public final class ScheduleFile {
             TestJson.setting(root));
 
     Symptom symptom = symptom(root.path("symptom"));
-    Conditions conditions =
-        new Conditions(
+    RunOptions runOptions =
+        new RunOptions(
                 Duration.ofSeconds(
                     Math.clamp(Json.number(root, "timeLimitSeconds"), 1, Integer.MAX_VALUE)),
                 // A script has its own clock, but a guest's order may have to outwait a sleep.
@@ -216,13 +217,13 @@ public final class ScheduleFile {
             symptom,
             order(root),
             Json.list(root, "switches", ScheduleFile::savedSwitch),
-            conditions,
+            runOptions,
             LandmarksJson.read(root, ScheduleFile::site, ScheduleFile::point),
             root.path("plain").asBoolean());
     return new Schedule(
         Json.text(root, "summary"),
         launch.in(guest(root.path("guest"))),
-        world(root.path("world")),
+        virtualEnvironment(root.path("world")),
         fingerprints,
         replay);
   }
@@ -259,8 +260,8 @@ public final class ScheduleFile {
         Json.hexNumber(node, "detail"));
   }
 
-  static World world(JsonNode node) {
-    return new World(
+  static VirtualEnvironment virtualEnvironment(JsonNode node) {
+    return new VirtualEnvironment(
         Json.hexNumber(node, "realtimeOrigin"),
         Json.hexNumber(node, "monotonicOrigin"),
         Json.hexNumber(node, "entropy"),

@@ -3,11 +3,11 @@ package dev.deadheat.suite;
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.HuntedTest;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.TestSetting;
+import dev.deadheat.model.finding.HuntedTest;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.TestSetting;
+import dev.deadheat.os.Subprocess;
 import dev.deadheat.store.CmakeCache;
-import dev.deadheat.target.process.Errand;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -106,8 +106,8 @@ public final class Ctest {
   private static List<CtestEntry> ask(Path build, List<String> options) {
     List<String> command =
         Stream.concat(Stream.of("ctest", "--show-only=json-v1"), options.stream()).toList();
-    Errand ctest = Errand.run(command, build, List.of(), LISTING_LIMIT);
-    if (ctest.status() == Errand.NOT_STARTED) {
+    Subprocess ctest = Subprocess.run(command, build, List.of(), LISTING_LIMIT);
+    if (ctest.status() == Subprocess.NOT_STARTED) {
       throw new BadInputException(
           "cannot start ctest. Install CMake (apt-get install cmake), or add it to PATH.");
     }

@@ -2,8 +2,8 @@ package dev.deadheat.suite;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import dev.deadheat.model.PassRule;
-import dev.deadheat.model.VariableChange;
+import dev.deadheat.model.launch.PassRule;
+import dev.deadheat.model.launch.VariableChange;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,8 +1,8 @@
 package dev.deadheat.suite;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.TestSetting;
-import dev.deadheat.target.process.Errand;
+import dev.deadheat.model.launch.TestSetting;
+import dev.deadheat.os.Subprocess;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -36,15 +36,15 @@ public final class Fixtures implements AutoCloseable {
   }
 
   private static Optional<String> run(TestSetting.Fixture fixture) {
-    Errand errand =
+    Subprocess subprocess =
         fixture.command().isEmpty()
-            ? new Errand(Errand.NOT_STARTED, "", "Its program is not built.")
-            : Errand.run(fixture.command(), fixture.directory(), fixture.environment(), LIMIT);
-    return errand.status() == 0
+            ? new Subprocess(Subprocess.NOT_STARTED, "", "Its program is not built.")
+            : Subprocess.run(fixture.command(), fixture.directory(), fixture.environment(), LIMIT);
+    return subprocess.status() == 0
         ? Optional.empty()
         : Optional.of(
             "the fixture %s ended with status %d. See that it passes under ctest.\n%s"
-                .formatted(fixture.name(), errand.status(), errand.lastWords())
+                .formatted(fixture.name(), subprocess.status(), subprocess.lastWords())
                 .strip());
   }
 

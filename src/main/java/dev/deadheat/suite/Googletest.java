@@ -3,15 +3,15 @@ package dev.deadheat.suite;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.PassRule;
-import dev.deadheat.model.TestSetting;
-import dev.deadheat.model.VariableChange;
-import dev.deadheat.target.process.Errand;
-import dev.deadheat.target.process.Executable;
-import dev.deadheat.target.process.Scratch;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.PassRule;
+import dev.deadheat.model.launch.TestSetting;
+import dev.deadheat.model.launch.VariableChange;
+import dev.deadheat.os.Scratch;
+import dev.deadheat.os.Subprocess;
+import dev.deadheat.runner.process.Executable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -182,7 +182,7 @@ public final class Googletest {
       Path file = scratch.path().resolve("cases.json");
       List<String> command = new ArrayList<>(launch.command());
       command.addAll(List.of("--gtest_list_tests", "--gtest_output=json:" + file));
-      Errand.run(command, launch.directory(), launch.test().environment(), LISTING_LIMIT);
+      Subprocess.run(command, launch.directory(), launch.test().environment(), LISTING_LIMIT);
       return new ObjectMapper()
           .readTree(file.toFile())
           .path("testsuites")

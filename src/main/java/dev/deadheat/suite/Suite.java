@@ -2,11 +2,11 @@ package dev.deadheat.suite;
 
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.HuntedTest;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.RewritingFault;
-import dev.deadheat.model.TestSetting;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.HuntedTest;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.TestSetting;
+import dev.deadheat.model.run.RewritingFault;
 import dev.deadheat.store.SavedReport;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -44,7 +44,7 @@ public final class Suite {
      *
      * @throws BadInputException if the test cannot be run
      */
-    Sitting hunt(Launch test, Settings settings, boolean endsWhenQuiet);
+    ResumedPart hunt(Launch test, Settings settings, boolean endsWhenQuiet);
   }
 
   /**
@@ -53,9 +53,9 @@ public final class Suite {
    * @param report of all its sittings
    * @param runs of this one alone
    */
-  public record Sitting(SavedReport report, long runs) {}
+  public record ResumedPart(SavedReport report, long runs) {}
 
-  private final List<Standing> standings;
+  private final List<TestProgress> progresses;
   private final List<HuntedTest> others;
   private final Settings settings;
   private final Hunter hunter;
@@ -73,7 +73,7 @@ public final class Suite {
       Hunter hunter,
       BooleanSupplier isInterrupted,
       Consumer<SuiteResult> checkpoint) {
-    standings = tests.members().stream().map(Standing::new).toList();
+    progresses = tests.members().stream().map(TestProgress::new).toList();
     others = tests.others();
     this.settings = settings;
     this.hunter = hunter;
@@ -90,13 +90,14 @@ public final class Suite {
     try (fixtures) {
       runEachOnce();
       do {
-        share(Standing::wantsMore, true);
-      } while (!isOver() && standings.stream().anyMatch(Standing::wantsMore));
+        share(TestProgress::wantsMore, true);
+      } while (!isOver() && progresses.stream().anyMatch(TestProgress::wantsMore));
       if (hasBudget()) {
-        share(Standing::isOpen, false);
+        share(TestProgress::isOpen, false);
       }
     }
-    boolean isSpent = hasBudget() && (isOver() || standings.stream().anyMatch(Standing::isOpen));
+    boolean isSpent =
+        hasBudget() && (isOver() || progresses.stream().anyMatch(TestProgress::isOpen));
     return result(
         isInterrupted.getAsBoolean()
             ? HuntResult.Stop.INTERRUPTED
@@ -104,13 +105,13 @@ public final class Suite {
   }
 
   private SuiteResult result(HuntResult.Stop stop) {
-    return SuiteResult.of(standings, others, stop, elapsed());
+    return SuiteResult.of(progresses, others, stop, elapsed());
   }
 
   /** Those that half of the time does not reach get their first run with their share. */
   private void runEachOnce() {
-    List<Standing> tests =
-        standings.stream()
+    List<TestProgress> tests =
+        progresses.stream()
             .sorted(Comparator.comparing(test -> test.member.whole() != null))
             .toList();
     for (int index = 0; index < tests.size() && !isOver(); index++) {
@@ -123,19 +124,20 @@ public final class Suite {
     }
   }
 
-  private void share(Predicate<Standing> takesPart, boolean endsWhenQuiet) {
+  private void share(Predicate<TestProgress> takesPart, boolean endsWhenQuiet) {
     // Tests with the same fixtures stay together, so that those are set up once.
-    Map<List<TestSetting.Fixture>, List<Standing>> groups = new LinkedHashMap<>();
-    for (Standing test :
-        standings.stream()
+    Map<List<TestSetting.Fixture>, List<TestProgress>> groups = new LinkedHashMap<>();
+    for (TestProgress test :
+        progresses.stream()
             .filter(takesPart)
-            .sorted(Comparator.comparing(Standing::isUntried).thenComparing(Standing::runTime))
+            .sorted(
+                Comparator.comparing(TestProgress::isUntried).thenComparing(TestProgress::runTime))
             .toList()) {
       groups.computeIfAbsent(test.member.launch().test().setUp(), _ -> new ArrayList<>()).add(test);
     }
-    List<Standing> tests = groups.values().stream().flatMap(List::stream).toList();
+    List<TestProgress> tests = groups.values().stream().flatMap(List::stream).toList();
     for (int index = 0; index < tests.size() && !isOver(); index++) {
-      Standing test = tests.get(index);
+      TestProgress test = tests.get(index);
       int parts = tests.size() - index;
       Duration least = longer(SHORTEST_SHARE, test.runTime().multipliedBy(FEWEST_RUNS_A_SHARE));
       Long mostRuns = settings.runs();
@@ -159,7 +161,7 @@ public final class Suite {
     return a.compareTo(b) >= 0 ? a : b;
   }
 
-  private void sit(Standing test, Settings share, boolean endsWhenQuiet) {
+  private void sit(TestProgress test, Settings share, boolean endsWhenQuiet) {
     String whole = test.member.whole();
     if (whole != null && withoutThreads.contains(whole)) {
       test.refuse(HuntedTest.State.NO_THREADS, "the whole program starts no thread.");
@@ -168,9 +170,9 @@ public final class Suite {
     Launch launch = test.member.launch();
     try {
       fixtures.provide(launch.test());
-      Sitting sitting = hunter.hunt(launch, share, endsWhenQuiet);
-      test.note(sitting);
-      runs += sitting.runs();
+      ResumedPart part = hunter.hunt(launch, share, endsWhenQuiet);
+      test.note(part);
+      runs += part.runs();
     } catch (BadInputException | RewritingFault refusal) {
       test.refuse(HuntedTest.State.NOT_HUNTED, String.valueOf(refusal.getMessage()));
       return;

@@ -2,16 +2,16 @@ package dev.deadheat.suite;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.deadheat.model.Activity;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.HuntedTest;
-import dev.deadheat.model.Race;
-import dev.deadheat.model.Schedule;
-import dev.deadheat.model.TestPlace;
-import dev.deadheat.model.Untested;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.HuntedTest;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.finding.Schedule;
+import dev.deadheat.model.finding.TestPlace;
+import dev.deadheat.model.finding.Untested;
 import dev.deadheat.model.identity.SharedIds;
 import dev.deadheat.store.Merging;
 import dev.deadheat.store.SavedReport;
@@ -40,12 +40,15 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
 
   /** Throws a {@link BadInputException} if no test has been run. */
   static SuiteResult of(
-      List<Standing> standings, List<HuntedTest> others, HuntResult.Stop stop, Duration elapsed) {
+      List<TestProgress> progresses,
+      List<HuntedTest> others,
+      HuntResult.Stop stop,
+      Duration elapsed) {
     Claims claims = new Claims();
     List<HuntResult> results = new ArrayList<>();
     List<HuntedTest> tests = new ArrayList<>();
     Map<String, List<String>> testsOfNote = new LinkedHashMap<>();
-    for (Standing test : standings) {
+    for (TestProgress test : progresses) {
       String name = test.member.name();
       List<String> ids = new ArrayList<>();
       test.report()
@@ -102,16 +105,17 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
             tests.stream()
                 .map(test -> test.showing(test.findings().stream().filter(kept::contains).toList()))
                 .toList(),
-            untested(standings, tests)),
+            untested(progresses, tests)),
         claims.schedules);
   }
 
   /** Only if no test was hunted. One that passed without threads is the least likely cause. */
-  private static @Nullable Untested untested(List<Standing> standings, List<HuntedTest> tests) {
+  private static @Nullable Untested untested(
+      List<TestProgress> progresses, List<HuntedTest> tests) {
     if (tests.stream().anyMatch(test -> test.state() == HuntedTest.State.HUNTED)) {
       return null;
     }
-    return standings.stream()
+    return progresses.stream()
         .flatMap(test -> test.report().stream())
         .flatMap(report -> Stream.ofNullable(report.result().untested()))
         .filter(why -> why.cause() != Untested.Cause.NO_THREAD)

@@ -1,7 +1,7 @@
 package dev.deadheat.suite;
 
-import dev.deadheat.model.HuntedTest;
-import dev.deadheat.model.Launch;
+import dev.deadheat.model.finding.HuntedTest;
+import dev.deadheat.model.launch.Launch;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -3,15 +3,15 @@ package dev.deadheat.campaign;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.deadheat.diagnosis.Bench;
-import dev.deadheat.model.Conditions;
-import dev.deadheat.model.LoadedModule;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Plan;
-import dev.deadheat.model.Recording;
-import dev.deadheat.model.RewritingFault;
-import dev.deadheat.model.TraceSink;
-import dev.deadheat.target.Target;
+import dev.deadheat.diagnosis.RunExecutor;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.run.LoadedModule;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RewritingFault;
+import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.TraceSink;
+import dev.deadheat.runner.Target;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +30,7 @@ class RewriteCheckTest {
   private record Dice(SplittableRandom random, double plainPasses, double rewrittenPasses)
       implements Target {
     @Override
-    public Outcome run(Plan plan, Conditions conditions, TraceSink sink) {
+    public Outcome run(Plan plan, RunOptions runOptions, TraceSink sink) {
       return exit(random.nextDouble() < rewrittenPasses ? 0 : FAILED);
     }
 
@@ -70,8 +70,8 @@ class RewriteCheckTest {
   }
 
   private static Optional<String> checkAfterFailure(Dice dice) {
-    Conditions conditions = new Conditions(LIMIT, LIMIT, 0, Set.of(), Recording.NOTHING, null);
-    return RewriteCheck.run(new Bench(dice, conditions, 0, () -> {}), exit(FAILED), LIMIT);
+    RunOptions runOptions = new RunOptions(LIMIT, LIMIT, 0, Set.of(), Recording.NOTHING, null);
+    return RewriteCheck.run(new RunExecutor(dice, runOptions, 0, () -> {}), exit(FAILED), LIMIT);
   }
 
   @ParameterizedTest

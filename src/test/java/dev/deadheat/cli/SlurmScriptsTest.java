@@ -35,7 +35,7 @@ class SlurmScriptsTest {
     shell.write("inputs/first", "text");
     shard(1).expect(66);
     shard(3).expect(66);
-    long firstSitting = read("shard-1").result().coverage().runs();
+    long firstPart = read("shard-1").result().coverage().runs();
     shard(1).expect(66);
     long resumed = read("shard-1").result().coverage().runs();
     long other = read("shard-3").result().coverage().runs();
@@ -43,7 +43,7 @@ class SlurmScriptsTest {
     Shell.Result merge = shell.run(SCRIPTS.resolve("merge.sbatch"), Shell.DEADHEAT, 3, FOLDER);
     shell.run("rm", "-r", FOLDER + "/shard-1", FOLDER + "/shard-3", "inputs").expect(0);
 
-    assertThat(resumed).isGreaterThan(firstSitting);
+    assertThat(resumed).isGreaterThan(firstPart);
     assertThat(merge.expect(66).err()).contains("Shard 2 left no report");
     SavedReport merged = read("merged");
     assertThat(merged.result().coverage().runs()).isEqualTo(resumed + other);

@@ -4,7 +4,7 @@ import static dev.deadheat.testing.Shell.CC;
 import static dev.deadheat.testing.Shell.CXX;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.testing.MachineCode;
 import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.Toolchain;

@@ -2,7 +2,7 @@ package dev.deadheat.hunt;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.deadheat.model.Finding;
+import dev.deadheat.model.finding.Finding;
 import dev.deadheat.store.SavedReport;
 import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.Snippets;
@@ -72,7 +72,7 @@ class KillsTest {
     hunt.destroyForcibly();
     assertNothingIsLeft();
     if (Files.exists(SavedReport.fileIn(folder.resolve("out")))) {
-      assertThat(harms()).allMatch(harm -> harm.contains("null pointer"));
+      assertThat(describer()).allMatch(harm -> harm.contains("null pointer"));
     }
   }
 
@@ -84,7 +84,7 @@ class KillsTest {
     server().destroyForcibly();
     assertThat(hunt.waitFor()).isEqualTo(2);
     assertThat(folder.resolve("err")).content().contains("watches each run was killed");
-    assertThat(harms()).allMatch(harm -> harm.contains("null pointer"));
+    assertThat(describer()).allMatch(harm -> harm.contains("null pointer"));
     assertNothingIsLeft();
   }
 
@@ -101,7 +101,7 @@ class KillsTest {
     awaitRuns(runs() + 200);
     hunt.destroy();
     assertThat(hunt.waitFor()).isEqualTo(66);
-    assertThat(harms()).singleElement().asString().contains("null pointer");
+    assertThat(describer()).singleElement().asString().contains("null pointer");
     assertNothingIsLeft();
   }
 
@@ -159,7 +159,7 @@ class KillsTest {
         .orElseThrow();
   }
 
-  private List<String> harms() {
+  private List<String> describer() {
     return SavedReport.read(folder.resolve("out")).result().findings().stream()
         .filter(finding -> finding.harm() != null)
         .map(Finding::summary)

@@ -71,9 +71,9 @@ class LongHuntTest {
         IntStream.range(0, 30).mapToObj("v[%d] = 1;\n"::formatted).collect(Collectors.joining());
     Snippets.build(
         shell, "int v[30]; void put(void) {\n" + writes + "} int main(void) { both(put, put); }");
-    Object[] sitting = {"--strategy", "pairs", "--runs", 30, "./program"};
-    long left = Hunt.run(shell, "hunt", sitting).expect(66).stat("candidatesLeft");
-    Hunt resumed = Hunt.run(shell, "hunt", "--resume", sitting).expect(66);
+    Object[] part = {"--strategy", "pairs", "--runs", 30, "./program"};
+    long left = Hunt.run(shell, "hunt", part).expect(66).stat("candidatesLeft");
+    Hunt resumed = Hunt.run(shell, "hunt", "--resume", part).expect(66);
     assertThat(resumed.stat("candidatesLeft")).isLessThan(left);
     assertThat(resumed.stat("runs")).isEqualTo(60);
   }

@@ -3,7 +3,7 @@ package dev.deadheat.hunt;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.deadheat.model.Landmarks;
+import dev.deadheat.model.plan.ScheduleAnchors;
 import dev.deadheat.store.ScheduleFile;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.Sample;
@@ -62,8 +62,9 @@ class StoriesTest {
         .contains("order failed in 20 of 20 runs");
 
     // The debugger can stop at each step, whether or not the saved order names it.
-    Landmarks landmarks = ScheduleFile.read(hunt.schedule(finding)).replay().landmarks();
-    assertThat(landmarks.steps().values()).contains(1, 2, 3, 4);
+    ScheduleAnchors scheduleAnchors =
+        ScheduleFile.read(hunt.schedule(finding)).replay().scheduleAnchors();
+    assertThat(scheduleAnchors.steps().values()).contains(1, 2, 3, 4);
   }
 
   @Test

@@ -2,10 +2,10 @@ package dev.deadheat.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.PassRule;
-import dev.deadheat.model.TestSetting;
-import dev.deadheat.model.VariableChange;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.PassRule;
+import dev.deadheat.model.launch.TestSetting;
+import dev.deadheat.model.launch.VariableChange;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;

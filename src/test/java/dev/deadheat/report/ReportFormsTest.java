@@ -3,9 +3,9 @@ package dev.deadheat.report;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.deadheat.model.Assessment;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.HuntResult;
+import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.store.SavedReport;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.ReportFiles;

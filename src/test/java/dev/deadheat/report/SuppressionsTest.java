@@ -3,9 +3,9 @@ package dev.deadheat.report;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.deadheat.binary.Interceptors;
+import dev.deadheat.binary.debuginfo.Interceptors;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Finding;
+import dev.deadheat.model.finding.Finding;
 import dev.deadheat.store.SavedReport;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.Shell;

@@ -2,7 +2,7 @@ package dev.deadheat.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.deadheat.model.Frame;
+import dev.deadheat.model.finding.Frame;
 import dev.deadheat.testing.Shell;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -4,17 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.deadheat.model.CallControl;
-import dev.deadheat.model.CallSink;
-import dev.deadheat.model.Chain;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Plan;
-import dev.deadheat.model.Point;
-import dev.deadheat.model.Policy;
-import dev.deadheat.model.SearchState;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.ThreadName;
-import dev.deadheat.model.World;
+import dev.deadheat.model.finding.SearchState;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.plan.CallControl;
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.plan.ThreadName;
+import dev.deadheat.model.run.CallSink;
+import dev.deadheat.model.run.Input;
 import dev.deadheat.testing.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -43,13 +43,13 @@ class CampaignFileTest {
         new Policy(
             Policy.Kind.WALK, number, 2, new Policy.Window(4, 9), 100, Set.of(SITE), walk, calls);
     Point point = new Point(SITE, List.of(SITE), ThreadName.MAIN, 2, Set.of());
-    Plan plan = Plan.of(policy).withChains(List.of(Chain.meeting(point, Point.anyThreadAt(SITE))));
+    Plan plan = Plan.of(policy).withChains(List.of(Chain.witness(point, Point.anyThreadAt(SITE))));
     return new CampaignFile(
         "print",
         List.of("@@", "a b"),
         "fuzzed",
         Map.of("/lib.so", "other"),
-        new World(1, 2, number, 4, revision),
+        new VirtualEnvironment(1, 2, number, 4, revision),
         Duration.ofSeconds(70),
         new SearchState(
             2, INPUTS, Map.of(number, true), List.of(new SearchState.Lead(INPUTS.get(1), plan))));
@@ -58,9 +58,9 @@ class CampaignFileTest {
   @Property(seed = "1", tries = 100)
   void whatIsWrittenIsReadBack(@ForAll long number) throws IOException {
     JsonNode written =
-        new ObjectMapper().readTree(campaign(number, World.LATEST_REVISION).encode());
+        new ObjectMapper().readTree(campaign(number, VirtualEnvironment.LATEST_REVISION).encode());
     assertThat(CampaignFile.decode(written, INPUTS::get))
-        .isEqualTo(campaign(number, World.LATEST_REVISION));
+        .isEqualTo(campaign(number, VirtualEnvironment.LATEST_REVISION));
   }
 
   @Test

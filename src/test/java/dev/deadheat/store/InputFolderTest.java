@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Input;
+import dev.deadheat.model.run.Input;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,12 +3,12 @@ package dev.deadheat.store;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.HuntResult;
-import dev.deadheat.model.Race;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.Story;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.finding.Story;
+import dev.deadheat.model.plan.Site;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;

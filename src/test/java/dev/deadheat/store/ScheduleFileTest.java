@@ -3,20 +3,20 @@ package dev.deadheat.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Chain;
-import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.Pace;
-import dev.deadheat.model.Point;
-import dev.deadheat.model.Recording;
-import dev.deadheat.model.Replay;
-import dev.deadheat.model.Schedule;
-import dev.deadheat.model.Site;
-import dev.deadheat.model.Switch;
-import dev.deadheat.model.Symptom;
-import dev.deadheat.model.ThreadName;
-import dev.deadheat.model.World;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Schedule;
+import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Pace;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.plan.Switch;
+import dev.deadheat.model.plan.ThreadName;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.testing.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,8 +55,8 @@ class ScheduleFileTest {
     String name = text.replace("\0", "");
     Site site = new Site("/" + name, number);
     Point point = new Point(site, List.of(Site.EXIT), ThreadName.MAIN.child(2), 7, flags);
-    Conditions conditions =
-        new Conditions(
+    RunOptions runOptions =
+        new RunOptions(
                 Duration.ofSeconds(3), Duration.ZERO, 0, Set.of(site), Recording.NOTHING, null)
             .withPace(Pace.UNHURRIED);
     Replay replay =
@@ -64,7 +64,7 @@ class ScheduleFileTest {
             new Symptom(effect, Set.of(site), number),
             List.of(Chain.of(point, Point.anyThreadAt(site))),
             List.of(new Switch(5, number >>> 1, 1, 2)),
-            conditions.guarding(effect == Effect.USE_AFTER_RETURN ? Set.of(site) : Set.of()));
+            runOptions.guarding(effect == Effect.USE_AFTER_RETURN ? Set.of(site) : Set.of()));
     Schedule schedule =
         new Schedule(
             name,
@@ -77,7 +77,7 @@ class ScheduleFileTest {
                 List.of(name),
                 number % 2 == 0,
                 false),
-            new World(number, 1, -number, 2),
+            new VirtualEnvironment(number, 1, -number, 2),
             Map.of(name, "print"),
             replay);
     assertThat(reread(ScheduleFile.encode(schedule, Path.of("/")))).isEqualTo(schedule);

@@ -5,11 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
-import dev.deadheat.model.FailOn;
-import dev.deadheat.model.Finding;
+import dev.deadheat.model.finding.FailOn;
+import dev.deadheat.model.finding.Finding;
 import dev.deadheat.report.Criteria;
 import dev.deadheat.report.Suppressions;
-import dev.deadheat.target.kernel.ConsoleLog;
+import dev.deadheat.runner.kernel.ConsoleLog;
+import dev.deadheat.sanitizer.TsanLog;
+import dev.deadheat.sanitizer.TsanLogTest;
 import dev.deadheat.testing.Shell;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package dev.deadheat.testing;
 
-import dev.deadheat.model.Site;
+import dev.deadheat.model.plan.Site;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,10 +1,10 @@
 package dev.deadheat.testing;
 
-import dev.deadheat.model.Conditions;
-import dev.deadheat.model.Launch;
-import dev.deadheat.model.Recording;
-import dev.deadheat.model.World;
-import dev.deadheat.target.process.ProcessTarget;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.runner.process.ProcessTarget;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,8 +13,8 @@ import java.util.Set;
 
 /** For tests that run single plans, without a hunt around them. */
 public final class Targets {
-  public static final Conditions UNRECORDED =
-      new Conditions(
+  public static final RunOptions UNRECORDED =
+      new RunOptions(
           Duration.ofMinutes(1), Duration.ofSeconds(5), 1 << 20, Set.of(), Recording.NOTHING, null);
 
   private Targets() {}
@@ -31,6 +31,7 @@ public final class Targets {
             false,
             false);
     OutputStream nowhere = OutputStream.nullOutputStream();
-    return new ProcessTarget(launch, new World(0, 0, 0, 4), nowhere, nowhere, () -> false);
+    return new ProcessTarget(
+        launch, new VirtualEnvironment(0, 0, 0, 4), nowhere, nowhere, () -> false);
   }
 }

@@ -1,4 +1,4 @@
-/** Variables and their types, from DWARF as binutils' {@code readelf} shows it. */
+/** Source lines, variables and types, from debug information. */
 @NullMarked
 package dev.deadheat.binary.debuginfo;
 

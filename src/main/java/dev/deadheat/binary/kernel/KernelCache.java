@@ -1,8 +1,8 @@
 package dev.deadheat.binary.kernel;
 
-import dev.deadheat.binary.UserCache;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Fingerprints;
+import dev.deadheat.os.UserCache;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

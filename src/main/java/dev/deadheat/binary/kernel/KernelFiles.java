@@ -1,6 +1,6 @@
 package dev.deadheat.binary.kernel;
 
-import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,8 +2,8 @@ package dev.deadheat.binary.kernel;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.deadheat.binary.ElfFile;
-import dev.deadheat.binary.ElfFile.Symbol;
+import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.elf.ElfFile.Symbol;
 import dev.deadheat.binary.kernel.ElfBytes.Section;
 import dev.deadheat.model.BadInputException;
 import java.io.IOException;

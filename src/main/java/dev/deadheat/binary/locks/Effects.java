@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** What each node of one function does, as far as locks go. */
 final class Effects {
   private final Map<Integer, List<Access>> accesses = new LinkedHashMap<>();
-  private final Map<Integer, Value> conditions = new LinkedHashMap<>();
+  private final Map<Integer, Value> runOptions = new LinkedHashMap<>();
   private final Map<Integer, List<Integer>> branchesByRead = new HashMap<>();
   private final List<Wait> calleeWaits = new ArrayList<>();
   private final List<Acquisition> calleeAcquisitions = new ArrayList<>();
@@ -22,7 +22,7 @@ final class Effects {
   }
 
   void addBranch(int node, Value condition) {
-    conditions.put(node, condition);
+    runOptions.put(node, condition);
     for (int read : condition.origins().reads()) {
       branchesByRead.computeIfAbsent(read, _ -> new ArrayList<>()).add(node);
     }
@@ -47,7 +47,7 @@ final class Effects {
 
   /** The flags at a branch. The expression is what the zero flag describes, if that is known. */
   Value condition(int branch) {
-    return conditions.getOrDefault(branch, Value.ZERO);
+    return runOptions.getOrDefault(branch, Value.ZERO);
   }
 
   /** The branches that depend on what the node read. */
@@ -67,7 +67,7 @@ final class Effects {
   Value result() {
     Value value = result == null ? Summary.OPAQUE.result() : result;
     if (value.expression().contains(Term.Unknown.class::isInstance)) {
-      for (Value condition : conditions.values()) {
+      for (Value condition : runOptions.values()) {
         value = value.alsoFrom(condition.origins());
       }
     }

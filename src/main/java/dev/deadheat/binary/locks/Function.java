@@ -1,6 +1,6 @@
 package dev.deadheat.binary.locks;
 
-import dev.deadheat.binary.UnwindTable.Entry;
+import dev.deadheat.binary.elf.UnwindTable.Entry;
 import java.util.List;
 import java.util.Set;
 

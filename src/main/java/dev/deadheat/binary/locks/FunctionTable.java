@@ -1,7 +1,7 @@
 package dev.deadheat.binary.locks;
 
 import com.github.icedland.iced.x86.Instruction;
-import dev.deadheat.binary.UnwindTable.Entry;
+import dev.deadheat.binary.elf.UnwindTable.Entry;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,7 +1,7 @@
 package dev.deadheat.binary.locks;
 
-import dev.deadheat.binary.ElfFile;
-import dev.deadheat.binary.UnwindTable;
+import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.elf.UnwindTable;
 import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.binary.kernel.KernelImage;
 import java.util.Collections;

@@ -1,10 +1,10 @@
 package dev.deadheat.binary.locks;
 
-import dev.deadheat.binary.ElfFile;
 import dev.deadheat.binary.Modules;
-import dev.deadheat.binary.Symbolizer;
+import dev.deadheat.binary.debuginfo.Symbolizer;
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.kernel.KernelFiles;
-import dev.deadheat.model.LockListing;
+import dev.deadheat.model.finding.LockListing;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;

@@ -1,9 +1,9 @@
 package dev.deadheat.binary.locks;
 
 import com.github.icedland.iced.x86.Instruction;
-import dev.deadheat.binary.ElfFile;
-import dev.deadheat.binary.ElfFile.Range;
-import dev.deadheat.binary.UnwindTable.Entry;
+import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.elf.ElfFile.Range;
+import dev.deadheat.binary.elf.UnwindTable.Entry;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.deadheat.model.identity;
 
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.Finding;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Finding;
 import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.stream.Collectors;

@@ -1,8 +1,8 @@
 package dev.deadheat.model.identity;
 
-import dev.deadheat.model.Anchor;
-import dev.deadheat.model.Frame;
-import dev.deadheat.model.Landmarks;
+import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.plan.Anchor;
+import dev.deadheat.model.plan.ScheduleAnchors;
 import java.util.Optional;
 
 /** What is known of the code at a frame. */
@@ -16,9 +16,9 @@ public interface Code {
   }
 
   /** The lines that a schedule kept. The files themselves may have changed since. */
-  static Code keptIn(Landmarks landmarks) {
+  static Code keptIn(ScheduleAnchors scheduleAnchors) {
     return frame ->
-        landmarks.anchors().values().stream()
+        scheduleAnchors.anchors().values().stream()
             .flatMap(anchor -> anchor.lines().stream())
             .filter(line -> line.number() == frame.line() && line.file().equals(frame.file()))
             .findFirst();

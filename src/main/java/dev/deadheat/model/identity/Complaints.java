@@ -1,8 +1,8 @@
 package dev.deadheat.model.identity;
 
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.TestPlace;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.TestPlace;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;

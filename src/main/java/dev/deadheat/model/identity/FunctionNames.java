@@ -1,6 +1,6 @@
 package dev.deadheat.model.identity;
 
-import dev.deadheat.model.Frame;
+import dev.deadheat.model.finding.Frame;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

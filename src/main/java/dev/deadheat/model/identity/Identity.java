@@ -1,9 +1,9 @@
 package dev.deadheat.model.identity;
 
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Effect;
-import dev.deadheat.model.Finding;
-import dev.deadheat.model.Variable;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Variable;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -34,7 +34,7 @@ public record Identity(
   /** The saved one, or as much as a report from before there were identities shows. */
   public static Identity of(Finding finding) {
     Identity saved = finding.identity();
-    return saved != null ? saved : of(finding, Code.keptIn(finding.replay().landmarks()));
+    return saved != null ? saved : of(finding, Code.keptIn(finding.replay().scheduleAnchors()));
   }
 
   public static Identity of(Finding finding, Code code) {

@@ -1,8 +1,8 @@
 package dev.deadheat.model.identity;
 
-import dev.deadheat.model.Activity;
-import dev.deadheat.model.Anchor;
-import dev.deadheat.model.Frame;
+import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.plan.Anchor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;

@@ -1,7 +1,7 @@
 package dev.deadheat.model.identity;
 
-import dev.deadheat.model.Race;
-import dev.deadheat.model.Variable;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.finding.Variable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;

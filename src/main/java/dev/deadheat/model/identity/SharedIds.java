@@ -1,6 +1,6 @@
 package dev.deadheat.model.identity;
 
-import dev.deadheat.model.Finding;
+import dev.deadheat.model.finding.Finding;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

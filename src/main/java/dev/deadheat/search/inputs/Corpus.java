@@ -1,6 +1,6 @@
 package dev.deadheat.search.inputs;
 
-import dev.deadheat.model.Input;
+import dev.deadheat.model.run.Input;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;

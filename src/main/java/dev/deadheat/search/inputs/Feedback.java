@@ -1,6 +1,6 @@
 package dev.deadheat.search.inputs;
 
-import dev.deadheat.model.FeedbackSink;
+import dev.deadheat.model.run.FeedbackSink;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.Arrays;

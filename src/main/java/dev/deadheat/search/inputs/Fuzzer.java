@@ -1,7 +1,7 @@
 package dev.deadheat.search.inputs;
 
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Outcome;
+import dev.deadheat.model.run.Input;
+import dev.deadheat.model.run.Outcome;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import it.unimi.dsi.fastutil.longs.LongSet;
 import java.util.ArrayDeque;

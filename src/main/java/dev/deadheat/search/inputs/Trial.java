@@ -1,8 +1,8 @@
 package dev.deadheat.search.inputs;
 
-import dev.deadheat.model.FeedbackSink;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Recording;
+import dev.deadheat.model.run.FeedbackSink;
+import dev.deadheat.model.run.Input;
+import dev.deadheat.model.run.Recording;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

@@ -3,7 +3,7 @@ package dev.deadheat.binary.kernel;
 import static dev.deadheat.testing.Fuzzing.readsOrRefuses;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
-import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.testing.Shell;
 import java.io.IOException;
 import java.nio.ByteBuffer;

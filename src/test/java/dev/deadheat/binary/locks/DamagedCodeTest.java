@@ -2,8 +2,8 @@ package dev.deadheat.binary.locks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.deadheat.binary.ElfFile;
-import dev.deadheat.binary.ElfFile.Range;
+import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.elf.ElfFile.Range;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.testing.Shell;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.deadheat.binary.locks;
 
-import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.testing.Shell;
 import java.nio.file.Path;
 import java.util.Collection;

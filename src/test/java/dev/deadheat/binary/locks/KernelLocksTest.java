@@ -2,7 +2,7 @@ package dev.deadheat.binary.locks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.deadheat.binary.ElfFile;
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.binary.kernel.KernelImage;
 import dev.deadheat.testing.Shell;

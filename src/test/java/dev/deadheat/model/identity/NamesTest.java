@@ -2,7 +2,7 @@ package dev.deadheat.model.identity;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.deadheat.model.Frame;
+import dev.deadheat.model.finding.Frame;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.deadheat.model.FeedbackSink;
-import dev.deadheat.model.Input;
-import dev.deadheat.model.Outcome;
-import dev.deadheat.model.Recording;
+import dev.deadheat.model.run.FeedbackSink;
+import dev.deadheat.model.run.Input;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Recording;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;

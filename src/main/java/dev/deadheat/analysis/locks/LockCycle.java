@@ -1,0 +1,8 @@
+package dev.deadheat.analysis.locks;
+
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.run.Step;
+import java.util.List;
+
+/** Acquisitions that deadlock if all their threads stand before them at once. */
+public record LockCycle(List<Step> acquisitions, Plan origin) {}

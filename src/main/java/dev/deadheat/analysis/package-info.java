@@ -1,5 +1,0 @@
-/** Turns the events of runs into pairs of conflicting accesses. */
-@NullMarked
-package dev.deadheat.analysis;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,54 @@
+package dev.deadheat.analysis.races;
+
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.Site;
+import java.util.Set;
+import java.util.SplittableRandom;
+
+/** Random policies, sized to a run. */
+public final class Policies {
+  /** Each preemption costs microseconds, so a long run is preempted only in a window this long. */
+  private static final long LONGEST_WINDOW = 2000;
+
+  private Policies() {}
+
+  /** Threads run in a random order of priority, which never changes at a switch point. */
+  public static Policy fixedPriorities(long seed) {
+    return pct(seed, 1, Integer.MAX_VALUE, Set.of());
+  }
+
+  /** {@code choices} is the number of switch points that a run is expected to pass. */
+  public static Policy pct(long seed, int depth, long choices, Set<Site> watched) {
+    Policy.Window whole = new Policy.Window(0, Math.max(choices, 1));
+    return new Policy(
+        Policy.Kind.PRIORITY, seed, depth, whole, Policy.USUAL_SLICE, watched, Policy.Walk.NONE);
+  }
+
+  public static Policy partialOrder(long seed, long choices, Set<Site> watched) {
+    return new Policy(
+        Policy.Kind.PARTIAL_ORDER,
+        seed,
+        0,
+        window(seed, choices),
+        Policy.USUAL_SLICE,
+        watched,
+        Policy.Walk.NONE);
+  }
+
+  public static Policy walk(long seed, long choices, Set<Site> watched, Policy.Walk walk) {
+    return new Policy(
+        Policy.Kind.WALK, seed, 0, window(seed, choices), Policy.USUAL_SLICE, watched, walk);
+  }
+
+  /**
+   * Start-up and shutdown are where races gather, so windows lie there more often than by chance.
+   */
+  private static Policy.Window window(long seed, long choices) {
+    long slack = choices - LONGEST_WINDOW;
+    if (slack <= 0) {
+      return new Policy.Window(0, 2 * LONGEST_WINDOW);
+    }
+    long start = new SplittableRandom(seed).nextLong(-slack / 4, slack + slack / 4 + 1);
+    return new Policy.Window(Math.clamp(start, 0, slack + LONGEST_WINDOW / 4), LONGEST_WINDOW);
+  }
+}

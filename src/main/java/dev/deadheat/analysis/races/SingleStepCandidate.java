@@ -1,0 +1,46 @@
+package dev.deadheat.analysis.races;
+
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.run.Step;
+import java.util.List;
+
+/** One step at which a plan can make something happen that no pair of rival steps shows. */
+public record SingleStepCandidate(Kind kind, Step step, List<Chain> chains) {
+  /** The most promising come first. */
+  public enum Kind {
+    /** A signal that may come between a waiter's test and its wait. */
+    UNHEARD_SIGNAL,
+    /** A thread's last use of another's stack, which may come after the frame has ended. */
+    LAST_BORROWING,
+    SPURIOUS_WAKING,
+    /** A waiter that a signal passed over. */
+    OTHER_WAITER,
+    /** A use of another's stack that its thread made before it turned to something else. */
+    BORROWING,
+    /**
+     * A release or a write that a fork may come just before, and whose lock or memory its child
+     * uses.
+     */
+    INTERRUPTING_FORK
+  }
+
+  /** Of a kind that needs only this step. */
+  SingleStepCandidate(Kind kind, Step step) {
+    this(kind, step, List.of(Chain.of(Point.at(step).with(flagOf(kind)))));
+  }
+
+  static SingleStepCandidate ofFork(Step step, Step fork) {
+    Chain chain = Chain.witness(Point.at(fork), Point.inContextOf(step));
+    return new SingleStepCandidate(Kind.INTERRUPTING_FORK, step, List.of(chain));
+  }
+
+  private static Point.Flag flagOf(Kind kind) {
+    return switch (kind) {
+      case SPURIOUS_WAKING -> Point.Flag.SPURIOUS;
+      case OTHER_WAITER -> Point.Flag.WOKEN_FIRST;
+      case LAST_BORROWING, BORROWING -> Point.Flag.LAST;
+      case UNHEARD_SIGNAL, INTERRUPTING_FORK -> throw new IllegalArgumentException(kind.name());
+    };
+  }
+}

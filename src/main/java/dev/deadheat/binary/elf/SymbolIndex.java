@@ -1,0 +1,81 @@
+package dev.deadheat.binary.elf;
+
+import dev.deadheat.binary.elf.ElfFile.Symbol;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import net.fornwall.jelf.ElfSymbol;
+import net.fornwall.jelf.ElfSymbolTableSection;
+
+/** A file's defined symbols of one type, by address. Names are read only when asked for. */
+final class SymbolIndex {
+  private final MappedBytes bytes;
+  private final List<Entry> entries = new ArrayList<>();
+  private final long[] starts;
+
+  /** For each entry, the highest end among it and those before: symbols may nest. */
+  private final long[] reach;
+
+  SymbolIndex(SectionTable sections, MappedBytes bytes, int type) {
+    this.bytes = bytes;
+    for (ElfSymbolTableSection table : sections.symbolTables()) {
+      for (ElfSymbol symbol : table.symbols) {
+        if (symbol.getType() == type && symbol.st_shndx != 0 && symbol.st_size > 0) {
+          boolean global = symbol.getBinding() == ElfSymbol.BINDING_GLOBAL;
+          long name = sections.nameOffset(table, symbol);
+          entries.add(new Entry(symbol.st_value, symbol.st_size, global, name));
+        }
+      }
+    }
+    // The search runs backwards, so of several aliases it meets the global one first.
+    entries.sort(Comparator.comparingLong(Entry::address).thenComparing(Entry::global));
+    starts = entries.stream().mapToLong(Entry::address).toArray();
+    reach = entries.stream().mapToLong(Entry::end).toArray();
+    for (int index = 1; index < reach.length; index++) {
+      reach[index] = Math.max(reach[index], reach[index - 1]);
+    }
+  }
+
+  Optional<Symbol> at(long address) {
+    for (int index = lastAtOrBefore(address); index >= 0 && reach[index] > address; index--) {
+      Entry entry = entries.get(index);
+      if (address < entry.end()) {
+        return Optional.of(symbol(entry));
+      }
+    }
+    return Optional.empty();
+  }
+
+  List<Symbol> all() {
+    return entries.stream().map(this::symbol).toList();
+  }
+
+  private Symbol symbol(Entry entry) {
+    String name = withoutVersion(bytes.stringAt(entry.nameOffset()));
+    return new Symbol(name, entry.address(), entry.size());
+  }
+
+  private int lastAtOrBefore(long address) {
+    int index = Arrays.binarySearch(starts, address);
+    if (index < 0) {
+      return -index - 2;
+    }
+    while (index + 1 < starts.length && starts[index + 1] == address) {
+      index++;
+    }
+    return index;
+  }
+
+  private static String withoutVersion(String name) {
+    int version = name.indexOf('@');
+    return version > 0 ? name.substring(0, version) : name;
+  }
+
+  private record Entry(long address, long size, boolean global, long nameOffset) {
+    long end() {
+      return address + size;
+    }
+  }
+}

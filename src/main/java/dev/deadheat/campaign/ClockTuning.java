@@ -1,0 +1,114 @@
+package dev.deadheat.campaign;
+
+import dev.deadheat.diagnosis.RunExecutor;
+import dev.deadheat.diagnosis.Symptoms;
+import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.plan.Pace;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.TraceSink;
+import java.util.List;
+import java.util.stream.LongStream;
+
+/**
+ * Learns how soon the clock may hurry. Workers that loop until a sleeper wakes may as well stop
+ * early. Work that has to beat a timeout must not be hurried at all.
+ */
+final class ClockTuning {
+  /** About a millisecond of work, and about ten. */
+  private static final List<Pace> QUICK_PACES =
+      LongStream.of(500_000, 5_000_000).mapToObj(Pace::hurryingAfter).toList();
+
+  /** About half a second. Work that lasts longer is taken to go on until the sleeper wakes. */
+  private static final Pace THOROUGH = Pace.hurryingAfter(400_000_000);
+
+  private static final long LITTLE_WORK = 2_000_000;
+
+  /** A fault may need a long stretch of work, so one run in this many is as many times longer. */
+  private static final int LONGER = 8;
+
+  /** {@code first} is to be judged in place of the first run, and was made at {@code pace}. */
+  record Fit(Outcome first, Pace pace, RunOptions runOptions) {}
+
+  private final RunExecutor executor;
+  private final Plan base;
+  private final Settings settings;
+
+  ClockTuning(RunExecutor executor, Plan base, Settings settings) {
+    this.executor = executor;
+    this.base = base;
+    this.settings = settings;
+  }
+
+  /** Makes further runs only if much work was done beside a sleeper. */
+  Fit fit(Outcome first, RunOptions used) {
+    Fit fit = fitTo(first, used);
+    Outcome.Tally tally = first.tally();
+    if (!tally.wasHurried()) {
+      return tally.busyWakings() > 0 && tally.work() > LITTLE_WORK ? quickened(fit, used) : fit;
+    }
+    if (first.ending() == Outcome.Ending.TIMED_OUT) {
+      return quickened(fit, used);
+    }
+    Fit slow = runAt(THOROUGH, used);
+    if (!settings.isPass(slow.first()) && slow.first().tally().wasHurried()) {
+      slow = runAt(Pace.UNHURRIED, used);
+    }
+    if (!settings.isPass(slow.first())
+        || (settings.isPass(first) && wokeBesideWork(slow.first()))) {
+      return quickened(fit, used);
+    }
+    boolean counts =
+        new Symptoms(executor::modules).of(first).filter(Symptom::countsAtAnyPace).isPresent();
+    return counts ? new Fit(first, fit.pace(), slow.runOptions()) : slow;
+  }
+
+  private static boolean wokeBesideWork(Outcome outcome) {
+    return outcome.tally().wasHurried() || outcome.tally().busyWakings() > 0;
+  }
+
+  private Fit quickened(Fit fit, RunOptions used) {
+    Outcome first = fit.first();
+    for (Pace pace : QUICK_PACES) {
+      Fit quick = runAt(pace, used.withTimeLimit(fit.runOptions().timeLimit()));
+      Outcome outcome = quick.first();
+      if (first.ending() == Outcome.Ending.TIMED_OUT) {
+        return settings.isPass(outcome) ? quick : fit;
+      }
+      if (settings.isPass(outcome)
+          || (outcome.ending() == first.ending() && outcome.status() == first.status())) {
+        // Beside a mere heartbeat the work is the same at any pace, so hurrying gains nothing.
+        RunOptions runOptions =
+            outcome.tally().work() > first.tally().work() / 2
+                ? fit.runOptions().withPace(Pace.hurryingAfter(fit.runOptions().holdWork()))
+                : fit.runOptions().withPace(pace).withHoldWork(quick.runOptions().holdWork());
+        return new Fit(first, fit.pace(), runOptions);
+      }
+    }
+    return fit;
+  }
+
+  private Fit runAt(Pace pace, RunOptions used) {
+    RunOptions runOptions = used.withPace(pace).withRecording(Recording.NOTHING);
+    return fitTo(executor.run(base, runOptions, TraceSink.NONE), runOptions);
+  }
+
+  private Fit fitTo(Outcome outcome, RunOptions used) {
+    RunOptions fitted = RunLimits.after(outcome, settings, used);
+    return new Fit(outcome, fitted.pace(), fitted);
+  }
+
+  /** The conditions of the search's run with this number. */
+  static RunOptions vary(RunOptions usual, long run) {
+    if (!QUICK_PACES.contains(usual.pace())) {
+      return usual;
+    }
+    long work = usual.pace().hurryWork();
+    for (long rest = run + 1; rest % LONGER == 0; rest /= LONGER) {
+      work = Math.min(work * LONGER, Pace.PATIENT.hurryWork());
+    }
+    return usual.withPace(Pace.hurryingAfter(work));
+  }
+}

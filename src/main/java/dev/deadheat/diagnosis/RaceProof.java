@@ -1,0 +1,40 @@
+package dev.deadheat.diagnosis;
+
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Switch;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.RaceWitness;
+import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.Step;
+import java.util.List;
+
+/**
+ * The first meeting at two sites, and the run that had it.
+ *
+ * @param order brings the two threads together where switches cannot be counted
+ */
+public record RaceProof(
+    RaceWitness witness, long run, List<Switch> script, RunOptions runOptions, List<Chain> order) {
+  static RaceProof of(
+      RaceWitness witness, long run, Outcome outcome, RunOptions runOptions, List<Chain> planned) {
+    // The switch after the meeting keeps the arriving thread running until it gets there.
+    int length = Math.min(witness.switchesBefore() + 1, outcome.switches().size());
+    return new RaceProof(
+        witness,
+        run,
+        List.copyOf(outcome.switches().subList(0, length)),
+        runOptions,
+        orderOf(witness, planned));
+  }
+
+  private static List<Chain> orderOf(RaceWitness witness, List<Chain> planned) {
+    return planned.stream().anyMatch(chain -> chain.sites().equals(witness.sites()))
+        ? planned
+        : List.of(Chain.witness(pointOf(witness.waiting()), pointOf(witness.arriving())));
+  }
+
+  private static Point pointOf(Step step) {
+    return step.nth() > 0 ? Point.at(step) : Point.inContextOf(step);
+  }
+}

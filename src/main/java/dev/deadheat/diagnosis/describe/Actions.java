@@ -1,0 +1,95 @@
+package dev.deadheat.diagnosis.describe;
+
+import dev.deadheat.model.run.Failure;
+import dev.deadheat.model.run.RunThread;
+import dev.deadheat.model.run.Step;
+import dev.deadheat.model.run.StepKind;
+
+/** Steps in words. */
+final class Actions {
+  private static final long LARGEST_DECIMAL = 1L << 20;
+
+  private Actions() {}
+
+  static String verb(Step step) {
+    return switch (step.kind()) {
+      case READ -> "reads";
+      case WRITE -> "writes";
+      case ATOMIC_READ -> "atomically reads";
+      case ATOMIC_WRITE -> "atomically writes";
+      case FREE -> "frees a block";
+      case LOCK -> "takes a lock";
+      case READ_LOCK -> "takes a read lock";
+      case UNLOCK -> "releases a lock";
+      case SYNC -> verb(step.role());
+      case IO -> "does input or output";
+      case CREATE -> "creates a thread";
+      case FORK -> "forks";
+      case JOIN -> "joins a thread";
+      case YIELD -> "pauses";
+      case EXIT -> "ends the process";
+      case INIT -> "initialises the object";
+      case DESTROY -> "destroys the object";
+    };
+  }
+
+  private static String verb(Step.Role role) {
+    return switch (role) {
+      case OTHER -> "synchronises";
+      case WAITS, WAITS_IN_LINE -> "waits";
+      case WAITS_IN_VAIN -> "waits, and wakes spuriously";
+      case WAITS_AHEAD -> "waits, and will be woken first";
+      case WAKES, WAKES_ONE -> "signals";
+    };
+  }
+
+  /** With the value, where there is one. */
+  static String done(Step step, boolean isPointer, Pointers pointers) {
+    if (!hasValue(step)) {
+      return verb(step) + (step.value() == Step.HIDDEN_VALUE ? " library state" : "");
+    }
+    long value = step.size() == Integer.BYTES ? (int) step.value() : step.value();
+    if (value == 0 && isPointer && step.size() == Long.BYTES) {
+      return verb(step) + " NULL";
+    }
+    return verb(step) + " " + (holdsPointer(step) ? pointers.valueOf(step) : value);
+  }
+
+  static boolean holdsPointer(Step step) {
+    boolean isOfKernel = step.address() < 0 && step.value() < -LARGEST_DECIMAL;
+    return hasValue(step)
+        && step.size() == Long.BYTES
+        && (step.value() > LARGEST_DECIMAL || isOfKernel);
+  }
+
+  private static boolean hasValue(Step step) {
+    return step.kind().isAccess()
+        && step.kind() != StepKind.FREE
+        && step.size() <= Long.BYTES
+        && step.isValueKnown();
+  }
+
+  static String stuck(Failure.PendingStep pending) {
+    Step step = pending.step();
+    if (!pending.isBlocked()) {
+      return "is running";
+    }
+    RunThread owner = pending.lockOwner();
+    if (owner != null && !owner.name().sharesMemoryWith(step.thread().name())) {
+      return "waits for a lock that thread " + owner.number() + " held at the fork";
+    }
+    if (owner != null) {
+      return owner.number() == step.thread().number()
+          ? "waits for its own lock"
+          : "waits for thread " + owner.number() + "'s lock";
+    }
+    return switch (step.kind()) {
+      case LOCK, READ_LOCK -> "waits for a lock";
+      case JOIN -> "waits for a thread to end";
+      case SYNC -> "waits to be woken";
+      case IO -> "waits for input";
+      case DESTROY -> "waits to destroy a condition that has waiters";
+      default -> "sleeps";
+    };
+  }
+}

@@ -1,0 +1,323 @@
+package dev.deadheat.diagnosis.minimize;
+
+import dev.deadheat.diagnosis.DiagnosisContext;
+import dev.deadheat.diagnosis.FailingRun;
+import dev.deadheat.diagnosis.minimize.Trials.Recorded;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Story;
+import dev.deadheat.model.finding.Story.Caveat;
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.SitePair;
+import dev.deadheat.model.plan.Switch;
+import dev.deadheat.model.run.RaceWitness;
+import dev.deadheat.model.run.Step;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Works out why one run failed.
+ *
+ * <p>First the whole run is shrunk to an order that needs no switches, which a native replay can
+ * enforce too. If that order is unsure or padded, the story is told from the run's turning point.
+ */
+public final class Explainer {
+  private static final Duration TIME_TO_SHRINK = Duration.ofSeconds(15);
+  private static final Duration TIME_TO_CHECK = Duration.ofSeconds(5);
+  private static final int CHANCES_TO_RECORD = 8;
+  private static final int EDGES_OF_LAST_RESORT = 4;
+  private static final int REPLAYS_TO_TRUST = 4;
+  private static final int REPLAYS_OF_UNSEEN_WAITS = 24;
+  private static final int RUNS_TO_CONTRAST = 16;
+
+  private final DiagnosisContext context;
+  private final FailingRun original;
+  private final Trials trials;
+  private final Policy calm;
+  private final Supplier<Policy> freshPolicy;
+  private final Shrinker shrinker;
+
+  public Explainer(
+      DiagnosisContext context, FailingRun original, Policy calm, Supplier<Policy> freshPolicy) {
+    this.context = context;
+    this.original = original;
+    this.calm = calm;
+    this.freshPolicy = freshPolicy;
+    trials = new Trials(context, original);
+    shrinker = shrinkerAfter(List.of());
+  }
+
+  public Diagnosis explain() {
+    trials.beginPhase(TIME_TO_SHRINK);
+    Optional<Recorded> first = context.executor().repeatsRuns() ? recordAgain() : recordByChance();
+    if (first.isEmpty()) {
+      // Something that no schedule fixes has a part in it, so only the odds can be given.
+      Caveat why = trials.hasTime() ? Caveat.UNREPEATABLE : Caveat.CUT_SHORT;
+      Story.Rate rate = shrinker.measure(original.plan().chains()).rate();
+      return Diagnosis.untold(original, rate, Set.of(Caveat.NOT_ISOLATED, why));
+    }
+    Hypothesis shrunk = shrinkWhole(first.get());
+    if (shrunk.order().isEmpty() && shrunk.rate().isAlways()) {
+      Recorded told = shrunk.told();
+      return new Diagnosis(told.run(), List.of(), told.trace(), shrunk.rate(), null, List.of());
+    }
+    Experiment whole = test(shrunk);
+    Experiment best = whole;
+    if (context.executor().repeatsRuns() && (!whole.isSettled() || Outliner.isPadded(whole))) {
+      trials.beginPhase(TIME_TO_SHRINK);
+      best =
+          new PrefixShrinker(trials, shrunk.told(), context, calm, freshPolicy)
+              .find()
+              .map(this::test)
+              .filter(late -> late.isBetterThan(whole))
+              .orElse(whole);
+    }
+    return conclude(whole, best);
+  }
+
+  /**
+   * Threads in code with no hook, such as an OpenMP runtime, can race for work whatever the
+   * switches. Some failing runs depend on who wins, so this looks for one that does not.
+   */
+  private Optional<Hypothesis> withSteadyRun(Hypothesis story) {
+    if (!hasUnseenWaits(story.told().run()) || replays(story.told().run())) {
+      return Optional.of(story);
+    }
+    return Stream.concat(Stream.of(calm), Stream.generate(freshPolicy))
+        .limit(CHANCES_TO_RECORD)
+        .takeWhile(_ -> trials.hasBudget())
+        .flatMap(
+            policy -> trials.recordFailing(new Plan(policy, story.order(), story.start())).stream())
+        .map(story::withTold)
+        .filter(other -> other.keepsConflictsOf(story) && replays(other.told().run()))
+        .findFirst();
+  }
+
+  private static boolean hasUnseenWaits(FailingRun run) {
+    return run.symptom().effect() != Effect.HANG
+        && run.outcome().switches().stream().anyMatch(Switch::isInUnseenCode);
+  }
+
+  private Shrinker shrinkerAfter(List<Switch> start) {
+    return new Shrinker(
+        plan -> trials.fails(start.isEmpty() ? plan : plan.after(start)),
+        calm,
+        freshPolicy,
+        trials::hasBudget,
+        trials::hasTime);
+  }
+
+  /** If the run's own switches miss, as beside a busy library with no hooks, another may replay. */
+  private Optional<Recorded> recordAgain() {
+    Optional<Recorded> again =
+        trials
+            .recordFailing(original.replay(List.of()).plan())
+            .or(() -> trials.recordFailing(original.plan()));
+    for (int i = 0; i < CHANCES_TO_RECORD && again.isEmpty() && trials.hasBudget(); i++) {
+      again =
+          trials
+              .recordFailing(Plan.of(freshPolicy.get()).withChains(original.plan().chains()))
+              .filter(other -> replays(other.run()));
+    }
+    return again;
+  }
+
+  /** If the failure does not come again, what its own run recorded has to do. */
+  private Optional<Recorded> recordByChance() {
+    Optional<Recorded> again = Optional.empty();
+    for (int i = 0; i < CHANCES_TO_RECORD && again.isEmpty() && trials.hasBudget(); i++) {
+      again = trials.recordFailing(original.plan());
+    }
+    return again.or(
+        () ->
+            Optional.ofNullable(original.outcome().failure())
+                .filter(failure -> !failure.leadUp().isEmpty())
+                .map(failure -> new Recorded(original, failure.leadUp())));
+  }
+
+  private Hypothesis shrinkWhole(Recorded first) {
+    List<Edge> edges =
+        EdgeFinder.find(first.trace(), first.run().outcome().failure(), context.catalog());
+    Shrinker.Result result = shrinker.shrink(edges).orElseGet(() -> lastResort(edges));
+    trials.beginPhase(TIME_TO_CHECK);
+    List<Chain> inTime = edges.stream().map(Edge::chain).toList();
+    List<Chain> order =
+        result.order().stream().sorted(Comparator.comparingInt(inTime::indexOf)).toList();
+    Story.Rate rate = result.rate();
+    if (rate.runs() < Shrinker.FRESH_SEEDS && trials.hasBudget()) {
+      Story.Rate again = shrinker.measure(order).rate();
+      rate = again.runs() >= rate.runs() ? again : rate;
+    }
+    Hypothesis ofFirst = new Hypothesis(first, List.of(), order, rate, result.isCutShort());
+    // A run with no needless preemption is easier to follow.
+    return trials
+        .recordFailing(Plan.of(calm).withChains(order))
+        .or(() -> Optional.ofNullable(result.witness()).flatMap(trials::recordFailing))
+        .filter(recorded -> trials.fails(recorded.run().replay(order).plan()))
+        .map(ofFirst::withTold)
+        .filter(simpler -> simpler.keepsConflictsOf(ofFirst))
+        .orElse(ofFirst);
+  }
+
+  /** No order makes the failure certain, so the one that found it is shrunk and its odds given. */
+  private Shrinker.Result lastResort(List<Edge> edges) {
+    boolean ranOut = !trials.hasBudget();
+    trials.beginPhase(TIME_TO_CHECK);
+    Plan plan = original.plan();
+    List<Chain> order =
+        shrinker.minimise(plan.chains(), chains -> trials.fails(plan.withChains(chains)));
+    if (order.isEmpty()) {
+      List<Chain> conflicts =
+          edges.stream()
+              .filter(edge -> edge.kind() == Edge.Kind.CONFLICT)
+              .map(Edge::chain)
+              .toList();
+      order =
+          conflicts.subList(Math.max(0, conflicts.size() - EDGES_OF_LAST_RESORT), conflicts.size());
+    }
+    return shrinker.measure(order).cutShortIf(ranOut);
+  }
+
+  private Experiment test(Hypothesis hypothesis) {
+    trials.beginPhase(TIME_TO_CHECK);
+    List<SitePair> races = racesIn(hypothesis);
+    List<Step> keySteps = KeySteps.of(hypothesis.told());
+    Predicate<Chain> isLikely =
+        chain -> races.contains(chain.sites()) || hypothesis.leadsToOneOf(chain, keySteps);
+    Shrinker measurer = shrinkerAfter(hypothesis.start());
+    return new Experiment(
+        hypothesis,
+        races,
+        OppositeOrder.of(hypothesis.order(), isLikely, measurer, trials::hasBudget));
+  }
+
+  private Diagnosis conclude(Experiment whole, Experiment found) {
+    Set<Caveat> caveats = EnumSet.noneOf(Caveat.class);
+    if (found.hypothesis().isCutShort() || (!found.isSettled() && !trials.hasBudget())) {
+      caveats.add(Caveat.CUT_SHORT);
+    }
+    trials.beginPhase(TIME_TO_SHRINK);
+    Optional<Hypothesis> steady = withSteadyRun(found.hypothesis());
+    if (steady.isEmpty()) {
+      caveats.add(Caveat.UNREPEATABLE);
+    }
+    Hypothesis story = steady.orElse(found.hypothesis());
+    Experiment best = new Experiment(story, found.races(), found.control());
+    Recorded told = story.told();
+    List<SitePair> races =
+        Stream.concat(best.races().stream(), whole.races().stream()).distinct().toList();
+    // A native replay has no switches, so it is better off with an order that needs none.
+    List<Chain> order =
+        whole.isConfirmed() || !best.isConfirmed()
+            ? whole.hypothesis().order()
+            : Stream.concat(wakings(told), story.order().stream()).distinct().toList();
+    if (!best.isConfirmed()) {
+      caveats.add(Caveat.NOT_ISOLATED);
+      boolean repeats = context.executor().repeatsRuns();
+      boolean replays = repeats && replays(told.run());
+      if (!replays) {
+        caveats.add(Caveat.UNREPEATABLE);
+      }
+      // An order that always fails is still a way to the failure. Where runs do not repeat, these
+      // steps are all that is known of the failing one.
+      if (repeats && !(replays && story.rate().isAlways())) {
+        Diagnosis.Outline nothing = new Diagnosis.Outline(List.of(), List.of(), caveats);
+        return new Diagnosis(told.run(), order, List.of(), story.rate(), null, races, nothing);
+      }
+    }
+    List<Step> keySteps = keyStepsOf(best);
+    List<Chain> shown =
+        context.executor().repeatsRuns() ? Outliner.decisive(best, keySteps) : story.order();
+    if (!story.start().isEmpty() || shown.size() < story.order().size()) {
+      caveats.add(Caveat.IN_CONTEXT);
+    }
+    Chain swapped = best.control().swapped();
+    List<Chain> chains =
+        Stream.concat(order.stream().filter(Chain::choosesWaking), shown.stream())
+            .distinct()
+            .toList();
+    return new Diagnosis(
+        told.run(),
+        order,
+        told.trace(),
+        story.rate(),
+        swapped == null ? null : new Diagnosis.Swapped(swapped, best.control().rate()),
+        races,
+        new Diagnosis.Outline(chains, keySteps, caveats));
+  }
+
+  private Stream<Chain> wakings(Recorded told) {
+    return EdgeFinder.find(told.trace(), null, context.catalog()).stream()
+        .filter(edge -> edge.kind() == Edge.Kind.WAKING)
+        .map(Edge::chain);
+  }
+
+  private boolean replays(FailingRun run) {
+    Plan plan = run.replay(List.of()).plan();
+    return IntStream.range(0, hasUnseenWaits(run) ? REPLAYS_OF_UNSEEN_WAITS : REPLAYS_TO_TRUST)
+        .takeWhile(replay -> replay == 0 || trials.hasBudget())
+        .allMatch(_ -> trials.fails(plan) || !trials.hasTime());
+  }
+
+  private List<Step> keyStepsOf(Experiment experiment) {
+    Hypothesis story = experiment.hypothesis();
+    List<Step> keySteps = KeySteps.of(story.told());
+    if (!keySteps.isEmpty()
+        || !experiment.races().isEmpty()
+        || !context.executor().repeatsRuns()
+        || !Outliner.hidesTheHarm(story)) {
+      return keySteps;
+    }
+    trials.beginPhase(TIME_TO_CHECK);
+    FailingOnlySteps contrast = new FailingOnlySteps();
+    for (int i = 0; i < RUNS_TO_CONTRAST && trials.hasBudget(); i++) {
+      Plan free = Plan.of(freshPolicy.get());
+      Plan plan =
+          i % 2 == 0 ? free.withChains(experiment.control().order()).after(story.start()) : free;
+      trials.recordPassing(plan).ifPresent(passing -> contrast.addPassing(passing.trace()));
+    }
+    return Outliner.fitting(contrast.suspectsIn(story.told().trace()), story);
+  }
+
+  private List<SitePair> racesIn(Hypothesis hypothesis) {
+    Set<SitePair> races = new LinkedHashSet<>();
+    for (Chain chain : hypothesis.order().reversed()) {
+      if (chain.points().size() == 2 && isProvable(chain, hypothesis)) {
+        races.add(chain.sites());
+      }
+    }
+    if (races.isEmpty()) {
+      // The order may hold a thread just short of the race, and so name only one side of it.
+      hypothesis.told().run().outcome().witnesses().stream()
+          .map(RaceWitness::sites)
+          .filter(sites -> hypothesis.points().stream().anyMatch(point -> sites.has(point.site())))
+          .forEach(races::add);
+    }
+    return List.copyOf(races);
+  }
+
+  private boolean isProvable(Chain chain, Hypothesis hypothesis) {
+    boolean ordersAccesses =
+        hypothesis.stepAt(chain, chain.first()).filter(step -> step.kind().isAccess()).isPresent();
+    if (ordersAccesses
+        && !context.executor().proofs().containsKey(chain.sites())
+        && trials.hasBudget()) {
+      Chain witness = Chain.of(chain.first().with(Point.Flag.MEET), chain.last().withoutFlags());
+      List<Chain> order =
+          hypothesis.order().stream().map(each -> each.equals(chain) ? witness : each).toList();
+      trials.fails(new Plan(calm, order, hypothesis.start()));
+    }
+    return context.executor().proofs().containsKey(chain.sites());
+  }
+}

@@ -1,0 +1,219 @@
+package dev.deadheat.diagnosis.minimize;
+
+import dev.deadheat.diagnosis.DiagnosisContext;
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.Switch;
+import dev.deadheat.model.run.Step;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * Finds the order that decides a run, given how the run began.
+ *
+ * <p>A point counts arrivals, so in a pool or a spin loop most of a shrunk order only makes the
+ * counts come out as they did. Playing the run's first switches does that too, and needs no
+ * telling. So this looks for the last switch after which the run can still end well, shrinks the
+ * order from there, and starts earlier for as long as that adds only steps on the same memory.
+ */
+final class PrefixShrinker {
+  private static final int SEEDS_FOR_CERTAINTY = 6;
+  private static final int MOST_EARLIER_STARTS = 4;
+  private static final int MOST_DELAYS = 6;
+  private static final int MOST_STEPS = 7;
+
+  private final Trials trials;
+  private final Trials.Recorded told;
+  private final DiagnosisContext context;
+  private final Policy calm;
+  private final Supplier<Policy> freshPolicy;
+  private final List<Switch> script;
+
+  /** Its place in the trace; -1 unless a wake-up was lost. */
+  private final int lastClueBeforeWait;
+
+  /** Those that have led a run away from the failure, the latest first. */
+  private final List<Policy> escapes = new ArrayList<>();
+
+  PrefixShrinker(
+      Trials trials,
+      Trials.Recorded told,
+      DiagnosisContext context,
+      Policy calm,
+      Supplier<Policy> freshPolicy) {
+    this.trials = trials;
+    this.told = told;
+    this.context = context;
+    this.calm = calm;
+    this.freshPolicy = freshPolicy;
+    script = told.run().replay(List.of()).script();
+    List<Step> keySteps = KeySteps.of(told);
+    lastClueBeforeWait =
+        keySteps.size() < 2 ? -1 : told.trace().indexOf(keySteps.get(keySteps.size() - 2));
+  }
+
+  Optional<Hypothesis> find() {
+    int last = lastOpenStart();
+    Hypothesis best = null;
+    for (int i = 0; i <= MOST_EARLIER_STARTS && trials.hasBudget(); i++) {
+      int length = last - (1 << i) / 2;
+      Hypothesis next = length < 0 ? null : shrinkAfter(length).orElse(null);
+      if (next == null) {
+        continue;
+      }
+      if (best == null || isSurer(next, best) || deepens(next, best)) {
+        best = next;
+      } else if (best.rate().isAlways()) {
+        break;
+      }
+    }
+    return Optional.ofNullable(best);
+  }
+
+  /** The most switches that leave the end open, by bisection. */
+  private int lastOpenStart() {
+    int open = 0;
+    int decided = script.size() + 1;
+    while (decided - open > 1 && trials.hasBudget()) {
+      int middle = (open + decided) >>> 1;
+      if (isPastTheKeySteps(middle) || isDecidedAfter(middle)) {
+        decided = middle;
+      } else {
+        open = middle;
+      }
+    }
+    return open;
+  }
+
+  /**
+   * After a wake-up is lost, a later one may still rescue the waiter. That keeps the end open, but
+   * is not the cause.
+   */
+  private boolean isPastTheKeySteps(int length) {
+    return lastClueBeforeWait >= 0
+        && stepsIn(script.subList(0, length), freshPolicy.get()) > lastClueBeforeWait;
+  }
+
+  private boolean isDecidedAfter(int length) {
+    List<Policy> policies =
+        Stream.concat(
+                Stream.concat(escapes.stream().limit(1), Stream.of(calm)),
+                Stream.generate(freshPolicy).limit(SEEDS_FOR_CERTAINTY))
+            .toList();
+    for (Policy policy : policies) {
+      if (!trials.fails(new Plan(policy, List.of(), script.subList(0, length)))) {
+        escapes.addFirst(policy);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private Optional<Hypothesis> shrinkAfter(int length) {
+    List<Switch> start = script.subList(0, length);
+    Policy escape = escapes.isEmpty() ? freshPolicy.get() : escapes.getFirst();
+    List<Edge> edges =
+        EdgeFinder.findFrom(
+            stepsIn(start, escape),
+            told.trace(),
+            told.run().outcome().failure(),
+            context.catalog());
+    Shrinker shrinker =
+        new Shrinker(
+            plan -> trials.fails(plan.after(start)),
+            calm,
+            freshPolicy,
+            trials::hasBudget,
+            trials::hasTime);
+    shrinker.challengeWith(escape);
+    List<Chain> inTime = edges.stream().map(Edge::chain).toList();
+    // The edges are reversed, as the cause is at the start of what is left and not at its end.
+    return byDelay(shrinker, edges, this::isRace)
+        .or(() -> shrinker.shrink(edges.reversed()))
+        .or(() -> byDelay(shrinker, edges, edge -> !isRace(edge)))
+        .filter(result -> !result.order().isEmpty())
+        .map(
+            result ->
+                new Hypothesis(
+                    told,
+                    start,
+                    result.order().stream()
+                        .sorted(Comparator.comparingInt(inTime::indexOf))
+                        .toList(),
+                    result.rate(),
+                    result.isCutShort()));
+  }
+
+  /**
+   * Where work is handed out as threads come for it, no point can name the step that overtakes
+   * another. So the overtaken step of an early conflict is held for as long as others can run.
+   */
+  private static Optional<Shrinker.Result> byDelay(
+      Shrinker shrinker, List<Edge> edges, Predicate<Edge> which) {
+    Set<List<Object>> kinds = new HashSet<>();
+    return edges.stream()
+        .filter(
+            edge -> edge.kind() == Edge.Kind.CONFLICT || edge.kind() == Edge.Kind.PENDING_CONFLICT)
+        .filter(which)
+        .filter(edge -> kinds.add(withoutArrivals(edge.chain())))
+        .limit(MOST_DELAYS)
+        .map(edge -> Chain.of(edge.chain().first(), edge.chain().last().with(Point.Flag.LAST)))
+        .flatMap(chain -> shrinker.tryAlone(chain).stream())
+        .findFirst();
+  }
+
+  private static List<Object> withoutArrivals(Chain chain) {
+    return List.of(
+        chain.first().site(), chain.last().site(), String.valueOf(chain.last().thread()));
+  }
+
+  private boolean isRace(Edge edge) {
+    return context.executor().proofs().containsKey(edge.chain().sites());
+  }
+
+  private static boolean isSurer(Hypothesis one, Hypothesis other) {
+    return !one.isCutShort() && one.rate().share() > other.rate().share();
+  }
+
+  /** How many steps of the trace the switches fix: other runs from there share at least those. */
+  private int stepsIn(List<Switch> start, Policy escape) {
+    return Stream.of(escape, freshPolicy.get(), freshPolicy.get())
+        .flatMap(policy -> trials.record(new Plan(policy, List.of(), start)).stream())
+        .mapToInt(other -> sharedLength(told.trace(), other.trace()))
+        .min()
+        .orElse(0);
+  }
+
+  private static int sharedLength(List<Step> a, List<Step> b) {
+    int length = 0;
+    while (length < Math.min(a.size(), b.size())
+        && a.get(length).thread().name().equals(b.get(length).thread().name())
+        && a.get(length).site().equals(b.get(length).site())) {
+      length++;
+    }
+    return length;
+  }
+
+  /** Whether the order from an earlier start says more of the same matter, and nothing else. */
+  private static boolean deepens(Hypothesis earlier, Hypothesis later) {
+    List<Step> keySteps = KeySteps.of(earlier.told());
+    List<Step> matter = Stream.concat(later.steps().stream(), keySteps.stream()).toList();
+    return earlier.rate().isAlways()
+        && !earlier.isCutShort()
+        && KeySteps.lengthWith(earlier, keySteps) <= MOST_STEPS
+        && earlier.order().stream()
+            .allMatch(
+                chain ->
+                    later.order().contains(chain)
+                        || KeySteps.touch(earlier.stepsOf(chain), matter));
+  }
+}

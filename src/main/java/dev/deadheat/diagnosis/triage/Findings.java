@@ -1,0 +1,231 @@
+package dev.deadheat.diagnosis.triage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.diagnosis.FailingRun;
+import dev.deadheat.diagnosis.ProgramCode;
+import dev.deadheat.diagnosis.RaceClassifier;
+import dev.deadheat.diagnosis.RaceProof;
+import dev.deadheat.diagnosis.Symptoms;
+import dev.deadheat.diagnosis.describe.FailureCase;
+import dev.deadheat.diagnosis.describe.FailureDescriber;
+import dev.deadheat.diagnosis.describe.Namer;
+import dev.deadheat.diagnosis.describe.StoryWriter;
+import dev.deadheat.diagnosis.describe.Summaries;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.identity.Identity;
+import dev.deadheat.model.identity.RaceIdentity;
+import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.plan.ScheduleAnchors;
+import dev.deadheat.model.plan.SitePair;
+import dev.deadheat.model.run.Memory;
+import dev.deadheat.model.run.Recording;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+
+/** Makes one finding of each cause. */
+public final class Findings {
+  private static final int ID_LENGTH = 6;
+  private static final int MOST_RACES_LISTED = 50;
+
+  private final Map<SitePair, RaceProof> proofs;
+  private final Namer namer;
+  private final Causes causes;
+  private final FailureDescriber describer;
+  private final ProgramCode code;
+  private final Set<SitePair> unexplained;
+  private final int raceCount;
+  private final Set<String> ids = new HashSet<>();
+  private final List<Finding> findings = new ArrayList<>();
+  private final List<Finding> timingAssumptions = new ArrayList<>();
+
+  Findings(
+      List<FailureCase> cases,
+      Map<SitePair, RaceProof> proofs,
+      Map<SitePair, Symptom> implicated,
+      Namer namer) {
+    this.proofs = proofs;
+    this.namer = namer;
+    causes = new Causes(proofs);
+    describer = new FailureDescriber(namer);
+    code = new ProgramCode(namer.modules());
+    unexplained = new LinkedHashSet<>(proofs.keySet().stream().filter(this::isRace).toList());
+    raceCount = unexplained.size();
+    List<FailureCase> failures =
+        cases.stream().filter(known -> !known.isTimingAssumption() && isFault(known)).toList();
+    failures.forEach(known -> known.diagnosis().races().forEach(unexplained::remove));
+    for (List<FailureCase> group : causes.group(failures)) {
+      findings.add(ofFailure(group, racesOf(group, implicated)));
+    }
+    addHarmlessRaces();
+    findings.sort(Finding.BY_SEVERITY);
+    for (FailureCase known : cases) {
+      if (known.isTimingAssumption()
+          && failures.stream().noneMatch(other -> other.symptom().resembles(known.symptom()))) {
+        timingAssumptions.add(ofFailure(List.of(known), List.of()));
+      }
+    }
+  }
+
+  /** The most severe first. */
+  public List<Finding> all() {
+    return findings;
+  }
+
+  public List<Finding> timingAssumptions() {
+    return timingAssumptions;
+  }
+
+  /** The pairs of sites at which threads met, but for those that are shown to be atomics. */
+  public int raceCount() {
+    return raceCount;
+  }
+
+  private RaceClassifier.Kind kindOf(SitePair sites) {
+    return namer.kindOf(causes.witness(sites));
+  }
+
+  private boolean isRace(SitePair sites) {
+    return kindOf(sites) != RaceClassifier.Kind.ATOMICS;
+  }
+
+  /** Output may rightly depend on the order of atomics. */
+  private boolean isFault(FailureCase known) {
+    return known.symptom().effect() != Effect.OUTPUT_DIFFERS
+        || known.diagnosis().races().stream().anyMatch(this::isRace);
+  }
+
+  private List<Race> racesOf(List<FailureCase> group, Map<SitePair, Symptom> implicated) {
+    List<SitePair> needed =
+        group.stream()
+            .flatMap(known -> known.diagnosis().races().stream())
+            .distinct()
+            .filter(this::isRace)
+            .toList();
+    List<SitePair> further =
+        unexplained.stream()
+            .filter(
+                race ->
+                    needed.stream().anyMatch(cause -> causes.areRelated(cause, race))
+                        || group.stream()
+                            .anyMatch(known -> known.symptom().equals(implicated.get(race))))
+            .toList();
+    further.forEach(unexplained::remove);
+    return Stream.concat(needed.stream(), further.stream())
+        .limit(MOST_RACES_LISTED)
+        .map(race -> namer.race(causes.witness(race)))
+        .toList();
+  }
+
+  private Finding ofFailure(List<FailureCase> group, List<Race> races) {
+    FailureCase main = group.getFirst();
+    FailingRun run = main.diagnosis().run();
+    String summary = describer.summary(run);
+    long foundAtRun =
+        group.stream()
+            .filter(known -> known.symptom().effect() == run.symptom().effect())
+            .mapToLong(FailureCase::foundAtRun)
+            .min()
+            .orElseThrow();
+    Replay replay = run.replay(main.diagnosis().order());
+    ScheduleAnchors scheduleAnchors =
+        StoryWriter.scheduleAnchors(namer, main.diagnosis(), namer.anchors(replay));
+    return identified(
+        new Finding(
+            "",
+            foundAtRun,
+            summary + Summaries.ofWakings(main.diagnosis().order()),
+            races,
+            describer.of(group),
+            replay.with(scheduleAnchors),
+            run.outcome().output().failedTest(),
+            null));
+  }
+
+  private void addHarmlessRaces() {
+    Map<String, List<Race>> byName = new LinkedHashMap<>();
+    Map<Memory.Global, Integer> racesOfGlobal = new HashMap<>();
+    // A finding is shown and replayed by its first race, which must be sure if any is.
+    List<SitePair> sureFirst =
+        unexplained.stream()
+            .sorted(Comparator.comparing(sites -> kindOf(sites).doubt != null))
+            .toList();
+    int racesOfRuntimes = 0;
+    for (SitePair sites : sureFirst) {
+      if (kindOf(sites) == RaceClassifier.Kind.RUNTIME_STATE
+          && ++racesOfRuntimes > MOST_RACES_LISTED) {
+        continue;
+      }
+      // Naming is slow, so the races of a global beyond those listed are not even named.
+      if (causes.witness(sites).memory() instanceof Memory.Global global
+          && racesOfGlobal.merge(global, 1, Integer::sum) > MOST_RACES_LISTED) {
+        continue;
+      }
+      Race race = namer.race(causes.witness(sites));
+      List<Race> races =
+          byName.computeIfAbsent(RaceIdentity.of(race, code).name(), _ -> new ArrayList<>());
+      if (races.size() < MOST_RACES_LISTED) {
+        races.add(race);
+      }
+    }
+    for (List<Race> races : byName.values()) {
+      Race first = races.getFirst();
+      RaceProof proof = requireNonNull(proofs.get(first.sites()));
+      String summary =
+          first.sides().stream()
+              .map(side -> Summaries.place(side.activity()))
+              .distinct()
+              .collect(Collectors.joining(" and ", "data race in ", ""));
+      Replay replay =
+          new Replay(
+              Symptoms.ofRace(proof.witness()),
+              proof.order(),
+              proof.script(),
+              proof.runOptions().withRecording(Recording.NOTHING));
+      ScheduleAnchors scheduleAnchors = new ScheduleAnchors(namer.anchors(replay), Map.of(), 0);
+      findings.add(
+          identified(
+              new Finding("", proof.run(), summary, races, null, replay.with(scheduleAnchors))));
+    }
+  }
+
+  private Finding identified(Finding finding) {
+    Identity identity = Identity.of(finding, code);
+    String kind =
+        finding.harm() == null
+            ? ""
+            : (finding.isTimingAssumption() ? "timing " : "")
+                + Summaries.ofSymptom(finding.replay().symptom());
+    String tieBreaker =
+        identity.races().stream().limit(1).map(RaceIdentity::name).toList().toString();
+    return finding
+        .identifiedBy(identity)
+        .named(newId(kind + identity.name(finding.effect()), tieBreaker));
+  }
+
+  private String newId(String name, String tieBreaker) {
+    for (String text = name; ; text += tieBreaker) {
+      CRC32C hash = new CRC32C();
+      hash.update(text.getBytes(UTF_8));
+      String id = HexFormat.of().toHexDigits(hash.getValue(), ID_LENGTH);
+      if (ids.add(id)) {
+        return id;
+      }
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package dev.deadheat.model.finding;
+
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One line of a stack. Without debug information there is no file, and the line is 0.
+ *
+ * @param isPrebuilt whether its module was built without the wrappers
+ * @param module the path of its ELF file, where that is known
+ */
+public record Frame(
+    String function, @Nullable String file, int line, boolean isPrebuilt, @Nullable String module) {
+  private static final Pattern SYSTEM_HEADER =
+      Pattern.compile("^/usr/(include|lib|bin)/|/include/c\\+\\+/|^/(usr/src/)?rustc");
+
+  private static final Pattern RUST_HASH = Pattern.compile("::h\\p{XDigit}{16}$");
+
+  private static final Pattern QUALIFIER =
+      Pattern.compile(" (const\\b|volatile\\b|restrict\\b|&&?)");
+
+  public Frame(String function, @Nullable String file, int line) {
+    this(function, file, line, false, null);
+  }
+
+  public Frame prebuilt() {
+    return new Frame(function, file, line, true, module);
+  }
+
+  public Frame in(@Nullable String other) {
+    return new Frame(function, file, line, isPrebuilt, other);
+  }
+
+  /** The system call that this frame of a kernel begins, such as {@code ioctl}. */
+  public Optional<String> systemCall() {
+    String prefix = "__x64_sys_";
+    return function.startsWith(prefix)
+        ? Optional.of(function.substring(prefix.length()))
+        : Optional.empty();
+  }
+
+  public boolean isOwnSource() {
+    return !isPrebuilt && file != null && !SYSTEM_HEADER.matcher(file).find();
+  }
+
+  /** Such as {@code log.c:10}; empty without a file. */
+  public String position() {
+    return file == null ? "" : file.substring(file.lastIndexOf('/') + 1) + ":" + line;
+  }
+
+  /** The function without its parameters and template arguments. */
+  public String shortName() {
+    StringBuilder name = new StringBuilder();
+    String plain =
+        RUST_HASH.matcher(function.replace("(anonymous namespace)::", "")).replaceFirst("");
+    int depth = 0;
+    for (int i = 0; i < plain.length(); i++) {
+      if (depth == 0
+          && plain.startsWith("operator", i)
+          && isSymbol(plain, i + "operator".length())) {
+        int parameters = plain.indexOf('(', i + "operator(".length());
+        return lastWord(name) + plain.substring(i, parameters < 0 ? plain.length() : parameters);
+      }
+      char next = plain.charAt(i);
+      if (next == '(' || next == '<') {
+        depth++;
+      } else if (next == ')' || next == '>') {
+        depth--;
+      } else if (depth == 0) {
+        name.append(next);
+      }
+    }
+    String word = lastWord(name);
+    return word.isEmpty() ? function : word;
+  }
+
+  private static boolean isSymbol(String text, int index) {
+    return index < text.length() && !Character.isJavaIdentifierPart(text.charAt(index));
+  }
+
+  private static String lastWord(StringBuilder name) {
+    String text = QUALIFIER.matcher(name).replaceAll("").strip();
+    return text.substring(text.lastIndexOf(' ') + 1);
+  }
+}

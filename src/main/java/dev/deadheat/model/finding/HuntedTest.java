@@ -1,0 +1,35 @@
+package dev.deadheat.model.finding;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * What became of one test of a suite.
+ *
+ * @param findings the ids of the findings and timing assumptions that it showed
+ * @param remark why it was not hunted; else empty
+ */
+public record HuntedTest(
+    String name, State state, long runs, Duration elapsed, List<String> findings, String remark) {
+  public enum State {
+    HUNTED,
+    NO_THREADS,
+    /** By the suite's own wish, as a disabled test or a fixture. */
+    LEFT_OUT,
+    NOT_HUNTED;
+
+    /** The name in reports. */
+    public String label() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+  }
+
+  public static HuntedTest without(String name, State state, String remark) {
+    return new HuntedTest(name, state, 0, Duration.ZERO, List.of(), remark);
+  }
+
+  public HuntedTest showing(List<String> ids) {
+    return new HuntedTest(name, state, runs, elapsed, ids, remark);
+  }
+}

@@ -1,0 +1,12 @@
+package dev.deadheat.model.finding;
+
+/** A search as it stands. {@code newsAt} is the {@link System#nanoTime} of its last discovery. */
+public record Progress(
+    long runs,
+    int candidates,
+    int races,
+    int failures,
+    int callPairs,
+    int inputs,
+    int branches,
+    long newsAt) {}

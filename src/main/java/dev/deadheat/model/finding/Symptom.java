@@ -1,0 +1,34 @@
+package dev.deadheat.model.finding;
+
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.Signals;
+import java.util.Collections;
+import java.util.Set;
+
+/**
+ * Tells one way of going wrong from another.
+ *
+ * @param sites where it shows: the failing call or access, the blocked calls, or a race's two sides
+ * @param detail the signal, the exit status, or the digest of the output that was expected
+ */
+public record Symptom(Effect effect, Set<Site> sites, long detail) {
+  /** Those at which a run shows it only if the stack guard looks there. */
+  public Set<Site> sitesToGuard() {
+    return effect == Effect.USE_AFTER_RETURN ? sites : Set.of();
+  }
+
+  /** A deadlock or a memory fault is a finding, however late a thread must be for it. */
+  public boolean countsAtAnyPace() {
+    return effect == Effect.DEADLOCK
+        || effect.isHeapFault()
+        || effect == Effect.USE_AFTER_RETURN
+        || (effect == Effect.CRASH && (detail == Signals.SEGMENTATION || detail == Signals.BUS));
+  }
+
+  /** Bystanders of a deadlock may be blocked elsewhere from run to run, so one site is enough. */
+  public boolean resembles(Symptom other) {
+    return effect == other.effect
+        && detail == other.detail
+        && (sites.equals(other.sites) || !Collections.disjoint(sites, other.sites));
+  }
+}

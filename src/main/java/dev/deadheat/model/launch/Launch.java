@@ -1,0 +1,77 @@
+package dev.deadheat.model.launch;
+
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the program is started.
+ *
+ * @param input the file that each run gets as standard input; null for none
+ * @param reset a shell command that runs before each run
+ * @param client a shell command that runs once the program listens, and whose end ends the run
+ * @param modules those to patch; if empty, all of a prebuilt program and none of a source build
+ * @param isPrebuilt whether the probe is preloaded, because the program was built without it
+ * @param isFuzzed whether each run's conditions bring its input, for {@code @@} or standard input
+ * @param guest the kernel under test; null if the program itself is
+ */
+public record Launch(
+    List<String> command,
+    Path directory,
+    @Nullable Path input,
+    @Nullable String reset,
+    @Nullable String client,
+    List<String> modules,
+    boolean isPrebuilt,
+    boolean isFuzzed,
+    TestSetting test,
+    @Nullable Guest guest) {
+  public Launch(
+      List<String> command,
+      Path directory,
+      @Nullable Path input,
+      @Nullable String reset,
+      @Nullable String client,
+      List<String> modules,
+      boolean isPrebuilt,
+      boolean isFuzzed,
+      TestSetting test) {
+    this(command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, test, null);
+  }
+
+  public Launch(
+      List<String> command,
+      Path directory,
+      @Nullable Path input,
+      @Nullable String reset,
+      @Nullable String client,
+      List<String> modules,
+      boolean isPrebuilt,
+      boolean isFuzzed) {
+    this(command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, TestSetting.NONE);
+  }
+
+  public Launch as(TestSetting other) {
+    return new Launch(
+        command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, other, guest);
+  }
+
+  public Launch in(@Nullable Guest other) {
+    return new Launch(
+        command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, test, other);
+  }
+
+  public Launch prebuilt() {
+    return new Launch(
+        command, directory, input, reset, client, modules, true, isFuzzed, test, guest);
+  }
+
+  public Launch reading(@Nullable Path other) {
+    return new Launch(
+        command, directory, other, reset, client, modules, isPrebuilt, isFuzzed, test, guest);
+  }
+
+  public Launch startedAs(List<String> other, Path in) {
+    return new Launch(other, in, input, reset, client, modules, isPrebuilt, isFuzzed, test, guest);
+  }
+}

@@ -1,0 +1,28 @@
+package dev.deadheat.model.plan;
+
+import dev.deadheat.model.run.CallSink;
+import java.util.List;
+
+/**
+ * Which calls hold the thread that enters them.
+ *
+ * @param holdTime the longest hold or delay, in virtual nanoseconds
+ * @param delayGap the mean number of calls between two that are delayed
+ * @param pairs to bring together: a thread inside one waits for another to enter the other
+ */
+public record CallControl(Kind kind, long holdTime, long delayGap, List<Pair> pairs) {
+  public static final CallControl NONE = new CallControl(Kind.FREE, 0, 0, List.of());
+  public static final int MOST_PAIRS = 1 << 16;
+
+  /** The order is that of the probe's {@code call_control}. */
+  public enum Kind {
+    FREE,
+    DELAYED,
+    HELD,
+    /** The pairs name callees, in whatever context. */
+    HELD_BY_FUNCTION
+  }
+
+  /** Two hashes, as a {@link CallSink} gets them. */
+  public record Pair(long first, long second) {}
+}

@@ -1,0 +1,50 @@
+package dev.deadheat.model.plan;
+
+import dev.deadheat.model.run.Step;
+import java.util.List;
+
+/** Points in the order in which they must be passed. Chains do not wait for each other. */
+public record Chain(List<Point> points) {
+  public static Chain of(Point... points) {
+    return new Chain(List.of(points));
+  }
+
+  /** Both threads come to stand at their points; the leader steps, and then the follower. */
+  public static Chain witness(Point leader, Point follower) {
+    return of(leader.with(Point.Flag.MEET), follower.with(Point.Flag.AT_ONCE));
+  }
+
+  public boolean choosesWaking() {
+    return first().choosesWaking();
+  }
+
+  public Point first() {
+    return points.getFirst();
+  }
+
+  public Point last() {
+    return points.getLast();
+  }
+
+  /**
+   * Whether the step is at that point. A point for any thread leaves out those that others name.
+   */
+  public boolean admits(Point point, Step step) {
+    return point.admits(step)
+        && (point.thread() != null
+            || points.stream().noneMatch(other -> step.thread().name().equals(other.thread())));
+  }
+
+  public SitePair sites() {
+    return SitePair.of(first().site(), last().site());
+  }
+
+  /** The same two points in the other order. */
+  public Chain swapped() {
+    Point leader = last().withoutFlags();
+    Point follower = first().withoutFlags();
+    return first().flags().contains(Point.Flag.MEET)
+        ? witness(leader, follower)
+        : of(leader, follower);
+  }
+}

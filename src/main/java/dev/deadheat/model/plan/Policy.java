@@ -1,0 +1,71 @@
+package dev.deadheat.model.plan;
+
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * How a run makes the choices that its points leave free.
+ *
+ * @param depth for PCT, one more than the number of priority changes
+ * @param window the switch points at which a thread may be preempted
+ * @param slice virtual nanoseconds after which a thread lets the others run
+ * @param watched sites whose plain accesses are switch points too
+ * @param walk what a weighted walk needs
+ * @param calls the calls inside which threads are held
+ */
+public record Policy(
+    Kind kind,
+    long seed,
+    int depth,
+    Window window,
+    long slice,
+    Set<Site> watched,
+    Walk walk,
+    CallControl calls) {
+
+  public Policy(
+      Kind kind, long seed, int depth, Window window, long slice, Set<Site> watched, Walk walk) {
+    this(kind, seed, depth, window, slice, watched, walk, CallControl.NONE);
+  }
+
+  /** Long enough to make switching cheap, short enough to overlap all but the briefest threads. */
+  public static final long USUAL_SLICE = 200_000;
+
+  /** The order is that of the probe's {@code policy_kind}. */
+  public enum Kind {
+    /** No preemption; threads take turns in order of creation. */
+    CALM,
+    PRIORITY,
+    PARTIAL_ORDER,
+    WALK,
+    /** No scheduler at all: the threads run as they would without Deadheat. */
+    FREE
+  }
+
+  public record Window(long start, long length) {}
+
+  /** The sites of one variable, and how often each thread is expected to pass them. */
+  public record Walk(Set<Site> focus, Map<ThreadName, Long> weights) {
+    public static final Walk NONE = new Walk(Set.of(), Map.of());
+  }
+
+  public Policy withSlice(long other) {
+    return new Policy(kind, seed, depth, window, other, watched, walk, calls);
+  }
+
+  public Policy watching(Set<Site> sites) {
+    return new Policy(kind, seed, depth, window, slice, sites, walk, calls);
+  }
+
+  public Policy controlling(CallControl other) {
+    return new Policy(kind, seed, depth, window, slice, watched, walk, other);
+  }
+
+  public static Policy free() {
+    return new Policy(Kind.FREE, 0, 0, new Window(0, 0), 0, Set.of(), Walk.NONE);
+  }
+
+  public static Policy calm(long seed) {
+    return new Policy(Kind.CALM, seed, 0, new Window(0, 0), USUAL_SLICE, Set.of(), Walk.NONE);
+  }
+}

@@ -1,0 +1,79 @@
+package dev.deadheat.model.plan;
+
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.run.RunOptions;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * How to make one finding happen again.
+ *
+ * @param order the shrunk points
+ * @param script every switch of one run that showed the symptom
+ * @param isPlain whether it came only in runs with no control, and so has no order and no script
+ */
+public record Replay(
+    Symptom symptom,
+    List<Chain> order,
+    List<Switch> script,
+    RunOptions runOptions,
+    ScheduleAnchors scheduleAnchors,
+    boolean isPlain) {
+  public Replay(
+      Symptom symptom,
+      List<Chain> order,
+      List<Switch> script,
+      RunOptions runOptions,
+      ScheduleAnchors scheduleAnchors) {
+    this(symptom, order, script, runOptions, scheduleAnchors, false);
+  }
+
+  public Replay(Symptom symptom, List<Chain> order, List<Switch> script, RunOptions runOptions) {
+    this(symptom, order, script, runOptions, ScheduleAnchors.NONE);
+  }
+
+  public Replay with(ScheduleAnchors others) {
+    return new Replay(symptom, order, script, runOptions, others, isPlain);
+  }
+
+  public Replay plain(boolean plain) {
+    return new Replay(symptom, order, script, runOptions, scheduleAnchors, plain);
+  }
+
+  /** Those without which it cannot be enforced: the points' and, of a race, its sides. */
+  public Set<Site> neededSites() {
+    Set<Site> sites =
+        new TreeSet<>(symptom.effect() == Effect.NONE_SEEN ? symptom.sites() : Set.of());
+    order.forEach(chain -> chain.points().forEach(point -> sites.add(point.site())));
+    return sites;
+  }
+
+  /** Every site that it names. */
+  public Set<Site> sites() {
+    Set<Site> sites = neededSites();
+    sites.addAll(symptom.sites());
+    sites.addAll(runOptions.tolerated());
+    scheduleAnchors.steps().keySet().forEach(point -> sites.add(point.site()));
+    order.forEach(chain -> chain.points().forEach(point -> sites.addAll(point.callers())));
+    return sites;
+  }
+
+  /** A hang is played to the start of its endless part, and then left to show that it is one. */
+  public Plan plan() {
+    if (script.isEmpty() && !order.isEmpty()) {
+      // A target that does not repeat its runs has no switches to play.
+      return Plan.of(Policy.calm(0)).withChains(order);
+    }
+    if (symptom.effect() == Effect.NONE_SEEN) {
+      // The probe looks for a meeting only at sites that it watches.
+      return new Plan(Policy.calm(0).watching(symptom.sites()), List.of(), script);
+    }
+    if (symptom.effect() == Effect.HANG) {
+      return Plan.playing(script);
+    }
+    return Plan.playing(Stream.concat(script.stream(), Stream.of(Switch.NEVER)).toList());
+  }
+}

@@ -1,0 +1,27 @@
+package dev.deadheat.model.plan;
+
+/**
+ * One passing of the turn.
+ *
+ * @param position of the thread that had it: its operations, above 32 bits of accesses since
+ * @param clock the virtual time at which the next thread went on
+ * @param next that thread's number
+ * @param cause 0 preempted, 1 waited, 2 slept in the kernel, 3 interrupted where it had no hook;
+ *     plus 4 if the client started here. Or no switch at all: the thread's wait ends spuriously (8)
+ *     or is woken first (16)
+ */
+public record Switch(long position, long clock, int next, int cause) {
+  /** Ends a script, so that its last thread is never preempted. */
+  public static final Switch NEVER = new Switch(Long.MAX_VALUE, 0, 0, 0);
+
+  private static final int INTERRUPTED = 3;
+
+  public boolean isInterrupt() {
+    return (cause & INTERRUPTED) == INTERRUPTED;
+  }
+
+  /** Whether the thread slept in the kernel or was interrupted, in code that has no hook. */
+  public boolean isInUnseenCode() {
+    return (cause & 2) != 0;
+  }
+}

@@ -1,0 +1,49 @@
+package dev.deadheat.model.run;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A run that the probe ended.
+ *
+ * @param culprit the failing step; of kind YIELD if it was no access
+ * @param others where each other thread stood; for a deadlock or a timeout, all threads
+ * @param headline of the kernel's own report, if it made one
+ * @param leadUp the run's last recorded steps, if it cannot be played again to get them
+ */
+public record Failure(
+    Kind kind,
+    int signal,
+    Step culprit,
+    Memory memory,
+    List<PendingStep> others,
+    @Nullable String headline,
+    List<Step> leadUp) {
+  public Failure(Kind kind, int signal, Step culprit, Memory memory, List<PendingStep> others) {
+    this(kind, signal, culprit, memory, others, null, List.of());
+  }
+
+  public Failure after(List<Step> steps) {
+    return new Failure(kind, signal, culprit, memory, others, headline, steps);
+  }
+
+  /** The order is that of the probe's {@code failure_kind}, from 1. */
+  public enum Kind {
+    SIGNAL,
+    USE_AFTER_FREE,
+    DOUBLE_FREE,
+    HEAP_OVERFLOW,
+    DEADLOCK,
+    TIMEOUT,
+    USE_AFTER_RETURN,
+    /** Other threads can still act. They are not among {@code others}. */
+    PARTIAL_DEADLOCK
+  }
+
+  /** The step that a thread was about to take or was blocked in, and who had its mutex. */
+  public record PendingStep(Step step, boolean isBlocked, @Nullable RunThread lockOwner) {}
+
+  public boolean isStuck() {
+    return kind == Kind.DEADLOCK || kind == Kind.PARTIAL_DEADLOCK || kind == Kind.TIMEOUT;
+  }
+}

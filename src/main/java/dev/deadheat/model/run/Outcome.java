@@ -1,0 +1,136 @@
+package dev.deadheat.model.run;
+
+import dev.deadheat.model.finding.TestPlace;
+import dev.deadheat.model.plan.SitePair;
+import dev.deadheat.model.plan.Switch;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What came of one run.
+ *
+ * @param status the exit status, or the number of the signal
+ * @param failure the probe's own account, where it could give one
+ */
+public record Outcome(
+    Ending ending,
+    int status,
+    @Nullable Failure failure,
+    List<RaceWitness> witnesses,
+    List<Switch> switches,
+    Tally tally,
+    Output output) {
+  public enum Ending {
+    EXITED,
+    /** By a signal, or by the probe, which then gives a failure. */
+    KILLED,
+    TIMED_OUT,
+    /** Of a run without the probe: at its limit, every thread waited for another. */
+    STUCK,
+    /** The user or the budget stopped it, so it says nothing about the program. */
+    ABANDONED
+  }
+
+  /**
+   * Counts of a run.
+   *
+   * @param choices switch points passed
+   * @param calls functions entered beside other threads; 0 unless the run followed calls
+   * @param stalled how far the clock was moved on while threads were held
+   * @param brokenHolds holds given up before their condition was met
+   * @param divergedAt the switch of the script, counted from 1, that could not be played; or 0
+   * @param usefulSwitches switches up to the last one that was not between spinning threads
+   * @param isSampled whether the recording left out some memory
+   * @param otherWork what switches and interrupts cost, in accesses
+   * @param clock the program's time at the end
+   * @param hurried how far the clock was moved on while threads were busy and none was held
+   * @param busyWakings sleeps and timers that ended by themselves while threads were still busy
+   */
+  public record Tally(
+      int threads,
+      long steps,
+      long choices,
+      long calls,
+      Duration stalled,
+      long brokenHolds,
+      long divergedAt,
+      int usefulSwitches,
+      boolean isSampled,
+      Duration elapsed,
+      long otherWork,
+      Duration clock,
+      Duration hurried,
+      long busyWakings) {
+    /** See {@code work_done} in probe/core/clock.h. */
+    private static final long WORK_OF_A_CHOICE = 62;
+
+    /** Of a run that had no virtual clock. */
+    public Tally(
+        int threads,
+        long steps,
+        long choices,
+        long calls,
+        Duration stalled,
+        long brokenHolds,
+        long divergedAt,
+        int usefulSwitches,
+        boolean isSampled,
+        Duration elapsed) {
+      this(
+          threads,
+          steps,
+          choices,
+          calls,
+          stalled,
+          brokenHolds,
+          divergedAt,
+          usefulSwitches,
+          isSampled,
+          elapsed,
+          0,
+          Duration.ZERO,
+          Duration.ZERO,
+          0);
+    }
+
+    /** What the run cost, in accesses. */
+    public long work() {
+      return steps + choices * WORK_OF_A_CHOICE + otherWork;
+    }
+
+    /** Whether some thread was made late, by a hold or by hurrying the clock. */
+    public boolean skippedTime() {
+      return !stalled.isZero() || wasHurried();
+    }
+
+    public boolean wasHurried() {
+      return !hurried.isZero();
+    }
+  }
+
+  /**
+   * What the program printed.
+   *
+   * @param digest of all its standard output; empty if that was too long to keep
+   * @param head the start of its standard output
+   * @param tail its end, if the run failed; else the head again
+   * @param errorTail the end of its standard error
+   * @param failedTest what googletest said of a run that failed
+   */
+  public record Output(
+      OptionalLong digest, String head, String tail, String errorTail, TestPlace failedTest) {
+    public Output(OptionalLong digest, String head, String errorTail) {
+      this(digest, head, head, errorTail, TestPlace.NONE);
+    }
+  }
+
+  public Outcome withoutWitnesses() {
+    return new Outcome(ending, status, failure, List.of(), switches, tally, output);
+  }
+
+  public boolean met(SitePair sites) {
+    return witnesses.stream().anyMatch(witness -> witness.sites().equals(sites));
+  }
+}

@@ -1,0 +1,50 @@
+package dev.deadheat.model.run;
+
+/** What a step does. The order is that of the probe's {@code event_kind}. */
+public enum StepKind {
+  READ,
+  WRITE,
+  ATOMIC_READ,
+  ATOMIC_WRITE,
+  FREE,
+  LOCK,
+  READ_LOCK,
+  UNLOCK,
+  /** On a condition, semaphore, barrier or futex. */
+  SYNC,
+  /** On a stream or a descriptor. */
+  IO,
+  CREATE,
+  JOIN,
+  YIELD,
+  EXIT,
+  /** Of a lock, condition, semaphore or barrier. */
+  INIT,
+  DESTROY,
+  FORK;
+
+  public boolean isAccess() {
+    return isPlain() || isAtomic();
+  }
+
+  public boolean isPlain() {
+    return this == READ || overwrites();
+  }
+
+  /** Whether it changes memory, and is no atomic. */
+  public boolean overwrites() {
+    return this == WRITE || this == FREE || this == INIT || this == DESTROY;
+  }
+
+  public boolean isAtomic() {
+    return this == ATOMIC_READ || this == ATOMIC_WRITE;
+  }
+
+  public boolean isRead() {
+    return this == READ || this == ATOMIC_READ;
+  }
+
+  public boolean isAcquisition() {
+    return this == LOCK || this == READ_LOCK;
+  }
+}

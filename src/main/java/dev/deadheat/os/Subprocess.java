@@ -1,0 +1,78 @@
+package dev.deadheat.os;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.deadheat.model.launch.VariableChange;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * A command that was run once, with no probe and no input.
+ *
+ * @param status that of SIGKILL if it did not end in time
+ */
+public record Subprocess(int status, String out, String err) {
+  /** As a shell has it. */
+  public static final int NOT_STARTED = 127;
+
+  private static final int LINES_QUOTED = 10;
+
+  /** What it leaves running, such as a fixture's server, is not waited for. */
+  public static Subprocess run(
+      List<String> command, Path directory, List<VariableChange> environment, Duration limit) {
+    try (Scratch scratch = Scratch.onDisk()) {
+      Path out = scratch.path().resolve("out");
+      Path err = scratch.path().resolve("err");
+      ProcessBuilder builder =
+          Environment.asUser(command)
+              .directory(directory.toFile())
+              .redirectInput(new File("/dev/null"))
+              .redirectOutput(out.toFile())
+              .redirectError(err.toFile());
+      environment.forEach(change -> change.applyTo(builder.environment()));
+      Process process;
+      try {
+        process = builder.start();
+      } catch (IOException e) {
+        return new Subprocess(NOT_STARTED, "", String.valueOf(e.getMessage()));
+      }
+      CleanupWatchdog.await(process, limit);
+      return new Subprocess(
+          process.exitValue(),
+          new String(Files.readAllBytes(out), UTF_8),
+          new String(Files.readAllBytes(err), UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The end of its errors or, if there are none, of its output. */
+  public String lastWords() {
+    List<String> lines = (err.isBlank() ? out : err).strip().lines().toList();
+    return String.join("\n", lines.subList(Math.max(0, lines.size() - LINES_QUOTED), lines.size()));
+  }
+
+  public static boolean endsWithin(Process process, Duration limit) {
+    try {
+      return process.waitFor(limit);
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  /** Waits this long for a process, and then kills it and its descendants. */
+  public static void end(Process process, Duration limit) {
+    if (endsWithin(process, limit)) {
+      return;
+    }
+    List<ProcessHandle> descendants = process.descendants().toList();
+    process.destroyForcibly().onExit().join();
+    descendants.forEach(ProcessHandle::destroyForcibly);
+  }
+}

@@ -1,0 +1,124 @@
+package dev.deadheat.runner.kernel;
+
+import dev.deadheat.binary.kernel.KernelModule;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.plan.SitePair;
+import dev.deadheat.runner.gdb.DebuggedTarget;
+import dev.deadheat.runner.gdb.Gdb;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** Hands a stopped guest to gdb, through QEMU's stub. Each CPU is one of gdb's threads. */
+public final class GuestDebugger {
+  /** In the order of QEMU's state. */
+  private static final List<String> REGISTERS =
+      List.of("rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 rip".split(" ", -1));
+
+  private final DebuggedTarget.Request request;
+  private final Replay replay;
+  private final GuestContents contents;
+  private final AddressMap addresses;
+  private final Path folder;
+  private boolean hasStopped;
+
+  GuestDebugger(
+      DebuggedTarget.Request request,
+      Replay replay,
+      GuestContents contents,
+      AddressMap addresses,
+      Path folder) {
+    this.request = request;
+    this.replay = replay;
+    this.contents = contents;
+    this.addresses = addresses;
+    this.folder = folder;
+  }
+
+  PluginChannel.Stop stop() {
+    Integer step = request.step();
+    if (step != null) {
+      List<Point> points =
+          replay.order().stream().flatMap(chain -> chain.points().stream()).toList();
+      int index =
+          points.indexOf(replay.scheduleAnchors().pointOfStep(Math.max(step, 1)).orElse(null));
+      if (index >= 0) {
+        return new PluginChannel.Stop(index + 1, null);
+      }
+    }
+    Symptom symptom = replay.symptom();
+    List<Site> sites = List.copyOf(symptom.sites());
+    boolean isRace = symptom.effect() == Effect.NONE_SEEN;
+    return new PluginChannel.Stop(
+        PluginChannel.STOP_AT_END, isRace ? SitePair.of(sites.getFirst(), sites.getLast()) : null);
+  }
+
+  /** If the run has come to the stop, returns when the user has left gdb. */
+  void attend(Qemu qemu, PluginChannel channel, BooleanSupplier isStopped) throws IOException {
+    long[] stopped = channel.stopped();
+    if (hasStopped || stopped.length == 0) {
+      return;
+    }
+    hasStopped = true;
+    Path socket = qemu.socket("gdb");
+    try (Monitor monitor = new Monitor(qemu)) {
+      // QEMU answers only when every CPU has stopped, and the plugin still holds one.
+      monitor.send("stop", "");
+      LockSupport.parkNanos(Duration.ofMillis(300).toNanos());
+      channel.order(PluginChannel.Order.GO_ON);
+      monitor.await("query-status", "paused");
+      monitor.ask(
+          "human-monitor-command",
+          "'command-line': 'gdbserver unix:" + socket + ",server=on,wait=off'");
+      monitor.await("query-status", "paused");
+    }
+    try (Gdb.Session session = request.gdb().open(commands(socket, stopped), folder)) {
+      session.await(isStopped);
+    }
+  }
+
+  private List<String> commands(Path socket, long[] stopped) throws IOException {
+    List<String> commands = new ArrayList<>(List.of("set confirm off"));
+    commands.add("file " + linkTo(contents.kernel().elf(), "vmlinux"));
+    for (KernelModule module : contents.traced()) {
+      commands.add(symbolsOf(module));
+    }
+    commands.addAll(List.of("target remote " + socket, "thread " + stopped[0]));
+    // The CPU has gone on to the end of its block, or into the kernel's handler of the fault.
+    for (int i = 0; stopped[REGISTERS.size()] != 0 && i < REGISTERS.size(); i++) {
+      commands.add("set $%s = 0x%x".formatted(REGISTERS.get(i), stopped[i + 1]));
+    }
+    commands.add("frame");
+    return commands;
+  }
+
+  private String symbolsOf(KernelModule module) throws IOException {
+    Path file = Files.write(folder.resolve(module.name() + ".ko"), module.bytes());
+    StringBuilder command = new StringBuilder("add-symbol-file \"" + file + "\"");
+    for (KernelModule.Section section : module.sections()) {
+      long address = addresses.addressOf(new Site(module.path().toString(), section.offset()));
+      if (address != 0 && section.name().matches("\\.(text|data|bss|rodata)[\\w.]*")) {
+        command.append(" -s %s 0x%x".formatted(section.name(), address));
+      }
+    }
+    return command.toString();
+  }
+
+  private String linkTo(Path file, String name) throws IOException {
+    return "\"" + Files.createSymbolicLink(folder.resolve(name), file) + "\"";
+  }
+
+  /** What has come of the request. */
+  public List<String> remarks() {
+    return request.remarks(hasStopped);
+  }
+}

@@ -1,0 +1,159 @@
+package dev.deadheat.runner.kernel;
+
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.runner.kernel.PluginChannel.Phase;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.OptionalInt;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** A guest in which runs are made, one after another, until one of them spoils it. */
+final class LiveGuest implements AutoCloseable {
+  private static final long POLL_NANOSECONDS = 1_000_000;
+
+  private static final Duration LONG_PAUSE = Duration.ofSeconds(1);
+
+  /** A fresh QEMU has yet to translate the code of a run. */
+  private static final Duration WARMING_UP = Duration.ofSeconds(2);
+
+  /** The agent has the kernel report one after 2 s, and look for them every 2 s. */
+  private static final Duration TIME_OF_A_HUNG_TASK = Duration.ofMillis(4500);
+
+  /** For the kernel to print its report, or the plugin to say where the threads stand. */
+  private static final Duration LAST_WORDS = Duration.ofSeconds(10);
+
+  /**
+   * How a run ended.
+   *
+   * @param status as {@code wait} gives it; empty unless the workload ended
+   * @param elapsed without the time of holds
+   */
+  record End(OptionalInt status, boolean isAbandoned, Duration elapsed) {}
+
+  /** Takes in what a run gives while it goes on. */
+  interface Listener {
+    /** Returns whether there was something. */
+    boolean catchUp(Qemu qemu) throws IOException;
+  }
+
+  private final Qemu qemu;
+  private final PluginChannel channel;
+  private final boolean hasPlugin;
+  private final BooleanSupplier isStopped;
+  private int runs;
+  private long consoleStart;
+  private long consoleEnd;
+
+  LiveGuest(Qemu qemu, PluginChannel channel, boolean hasPlugin, BooleanSupplier isStopped) {
+    this.qemu = qemu;
+    this.channel = channel;
+    this.hasPlugin = hasPlugin;
+    this.isStopped = isStopped;
+  }
+
+  boolean hasPlugin() {
+    return hasPlugin;
+  }
+
+  boolean isFresh() {
+    return runs == 0;
+  }
+
+  /**
+   * Makes a run of the plan that is in the channel.
+   *
+   * @throws BadInputException if the workload cannot start
+   */
+  End run(Duration limit, Listener listener) throws IOException {
+    consoleStart = consoleEnd;
+    long start = System.nanoTime();
+    Duration allowed = runs++ == 0 ? limit.plus(WARMING_UP) : limit;
+    qemu.startRun();
+    OptionalInt status = OptionalInt.empty();
+    while (status.isEmpty()
+        && channel.phase() != Phase.FAILED
+        && qemu.isAlive()
+        && !isStuck(limit)
+        && !isStopped.getAsBoolean()
+        && since(start).compareTo(allowed) < 0) {
+      long before = System.nanoTime();
+      boolean wasBusy = listener.catchUp(qemu);
+      long taken = System.nanoTime() - before;
+      // The guest has then waited for Deadheat, or for the user in gdb.
+      start += taken > LONG_PAUSE.toNanos() ? taken : 0;
+      if (!wasBusy) {
+        LockSupport.parkNanos(POLL_NANOSECONDS);
+      }
+      status = statusFromAgent();
+    }
+    Duration elapsed = since(start);
+    if (status.isEmpty() && channel.phase() == Phase.RUNNING) {
+      channel.order(PluginChannel.Order.TIME_OUT);
+      await(() -> channel.phase() != Phase.RUNNING, listener);
+    }
+    listener.catchUp(qemu);
+    return new End(status, isStopped.getAsBoolean(), elapsed);
+  }
+
+  /** A guest that has nothing to do need not be given the whole time of one that works. */
+  private boolean isStuck(Duration limit) {
+    return channel.count(PluginChannel.Count.STUCK)
+        > Math.max(TIME_OF_A_HUNG_TASK.toNanos(), limit.toNanos() / 4);
+  }
+
+  private Duration since(long start) {
+    long held = channel.count(PluginChannel.Count.HELD);
+    return Duration.ofNanos(Math.max(0, System.nanoTime() - start - held));
+  }
+
+  private OptionalInt statusFromAgent() throws IOException {
+    if (channel.phase() == Phase.NO_REGISTERS) {
+      throw qemu.refusal(
+          "the plugin cannot read the registers of this QEMU. Use one from 7.2 to 10, on x86-64.");
+    }
+    String[] words = qemu.agentSays().orElse("").split(" ", 2);
+    if (words[0].equals("error")) {
+      throw qemu.refusal("the guest " + words[1] + ".");
+    }
+    return words[0].equals("done")
+        ? OptionalInt.of(Integer.parseInt(words[1]))
+        : OptionalInt.empty();
+  }
+
+  /** The kernel has begun to report a failure. Most reports end in a panic. */
+  void awaitReport() throws IOException {
+    await(() -> statusFromAgent().isPresent() || console().contains("Kernel panic"), _ -> false);
+  }
+
+  /** What the kernel has printed since the run before the last. */
+  String console() throws IOException {
+    consoleEnd = qemu.consoleLength();
+    return qemu.consoleFrom(consoleStart);
+  }
+
+  BadInputException refusal(String complaint) throws IOException {
+    return qemu.refusal(complaint);
+  }
+
+  boolean isAlive() {
+    return qemu.isAlive();
+  }
+
+  private interface Condition {
+    boolean holds() throws IOException;
+  }
+
+  private void await(Condition condition, Listener listener) throws IOException {
+    long end = System.nanoTime() + LAST_WORDS.toNanos();
+    while (!condition.holds() && qemu.isAlive() && System.nanoTime() < end) {
+      listener.catchUp(qemu);
+      LockSupport.parkNanos(POLL_NANOSECONDS);
+    }
+  }
+
+  @Override
+  public void close() {
+    qemu.close();
+  }
+}

@@ -1,0 +1,368 @@
+package dev.deadheat.runner.process;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Deadline;
+import dev.deadheat.model.Supervisor;
+import dev.deadheat.model.finding.TsanDefaults;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.run.LoadedModule;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.Signals;
+import dev.deadheat.model.run.TraceSink;
+import dev.deadheat.os.Orphans;
+import dev.deadheat.os.Scratch;
+import dev.deadheat.runner.Target;
+import dev.deadheat.runner.protocol.Channel;
+import dev.deadheat.runner.protocol.Contexts;
+import dev.deadheat.runner.protocol.EventDecoder;
+import dev.deadheat.runner.protocol.FeedbackFile;
+import dev.deadheat.runner.protocol.PlanWriter;
+import dev.deadheat.runner.protocol.ProcessRecord;
+import dev.deadheat.runner.protocol.StopRecord;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a program with the probe in it, linked or preloaded. One fork server serves all runs, and
+ * their children are followed.
+ */
+public final class ProcessTarget implements Target {
+  private final BooleanSupplier isStopped;
+  private final Supervisor supervisor;
+  private final VirtualEnvironment virtualEnvironment;
+  private final Contexts contexts;
+  private final ChildDeaths deaths;
+  private final Scratch shared;
+  private final Starter starter;
+  private final Channel channel;
+  private final PlanWriter planWriter;
+  private final Patcher patcher;
+  private final RunChecks checks;
+  private final ForkServer server;
+  private final OutcomeReader outcomes;
+  private final @Nullable FeedbackFile feedback;
+  private final @Nullable Client client;
+  private final @Nullable ProcessRecord processes;
+  private final boolean isScript;
+  private int trialRuns;
+  private @Nullable StopRecord stops;
+
+  /** The program's output is copied to the two streams. A run is abandoned once it is stopped. */
+  public ProcessTarget(
+      Launch launch,
+      VirtualEnvironment virtualEnvironment,
+      OutputStream echoOut,
+      OutputStream echoErr,
+      BooleanSupplier isStopped) {
+    this(
+        launch,
+        virtualEnvironment,
+        echoOut,
+        echoErr,
+        new Supervisor(isStopped, Deadline.after(null)),
+        new Contexts(),
+        new ChildDeaths());
+  }
+
+  /** For a search, which shows none of the program's output. */
+  public ProcessTarget(
+      Launch launch, VirtualEnvironment virtualEnvironment, Supervisor supervisor) {
+    this(launch, virtualEnvironment, supervisor, new Contexts(), new ChildDeaths());
+  }
+
+  private ProcessTarget(
+      Launch launch,
+      VirtualEnvironment virtualEnvironment,
+      Supervisor supervisor,
+      Contexts contexts,
+      ChildDeaths deaths) {
+    this(
+        launch,
+        virtualEnvironment,
+        OutputStream.nullOutputStream(),
+        OutputStream.nullOutputStream(),
+        supervisor,
+        contexts,
+        deaths);
+  }
+
+  private ProcessTarget(
+      Launch launch,
+      VirtualEnvironment virtualEnvironment,
+      OutputStream echoOut,
+      OutputStream echoErr,
+      Supervisor supervisor,
+      Contexts contexts,
+      ChildDeaths deaths) {
+    this.virtualEnvironment = virtualEnvironment;
+    this.contexts = contexts;
+    this.deaths = deaths;
+    Program.Kind kind = Program.kindOf(launch.command(), launch.directory());
+    if (kind == Program.Kind.PREBUILT && launch.isFuzzed()) {
+      Program.checkTakesInput(launch);
+    }
+    boolean isWrapper = kind == Program.Kind.WRAPPER;
+    // A server's forks are its successors, and a fuzzer needs hooks from the program's start.
+    boolean followsChildren =
+        virtualEnvironment.followsChildren()
+            && launch.client() == null
+            && !(isWrapper && launch.isFuzzed());
+    isScript =
+        followsChildren && (isWrapper || (!launch.isFuzzed() && Program.isInterpreter(launch)));
+    Launch asRun = kind == Program.Kind.PREBUILT && !isScript ? launch.prebuilt() : launch;
+    this.supervisor = supervisor;
+    isStopped = supervisor::mustStop;
+    try {
+      starter = new Starter(echoOut, echoErr);
+      shared = Scratch.inMemory();
+      channel = new Channel(shared.path().resolve("channel"));
+      planWriter = new PlanWriter(channel, virtualEnvironment);
+      patcher =
+          new Patcher(
+              channel, shared.path(), starter.scratch(), launch, virtualEnvironment, supervisor);
+      processes =
+          followsChildren
+              ? new ProcessRecord(
+                  shared.path().resolve("processes"),
+                  isScript,
+                  asRun.isPrebuilt(),
+                  patcher.waitsForRequests())
+              : null;
+      feedback = launch.isFuzzed() ? new FeedbackFile(shared.path().resolve("feedback")) : null;
+      client =
+          launch.client() == null
+              ? null
+              : new Client(launch, shared.path(), starter, echoOut, echoErr);
+      checks = new RunChecks(channel, shared.path(), starter.scratch(), launch.directory());
+      server = new ForkServer(asRun, isScript, isWrapper && !isScript, starter, checks, isStopped);
+      outcomes = new OutcomeReader(channel, starter, checks);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Another target for the same program, which may run beside this one. */
+  public ProcessTarget twin() {
+    return new ProcessTarget(launch(), virtualEnvironment, supervisor, contexts, deaths);
+  }
+
+  /** Makes the first run stop for a debugger. */
+  public StopRecord stopping(StopRecord.Attendant attendant) throws IOException {
+    stops = new StopRecord(shared.path().resolve("debugger"), channel, attendant);
+    return stops;
+  }
+
+  /** As it has turned out: only a run shows whether a script starts a prebuilt program. */
+  public Launch launch() {
+    return server.launch();
+  }
+
+  @Override
+  public Outcome run(Plan plan, RunOptions runOptions, TraceSink sink) {
+    return client == null
+        ? runOnce(plan, runOptions, sink)
+        : client.run(this::runOnce, plan, runOptions, sink);
+  }
+
+  private Outcome runOnce(Plan plan, RunOptions runOptions, TraceSink sink) {
+    ChildDeaths.Run dead = deaths.begin(plan);
+    return dead.judge(
+        execute(plan, runOptions, sink, dead),
+        spared -> {
+          trialRuns++;
+          return execute(plan, runOptions.withRecording(Recording.NOTHING), TraceSink.NONE, spared);
+        });
+  }
+
+  private Outcome execute(Plan plan, RunOptions runOptions, TraceSink sink, ChildDeaths.Run dead) {
+    try {
+      server.prepare(runOptions.input());
+      channel.clearForRun();
+      EventDecoder decoder = new EventDecoder(contexts, channel::decode, sink);
+      ServerLink link = server.link(runOptions.timeLimit());
+      if (link == null) {
+        return outcomes.read(launch(), decoder, 0, true, Duration.ZERO);
+      }
+      planWriter.write(plan, runOptions);
+      channel.seal();
+      if (stops != null) {
+        stops.writeSites();
+      }
+      patcher.decideNewModules(launch().isPrebuilt());
+      long start = System.nanoTime();
+      boolean wasAbandoned =
+          isStopped.getAsBoolean() || follow(link, decoder, dead, runOptions.timeLimit());
+      Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
+      server.finishRun(wasAbandoned ? Duration.ZERO : runOptions.timeLimit());
+      if (feedback != null) {
+        feedback.drain(sink.feedback());
+      }
+      if (!wasAbandoned) {
+        server.checkHuntedSomething();
+      }
+      return outcomes.read(
+          launch(), decoder, (int) channel.count(Channel.Count.STATUS), wasAbandoned, elapsed);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InternalError e) {
+      // This is how the JVM tells of a page of a mapped file for which there is no room.
+      checks.checkRoom();
+      throw e;
+    }
+  }
+
+  @Override
+  public Outcome runUntouched(Duration limit) {
+    try {
+      if (client != null) {
+        // A fork server keeps its patches.
+        server.stop();
+        Outcome outcome = client.runUnpatched(this::runOnce, limit);
+        server.stop();
+        return outcome;
+      }
+      server.prepare(null);
+      return starter.runUntouched(server.asStarted(), limit, isStopped);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Returns whether the run was abandoned. */
+  private boolean follow(
+      ServerLink link, EventDecoder decoder, ChildDeaths.Run dead, Duration limit)
+      throws IOException {
+    link.send(ServerLink.RUN);
+    long start = System.nanoTime();
+    long deadline = start + limit.toNanos();
+    boolean isEnding = false;
+    boolean wasAbandoned = false;
+    for (int message = link.receive(); message != ServerLink.ENDED; message = link.receive()) {
+      if (message != ServerLink.DRAIN) {
+        // A run that has changed its user no longer dies with the server.
+        Orphans.end(
+            server.processId(),
+            Stream.concat(
+                channel.runningProcess().stream(),
+                processes == null ? Stream.empty() : processes.all()),
+            shared.path());
+        checks.checkIntact();
+        checks.checkRoom();
+        checks.checkLimits();
+        throw new BadInputException(
+            "the process that watches each run was killed. See that nothing sends it"
+                + " SIGKILL, and that memory and processes do not run out.");
+      }
+      boolean isChildDying = processes != null && processes.isChildDying();
+      checks.checkIntact();
+      channel.drain(decoder);
+      if (isChildDying) {
+        decideFate(decoder, dead, Duration.ofNanos(System.nanoTime() - start));
+      }
+      starter.catchUp();
+      if (client != null) {
+        client.catchUp();
+      }
+      long now = System.nanoTime();
+      // The run waits while a library that it has opened is rewritten.
+      deadline += patcher.decideNewModules(launch().isPrebuilt()) ? System.nanoTime() - now : 0;
+      if (stops != null && stops.attend()) {
+        deadline = System.nanoTime() + limit.toNanos();
+      }
+      if (!isEnding && (isStopped.getAsBoolean() || System.nanoTime() > deadline)) {
+        isEnding = true;
+        wasAbandoned = isStopped.getAsBoolean();
+        link.send(ServerLink.TIME_UP);
+      }
+    }
+    channel.drain(decoder);
+    // Its rewriting may have been cut short.
+    return wasAbandoned || isStopped.getAsBoolean();
+  }
+
+  private void decideFate(EventDecoder decoder, ChildDeaths.Run dead, Duration elapsed)
+      throws IOException {
+    ProcessRecord record = requireNonNull(processes);
+    ProcessRecord.Fate fate =
+        decoder.failure() == null
+            ? ProcessRecord.Fate.DIES
+            : dead.fateOf(
+                outcomes.read(launch(), decoder, Signals.KILL, false, elapsed),
+                record.switchesPlayed());
+    if (fate != ProcessRecord.Fate.ENDS_RUN) {
+      decoder.forgetFailure();
+    }
+    record.decide(fate);
+  }
+
+  @Override
+  public int trialRuns() {
+    return trialRuns + server.trialRuns() + (client == null ? 0 : client.confirmations());
+  }
+
+  @Override
+  public List<LoadedModule> modules() {
+    List<LoadedModule> modules = patcher.modules();
+    if (isScript) {
+      // The script's interpreter and its tools are not what the user takes for the program.
+      modules.stream()
+          .filter(module -> module.isInstrumented() && !module.fileName().contains(".so"))
+          .findFirst()
+          .ifPresent(
+              program -> Collections.rotate(modules.subList(0, modules.indexOf(program) + 1), 1));
+    }
+    return modules;
+  }
+
+  @Override
+  public List<TsanDefaults> tsanDefaults() {
+    return channel.tsanDefaults();
+  }
+
+  @Override
+  public List<String> blindSpots() {
+    List<String> notes = new ArrayList<>(client == null ? List.of() : client.notes());
+    if (channel.hasOtherAllocator()) {
+      notes.add(
+          "The program has an allocator of its own. The heap guard is off for the blocks that it"
+              + " serves, such as those of operator new.");
+    }
+    if (channel.makesCode()) {
+      notes.add("The program generates code as it runs. That code's accesses were not seen.");
+    }
+    for (String name : launch().modules()) {
+      if (modules().stream()
+          .noneMatch(
+              module -> module.isInstrumented() && LoadedModule.isNamed(module.path(), name))) {
+        notes.add(
+            "--module " + name + " names nothing that the program loaded and that can be patched.");
+      }
+    }
+    return notes;
+  }
+
+  @Override
+  public void close() {
+    try (starter;
+        shared;
+        client) {
+      server.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,185 @@
+package dev.deadheat.runner.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.PassRule;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.os.CleanupWatchdog;
+import dev.deadheat.os.Environment;
+import dev.deadheat.os.Scratch;
+import dev.deadheat.os.Subprocess;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Starts the program and its --reset command, with their files and their environment. */
+final class Starter implements AutoCloseable {
+  /** The command waits until the janitor knows of it, so that it cannot outlive Deadheat. */
+  private static final String ON_CUE = "read -r cue && exec /bin/sh -c \"$1\" </dev/null";
+
+  /** Java, like a shell, gives a signal as a status above this. */
+  private static final int SIGNAL_BASE = 128;
+
+  private static final int LAST_SIGNAL = 64;
+
+  final Capture out;
+  final Capture err;
+
+  private final Scratch files = Scratch.onDisk();
+  private final TemporaryFolder temporary = new TemporaryFolder(files.path());
+  private @Nullable PassCheck judge;
+
+  Starter(OutputStream echoOut, OutputStream echoErr) throws IOException {
+    out = new Capture(files.path().resolve("stdout"), echoOut);
+    err = new Capture(files.path().resolve("stderr"), echoErr);
+  }
+
+  Path temporaryFolder() {
+    return temporary.path();
+  }
+
+  Path scratch() {
+    return files.path();
+  }
+
+  /** Clears what the last run left. Gives the complaint of the --reset command, if it failed. */
+  Optional<String> prepare(Launch launch) throws IOException {
+    temporary.renew(launch.client() != null);
+    out.clear();
+    err.clear();
+    String command = launch.reset();
+    if (command == null) {
+      return Optional.empty();
+    }
+    Path log = files.path().resolve("reset");
+    Process process =
+        Environment.forRun(
+                List.of("/bin/sh", "-c", ON_CUE, "sh", command), launch, temporary.path())
+            .redirectOutput(log.toFile())
+            .redirectErrorStream(true)
+            .start();
+    try (var _ = CleanupWatchdog.ends(process)) {
+      try (OutputStream cue = process.getOutputStream()) {
+        cue.write('\n');
+      } catch (IOException _) {
+        // A signal has ended it, which its status shows.
+      }
+      Subprocess.end(process, Duration.ofMinutes(5));
+    }
+    return process.exitValue() == 0
+        ? Optional.empty()
+        : Optional.of(
+            "the --reset command ended with status %d. Mend it; if that is harmless, add '|| true'.\n%s"
+                .formatted(
+                    process.exitValue(), new String(Files.readAllBytes(log), UTF_8).strip()));
+  }
+
+  Process start(Launch launch, Map<String, String> variables) {
+    Path input = launch.input();
+    ProcessBuilder builder =
+        Environment.forRun(launch.command(), launch, temporary.path())
+            .redirectInput(input == null ? new File("/dev/null") : input.toFile())
+            .redirectOutput(out.redirect())
+            .redirectError(err.redirect());
+    variables.forEach(
+        (name, value) ->
+            builder
+                .environment()
+                .merge(
+                    name,
+                    value,
+                    (old, first) -> name.equals("LD_PRELOAD") ? first + ":" + old : first));
+    try {
+      return builder.start();
+    } catch (IOException e) {
+      throw new BadInputException(
+          "cannot start %s. If it is a script, check its #! line, and that its lines do not end in CRLF."
+              .formatted(launch.command().getFirst()),
+          e);
+    }
+  }
+
+  /** With no probe there is no account of the run but its end and its output. */
+  Outcome runUntouched(Launch launch, Duration limit, BooleanSupplier isStopped)
+      throws IOException {
+    long start = System.nanoTime();
+    Process process = start(launch, Map.of());
+    boolean isStuck;
+    try (var _ = CleanupWatchdog.ends(process)) {
+      while (!Subprocess.endsWithin(process, Duration.ofMillis(20))
+          && !isStopped.getAsBoolean()
+          && System.nanoTime() - start < limit.toNanos()) {
+        catchUp();
+      }
+      isStuck = process.isAlive() && StallDetector.isOf(process) && StallDetector.isOf(process);
+    }
+    Outcome.Ending ending =
+        isStopped.getAsBoolean()
+            ? Outcome.Ending.ABANDONED
+            : isStuck
+                ? Outcome.Ending.STUCK
+                : process.isAlive() ? Outcome.Ending.TIMED_OUT : Outcome.Ending.EXITED;
+    Subprocess.end(process, Duration.ZERO);
+    Outcome.Tally tally =
+        new Outcome.Tally(
+            1, 0, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));
+    int status = process.exitValue();
+    boolean isSignal = status > SIGNAL_BASE && status <= SIGNAL_BASE + LAST_SIGNAL;
+    return new Outcome(
+        ending,
+        isSignal ? status : judged(launch, status),
+        null,
+        List.of(),
+        List.of(),
+        tally,
+        status == 0 ? output() : outputOfFailure());
+  }
+
+  void catchUp() throws IOException {
+    out.catchUp();
+    err.catchUp();
+  }
+
+  Outcome.Output output() throws IOException {
+    catchUp();
+    return new Outcome.Output(out.digest(), out.head(), err.tail());
+  }
+
+  /** With the failed case, if the program is a googletest one. */
+  Outcome.Output outputOfFailure() throws IOException {
+    catchUp();
+    return new Outcome.Output(
+        out.digest(), out.head(), out.tail(), err.tail(), GoogletestOutput.failureIn(out.text()));
+  }
+
+  /** An exit status, made 0 exactly if the launch's test has passed or was skipped. */
+  int judged(Launch launch, int status) throws IOException {
+    PassRule rule = launch.test().passRule();
+    if (rule.equals(PassRule.PLAIN)) {
+      return status;
+    }
+    if (judge == null) {
+      judge = new PassCheck(rule);
+    }
+    return judge.status(status, out.text() + err.text());
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (files;
+        temporary;
+        out) {
+      err.close();
+    }
+  }
+}

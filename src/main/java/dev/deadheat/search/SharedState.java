@@ -1,0 +1,9 @@
+package dev.deadheat.search;
+
+import dev.deadheat.analysis.calls.CallCoverage;
+import dev.deadheat.analysis.races.Catalog;
+import dev.deadheat.model.finding.Shard;
+
+/** What the searches of all inputs share. */
+public record SharedState(
+    Catalog catalog, CallCoverage calls, TriedOrders triedOrders, Shard shard) {}

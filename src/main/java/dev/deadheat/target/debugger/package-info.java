@@ -1,5 +1,0 @@
-/** Hands a process to gdb, for the user or for a core file. */
-@NullMarked
-package dev.deadheat.target.debugger;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Runs a workload in a throw-away Linux guest. */
-@NullMarked
-package dev.deadheat.target.kernel;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Runs a program that has the probe in it, through its fork server. */
-@NullMarked
-package dev.deadheat.target.process;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The one decoder of the probe's records. */
-@NullMarked
-package dev.deadheat.trace;
-
-import org.jspecify.annotations.NullMarked;

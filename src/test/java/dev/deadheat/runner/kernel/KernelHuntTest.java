@@ -1,0 +1,124 @@
+package dev.deadheat.runner.kernel;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.deadheat.model.launch.Guest;
+import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.SitePair;
+import dev.deadheat.model.plan.ThreadName;
+import dev.deadheat.model.run.Failure;
+import dev.deadheat.model.run.Memory;
+import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.Step;
+import dev.deadheat.model.run.StepKind;
+import dev.deadheat.model.run.TraceSink;
+import dev.deadheat.runner.process.SourceBuild;
+import dev.deadheat.testing.Hunt;
+import dev.deadheat.testing.Shell;
+import dev.deadheat.testing.StockKernel;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class KernelHuntTest {
+  private static final Guest GUEST = new Guest(StockKernel.image(), List.of(), null);
+
+  @TempDir Path folder;
+
+  @Test
+  void findsExplainsAndReplaysARaceThatOnlyOneContextHas() {
+    Shell shell = Shell.in(folder).timeout(Duration.ofMinutes(5));
+    Hunt hunt =
+        Hunt.run(
+                shell,
+                "reproduce",
+                List.of("--kernel", StockKernel.image(), "--runs", 100),
+                List.of("--module", StockKernel.module("one_context")),
+                StockKernel.workload("one_context"))
+            .expect(66);
+
+    JsonNode crash = hunt.findings().getFirst();
+    assertThat(crash.required("effect").asText()).isEqualTo("crash");
+    assertThat(crash.requiredAt("/races/0/accesses").findValuesAsText("function"))
+        .contains("remount", "__x64_sys_ioctl");
+    assertThat(hunt.text())
+        .contains("null pointer read in end_transaction (one_context.c:", "commit_lazily")
+        .contains("thread 1 (ioctl)", "BUG: kernel NULL pointer dereference");
+    assertThat(hunt.replay(crash, 3).expect(66).out()).endsWith("reproduced 3 of 3\n");
+  }
+
+  @Test
+  void makesNoCandidateOfCorrectIdioms() {
+    Hunt hunt =
+        Hunt.run(
+                Shell.in(folder),
+                "hunt",
+                List.of("--kernel", StockKernel.image(), "--runs", 12),
+                List.of("--module", StockKernel.module("idioms")),
+                StockKernel.workload("idioms"))
+            .expect(0);
+
+    assertThat(hunt.stat("accessPairs")).isGreaterThan(5);
+    assertThat(hunt.stat("rootPairs")).isZero();
+  }
+
+  @Test
+  void provesARaceWithAFreeAndThenSeesTheUseAfterIt() {
+    Path workload = SourceBuild.buildFor(GUEST, StockKernel.workload("effects"), folder);
+    List<String> modules = List.of(StockKernel.module("effects").toString());
+    Launch launch =
+        new Launch(List.of(workload.toString()), folder, null, null, null, modules, false, false);
+    Duration limit = Duration.ofSeconds(60);
+    RunOptions runOptions =
+        new RunOptions(limit, limit, 0, Set.of(), Recording.everyStepFrom(0), null);
+    OutputStream nowhere = OutputStream.nullOutputStream();
+    try (KernelTarget target = KernelTarget.boot(launch.in(GUEST), nowhere, nowhere, () -> false)) {
+      List<Step> steps = new ArrayList<>();
+      target.run(Plan.of(Policy.calm(0)), runOptions, steps::add);
+      assertThat(target.mispredicted()).isZero();
+      Step free = stepsOf(steps, 2, StepKind.FREE).getLast();
+      Step clearing = stepsOf(steps, 2, StepKind.WRITE).getLast();
+      Step load =
+          stepsOf(steps, 1, StepKind.READ).stream().filter(clearing::overlaps).findFirst().get();
+      Chain loadFirst = Chain.of(Point.at(load), Point.at(clearing));
+      target.run(plan(loadFirst), runOptions, steps::add);
+      Step use = stepsOf(steps, 1, StepKind.READ).getLast();
+
+      Outcome outcome =
+          target.run(
+              plan(loadFirst, Chain.witness(Point.at(free), Point.at(use))),
+              runOptions,
+              TraceSink.NONE);
+
+      assertThat(outcome.met(SitePair.of(free, use))).isTrue();
+      assertThat(outcome.failure().kind()).isEqualTo(Failure.Kind.USE_AFTER_FREE);
+      assertThat(outcome.failure().culprit().site()).isEqualTo(use.site());
+      Memory.Heap block = (Memory.Heap) outcome.failure().memory();
+      assertThat(List.of(block.offset(), block.size())).containsExactly(8L, 64L);
+      assertThat(block.release().context().site()).isEqualTo(free.site());
+    }
+  }
+
+  private static Plan plan(Chain... chains) {
+    return Plan.of(Policy.calm(0)).withChains(List.of(chains));
+  }
+
+  private static List<Step> stepsOf(List<Step> steps, int thread, StepKind kind) {
+    return steps.stream()
+        .filter(step -> step.thread().name().equals(ThreadName.MAIN.child(thread)))
+        .filter(step -> step.kind() == kind)
+        .toList();
+  }
+}
