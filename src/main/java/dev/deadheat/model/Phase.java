@@ -1,9 +1,8 @@
 package dev.deadheat.model;
 
-import java.util.Locale;
 
 /** What a search is doing. */
-public enum Phase {
+public enum Phase implements Labelled {
   STARTING,
   REWRITING,
   FINDING_LOCKS,
@@ -11,9 +10,5 @@ public enum Phase {
   RUNNING_PLAINLY,
   CONFIRMING,
   SHRINKING,
-  REPORTING;
-
-  public String label() {
-    return name().toLowerCase(Locale.ROOT).replace('_', ' ');
-  }
+  REPORTING
 }

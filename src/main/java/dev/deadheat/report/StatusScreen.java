@@ -103,7 +103,7 @@ public final class StatusScreen implements Consumer<Progress>, AutoCloseable {
             clock(now - start),
             Text.counted(at.runs(), "run"),
             runsASecond(),
-            phase.get().label()),
+            phase.get().label().replace('-', ' ')),
         "coverage: " + Text.counted(at.callPairs(), "call pair") + fuzzing,
         "found: %s  %s  %d to try  last news %s ago"
             .formatted(

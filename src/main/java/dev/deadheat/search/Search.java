@@ -2,6 +2,7 @@ package dev.deadheat.search;
 
 import dev.deadheat.analysis.calls.CallGraph;
 import dev.deadheat.analysis.races.Catalog;
+import dev.deadheat.model.Labelled;
 import dev.deadheat.model.plan.CallControl;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.run.Input;
@@ -11,7 +12,6 @@ import dev.deadheat.search.calls.WhileCovering;
 import dev.deadheat.search.pairs.BothOrders;
 import dev.deadheat.search.pairs.PairSearch;
 import dev.deadheat.search.pairs.UnmetPairs;
-import java.util.Locale;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param pairs counts the candidates tried and left; none, unless it is part of the strategy
  */
 public record Search(Name name, Strategy strategy, PairSearch pairs) {
-  public enum Name {
+  public enum Name implements Labelled {
     MIX,
     PAIRS,
     CALLS,
@@ -33,7 +33,7 @@ public record Search(Name name, Strategy strategy, PairSearch pairs) {
 
     @Override
     public String toString() {
-      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+      return label();
     }
 
     private boolean hasChecker() {

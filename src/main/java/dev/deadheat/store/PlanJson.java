@@ -3,6 +3,7 @@ package dev.deadheat.store;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.deadheat.model.Labelled;
 import dev.deadheat.model.plan.CallControl;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
@@ -25,7 +26,7 @@ final class PlanJson {
 
   static void put(ObjectNode node, Plan plan) {
     Policy policy = plan.policy();
-    node.put("policy", policy.kind().name())
+    node.put("policy", policy.kind().label())
         .put("seed", Json.hex(policy.seed()))
         .put("depth", policy.depth())
         .put("windowStart", policy.window().start())
@@ -36,7 +37,7 @@ final class PlanJson {
     ObjectNode weights = node.putObject("weights");
     policy.walk().weights().forEach((thread, weight) -> weights.put(thread.path(), weight));
     CallControl calls = policy.calls();
-    node.put("calls", calls.kind().name())
+    node.put("calls", calls.kind().label())
         .put("holdTime", calls.holdTime())
         .put("delayGap", calls.delayGap());
     ArrayNode pairs = node.putArray("callPairs");
@@ -59,7 +60,7 @@ final class PlanJson {
             (thread, weight) -> weights.put(ScheduleFile.threadName(thread), weight.asLong()));
     CallControl calls =
         new CallControl(
-            CallControl.Kind.valueOf(Json.text(node, "calls")),
+            Labelled.parse(CallControl.Kind.class, Json.text(node, "calls")),
             Json.number(node, "holdTime"),
             Json.number(node, "delayGap"),
             Json.list(
@@ -70,7 +71,7 @@ final class PlanJson {
                         Json.hexNumber(pair, "first"), Json.hexNumber(pair, "second"))));
     Policy policy =
         new Policy(
-            Policy.Kind.valueOf(Json.text(node, "policy")),
+            Labelled.parse(Policy.Kind.class, Json.text(node, "policy")),
             Json.hexNumber(node, "seed"),
             (int) Json.number(node, "depth"),
             new Policy.Window(Json.number(node, "windowStart"), Json.number(node, "windowLength")),

@@ -21,7 +21,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 
 /** report.json. docs/formats.md describes it. */
@@ -95,7 +94,7 @@ final class ReportFile {
   }
 
   static String label(HuntResult.Stop stop) {
-    return stop.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return stop.label();
   }
 
   private static void putGrowth(ArrayNode array, List<Exploration.Moment> growth) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Labelled;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.finding.Symptom;
@@ -144,7 +145,7 @@ public final class ScheduleFile {
     ThreadName thread = point.thread();
     node.put("thread", thread == null ? null : thread.path()).put("nth", point.nth());
     putSites(node.putArray("callers"), point.callers());
-    point.flags().stream().sorted().map(Point.Flag::name).forEach(node.putArray("flags")::add);
+    point.flags().stream().sorted().map(Point.Flag::label).forEach(node.putArray("flags")::add);
   }
 
   /**
@@ -293,7 +294,8 @@ public final class ScheduleFile {
         Json.list(node, "callers", ScheduleFile::site),
         thread == null ? null : threadName(thread),
         Math.clamp(Json.number(node, "nth"), 0, Integer.MAX_VALUE),
-        Set.copyOf(Json.list(node, "flags", flag -> Point.Flag.valueOf(flag.asText()))));
+        Set.copyOf(
+            Json.list(node, "flags", flag -> Labelled.parse(Point.Flag.class, flag.asText()))));
   }
 
   private static Switch savedSwitch(JsonNode node) {

@@ -1,7 +1,9 @@
 package dev.deadheat.binary.locks;
 
+import dev.deadheat.model.Labelled;
+
 /** How a lock's waiters decide whose turn it is. */
-public enum LockKind {
+public enum LockKind implements Labelled {
   /** They compete for one word, whether they spin or sleep between attempts. */
   TEST_AND_SET,
   /** They add to one word and wait if it shows a conflict, as readers of a read-write lock do. */

@@ -7,7 +7,6 @@ import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.model.finding.LockListing;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.LongFunction;
 
 /** Adds names to what the lock finder found, for people to read. */
@@ -32,7 +31,7 @@ public final class LockNamer {
                       new LockListing.Pair(
                           named.apply(pair.lock()),
                           named.apply(pair.unlock()),
-                          pair.kind().name().toLowerCase(Locale.ROOT).replace('_', '-')))
+                          pair.kind().label()))
               .toList(),
           List.copyOf(locks.acquiringInstructions()),
           List.copyOf(locks.retryInstructions()),

@@ -1,9 +1,9 @@
 package dev.deadheat.model.finding;
 
-import java.util.Locale;
+import dev.deadheat.model.Labelled;
 
 /** What a finding does to the program, the most severe first. */
-public enum Effect {
+public enum Effect implements Labelled {
   CRASH,
   ABORT,
   USE_AFTER_FREE,
@@ -15,11 +15,6 @@ public enum Effect {
   EXIT_STATUS,
   OUTPUT_DIFFERS,
   NONE_SEEN;
-
-  /** The name in reports and schedules. */
-  public String label() {
-    return name().toLowerCase(Locale.ROOT).replace('_', '-');
-  }
 
   public boolean isHeapFault() {
     return this == USE_AFTER_FREE || this == DOUBLE_FREE || this == HEAP_OVERFLOW;

@@ -1,5 +1,6 @@
 package dev.deadheat.model.finding;
 
+import dev.deadheat.model.Labelled;
 import dev.deadheat.model.run.LoadedModule;
 import java.time.Duration;
 import java.util.List;
@@ -79,7 +80,7 @@ public record HuntResult(
   }
 
   /** Why the search ended. */
-  public enum Stop {
+  public enum Stop implements Labelled {
     BUDGET_SPENT,
     NOTHING_NEW,
     FAILURE_FOUND,

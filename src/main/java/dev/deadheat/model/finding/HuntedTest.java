@@ -1,8 +1,8 @@
 package dev.deadheat.model.finding;
 
+import dev.deadheat.model.Labelled;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 
 /**
  * What became of one test of a suite.
@@ -12,17 +12,12 @@ import java.util.Locale;
  */
 public record HuntedTest(
     String name, State state, long runs, Duration elapsed, List<String> findings, String remark) {
-  public enum State {
+  public enum State implements Labelled {
     HUNTED,
     NO_THREADS,
     /** By the suite's own wish, as a disabled test or a fixture. */
     LEFT_OUT,
-    NOT_HUNTED;
-
-    /** The name in reports. */
-    public String label() {
-      return name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
+    NOT_HUNTED
   }
 
   public static HuntedTest without(String name, State state, String remark) {

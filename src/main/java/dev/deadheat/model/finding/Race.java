@@ -1,5 +1,6 @@
 package dev.deadheat.model.finding;
 
+import dev.deadheat.model.Labelled;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SitePair;
 import java.util.List;
@@ -21,20 +22,10 @@ public record Race(
     boolean isMarked,
     @Nullable Doubt doubt) {
   /** Why a race may be no fault of the program. */
-  public enum Doubt {
-    ATOMICS("atomics"),
+  public enum Doubt implements Labelled {
+    ATOMICS,
     /** It lies in the own state of the C++, OpenMP or Rust runtime. */
-    RUNTIME_STATE("runtime-state");
-
-    private final String label;
-
-    Doubt(String label) {
-      this.label = label;
-    }
-
-    public String label() {
-      return label;
-    }
+    RUNTIME_STATE
   }
 
   /** {@code code} lists the instructions around it, where the module was patched. */

@@ -1,5 +1,6 @@
 package dev.deadheat.model.finding;
 
+import dev.deadheat.model.Labelled;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -42,25 +43,15 @@ public record Story(List<Activity> steps, Rate rate, @Nullable Swap swap, Set<Ca
   public record Swap(int step, int afterStep, Rate rate) {}
 
   /** What a reader must know to weigh the story. */
-  public enum Caveat {
+  public enum Caveat implements Labelled {
     /** No order failed clearly more often than its opposite. */
-    NOT_ISOLATED("not-isolated"),
+    NOT_ISOLATED,
     /** The rates are of runs in which more than its steps went as in the saved one. */
-    IN_CONTEXT("in-context"),
+    IN_CONTEXT,
     /** Shrinking ran out of time or runs. */
-    CUT_SHORT("cut-short"),
+    CUT_SHORT,
     /** The saved schedule did not always bring the failure again. */
-    UNREPEATABLE("unrepeatable");
-
-    private final String label;
-
-    Caveat(String label) {
-      this.label = label;
-    }
-
-    public String label() {
-      return label;
-    }
+    UNREPEATABLE
   }
 
   public boolean needsNoOrder() {

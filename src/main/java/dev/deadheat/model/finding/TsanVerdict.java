@@ -1,7 +1,7 @@
 package dev.deadheat.model.finding;
 
+import dev.deadheat.model.Labelled;
 import java.util.List;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,13 +24,9 @@ public record TsanVerdict(
     String remark) {
 
   /** The worst comes first. */
-  public enum Fate {
+  public enum Fate implements Labelled {
     HARMFUL,
     NO_HARM_SEEN,
-    NOT_MET;
-
-    public String label() {
-      return name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
+    NOT_MET
   }
 }

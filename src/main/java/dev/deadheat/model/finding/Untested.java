@@ -1,6 +1,6 @@
 package dev.deadheat.model.finding;
 
-import java.util.Locale;
+import dev.deadheat.model.Labelled;
 
 /**
  * Why a search that found nothing has not shown the program to pass.
@@ -9,16 +9,11 @@ import java.util.Locale;
  * @param output the end of what the program printed
  */
 public record Untested(Cause cause, String message, String output) {
-  public enum Cause {
+  public enum Cause implements Labelled {
     NO_THREAD,
     NO_END,
     UNEXPECTED_STATUS,
     /** Other runs passed. */
-    UNJUDGED_HANG;
-
-    /** The name in reports. */
-    public String label() {
-      return name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
+    UNJUDGED_HANG
   }
 }

@@ -1,6 +1,6 @@
 package dev.deadheat.model.launch;
 
-import java.util.Locale;
+import dev.deadheat.model.Labelled;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 public record VariableChange(String name, Operation operation, String value) {
   private static final Pattern FORM = Pattern.compile("([^=\\x00]+)=([a-z_]+):([^\\x00]*)");
 
-  public enum Operation {
+  public enum Operation implements Labelled {
     SET,
     UNSET,
     STRING_APPEND,
@@ -20,8 +20,10 @@ public record VariableChange(String name, Operation operation, String value) {
     CMAKE_LIST_APPEND,
     CMAKE_LIST_PREPEND;
 
-    String label() {
-      return name().toLowerCase(Locale.ROOT);
+    /** As CTest spells it. */
+    @Override
+    public String label() {
+      return Labelled.super.label().replace('-', '_');
     }
   }
 

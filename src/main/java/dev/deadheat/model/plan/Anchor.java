@@ -1,8 +1,8 @@
 package dev.deadheat.model.plan;
 
+import dev.deadheat.model.Labelled;
 import dev.deadheat.model.finding.Frame;
 import java.util.List;
-import java.util.Locale;
 
 /**
  * A site in words of the source, by which it can be found in another build.
@@ -14,14 +14,10 @@ import java.util.Locale;
  * @param alike how many such steps there are
  */
 public record Anchor(List<Line> lines, Kind kind, String subject, int size, int rank, int alike) {
-  public enum Kind {
+  public enum Kind implements Labelled {
     READ,
     WRITE,
-    CALL;
-
-    public String label() {
-      return name().toLowerCase(Locale.ROOT);
-    }
+    CALL
   }
 
   /** The texts are without their indentation, and empty if the file could not be read. */

@@ -1,5 +1,6 @@
 package dev.deadheat.model.plan;
 
+import dev.deadheat.model.Labelled;
 import dev.deadheat.model.run.CallSink;
 import java.util.List;
 
@@ -15,12 +16,17 @@ public record CallControl(Kind kind, long holdTime, long delayGap, List<Pair> pa
   public static final int MOST_PAIRS = 1 << 16;
 
   /** The order is that of the probe's {@code call_control}. */
-  public enum Kind {
+  public enum Kind implements Labelled {
     FREE,
     DELAYED,
     HELD,
     /** The pairs name callees, in whatever context. */
-    HELD_BY_FUNCTION
+    HELD_BY_FUNCTION;
+
+    @Override
+    public String label() {
+      return name();
+    }
   }
 
   /** Two hashes, as a {@link CallSink} gets them. */

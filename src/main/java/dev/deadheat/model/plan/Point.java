@@ -1,5 +1,6 @@
 package dev.deadheat.model.plan;
 
+import dev.deadheat.model.Labelled;
 import dev.deadheat.model.run.Step;
 import java.util.EnumSet;
 import java.util.List;
@@ -19,7 +20,7 @@ public record Point(
   public static final int MAX_CALLERS = 10;
 
   /** The order is that of the bits of the probe's {@code point_flag}. */
-  public enum Flag {
+  public enum Flag implements Labelled {
     /** Holds every thread that arrives, and not only the first. */
     EVERY,
     /** Waits until a thread stands at the next point, before the same memory. */
@@ -31,7 +32,12 @@ public record Point(
     /** The wait here, on a condition or a futex, ends with no signal. */
     SPURIOUS,
     /** The wait here is woken before those that began earlier. */
-    WOKEN_FIRST
+    WOKEN_FIRST;
+
+    @Override
+    public String label() {
+      return name();
+    }
   }
 
   /** Exactly this step. */

@@ -1,5 +1,6 @@
 package dev.deadheat.model.plan;
 
+import dev.deadheat.model.Labelled;
 import java.util.Map;
 import java.util.Set;
 
@@ -32,14 +33,25 @@ public record Policy(
   public static final long USUAL_SLICE = 200_000;
 
   /** The order is that of the probe's {@code policy_kind}. */
-  public enum Kind {
+  public enum Kind implements Labelled {
     /** No preemption; threads take turns in order of creation. */
-    CALM,
-    PRIORITY,
-    PARTIAL_ORDER,
-    WALK,
+    CALM("CALM"),
+    PRIORITY("PRIORITY"),
+    PARTIAL_ORDER("PARTIAL_ORDER"),
+    WALK("WALK"),
     /** No scheduler at all: the threads run as they would without Deadheat. */
-    FREE
+    FREE("FREE");
+
+    private final String label;
+
+    Kind(String label) {
+      this.label = label;
+    }
+
+    @Override
+    public String label() {
+      return label;
+    }
   }
 
   public record Window(long start, long length) {}
