@@ -52,9 +52,13 @@ final class Addr2Line implements AutoCloseable {
 
   /** Innermost first. Frames may lack a file, and their function may be {@link #UNKNOWN}. */
   List<Frame> frames(long address) {
-    // Its first answer names an inlined function with no linkage name after the outer one.
-    ask(binutils, address);
     List<Frame> frames = ask(binutils, address);
+    // The first answer for a function with no linkage name gives the symbol that covers the
+    // address. That is another's if the function is inlined, or if this is its cold part.
+    if (frames.size() > 1
+        || frames.stream().anyMatch(frame -> frame.function().contains(".cold"))) {
+      frames = ask(binutils, address);
+    }
     if (!isSplit && frames.stream().noneMatch(Addr2Line::hasLostFile)) {
       return frames;
     }

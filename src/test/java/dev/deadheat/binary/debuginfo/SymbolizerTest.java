@@ -43,6 +43,15 @@ class SymbolizerTest {
             new Frame("run", file, 4));
   }
 
+  @Test
+  void namesAColdPartAfterItsFunction() {
+    Shell shell = Shell.in(folder);
+    shell.write("a.cpp", "int main(int count, char **) { if (count == 9) __builtin_abort(); }\n");
+    shell.run("g++", "-O2", "-g", "a.cpp", "-o", "app").expect(0);
+    Site site = new MachineCode(folder.resolve("app")).call("main.cold", "abort");
+    assertThat(symbolizer.frames(site)).extracting(Frame::function).containsExactly("main");
+  }
+
   @ParameterizedTest
   @EnumSource(Toolchain.class)
   void placesAFunctionInItsHeader(Toolchain toolchain) {
