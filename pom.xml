@@ -59,11 +59,6 @@
       <version>1.21.0</version>
     </dependency>
     <dependency>
-      <groupId>net.fornwall</groupId>
-      <artifactId>jelf</artifactId>
-      <version>0.12.0</version>
-    </dependency>
-    <dependency>
       <groupId>com.samskivert</groupId>
       <artifactId>jmustache</artifactId>
       <version>1.16</version>

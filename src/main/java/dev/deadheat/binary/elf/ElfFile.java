@@ -1,12 +1,15 @@
 package dev.deadheat.binary.elf;
 
+import dev.deadheat.binary.elf.ElfReader.SymbolEntry;
 import dev.deadheat.model.BadInputException;
-import it.unimi.dsi.fastutil.longs.Long2LongMap;
-import it.unimi.dsi.fastutil.longs.Long2LongOpenHashMap;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileChannel.MapMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,11 +20,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import net.fornwall.jelf.ElfException;
-import net.fornwall.jelf.ElfRelocationAddend;
-import net.fornwall.jelf.ElfSegment;
-import net.fornwall.jelf.ElfSymbol;
 import org.jspecify.annotations.Nullable;
 
 /** An x86-64 ELF file. All addresses are those in the file, as {@code addr2line} takes them. */
@@ -29,9 +29,21 @@ public final class ElfFile {
   /** A function or variable. The name is still mangled. */
   public record Symbol(String name, long address, long size) {}
 
-  /** A part of the file that the loader maps. Memory beyond {@code fileSize} starts as zeros. */
+  /** An entry of the program header table. Memory beyond {@code fileSize} starts as zeros. */
   public record Segment(
-      long address, long memorySize, long fileSize, boolean isExecutable, boolean isWritable) {}
+      int type, int flags, long offset, long address, long fileSize, long memorySize) {
+    public boolean isExecutable() {
+      return (flags & ElfReader.PF_X) != 0;
+    }
+
+    public boolean isWritable() {
+      return (flags & ElfReader.PF_W) != 0;
+    }
+
+    private boolean holds(long other) {
+      return Long.compareUnsigned(other - address, fileSize) < 0;
+    }
+  }
 
   /** A stretch of addresses. */
   public record Range(long address, long size) {
@@ -41,51 +53,44 @@ public final class ElfFile {
   }
 
   private static final int DYNAMIC_ENTRY_SIZE = 16;
+  private static final int PT_DYNAMIC = 2;
+  private static final int PT_INTERP = 3;
   private static final int PT_GNU_EH_FRAME = 0x6474e550;
   private static final long DT_NULL = 0;
   private static final long DT_NEEDED = 1;
-  private static final long DT_STRTAB = 5;
+  static final long DT_STRTAB = 5;
   private static final long DT_SONAME = 14;
   private static final long DT_FLAGS_1 = 0x6ffffffb;
   private static final long DF_1_PIE = 0x08000000;
 
-  private final MappedBytes bytes;
+  private final ElfReader reader;
   private final NavigableMap<Long, byte[]> patches;
-  private final SectionTable sections;
-  private final List<ElfSegment> loads;
+  private final List<Segment> loads;
   private final List<String> needed;
   private final boolean program;
   private final boolean hasInterpreter;
-  private final long entry;
-  private final @Nullable ElfSegment dynamic;
-  private final @Nullable ElfSegment unwindHeader;
+  private final ByteBuffer dynamic;
+  private final Map<String, Optional<Range>> sections = new ConcurrentHashMap<>();
   private @Nullable SymbolIndex functions;
   private @Nullable SymbolIndex variables;
-  private @Nullable Long2LongMap importNameOffsets;
+  private @Nullable DynamicSymbols dynamicSymbols;
 
-  private ElfFile(MappedBytes bytes, NavigableMap<Long, byte[]> patches) {
-    this.bytes = bytes;
+  private ElfFile(ElfReader reader, NavigableMap<Long, byte[]> patches) {
+    this.reader = reader;
     this.patches = patches;
-    bytes.seek(0);
-    net.fornwall.jelf.ElfFile elf = net.fornwall.jelf.ElfFile.from(bytes);
-    sections = new SectionTable(elf, bytes);
-    loads = elf.segmentsOfType(ElfSegment.PT_LOAD);
-    if (!sections.isIntact()
-        || !loads.stream().allMatch(load -> bytes.holds(load.p_offset, load.p_filesz))) {
-      throw new ElfException("a section or segment lies outside the file");
-    }
-    entry = elf.e_entry;
-    hasInterpreter = elf.firstSegmentByType(ElfSegment.PT_INTERP) != null;
-    unwindHeader = elf.firstSegmentByType(PT_GNU_EH_FRAME);
-    dynamic = elf.firstSegmentByType(ElfSegment.PT_DYNAMIC);
+    loads = reader.segments(ElfReader.PT_LOAD);
+    hasInterpreter = !reader.segments(PT_INTERP).isEmpty();
+    dynamic =
+        reader.segments(PT_DYNAMIC).stream()
+            .findFirst()
+            .map(segment -> reader.slice(segment.offset(), segment.fileSize()))
+            .orElse(ByteBuffer.allocate(0));
     needed = dynamicValues(DT_NEEDED).stream().map(this::dynamicString).toList();
-    boolean markedPie =
-        dynamicValues(DT_FLAGS_1).stream().anyMatch(flags -> (flags & DF_1_PIE) != 0);
+    boolean markedPie = (dynamicValue(DT_FLAGS_1) & DF_1_PIE) != 0;
     // Older linkers do not mark a position-independent program; libc has an interpreter, too.
     boolean unmarkedPie = hasInterpreter && dynamicValues(DT_SONAME).isEmpty();
-    program =
-        elf.e_type == net.fornwall.jelf.ElfFile.ET_EXEC
-            || (elf.e_type == net.fornwall.jelf.ElfFile.ET_DYN && (markedPie || unmarkedPie));
+    int type = reader.header.getChar(ElfReader.E_TYPE);
+    program = type == ElfReader.ET_EXEC || (type == ElfReader.ET_DYN && (markedPie || unmarkedPie));
   }
 
   /** Whether the path is a readable file that begins with ELF's magic number. */
@@ -94,9 +99,7 @@ public final class ElfFile {
       return false;
     }
     try (InputStream in = Files.newInputStream(path)) {
-      ByteBuffer start = ByteBuffer.wrap(in.readNBytes(Integer.BYTES));
-      return start.remaining() == Integer.BYTES
-          && start.order(ByteOrder.LITTLE_ENDIAN).getInt() == ElfIdentity.MAGIC;
+      return ElfIdentity.hasMagic(in.readNBytes(Integer.BYTES));
     } catch (IOException e) {
       return false;
     }
@@ -111,23 +114,24 @@ public final class ElfFile {
     if (!Files.isRegularFile(path)) {
       throw new BadInputException(path + " is not a file. Check the path.");
     }
-    MappedBytes bytes;
-    try {
-      bytes = new MappedBytes(path);
+    try (FileChannel channel = FileChannel.open(path)) {
+      MemorySegment bytes = channel.map(MapMode.READ_ONLY, 0, channel.size(), Arena.ofAuto());
+      MemorySegment start = bytes.asSlice(0, Math.min(bytes.byteSize(), ElfReader.HEADER_SIZE));
+      Optional<String> objection = ElfIdentity.objection(start.toArray(ValueLayout.JAVA_BYTE));
+      if (objection.isPresent()) {
+        throw new BadInputException(path + " " + objection.get());
+      }
+      return new ElfFile(new ElfReader(bytes), new TreeMap<>());
     } catch (IOException e) {
       throw new BadInputException(path + " cannot be read. Check its permissions.", e);
-    }
-    ElfIdentity.check(path, bytes);
-    try {
-      return new ElfFile(bytes, new TreeMap<>());
-    } catch (ElfException | IndexOutOfBoundsException | NegativeArraySizeException e) {
-      throw ElfIdentity.damaged(path);
+    } catch (IndexOutOfBoundsException e) {
+      throw new BadInputException(path + " " + ElfIdentity.DAMAGED, e);
     }
   }
 
   /** The same file with other bytes at some addresses. The patches do not overlap. */
   public ElfFile withPatches(Map<Long, byte[]> patches) {
-    return new ElfFile(bytes, new TreeMap<>(patches));
+    return new ElfFile(reader, new TreeMap<>(patches));
   }
 
   /** False for object files and plain shared libraries. */
@@ -147,27 +151,18 @@ public final class ElfFile {
 
   /** Where a program starts; 0 for most libraries. */
   public long entry() {
-    return entry;
+    return reader.header.getLong(ElfReader.E_ENTRY);
   }
 
   /** What the loader maps, in the file's order. */
   public List<Segment> segments() {
-    return loads.stream()
-        .map(
-            load ->
-                new Segment(
-                    load.p_vaddr,
-                    load.p_memsz,
-                    load.p_filesz,
-                    load.isExecutable(),
-                    load.isWriteable()))
-        .toList();
+    return loads;
   }
 
   /** Up to {@code length} bytes; fewer, or none, where the segment's content in the file ends. */
   public byte[] bytesAt(long address, int length) {
-    for (ElfSegment load : loads) {
-      if (covers(load, address)) {
+    for (Segment load : loads) {
+      if (load.holds(address)) {
         return copy(load, address, length);
       }
     }
@@ -180,13 +175,13 @@ public final class ElfFile {
 
   /** The first section of this name. One that is not loaded has the address 0. */
   public Optional<Range> section(String name) {
-    return unlessDamaged(() -> sections.named(name));
+    return sections.computeIfAbsent(
+        name, _ -> reader.section(name).map(found -> new Range(found.address(), found.size())));
   }
 
   /** The names of the undefined dynamic symbols, without versions. */
   public Set<String> importedSymbols() {
-    return unlessDamaged(() -> Optional.of(new DynamicSymbols(this).undefinedNames()))
-        .orElse(Set.of());
+    return unlessDamaged(() -> Optional.of(dynamicSymbols().undefinedNames())).orElse(Set.of());
   }
 
   /**
@@ -194,14 +189,12 @@ public final class ElfFile {
    * library calls its own exported functions through such slots.
    */
   public Map<Long, Long> ownSymbolSlots() {
-    return unlessDamaged(() -> Optional.of(new DynamicSymbols(this).definedSlots()))
-        .orElse(Map.of());
+    return dynamicSymbols().definedSlots();
   }
 
   /** The addresses of those of these names that the file defines for others. */
   public Map<String, Long> exportsAmong(List<String> names) {
-    return unlessDamaged(() -> Optional.of(new DynamicSymbols(this).definedAmong(names)))
-        .orElse(Map.of());
+    return dynamicSymbols().definedAmong(names);
   }
 
   /** The global or static variable that covers the address. */
@@ -226,35 +219,34 @@ public final class ElfFile {
 
   private synchronized SymbolIndex functionIndex() {
     if (functions == null) {
-      functions = new SymbolIndex(sections, bytes, ElfSymbol.STT_FUNC);
+      functions = new SymbolIndex(reader, SymbolEntry.FUNCTION);
     }
     return functions;
   }
 
   private synchronized SymbolIndex variableIndex() {
     if (variables == null) {
-      variables = new SymbolIndex(sections, bytes, ElfSymbol.STT_OBJECT);
+      variables = new SymbolIndex(reader, SymbolEntry.OBJECT);
     }
     return variables;
   }
 
+  private synchronized DynamicSymbols dynamicSymbols() {
+    if (dynamicSymbols == null) {
+      dynamicSymbols = new DynamicSymbols(this);
+    }
+    return dynamicSymbols;
+  }
+
   /** The name of the symbol whose address the loader puts in this slot. */
-  public synchronized Optional<String> importAt(long slot) {
-    return unlessDamaged(
-        () -> {
-          if (importNameOffsets == null) {
-            importNameOffsets = indexImports();
-          }
-          return importNameOffsets.containsKey(slot)
-              ? Optional.of(bytes.stringAt(importNameOffsets.get(slot)))
-              : Optional.empty();
-        });
+  public Optional<String> importAt(long slot) {
+    return unlessDamaged(() -> dynamicSymbols().nameIn(slot));
   }
 
   /** Up to {@code length} bytes of code; fewer, or none, where executable memory ends. */
   public byte[] code(long address, int length) {
-    for (ElfSegment load : loads) {
-      if (load.isExecutable() && covers(load, address)) {
+    for (Segment load : loads) {
+      if (load.isExecutable() && load.holds(address)) {
         return copy(load, address, length);
       }
     }
@@ -263,14 +255,14 @@ public final class ElfFile {
 
   /** Where {@code .eh_frame_hdr} is loaded. */
   Optional<Long> unwindHeader() {
-    return Optional.ofNullable(unwindHeader).map(segment -> segment.p_vaddr);
+    return reader.segments(PT_GNU_EH_FRAME).stream().findFirst().map(Segment::address);
   }
 
-  private byte[] copy(ElfSegment load, long address, int length) {
-    long skipped = address - load.p_vaddr;
+  private byte[] copy(Segment load, long address, int length) {
+    long skipped = address - load.address();
     byte[] copy =
-        bytes.copy(
-            load.p_offset + skipped, Math.clamp(load.p_filesz - skipped, 0, Math.max(0, length)));
+        reader.copy(
+            load.offset() + skipped, Math.clamp(load.fileSize() - skipped, 0, Math.max(0, length)));
     if (!patches.isEmpty()) {
       long first = Objects.requireNonNullElse(patches.floorKey(address), address);
       for (Map.Entry<Long, byte[]> patch : patches.tailMap(first).entrySet()) {
@@ -292,59 +284,44 @@ public final class ElfFile {
     return loads.stream()
         .anyMatch(
             load ->
-                load.isWriteable()
-                    && Long.compareUnsigned(address - load.p_vaddr, load.p_memsz) < 0);
-  }
-
-  private Long2LongMap indexImports() {
-    Long2LongMap names = new Long2LongOpenHashMap();
-    for (SectionTable.Relocations table : sections.dynamicRelocations()) {
-      for (ElfRelocationAddend relocation : table.section().relocations) {
-        int index = relocation.getSymbolIndex();
-        if (index != 0) {
-          ElfSymbol symbol = table.symbols().symbols[index];
-          names.put(relocation.r_offset, sections.nameOffset(table.symbols(), symbol));
-        }
-      }
-    }
-    return names;
+                load.isWritable()
+                    && Long.compareUnsigned(address - load.address(), load.memorySize()) < 0);
   }
 
   /** Reads the segment and not the section, as the loader does: a program needs no sections. */
-  List<Long> dynamicValues(long tag) {
+  private List<Long> dynamicValues(long tag) {
     List<Long> values = new ArrayList<>();
-    for (long at = 0; dynamic != null && at < dynamic.p_filesz; at += DYNAMIC_ENTRY_SIZE) {
-      long entryTag = bytes.longAt(dynamic.p_offset + at);
-      if (entryTag == DT_NULL) {
-        break;
-      }
-      if (entryTag == tag) {
-        values.add(bytes.longAt(dynamic.p_offset + at + Long.BYTES));
+    for (int at = 0;
+        at <= dynamic.limit() - DYNAMIC_ENTRY_SIZE && dynamic.getLong(at) != DT_NULL;
+        at += DYNAMIC_ENTRY_SIZE) {
+      if (dynamic.getLong(at) == tag) {
+        values.add(dynamic.getLong(at + Long.BYTES));
       }
     }
     return values;
   }
 
+  /** 0 if the tag is missing. */
+  long dynamicValue(long tag) {
+    return dynamicValues(tag).stream().findFirst().orElse(0L);
+  }
+
   String dynamicString(long index) {
     for (long table : dynamicValues(DT_STRTAB)) {
-      for (ElfSegment load : loads) {
-        if (covers(load, table)) {
-          return bytes.stringAt(load.p_offset + table - load.p_vaddr + index);
+      for (Segment load : loads) {
+        if (load.holds(table)) {
+          return reader.stringAt(load.offset() + table - load.address() + index);
         }
       }
     }
-    throw new ElfException("no dynamic string table");
-  }
-
-  private static boolean covers(ElfSegment load, long address) {
-    return Long.compareUnsigned(address - load.p_vaddr, load.p_filesz) < 0;
+    throw new IndexOutOfBoundsException("no dynamic string table");
   }
 
   /** A program with a damaged symbol table still runs, so it only loses its names. */
   private static <T> Optional<T> unlessDamaged(Supplier<Optional<T>> lookUp) {
     try {
       return lookUp.get();
-    } catch (ElfException | IndexOutOfBoundsException e) {
+    } catch (IndexOutOfBoundsException e) {
       return Optional.empty();
     }
   }

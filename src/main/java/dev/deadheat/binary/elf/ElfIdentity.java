@@ -1,14 +1,15 @@
 package dev.deadheat.binary.elf;
 
-import dev.deadheat.model.BadInputException;
-import java.nio.file.Path;
+import java.util.Optional;
 
-/** Turns away, with a reason, any file that does not begin like an x86-64 ELF file. */
+/** Tells from its first bytes whether a file is an x86-64 ELF file. */
 final class ElfIdentity {
-  static final int MAGIC = 0x464c457f;
+  static final String DAMAGED = "is a truncated or damaged ELF file. Build or copy it again.";
 
+  private static final int MAGIC = 0x464c457f;
   private static final int CLASS_OFFSET = 4;
   private static final int BYTE_ORDER_OFFSET = 5;
+  private static final int VERSION_OFFSET = 6;
   private static final int MACHINE_OFFSET = 18;
   private static final int CLASS_32 = 1;
   private static final int CLASS_64 = 2;
@@ -19,36 +20,36 @@ final class ElfIdentity {
 
   private ElfIdentity() {}
 
-  static void check(Path path, MappedBytes bytes) {
-    if (!bytes.holds(0, Integer.BYTES) || bytes.intAt(0) != MAGIC) {
-      throw new BadInputException(path + " is not an ELF file. Name a Linux program or library.");
+  static boolean hasMagic(byte[] start) {
+    return start.length >= Integer.BYTES && ElfReader.littleEndian(start).getInt() == MAGIC;
+  }
+
+  /** Why a file that begins so is refused, as the words that follow its name. */
+  static Optional<String> objection(byte[] start) {
+    if (!hasMagic(start)) {
+      return Optional.of("is not an ELF file. Name a Linux program or library.");
     }
-    if (!bytes.holds(MACHINE_OFFSET, Short.BYTES)) {
-      throw damaged(path);
+    if (start.length < MACHINE_OFFSET + Short.BYTES) {
+      return Optional.of(DAMAGED);
     }
-    int wordSize = bytes.byteAt(CLASS_OFFSET);
-    int byteOrder = bytes.byteAt(BYTE_ORDER_OFFSET);
-    int stored = bytes.shortAt(MACHINE_OFFSET);
-    int machine = byteOrder == BIG_ENDIAN ? Character.reverseBytes((char) stored) : stored;
+    int wordSize = start[CLASS_OFFSET];
+    int byteOrder = start[BYTE_ORDER_OFFSET];
+    char stored = ElfReader.littleEndian(start).getChar(MACHINE_OFFSET);
+    int machine = byteOrder == BIG_ENDIAN ? Character.reverseBytes(stored) : stored;
     if (machine == X86 || (machine == X86_64 && wordSize == CLASS_32)) {
-      throw foreign(path, "32-bit x86", "Build it again without -m32 or -mx32.");
+      return foreign("32-bit x86", "Build it again without -m32 or -mx32.");
     }
     if (machine != X86_64) {
-      throw foreign(path, architecture(machine), "Build it again for x86-64.");
+      return foreign(architecture(machine), "Build it again for x86-64.");
     }
-    if (wordSize != CLASS_64 || byteOrder != LITTLE_ENDIAN) {
-      throw damaged(path);
-    }
+    return wordSize == CLASS_64 && byteOrder == LITTLE_ENDIAN && start[VERSION_OFFSET] == 1
+        ? Optional.empty()
+        : Optional.of(DAMAGED);
   }
 
-  static BadInputException damaged(Path path) {
-    return new BadInputException(
-        path + " is a truncated or damaged ELF file. Build or copy it again.");
-  }
-
-  private static BadInputException foreign(Path path, String architecture, String remedy) {
-    return new BadInputException(
-        path + " is built for " + architecture + ", and Deadheat runs only x86-64 code. " + remedy);
+  private static Optional<String> foreign(String architecture, String remedy) {
+    return Optional.of(
+        "is built for " + architecture + ", and Deadheat runs only x86-64 code. " + remedy);
   }
 
   private static String architecture(int machine) {

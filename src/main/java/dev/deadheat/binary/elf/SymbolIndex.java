@@ -1,31 +1,34 @@
 package dev.deadheat.binary.elf;
 
 import dev.deadheat.binary.elf.ElfFile.Symbol;
+import dev.deadheat.binary.elf.ElfReader.Section;
+import dev.deadheat.binary.elf.ElfReader.SymbolEntry;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import net.fornwall.jelf.ElfSymbol;
-import net.fornwall.jelf.ElfSymbolTableSection;
 
 /** A file's defined symbols of one type, by address. Names are read only when asked for. */
 final class SymbolIndex {
-  private final MappedBytes bytes;
+  private final ElfReader reader;
   private final List<Entry> entries = new ArrayList<>();
   private final long[] starts;
 
   /** For each entry, the highest end among it and those before: symbols may nest. */
   private final long[] reach;
 
-  SymbolIndex(SectionTable sections, MappedBytes bytes, int type) {
-    this.bytes = bytes;
-    for (ElfSymbolTableSection table : sections.symbolTables()) {
-      for (ElfSymbol symbol : table.symbols) {
-        if (symbol.getType() == type && symbol.st_shndx != 0 && symbol.st_size > 0) {
-          boolean global = symbol.getBinding() == ElfSymbol.BINDING_GLOBAL;
-          long name = sections.nameOffset(table, symbol);
-          entries.add(new Entry(symbol.st_value, symbol.st_size, global, name));
+  SymbolIndex(ElfReader reader, int type) {
+    this.reader = reader;
+    for (Section table : reader.sections()) {
+      if (!table.isSymbolTable()) {
+        continue;
+      }
+      long names = reader.section(table.link()).offset();
+      for (SymbolEntry symbol : ElfReader.symbols(reader.content(table))) {
+        if (symbol.type() == type && symbol.isDefined() && symbol.size() > 0) {
+          entries.add(
+              new Entry(symbol.address(), symbol.size(), symbol.isGlobal(), names + symbol.name()));
         }
       }
     }
@@ -53,7 +56,7 @@ final class SymbolIndex {
   }
 
   private Symbol symbol(Entry entry) {
-    String name = withoutVersion(bytes.stringAt(entry.nameOffset()));
+    String name = withoutVersion(reader.stringAt(entry.nameOffset()));
     return new Symbol(name, entry.address(), entry.size());
   }
 

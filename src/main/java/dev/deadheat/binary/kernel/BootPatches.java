@@ -5,6 +5,7 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.dec.Decoder;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.elf.ElfFile.Range;
+import dev.deadheat.binary.elf.ElfReader;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -76,10 +77,10 @@ final class BootPatches {
       return;
     }
     byte[] slot = file.bytesAt(call.ipRelativeMemoryAddress(), Long.BYTES);
-    long target = slot.length == Long.BYTES ? ElfBytes.littleEndian(slot).getLong() : 0;
+    long target = slot.length == Long.BYTES ? ElfReader.littleEndian(slot).getLong() : 0;
     if (target != 0 && call.getLength() == 6) {
       byte[] code = HexFormat.of().parseHex("2ee800000000");
-      ElfBytes.littleEndian(code).putInt(2, (int) (target - call.getNextIP()));
+      ElfReader.littleEndian(code).putInt(2, (int) (target - call.getNextIP()));
       patches.put(site, code);
     }
   }
@@ -122,7 +123,7 @@ final class BootPatches {
   }
 
   private ByteBuffer content(Range section) {
-    return ElfBytes.littleEndian(file.bytesAt(section.address(), (int) section.size()));
+    return ElfReader.littleEndian(file.bytesAt(section.address(), (int) section.size()));
   }
 
   private Instruction at(long address) {

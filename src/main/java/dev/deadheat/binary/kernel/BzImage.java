@@ -1,5 +1,6 @@
 package dev.deadheat.binary.kernel;
 
+import dev.deadheat.binary.elf.ElfReader;
 import dev.deadheat.model.BadInputException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,7 +26,7 @@ final class BzImage {
     }
     try (InputStream in = Files.newInputStream(file)) {
       byte[] start = in.readNBytes(2 * SECTOR);
-      return start.length == 2 * SECTOR && ElfBytes.littleEndian(start).getInt(SIGNATURE) == HDRS;
+      return start.length == 2 * SECTOR && ElfReader.littleEndian(start).getInt(SIGNATURE) == HDRS;
     } catch (IOException _) {
       return false;
     }
@@ -33,8 +34,8 @@ final class BzImage {
 
   /** The ELF file inside. */
   static byte[] unpack(Path file) {
-    byte[] bytes = ElfBytes.read(file);
-    ByteBuffer image = ElfBytes.littleEndian(bytes);
+    byte[] bytes = Compression.read(file);
+    ByteBuffer image = ElfReader.littleEndian(bytes);
     long start =
         (Byte.toUnsignedLong(image.get(SETUP_SECTORS)) + 1) * SECTOR
             + Integer.toUnsignedLong(image.getInt(PAYLOAD_OFFSET));

@@ -4,6 +4,7 @@ import dev.deadheat.model.BadInputException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -20,7 +21,7 @@ enum Compression {
   ZSTD("28b52ffd", "zstd", "zstd");
 
   /** A kernel with every sanitizer, or the largest module with debug information, is below it. */
-  static final int MAX_BYTES = 1 << 30;
+  private static final int MAX_BYTES = 1 << 30;
 
   private final String magic;
   private final String tool;
@@ -30,6 +31,19 @@ enum Compression {
     this.magic = magic;
     this.tool = tool;
     this.debianPackage = debianPackage;
+  }
+
+  /** The content of a file, unpacked if it is compressed. */
+  static byte[] read(Path file) {
+    try {
+      if (Files.size(file) >= MAX_BYTES) {
+        throw tooLarge(file);
+      }
+      byte[] content = Files.readAllBytes(file);
+      return of(content).map(kind -> kind.unpack(content, file)).orElse(content);
+    } catch (IOException e) {
+      throw new BadInputException(file + " cannot be read. Check its permissions.", e);
+    }
   }
 
   static Optional<Compression> of(byte[] packed) {
@@ -67,7 +81,7 @@ enum Compression {
     }
   }
 
-  static BadInputException tooLarge(Path file) {
+  private static BadInputException tooLarge(Path file) {
     return new BadInputException(
         file + " holds more than 1 GiB. Strip its debug information with strip -g.");
   }

@@ -2,9 +2,10 @@ package dev.deadheat.binary.kernel;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.deadheat.binary.elf.ElfEditor;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.elf.ElfFile.Symbol;
-import dev.deadheat.binary.kernel.ElfBytes.Section;
+import dev.deadheat.binary.elf.ElfReader.Section;
 import dev.deadheat.model.BadInputException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -141,13 +142,13 @@ public final class KernelImage {
   }
 
   static byte[] withSymbols(Path path) {
-    byte[] content = BzImage.is(path) ? BzImage.unpack(path) : ElfBytes.read(path);
-    if (!ElfBytes.isForX8664(content)) {
+    byte[] content = BzImage.is(path) ? BzImage.unpack(path) : Compression.read(path);
+    if (!ElfEditor.isForX8664(content)) {
       throw new BadInputException(
           path + " is not a kernel for x86-64, and Deadheat runs only that. Name a 64-bit kernel.");
     }
     try {
-      ElfBytes kernel = new ElfBytes(content);
+      ElfEditor kernel = new ElfEditor(content);
       Section text = kernel.section(".text").orElseThrow(() -> noKernel(path));
       Section data = kernel.section(".rodata").orElseThrow(() -> noKernel(path));
       List<Kallsyms.Entry> symbols = Kallsyms.decode(kernel.content(data), text.address());

@@ -2,6 +2,8 @@ package dev.deadheat.binary.kernel;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.deadheat.binary.elf.ElfEditor;
+import dev.deadheat.binary.elf.ElfReader;
 import dev.deadheat.model.BadInputException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,8 +28,8 @@ public final class KernelModule {
   private KernelModule(Path path, byte[] bytes) {
     this.path = path;
     this.bytes = bytes;
-    ElfBytes elf = new ElfBytes(bytes.clone());
-    ElfBytes.Section modinfo = elf.section(".modinfo").orElseThrow(() -> noModule(path));
+    ElfEditor elf = new ElfEditor(bytes.clone());
+    ElfReader.Section modinfo = elf.section(".modinfo").orElseThrow(() -> noModule(path));
     info = List.of(UTF_8.decode(elf.content(modinfo)).toString().split("\0", -1));
     ModuleLinker.layOut(elf);
     sections =
@@ -60,8 +62,8 @@ public final class KernelModule {
     } catch (IOException e) {
       throw new BadInputException("cannot find the module " + given + ". Check its path.", e);
     }
-    byte[] bytes = Files.isRegularFile(path) ? ElfBytes.read(path) : new byte[0];
-    if (!ElfBytes.isForX8664(bytes)) {
+    byte[] bytes = Files.isRegularFile(path) ? Compression.read(path) : new byte[0];
+    if (!ElfEditor.isForX8664(bytes)) {
       throw noModule(given);
     }
     try {
@@ -102,7 +104,7 @@ public final class KernelModule {
 
   byte[] link() {
     try {
-      return ModuleLinker.link(new ElfBytes(bytes())).asProgram();
+      return ModuleLinker.link(new ElfEditor(bytes())).asProgram();
     } catch (IndexOutOfBoundsException e) {
       throw damaged(path, e);
     }

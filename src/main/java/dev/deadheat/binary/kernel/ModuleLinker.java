@@ -1,7 +1,11 @@
 package dev.deadheat.binary.kernel;
 
-import dev.deadheat.binary.kernel.ElfBytes.Addition;
-import dev.deadheat.binary.kernel.ElfBytes.Section;
+import dev.deadheat.binary.elf.ElfEditor;
+import dev.deadheat.binary.elf.ElfEditor.Addition;
+import dev.deadheat.binary.elf.ElfReader;
+import dev.deadheat.binary.elf.ElfReader.Relocation;
+import dev.deadheat.binary.elf.ElfReader.Section;
+import dev.deadheat.binary.elf.ElfReader.SymbolEntry;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
 import java.util.List;
@@ -22,12 +26,6 @@ final class ModuleLinker {
   /** Room for the fields of an imported variable. */
   private static final int IMPORT_SIZE = 64;
 
-  private static final int ST_INFO = 4;
-  private static final int ST_SHNDX = 6;
-  private static final int ST_VALUE = 8;
-  private static final int ST_SIZE = 16;
-  private static final byte GLOBAL_FUNCTION = 0x12;
-  private static final int RELOCATION_SIZE = 24;
   private static final int R_X86_64_64 = 1;
   private static final int R_X86_64_PC32 = 2;
   private static final int R_X86_64_PLT32 = 4;
@@ -42,7 +40,7 @@ final class ModuleLinker {
   }
 
   /** Gives each loaded section its address, and returns the first address after them. */
-  static long layOut(ElfBytes module) {
+  static long layOut(ElfEditor module) {
     long next = 0;
     List<Section> inOrder =
         module.sections().stream()
@@ -58,26 +56,28 @@ final class ModuleLinker {
   }
 
   /** Changes the module, and gives the linked file. */
-  static ElfBytes link(ElfBytes module) {
+  static ElfEditor link(ElfEditor module) {
     long importsStart = layOut(module);
     int importsIndex = module.sections().size();
     int importsSize = 0;
-    for (Section table : ofType(module, ElfBytes.SHT_SYMTAB)) {
-      ByteBuffer symbols = module.content(table);
-      for (int at = ElfBytes.SYMBOL_SIZE; at < symbols.limit(); at += ElfBytes.SYMBOL_SIZE) {
-        int home = symbols.getChar(at + ST_SHNDX);
-        if (home == 0) {
-          symbols.put(at + ST_INFO, GLOBAL_FUNCTION).putChar(at + ST_SHNDX, (char) importsIndex);
-          symbols.putLong(at + ST_VALUE, importsStart + importsSize);
-          symbols.putLong(at + ST_SIZE, IMPORT_SIZE);
+    for (Section table : ofType(module, ElfReader.SHT_SYMTAB)) {
+      ByteBuffer content = module.content(table);
+      List<SymbolEntry> symbols = ElfReader.symbols(content);
+      for (int index = 1; index < symbols.size(); index++) {
+        SymbolEntry old = symbols.get(index);
+        if (!old.isDefined()) {
+          int info = SymbolEntry.GLOBAL | SymbolEntry.FUNCTION;
+          new SymbolEntry(old.name(), info, importsIndex, importsStart + importsSize, IMPORT_SIZE)
+              .writeTo(content, index);
           importsSize += IMPORT_SIZE;
-        } else if (home < importsIndex) {
-          long value = symbols.getLong(at + ST_VALUE);
-          symbols.putLong(at + ST_VALUE, module.section(home).address() + value);
+        } else if (old.section() < importsIndex) {
+          long address = module.section(old.section()).address() + old.address();
+          new SymbolEntry(old.name(), old.info(), old.section(), address, old.size())
+              .writeTo(content, index);
         }
       }
     }
-    for (Section relocations : ofType(module, ElfBytes.SHT_RELA)) {
+    for (Section relocations : ofType(module, ElfReader.SHT_RELA)) {
       relocate(module, relocations);
       module.disable(relocations);
     }
@@ -86,26 +86,26 @@ final class ModuleLinker {
         List.of(
             new Addition(
                 IMPORTS,
-                ElfBytes.SHT_PROGBITS,
-                ElfBytes.SHF_ALLOC | ElfBytes.SHF_WRITE,
+                ElfReader.SHT_PROGBITS,
+                ElfReader.SHF_ALLOC | ElfReader.SHF_WRITE,
                 importsStart,
                 0,
                 new byte[importsSize])));
   }
 
-  private static void relocate(ElfBytes module, Section table) {
+  private static void relocate(ElfEditor module, Section table) {
     Section target = module.section(table.info());
     ByteBuffer content = module.content(target);
-    ByteBuffer symbols = module.content(module.section(table.link()));
-    ByteBuffer entries = module.content(table);
     // A file of debug information keeps the sections of code, but not their content.
-    while (content.limit() > 0 && entries.remaining() >= RELOCATION_SIZE) {
-      int place = (int) entries.getLong();
-      int type = entries.getInt();
-      long value =
-          symbols.getLong(entries.getInt() * ElfBytes.SYMBOL_SIZE + ST_VALUE) + entries.getLong();
+    if (content.limit() == 0) {
+      return;
+    }
+    List<SymbolEntry> symbols = ElfReader.symbols(module.content(module.section(table.link())));
+    for (Relocation relocation : ElfReader.relocations(module.content(table))) {
+      int place = (int) relocation.place();
+      long value = symbols.get(relocation.symbol()).address() + relocation.addend();
       long distance = value - target.address() - place;
-      switch (type) {
+      switch (relocation.type()) {
         case R_X86_64_64 -> content.putLong(place, value);
         case R_X86_64_32, R_X86_64_32S -> content.putInt(place, (int) value);
         case R_X86_64_PC32, R_X86_64_PLT32 -> content.putInt(place, (int) distance);
@@ -117,7 +117,7 @@ final class ModuleLinker {
     }
   }
 
-  private static List<Section> ofType(ElfBytes module, int type) {
+  private static List<Section> ofType(ElfEditor module, int type) {
     return module.sections().stream().filter(section -> section.type() == type).toList();
   }
 

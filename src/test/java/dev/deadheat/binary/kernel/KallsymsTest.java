@@ -3,6 +3,7 @@ package dev.deadheat.binary.kernel;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.deadheat.binary.elf.ElfReader;
 import dev.deadheat.binary.kernel.Kallsyms.Entry;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -59,7 +60,7 @@ class KallsymsTest {
   private static ByteBuffer write(List<Entry> entries, Layout layout, Random random) {
     byte[] noise = new byte[1 << 15];
     random.nextBytes(noise);
-    ByteBuffer out = ElfBytes.littleEndian(noise).position(8 * random.nextInt(100));
+    ByteBuffer out = ElfReader.littleEndian(noise).position(8 * random.nextInt(100));
     if (layout == Layout.LINUX_6_1) {
       writeAddresses(out, entries, layout);
     }

@@ -4,6 +4,7 @@ import static dev.deadheat.testing.Fuzzing.readsOrRefuses;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.elf.ElfReader;
 import dev.deadheat.testing.Shell;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -56,7 +57,7 @@ class KernelFilesFuzzTest {
     shell.run("gzip", "--force", "seed").expect(0);
     byte[] packed = Files.readAllBytes(folder.resolve("seed.gz"));
     byte[] bzImage = new byte[1024 + packed.length];
-    ByteBuffer image = ElfBytes.littleEndian(bzImage);
+    ByteBuffer image = ElfReader.littleEndian(bzImage);
     image.put(0x1f1, (byte) 1).putInt(0x202, 0x53726448).putInt(0x24c, packed.length);
     image.put(1024, packed);
     all.add(bzImage);

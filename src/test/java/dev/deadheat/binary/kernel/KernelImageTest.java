@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.elf.ElfReader;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.StockKernel;
@@ -48,7 +49,7 @@ class KernelImageTest {
     byte[] packed = Files.readAllBytes(folder.resolve("packed"));
     byte[] payload = Arrays.copyOf(packed, packed.length + (packer.equals("gzip") ? 0 : 4));
     byte[] bytes = new byte[2048 + payload.length];
-    ByteBuffer image = ElfBytes.littleEndian(bytes);
+    ByteBuffer image = ElfReader.littleEndian(bytes);
     image.put(0x1f1, (byte) 2).put(0x202, new byte[] {'H', 'd', 'r', 'S'});
     image.putInt(0x248, 512).putInt(0x24c, payload.length).put(2048, payload);
     KernelImage kernel = KernelImage.open(Files.write(folder.resolve("bzImage"), bytes));
@@ -115,6 +116,6 @@ class KernelImageTest {
   }
 
   private static long relative(ElfFile file, long place) {
-    return place + ElfBytes.littleEndian(file.bytesAt(place, Integer.BYTES)).getInt();
+    return place + ElfReader.littleEndian(file.bytesAt(place, Integer.BYTES)).getInt();
   }
 }
