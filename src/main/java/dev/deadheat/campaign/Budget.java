@@ -67,14 +67,12 @@ final class Budget {
   }
 
   Optional<HuntResult.Stop> stop(long runs, int candidatesLeft) {
-    Long mostRuns = settings.runs();
-    Duration time = settings.time();
-    if (mostRuns == null && time == null) {
+    if (settings.runs() == null && settings.time() == null) {
       boolean isQuiet =
           isQuiet(runs, candidatesLeft, settings.stopsAtFirstFailure() ? PERSISTENCE : 1);
       return isQuiet ? Optional.of(HuntResult.Stop.NOTHING_NEW) : Optional.empty();
     }
-    boolean isSpent = (mostRuns != null && runs >= mostRuns) || !left().isPositive();
+    boolean isSpent = runsLeft(runs) <= 0 || !left().isPositive();
     return isSpent ? Optional.of(HuntResult.Stop.BUDGET_SPENT) : Optional.empty();
   }
 }

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Saves a campaign as it goes, and joins it with its earlier sittings. */
+/** Saves a campaign as it goes, and joins it with the parts before a resume. */
 public final class Checkpoints {
   private static final long LONGEST_GAP = Duration.ofSeconds(30).toNanos();
   private static final long SHORTEST_GAP = Duration.ofSeconds(1).toNanos();
@@ -75,7 +75,7 @@ public final class Checkpoints {
         || isOverdue();
   }
 
-  /** Gives the result of all sittings. */
+  /** Gives the result of all parts. */
   HuntResult joined(HuntResult now) {
     if (earlier == null) {
       return now;

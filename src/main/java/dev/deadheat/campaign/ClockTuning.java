@@ -100,7 +100,7 @@ final class ClockTuning {
     return new Fit(outcome, fitted.pace(), fitted);
   }
 
-  /** The conditions of the search's run with this number. */
+  /** The options of the search's run with this number. */
   static RunOptions vary(RunOptions usual, long run) {
     if (!QUICK_PACES.contains(usual.pace())) {
       return usual;

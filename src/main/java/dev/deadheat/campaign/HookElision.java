@@ -16,8 +16,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets most runs of a long program go without the hooks at its busy sites. Such a run is only a
- * scout: whatever it comes upon is brought about again with every hook, and judged from that run.
+ * Lets most runs of a long program go without the hooks at its busy sites. Whatever such a run
+ * shows is brought about again with every hook, and judged from that run.
  */
 final class HookElision {
   /** Only a hook sees a heap fault that does not crash, so some runs keep them all. */
@@ -67,16 +67,16 @@ final class HookElision {
   private Run repeat(Plan plan, RunOptions whole, Outcome elidedRun) {
     int proved = executor.proofs().size();
     Outcome again = executor.run(plan, whole, TraceSink.NONE);
-    // A script would hide that time had to pass, and so turn a timing assumption into a finding.
+    // A replay would hide that time had to pass, and so turn a timing assumption into a finding.
     if (!endsAsUsual(again)
         || (endsAsUsual(elidedRun) && executor.proofs().size() > proved)
         || elidedRun.ending() == Outcome.Ending.TIMED_OUT
         || elidedRun.tally().skippedTime()) {
       return new Run(plan, again);
     }
-    // The scout's switches keep at least the order of the locks, atomics and calls.
-    Plan script = new Plan(plan.policy(), List.of(), elidedRun.switches());
-    return new Run(script, executor.run(script, whole, TraceSink.NONE));
+    // The elided run's switches keep at least the order of the locks, atomics and calls.
+    Plan replay = new Plan(plan.policy(), List.of(), elidedRun.switches());
+    return new Run(replay, executor.run(replay, whole, TraceSink.NONE));
   }
 
   private boolean hasNews(Outcome outcome) {

@@ -39,7 +39,7 @@ final class Jobs implements Target {
   private final Map<Thread, Target> targets = new HashMap<>();
   private final Map<String, LoadedModule> modules = new LinkedHashMap<>();
   private final Set<String> blindSpots = new LinkedHashSet<>();
-  private @Nullable Thread soloist;
+  private @Nullable Thread soloThread;
   private @Nullable Throwable fault;
   private int running;
   private int working = 1;
@@ -96,14 +96,14 @@ final class Jobs implements Target {
   }
 
   private void endSolo() {
-    if (Thread.currentThread().equals(soloist)) {
-      soloist = null;
+    if (Thread.currentThread().equals(soloThread)) {
+      soloThread = null;
       changed.signalAll();
     }
   }
 
   private void awaitOthersSolo() {
-    while (soloist != null && !soloist.equals(Thread.currentThread())) {
+    while (soloThread != null && !soloThread.equals(Thread.currentThread())) {
       changed.awaitUninterruptibly();
     }
   }
@@ -167,7 +167,7 @@ final class Jobs implements Target {
   }
 
   private void beginSolo() {
-    soloist = Thread.currentThread();
+    soloThread = Thread.currentThread();
     while (running > 0) {
       changed.awaitUninterruptibly();
     }

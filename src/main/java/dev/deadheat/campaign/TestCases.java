@@ -197,7 +197,7 @@ final class TestCases {
     return fuzzer == null ? 0 : fuzzer.branches();
   }
 
-  /** What an earlier sitting kept stays, even if this one has not come to it yet. */
+  /** What was kept before a resume stays, even if this part has not come to it yet. */
   SearchState state(int parts) {
     List<SearchState.Lead> leads = new ArrayList<>();
     for (InputSearch inputSearch : threaded) {
