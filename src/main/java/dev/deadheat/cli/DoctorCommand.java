@@ -34,7 +34,7 @@ final class DoctorCommand implements Callable<Integer> {
         isWell &= result.state() != SelfCheck.State.FAILED;
         System.out.printf(
             "%-8s %-9s %s%n",
-            result.state().name().toLowerCase(Locale.ROOT), result.name(), result.subject());
+            result.state().name().toLowerCase(Locale.ROOT), result.name(), result.feature());
         result.advice().lines().forEach(line -> System.out.print(Text.paragraph(line, 9)));
       }
     }

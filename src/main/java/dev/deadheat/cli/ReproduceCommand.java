@@ -27,7 +27,7 @@ final class ReproduceCommand extends SearchCommand {
       description = "The program or library that a log without names is from. May be repeated.")
   List<Path> builds = new ArrayList<>();
 
-  private @Nullable TsanWarningGoal suspects;
+  private @Nullable TsanWarningGoal warnings;
 
   ReproduceCommand() {
     super(true);
@@ -36,7 +36,7 @@ final class ReproduceCommand extends SearchCommand {
   @Override
   public Integer call() {
     if (log != null) {
-      suspects = TsanWarningGoal.read(log, builds);
+      warnings = TsanWarningGoal.read(log, builds);
     } else if (!builds.isEmpty()) {
       throw new BadInputException("--tsan-build names the frames of a log. Add --from-tsan LOG.");
     }
@@ -45,11 +45,11 @@ final class ReproduceCommand extends SearchCommand {
 
   @Override
   Goal goal() {
-    return suspects == null ? super.goal() : suspects;
+    return warnings == null ? super.goal() : warnings;
   }
 
   @Override
   List<TsanVerdict> verdicts(HuntResult result) {
-    return suspects == null ? List.of() : suspects.verdicts(result.everyFinding());
+    return warnings == null ? List.of() : warnings.verdicts(result.everyFinding());
   }
 }

@@ -29,7 +29,7 @@ final class SelfCheck {
   }
 
   /** {@code advice} says what went wrong, and how to mend it. */
-  record Result(State state, String name, String subject, String advice) {}
+  record Result(State state, String name, String feature, String advice) {}
 
   private static final Duration LIMIT = Duration.ofMinutes(5);
   private static final String NOEXEC_REMEDY =
@@ -63,12 +63,12 @@ final class SelfCheck {
       String name, String example, String variable, String usual, String packages) {
     String named = System.getenv().getOrDefault(variable, "");
     String compiler = named.isEmpty() ? usual : named;
-    String subject = "hunts of programs built with " + compiler;
+    String feature = "hunts of programs built with " + compiler;
     if (named.isEmpty() && !isPresent(usual)) {
       return new Result(
           State.MISSING,
           name,
-          subject,
+          feature,
           "Install it (apt-get install " + packages + "), or name clang in " + variable + ".");
     }
     Subprocess hunt = hunt(name, home.resolve("examples").resolve(example));
@@ -76,12 +76,12 @@ final class SelfCheck {
       return new Result(
           State.FAILED,
           name,
-          subject,
+          feature,
           "Its findings have no source lines. Install addr2line (apt-get install binutils).");
     }
     return judged(
         name,
-        subject,
+        feature,
         hunt,
         "The compiler needs its headers (apt-get install " + packages + "). " + NOEXEC_REMEDY);
   }
@@ -104,19 +104,19 @@ final class SelfCheck {
   }
 
   private Result debugger() {
-    String subject = "replay --gdb and --core";
+    String feature = "replay --gdb and --core";
     try {
       Gdb.find();
     } catch (BadInputException absent) {
-      return new Result(State.MISSING, "gdb", subject, String.valueOf(absent.getMessage()));
+      return new Result(State.MISSING, "gdb", feature, String.valueOf(absent.getMessage()));
     }
-    return replayed("gdb", subject, Gdb.ATTACH_REMEDY, "--core=core");
+    return replayed("gdb", feature, Gdb.ATTACH_REMEDY, "--core=core");
   }
 
   private Result ctest() {
-    String subject = "deadheat ctest";
+    String feature = "deadheat ctest";
     if (!isPresent("ctest")) {
-      return new Result(State.MISSING, "ctest", subject, "Install CMake (apt-get install cmake).");
+      return new Result(State.MISSING, "ctest", feature, "Install CMake (apt-get install cmake).");
     }
     try {
       Files.writeString(
@@ -127,20 +127,20 @@ final class SelfCheck {
     }
     return judged(
         "ctest",
-        subject,
+        feature,
         deadheat("ctest", "--runs", "30", "--out", "ctest", "."),
         "It needs CMake 3.14 or later, and the hunts above.");
   }
 
   /** No kernel has a fault on demand, so a guest that boots and ends a traced run must do. */
   private Result kernel() {
-    String subject = "hunts with --kernel";
+    String feature = "hunts with --kernel";
     if (System.getenv().getOrDefault("DEADHEAT_QEMU", "").isBlank()
         && !isPresent("qemu-system-x86_64")) {
       return new Result(
           State.MISSING,
           "kernel",
-          subject,
+          feature,
           "Install QEMU (apt-get install qemu-system-x86), or set DEADHEAT_QEMU to its path.");
     }
     Path image = kernel != null ? kernel.toAbsolutePath() : installedKernel().orElse(null);
@@ -148,7 +148,7 @@ final class SelfCheck {
       return new Result(
           State.MISSING,
           "kernel",
-          subject,
+          feature,
           "QEMU is there, but /boot has no readable kernel to try it with. Name one: deadheat"
               + " doctor --kernel FILE.");
     }
@@ -168,11 +168,11 @@ final class SelfCheck {
         (hunt.status() == Main.NOTHING_FOUND || hunt.status() == Main.FOUND)
             && SavedReport.read(scratch.resolve("kernel")).result().coverage().completeRuns() > 0;
     return hasRun
-        ? new Result(State.OK, "kernel", subject + " " + image, "")
+        ? new Result(State.OK, "kernel", feature + " " + image, "")
         : new Result(
             State.FAILED,
             "kernel",
-            subject + " " + image,
+            feature + " " + image,
             hunt.lastWords()
                 + "\n"
                 + "It needs QEMU 7.2 or later with plugins, and an x86-64 kernel. Try another:"
@@ -194,23 +194,23 @@ final class SelfCheck {
         .findFirst();
   }
 
-  private Result replayed(String name, String subject, String remedy, String option) {
+  private Result replayed(String name, String feature, String remedy, String option) {
     return schedule == null
         ? new Result(
             State.MISSING,
             name,
-            subject,
+            feature,
             "It was not tried. Mend the hunts of prebuilt programs first.")
-        : judged(name, subject, deadheat("replay", schedule.toString(), option), remedy);
+        : judged(name, feature, deadheat("replay", schedule.toString(), option), remedy);
   }
 
-  private static Result judged(String name, String subject, Subprocess subprocess, String remedy) {
+  private static Result judged(String name, String feature, Subprocess subprocess, String remedy) {
     return subprocess.status() == Main.FOUND
-        ? new Result(State.OK, name, subject, "")
+        ? new Result(State.OK, name, feature, "")
         : new Result(
             State.FAILED,
             name,
-            subject,
+            feature,
             "The example's fault did not show (status %d):\n%s\n%s"
                 .formatted(subprocess.status(), subprocess.lastWords(), remedy));
   }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CleanupWatchdog {
   /** Closing it says that there is nothing left to do. */
-  public record Charge(String name) implements AutoCloseable {
+  public record Entry(String name) implements AutoCloseable {
     @Override
     public void close() {
       tell('-', name);
@@ -39,16 +39,16 @@ public final class CleanupWatchdog {
       """;
 
   private static @Nullable Process shell;
-  private static int charges;
+  private static int entries;
 
   private CleanupWatchdog() {}
 
-  static Charge removes(Path folder) {
+  static Entry removes(Path folder) {
     return tell('+', folder.toAbsolutePath().toString());
   }
 
   /** With its descendants. */
-  public static Charge ends(Process process) {
+  public static Entry ends(Process process) {
     return tell('+', Long.toString(process.pid()));
   }
 
@@ -72,16 +72,16 @@ public final class CleanupWatchdog {
     }
   }
 
-  private static synchronized Charge tell(char change, String name) {
+  private static synchronized Entry tell(char change, String name) {
     Process listener = shell == null ? start() : shell;
-    charges += change == '+' ? 1 : -1;
-    shell = charges > 0 ? listener : null;
-    if (charges == 0) {
+    entries += change == '+' ? 1 : -1;
+    shell = entries > 0 ? listener : null;
+    if (entries == 0) {
       listener.destroyForcibly();
     } else {
       send(listener, change + name + '\0');
     }
-    return new Charge(name);
+    return new Entry(name);
   }
 
   private static void send(Process listener, String line) {
@@ -96,7 +96,7 @@ public final class CleanupWatchdog {
   /** From a thread of its own, because a native replay waits for all children of its thread. */
   private static Process start() {
     ProcessBuilder builder =
-        new ProcessBuilder("setsid", "bash", "-pc", SCRIPT, "deadheat-janitor")
+        new ProcessBuilder("setsid", "bash", "-pc", SCRIPT, "deadheat-cleanup")
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
             .redirectError(ProcessBuilder.Redirect.DISCARD);
     CompletableFuture<Process> started = new CompletableFuture<>();

@@ -17,18 +17,18 @@ public final class Scratch implements AutoCloseable {
   private static final long LEAST_SHARED_BYTES = 1 << 20;
 
   private final Path path;
-  private final CleanupWatchdog.Charge charge;
+  private final CleanupWatchdog.Entry watched;
 
   /** Names have one length, because the program's environment decides its stack addresses. */
   private Scratch(Path parent) throws IOException {
     String name = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
     path = parent.resolve("deadheat-" + name);
-    charge = CleanupWatchdog.removes(path);
+    watched = CleanupWatchdog.removes(path);
     try {
       Files.createDirectory(
           path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     } catch (IOException e) {
-      charge.close();
+      watched.close();
       throw e;
     }
   }
@@ -92,7 +92,7 @@ public final class Scratch implements AutoCloseable {
     }
   }
 
-  /** What cannot be removed now, as when descriptors have run out, is left to the janitor. */
+  /** What cannot be removed now, as when descriptors have run out, is left to the watchdog. */
   @Override
   public void close() {
     try {
@@ -101,6 +101,6 @@ public final class Scratch implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    charge.close();
+    watched.close();
   }
 }

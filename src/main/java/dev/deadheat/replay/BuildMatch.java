@@ -109,7 +109,7 @@ public final class BuildMatch {
   }
 
   /** The steps of the functions that the schedule's sites were in. */
-  public Set<Site> runEnvironment() {
+  public Set<Site> nearbySites() {
     Set<Site> sites = new TreeSet<>();
     for (Site site : schedule.replay().neededSites()) {
       Anchor anchor = schedule.replay().scheduleAnchors().anchors().get(site);

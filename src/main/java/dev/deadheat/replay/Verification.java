@@ -25,7 +25,7 @@ public final class Verification {
   /** {@code lines} give the verdict in words. */
   public record Result(String id, String summary, Verdict.Kind kind, List<String> lines) {}
 
-  private record Tried(Schedule schedule, Verdict verdict, Set<Site> runEnvironment) {}
+  private record Tried(Schedule schedule, Verdict verdict, Set<Site> nearbySites) {}
 
   private static final int MOST_PLAIN_RUNS = 200;
   private static final Duration TIME_FOR_PLAIN_RUNS = Duration.ofSeconds(5);
@@ -72,7 +72,7 @@ public final class Verification {
               ? unchanged(schedule, target, isInterrupted)
               : rebuilt.replay(target, 1, isInterrupted);
     }
-    tried.put(id, new Tried(schedule, verdict, match.runEnvironment()));
+    tried.put(id, new Tried(schedule, verdict, match.nearbySites()));
   }
 
   /** The same code cannot have been fixed, so a replay that misses says nothing. */
@@ -97,10 +97,10 @@ public final class Verification {
 
   /** Where the search should look. Empty, for everywhere, if some finding's functions are gone. */
   public Set<Site> focus() {
-    return tried.values().stream().anyMatch(each -> each.runEnvironment().isEmpty())
+    return tried.values().stream().anyMatch(each -> each.nearbySites().isEmpty())
         ? Set.of()
         : tried.values().stream()
-            .flatMap(each -> each.runEnvironment().stream())
+            .flatMap(each -> each.nearbySites().stream())
             .collect(Collectors.toSet());
   }
 
@@ -148,6 +148,6 @@ public final class Verification {
     return Stream.concat(
             found.replay().sites().stream(),
             found.races().stream().flatMap(race -> race.sides().stream()).map(Race.Side::site))
-        .anyMatch(old.runEnvironment()::contains);
+        .anyMatch(old.nearbySites()::contains);
   }
 }

@@ -10,7 +10,7 @@ import java.util.List;
 /**
  * One run of the search.
  *
- * @param newRaces the meetings at sites that had not met before
+ * @param newRaces the race witnesses at pairs of sites that had none before
  * @param newCallPairs those that it added to the guiding call graph
  * @param isNewFailure whether it went wrong in a way that no run had
  */

@@ -37,7 +37,7 @@ public final class Suite {
   /** One endless test may not take more than half of this part of the time that is left. */
   private static final int FIRST_RUN_DIVISOR = 16;
 
-  /** Searches one test, and goes on from its earlier sittings. */
+  /** Searches one test, and goes on from its earlier parts. */
   public interface Hunter {
     /**
      * Returns when the settings' budget is spent, or sooner if the search {@code endsWhenQuiet}.
@@ -50,7 +50,7 @@ public final class Suite {
   /**
    * What one search of a test left.
    *
-   * @param report of all its sittings
+   * @param report of all its parts
    * @param runs of this one alone
    */
   public record ResumedPart(SavedReport report, long runs) {}
@@ -120,7 +120,7 @@ public final class Suite {
       }
       int parts =
           settings.runLimit() != null ? 1 : Math.min(tests.size() - index, FIRST_RUN_DIVISOR);
-      sit(tests.get(index), settings.within(1L, partOfTime(parts, SHORTEST_SHARE)), true);
+      huntPart(tests.get(index), settings.within(1L, partOfTime(parts, SHORTEST_SHARE)), true);
     }
   }
 
@@ -141,7 +141,7 @@ public final class Suite {
       int parts = tests.size() - index;
       Duration least = longer(SHORTEST_SHARE, test.runTime().multipliedBy(FEWEST_RUNS_A_SHARE));
       Long mostRuns = settings.runs();
-      sit(
+      huntPart(
           test,
           settings.within(
               mostRuns == null ? null : Math.ceilDiv(mostRuns - runs, parts),
@@ -161,7 +161,7 @@ public final class Suite {
     return a.compareTo(b) >= 0 ? a : b;
   }
 
-  private void sit(TestProgress test, Settings share, boolean endsWhenQuiet) {
+  private void huntPart(TestProgress test, Settings share, boolean endsWhenQuiet) {
     String whole = test.member.whole();
     if (whole != null && withoutThreads.contains(whole)) {
       test.refuse(HuntedTest.State.NO_THREADS, "the whole program starts no thread.");

@@ -19,7 +19,7 @@ final class TestProgress {
   private @Nullable HuntedTest refusal;
   private int parts;
 
-  /** Of its first sitting, which is one run unless that failed. */
+  /** Of its first part, which is one run unless that failed. */
   private Duration runTime = Duration.ZERO;
 
   TestProgress(TestList.Member member) {

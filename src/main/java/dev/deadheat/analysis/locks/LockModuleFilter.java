@@ -28,7 +28,7 @@ final class LockModuleFilter implements TraceSink {
     /** A larger value that goes down by one may be a pointer with a lock in its lowest bit. */
     private static final long LARGEST_COUNT = 1 << 16;
 
-    final Set<String> suspects = new TreeSet<>();
+    final Set<String> racingModules = new TreeSet<>();
     private long value = Step.UNKNOWN_VALUE;
     private boolean wasCountedDown;
     private boolean roseFromZero;
@@ -55,7 +55,7 @@ final class LockModuleFilter implements TraceSink {
     Set<String> modules = new TreeSet<>();
     words.values().stream()
         .filter(word -> !word.isReferenceCount())
-        .forEach(word -> modules.addAll(word.suspects));
+        .forEach(word -> modules.addAll(word.racingModules));
     return modules;
   }
 
@@ -118,8 +118,8 @@ final class LockModuleFilter implements TraceSink {
     for (Step first : earlier.marks()) {
       for (Step second : later.marks()) {
         if (first.address() == second.address()) {
-          wordOf(first).suspects.add(first.site().module());
-          wordOf(first).suspects.add(second.site().module());
+          wordOf(first).racingModules.add(first.site().module());
+          wordOf(first).racingModules.add(second.site().module());
         }
       }
     }

@@ -29,7 +29,7 @@ public final class Catalog {
   /** Tries for each kind of candidate at two sites, which differ in context or stored value. */
   private static final int MOST_VARIANTS = 6;
 
-  /** Tries for each kind of opening in one context, which differ in thread or arrival. */
+  /** Tries for each kind of single step in one context, which differ in thread or arrival. */
   private static final int MOST_SINGLE_STEPS = 4;
 
   private static final int MOST_PAIRS = 500_000;

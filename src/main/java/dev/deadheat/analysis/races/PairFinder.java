@@ -118,7 +118,7 @@ final class PairFinder {
     return HashCommon.murmurHash3(fields);
   }
 
-  /** A thread that stands with a lock held would keep the other from ever arriving. */
+  /** A thread that is stopped with a lock held would keep the other from ever arriving. */
   private static @Nullable Chain gate(@Nullable HeldLock held, ThreadState other) {
     Chain gate = null;
     for (HeldLock lock = held; lock != null; lock = lock.outer()) {

@@ -121,7 +121,7 @@ final class UnguardedSignals {
     }
     List<Chain> chains = new ArrayList<>();
     if (own != null && own.acquisition().step().canBeHeld()) {
-      // The waiter will stand with the mutex held, so the other must be past it by then.
+      // The waiter will be stopped with the mutex held, so the other must be past it by then.
       chains.add(Chain.of(Point.at(own.acquisition().step()), Point.at(acquisition)));
     }
     chains.add(Chain.of(Point.at(test), Point.at(change)));

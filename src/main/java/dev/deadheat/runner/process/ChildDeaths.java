@@ -52,14 +52,14 @@ final class ChildDeaths {
       if (verdict != null) {
         return verdict ? Fate.DIES : Fate.ENDS_RUN;
       }
-      List<Switch> script = plan.script();
-      if (script.isEmpty()) {
+      List<Switch> schedule = plan.script();
+      if (schedule.isEmpty()) {
         unknown.putIfAbsent(death, dying);
         return ofUnknown;
       }
-      // A replay may make no trial, but a failure's script ends with the failure.
-      boolean isAtEnd = switchesPlayed >= script.size() - 1 || dying.tally().divergedAt() > 0;
-      return isAtEnd && script.getLast().equals(Switch.NEVER) ? Fate.ENDS_RUN : Fate.DIES;
+      // A replay may make no trial, but a failure's schedule ends with the failure.
+      boolean isAtEnd = switchesPlayed >= schedule.size() - 1 || dying.tally().divergedAt() > 0;
+      return isAtEnd && schedule.getLast().equals(Switch.NEVER) ? Fate.ENDS_RUN : Fate.DIES;
     }
 
     /** The outcome that counts: the run's own, or that at the first death which was a failure. */

@@ -116,7 +116,8 @@ public final class ProcessTarget implements Target {
       Program.checkTakesInput(launch);
     }
     boolean isWrapper = kind == Program.Kind.WRAPPER;
-    // A server's forks are its successors, and a fuzzer needs hooks from the program's start.
+    // A server's forks take over from it as daemons, and a fuzzer needs hooks from the program's
+    // start.
     boolean followsChildren =
         virtualEnvironment.followsChildren()
             && launch.client() == null

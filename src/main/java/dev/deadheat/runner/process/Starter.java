@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts the program and its --reset command, with their files and their environment. */
 final class Starter implements AutoCloseable {
-  /** The command waits until the janitor knows of it, so that it cannot outlive Deadheat. */
+  /** The command waits until the watchdog knows of it, so that it cannot outlive Deadheat. */
   private static final String ON_CUE = "read -r cue && exec /bin/sh -c \"$1\" </dev/null";
 
   /** Java, like a shell, gives a signal as a status above this. */

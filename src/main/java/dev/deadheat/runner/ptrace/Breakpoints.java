@@ -21,14 +21,14 @@ final class Breakpoints {
   private static final int CONTROL_REGISTER = 7;
   private static final byte INT3 = (byte) 0xCC;
 
-  private final Ptrace kernel;
+  private final Ptrace ptrace;
   private final AddressSpace space;
   private final Map<Long, Byte> originals = new HashMap<>();
   private final Set<Long> planted = new HashSet<>();
   private boolean hasDebugRegisters = true;
 
-  Breakpoints(Ptrace kernel, AddressSpace space) {
-    this.kernel = kernel;
+  Breakpoints(Ptrace ptrace, AddressSpace space) {
+    this.ptrace = ptrace;
     this.space = space;
   }
 
@@ -50,7 +50,7 @@ final class Breakpoints {
       List<Long> first = wanted.stream().limit(DEBUG_REGISTERS).toList();
       hasDebugRegisters = load(task, first);
       if (!hasDebugRegisters) {
-        kernel.setDebugRegister(task.tid, CONTROL_REGISTER, 0);
+        ptrace.setDebugRegister(task.tid, CONTROL_REGISTER, 0);
       } else {
         first.forEach(wanted::remove);
       }
@@ -70,13 +70,13 @@ final class Breakpoints {
     for (int slot = 0; slot < slots.length && !homeless.isEmpty(); slot++) {
       if (slots[slot] == 0) {
         slots[slot] = homeless.removeFirst();
-        if (!kernel.setDebugRegister(task.tid, slot, slots[slot])) {
+        if (!ptrace.setDebugRegister(task.tid, slot, slots[slot])) {
           return false;
         }
       }
     }
     return control(slots) == before
-        || kernel.setDebugRegister(task.tid, CONTROL_REGISTER, control(slots));
+        || ptrace.setDebugRegister(task.tid, CONTROL_REGISTER, control(slots));
   }
 
   /** The enabling bits alone: a type and a length of 0 mean execution. */

@@ -1,12 +1,12 @@
 package dev.deadheat.runner.ptrace;
 
-/** The --client command of one run. It starts when the server listens and has come to rest. */
+/** The --client command of one run. It starts when the server listens and is idle. */
 final class ClientRun {
   /** A server that never waits is ready this long after it has begun to listen. */
   private static final long READY_AFTER = 1_000_000_000;
 
   /** How long a server may go on working once its client has gone. */
-  private static final long AFTERMATH = 2_000_000_000;
+  private static final long GRACE = 2_000_000_000;
 
   private final ProcessTree processTree;
   private final ProcessBuilder command;
@@ -28,7 +28,7 @@ final class ClientRun {
       hasStarted = true;
       processTree.startClient(command);
     } else if (hasStarted) {
-      return now - since > (server.isIdle() && !server.hasHolds() ? AFTERMATH / 20 : AFTERMATH);
+      return now - since > (server.isIdle() && !server.hasHolds() ? GRACE / 20 : GRACE);
     }
     return false;
   }

@@ -42,8 +42,8 @@ final class GdbRegisters {
   }
 
   /** The x87 tag, which FXSAVE abridges, is shown as 0 and never written. */
-  static String read(Ptrace kernel, Task task) {
-    byte[] floating = kernel.floatingState(task.tid);
+  static String read(Ptrace ptrace, Task task) {
+    byte[] floating = ptrace.floatingState(task.tid);
     StringBuilder hex = new StringBuilder();
     for (Field field : FIELDS) {
       byte[] state = field.isFloating() ? floating : task.registers.bytes();
@@ -53,9 +53,9 @@ final class GdbRegisters {
     return hex.toString();
   }
 
-  static void write(Ptrace kernel, Task task, String hex) {
+  static void write(Ptrace ptrace, Task task, String hex) {
     byte[] packet = HexFormat.of().parseHex(hex);
-    byte[] floating = kernel.floatingState(task.tid);
+    byte[] floating = ptrace.floatingState(task.tid);
     byte[] general = task.registers.bytes().clone();
     int at = 0;
     for (Field field : FIELDS) {
@@ -66,7 +66,7 @@ final class GdbRegisters {
       at += field.size();
     }
     task.registers = new Registers(general);
-    kernel.setRegisters(task.tid, task.registers);
-    kernel.setFloatingState(task.tid, floating);
+    ptrace.setRegisters(task.tid, task.registers);
+    ptrace.setFloatingState(task.tid, floating);
   }
 }

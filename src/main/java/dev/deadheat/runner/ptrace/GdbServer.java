@@ -25,7 +25,7 @@ final class GdbServer {
   /** gdb numbers SIGBUS and SIGSYS in its own way. */
   private static final Map<Integer, Integer> GDB_SIGNALS = Map.of(7, 10, 31, 12);
 
-  private final Ptrace kernel;
+  private final Ptrace ptrace;
   private final NativeRun run;
   private final GdbLink link;
   private final NativeScheduler scheduler;
@@ -35,8 +35,8 @@ final class GdbServer {
   private String lastStop = "";
   private boolean hasEnded;
 
-  GdbServer(Ptrace kernel, NativeRun run, GdbLink link) {
-    this.kernel = kernel;
+  GdbServer(Ptrace ptrace, NativeRun run, GdbLink link) {
+    this.ptrace = ptrace;
     this.run = run;
     this.link = link;
     scheduler = requireNonNull(run.scheduler());
@@ -62,9 +62,9 @@ final class GdbServer {
         yield OK;
       }
       case 'T' -> taskOf(packet).isPresent() ? OK : ERROR;
-      case 'g' -> GdbRegisters.read(kernel, selected);
+      case 'g' -> GdbRegisters.read(ptrace, selected);
       case 'G' -> {
-        GdbRegisters.write(kernel, selected, words[0]);
+        GdbRegisters.write(ptrace, selected, words[0]);
         yield OK;
       }
       case 'm' -> {
@@ -127,7 +127,7 @@ final class GdbServer {
           case "auxv" -> Proc.read(tracee.pid, "auxv");
           case "exec-file" -> Proc.program(tracee.pid).getBytes(UTF_8);
           case "features" -> GdbRegisters.DESCRIPTION.getBytes(UTF_8);
-          case "siginfo" -> kernel.signalInfo(selected.tid);
+          case "siginfo" -> ptrace.signalInfo(selected.tid);
           default -> threadList().getBytes(UTF_8);
         };
     long offset = GdbLink.number(range[0]);

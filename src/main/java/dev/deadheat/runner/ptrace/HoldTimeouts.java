@@ -29,7 +29,7 @@ final class HoldTimeouts {
   private static final long FOR_OTHER_DEADLOCK = 2000 * MILLISECOND;
   private static final long LEAST_WORK = 1000 * MILLISECOND;
 
-  private final Ptrace kernel;
+  private final Ptrace ptrace;
   private final Tracee tracee;
   private final NativePlan plan;
   private final OrderConstraints order;
@@ -41,13 +41,13 @@ final class HoldTimeouts {
   private OrderResult.@Nullable Breach breach;
 
   HoldTimeouts(
-      Ptrace kernel,
+      Ptrace ptrace,
       Tracee tracee,
       NativePlan plan,
       OrderConstraints order,
       Steps steps,
       Stacks stacks) {
-    this.kernel = kernel;
+    this.ptrace = ptrace;
     this.tracee = tracee;
     this.plan = plan;
     this.order = order;
@@ -66,14 +66,14 @@ final class HoldTimeouts {
 
   /** A thread has come to a site of the order. */
   void noteProgress() {
-    workAtProgress = kernel.workOf(tracee.pid);
+    workAtProgress = ptrace.workOf(tracee.pid);
   }
 
   /** Others may loop until a held thread goes on. Called while no thread runs. */
   void chargeWork() {
     idleTime = 0;
     OrderConstraints.Hold hold = firstHold();
-    long work = kernel.workOf(tracee.pid);
+    long work = ptrace.workOf(tracee.pid);
     if (hold == null && !steps.race().holdsAny()) {
       workAtProgress = work;
     } else if (steps.race().holdsAny() && work - workAtProgress > FOR_A_RIVAL) {

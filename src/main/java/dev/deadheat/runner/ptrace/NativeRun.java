@@ -38,7 +38,7 @@ final class NativeRun implements AutoCloseable {
 
   final Requests requests;
 
-  private final Ptrace kernel;
+  private final Ptrace ptrace;
   private final NativePlan plan;
   private final Traps traps;
   private final Modules files;
@@ -52,14 +52,14 @@ final class NativeRun implements AutoCloseable {
   private boolean hasTimedOut;
 
   NativeRun(
-      Ptrace kernel,
+      Ptrace ptrace,
       NativePlan plan,
       Traps traps,
       Modules files,
       RunEnvironment runEnvironment,
       Requests requests)
       throws IOException {
-    this.kernel = kernel;
+    this.ptrace = ptrace;
     this.plan = plan;
     this.requests = requests;
     this.traps = traps;
@@ -69,7 +69,7 @@ final class NativeRun implements AutoCloseable {
         files.of(plan.program()).filter(Sanitizers::hasThreadSanitizer).isPresent() ? 1 : 0;
     processTree =
         new ProcessTree(
-            kernel, files, runEnvironment.prepare(plan.runOptions()), plan, runtimeThreads);
+            ptrace, files, runEnvironment.prepare(plan.runOptions()), plan, runtimeThreads);
     client =
         runEnvironment.client().map(command -> new ClientRun(processTree, command)).orElse(null);
   }
@@ -93,7 +93,7 @@ final class NativeRun implements AutoCloseable {
     return (clients & 0x7F) == 0 ? clients : (128 + (clients & 0x7F)) << 8;
   }
 
-  /** Runs until there is a reason to rest. Threads that sleep in the kernel go on sleeping. */
+  /** Runs until there is a reason to stop. Threads that sleep in the kernel go on sleeping. */
   Stop advance(BooleanSupplier isInterrupted) throws IOException {
     long start = System.nanoTime();
     long nextLook = start;
@@ -143,7 +143,7 @@ final class NativeRun implements AutoCloseable {
     if (event != null && event.kind() == Event.Kind.STARTED) {
       scheduler =
           new NativeScheduler(
-              kernel, requireNonNull(processTree.tracee()), plan, traps, files, requests);
+              ptrace, requireNonNull(processTree.tracee()), plan, traps, files, requests);
     } else if (event != null) {
       requireNonNull(scheduler).take(event);
     }
@@ -180,7 +180,7 @@ final class NativeRun implements AutoCloseable {
     }
     tracee.tasks().stream()
         .filter(task -> task.state == Task.State.RUNNING || task.state == Task.State.IN_KERNEL)
-        .forEach(task -> kernel.interrupt(task.tid));
+        .forEach(task -> ptrace.interrupt(task.tid));
     // A thread that waits for a disk, or for the child of a vfork, cannot be made to stop.
     long deadline = System.nanoTime() + WRAPPER_GRACE.toNanos();
     while (processTree.status() == null

@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the subject's threads one at a time, in the plan's order, until something stops them. */
+/** Runs the tracee's threads one at a time, in the plan's order, until something stops them. */
 final class NativeScheduler {
   /** How a run failed, as far as its tracer saw. */
   record Failed(NativeOutcome.Ending ending, int signal, String remark, List<ThreadStack> stacks) {}
@@ -44,7 +44,7 @@ final class NativeScheduler {
   private long idleSince;
 
   NativeScheduler(
-      Ptrace kernel,
+      Ptrace ptrace,
       Tracee tracee,
       NativePlan plan,
       Traps traps,
@@ -62,10 +62,10 @@ final class NativeScheduler {
     order = new OrderConstraints(plan.order());
     steps = new Steps(plan, order, traps, files, tracee.space);
     stacks = new Stacks(files, tracee.space);
-    holdTimeouts = new HoldTimeouts(kernel, tracee, plan, order, steps, stacks);
+    holdTimeouts = new HoldTimeouts(ptrace, tracee, plan, order, steps, stacks);
     chooser =
         new ThreadChooser(
-            kernel, tracee, task -> order.holds(task) || steps.race().holds(task), steps::sleeps);
+            ptrace, tracee, task -> order.holds(task) || steps.race().holds(task), steps::sleeps);
   }
 
   /** Null if the run can go on. */

@@ -17,10 +17,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every process of one run. The one that executes the program is the subject, until it forks the
+ * Every process of one run. The one that executes the program is the tracee, until it forks the
  * child that the order lies in. If that lies in a program which the run executes later, each
- * execution is the subject in turn. The others, such as a wrapper script, run freely. They are
- * traced all the same, so that they die with Deadheat.
+ * execution is the tracee in turn. The others, such as a wrapper script, run freely. They are
+ * attached all the same, so that they die with Deadheat.
  */
 final class ProcessTree implements AutoCloseable {
   private static final int EVENT_FORK = 1;
@@ -28,7 +28,7 @@ final class ProcessTree implements AutoCloseable {
   private static final int EVENT_EXEC = 4;
   private static final long TICK = 1_000_000;
 
-  private final Ptrace kernel;
+  private final Ptrace ptrace;
   private final Modules files;
   private final String program;
   private final ThreadName wanted;
@@ -41,11 +41,11 @@ final class ProcessTree implements AutoCloseable {
 
   private final Deque<Ptrace.Report> claimed = new ArrayDeque<>();
 
-  /** Threads of earlier subjects, whose breakpoints and system calls may still stop them. */
+  /** Threads of earlier tracees, whose breakpoints and system calls may still stop them. */
   private final Set<Integer> released = new HashSet<>();
 
-  /** Forked children that become the subject at their first stop. */
-  private final Map<Integer, ThreadName> heirs = new HashMap<>();
+  /** Forked children that become the tracee at their first stop. */
+  private final Map<Integer, ThreadName> nextTracees = new HashMap<>();
 
   private @Nullable Tracee tracee;
   private int programPid;
@@ -54,13 +54,13 @@ final class ProcessTree implements AutoCloseable {
   private @Nullable Integer status;
 
   ProcessTree(
-      Ptrace kernel, Modules files, ProcessBuilder command, NativePlan plan, int runtimeThreads) {
-    this.kernel = kernel;
+      Ptrace ptrace, Modules files, ProcessBuilder command, NativePlan plan, int runtimeThreads) {
+    this.ptrace = ptrace;
     this.files = files;
     program = plan.program();
     wanted = plan.process();
     this.runtimeThreads = runtimeThreads;
-    root = Spawn.traced(kernel, command);
+    root = Spawn.traced(ptrace, command);
     others.add(root);
   }
 
@@ -70,7 +70,7 @@ final class ProcessTree implements AutoCloseable {
   }
 
   void startClient(ProcessBuilder command) {
-    client = Spawn.traced(kernel, command);
+    client = Spawn.traced(ptrace, command);
     others.add(client);
   }
 
@@ -85,7 +85,7 @@ final class ProcessTree implements AutoCloseable {
 
   /** The wait status of the program's process, or of the command if that never ran the program. */
   @Nullable Integer status() {
-    boolean isChildAlive = !heirs.isEmpty() || (tracee != null && !tracee.tasks().isEmpty());
+    boolean isChildAlive = !nextTracees.isEmpty() || (tracee != null && !tracee.tasks().isEmpty());
     return wanted.isInChild() && isChildAlive ? null : status;
   }
 
@@ -94,10 +94,10 @@ final class ProcessTree implements AutoCloseable {
     return others.size() > (root == programPid ? 0 : 1);
   }
 
-  /** Null if no thread of the subject has stopped within about this long. */
+  /** Null if no thread of the tracee has stopped within about this long. */
   @Nullable Event next(long nanos) throws IOException {
-    Ptrace.Report report = claimed.isEmpty() ? kernel.await(nanos) : claimed.remove();
-    for (; report != null; report = claimed.isEmpty() ? kernel.await(0) : claimed.remove()) {
+    Ptrace.Report report = claimed.isEmpty() ? ptrace.await(nanos) : claimed.remove();
+    for (; report != null; report = claimed.isEmpty() ? ptrace.await(0) : claimed.remove()) {
       Event event = take(report);
       if (event != null) {
         return event;
@@ -113,8 +113,8 @@ final class ProcessTree implements AutoCloseable {
       noteEnd(report);
     } else if (report.event() == EVENT_EXEC) {
       return executed(tid);
-    } else if (heirs.containsKey(tid)) {
-      return takeAsTracee(tid, heirs.remove(tid));
+    } else if (nextTracees.containsKey(tid)) {
+      return takeAsTracee(tid, nextTracees.remove(tid));
     }
     Task task = known == null ? null : known.task(tid);
     if (known == null || task == null) {
@@ -125,7 +125,7 @@ final class ProcessTree implements AutoCloseable {
       return known.ended(task);
     }
     if (isBirth(report)) {
-      int child = kernel.otherThread(tid);
+      int child = ptrace.otherThread(tid);
       if (Proc.hasThread(known.pid, child)) {
         known.adopt(child, task);
         claim(child);
@@ -133,7 +133,7 @@ final class ProcessTree implements AutoCloseable {
         if (report.event() == EVENT_FORK && task.name != null) {
           ThreadName name = task.name.child(ThreadName.FORKED_RANK + ++task.forks);
           if (wanted.isFrom(name)) {
-            heirs.put(child, name);
+            nextTracees.put(child, name);
           }
         }
         admit(child);
@@ -145,7 +145,7 @@ final class ProcessTree implements AutoCloseable {
   private void noteEnd(Ptrace.Report report) {
     others.remove(report.tid());
     unclaimed.remove(report.tid());
-    heirs.remove(report.tid());
+    nextTracees.remove(report.tid());
     if (report.tid() == client && clientStatus == null) {
       clientStatus = report.status();
     }
@@ -182,17 +182,17 @@ final class ProcessTree implements AutoCloseable {
       return;
     }
     if (isBirth(report)) {
-      admit(kernel.otherThread(report.tid()));
+      admit(ptrace.otherThread(report.tid()));
     }
     boolean isSignal =
         report.event() == 0
             && report.stopSignal() != Tracee.SYSTEM_CALL_STOP
             && !(report.stopSignal() == Ptrace.SIGTRAP && released.contains(report.tid()));
-    kernel.resume(report.tid(), Ptrace.Resumption.FREELY, isSignal ? report.stopSignal() : 0);
+    ptrace.resume(report.tid(), Ptrace.Resumption.FREELY, isSignal ? report.stopSignal() : 0);
   }
 
   private @Nullable Event executed(int pid) throws IOException {
-    others.remove(kernel.otherThread(pid));
+    others.remove(ptrace.otherThread(pid));
     if (tracee != null && tracee.pid == pid) {
       tracee.close();
       tracee = null;
@@ -203,7 +203,7 @@ final class ProcessTree implements AutoCloseable {
       return takeAsTracee(pid, wanted.program());
     }
     others.add(pid);
-    kernel.resume(pid, Ptrace.Resumption.FREELY, 0);
+    ptrace.resume(pid, Ptrace.Resumption.FREELY, 0);
     return null;
   }
 
@@ -213,7 +213,7 @@ final class ProcessTree implements AutoCloseable {
     }
     others.remove(pid);
     programPid = pid;
-    tracee = new Tracee(kernel, pid, name, files, runtimeThreads);
+    tracee = new Tracee(ptrace, pid, name, files, runtimeThreads);
     return new Event(Event.Kind.STARTED, requireNonNull(tracee.task(pid)));
   }
 
@@ -223,7 +223,7 @@ final class ProcessTree implements AutoCloseable {
       others.add(task.tid);
       released.add(task.tid);
       if (task.state == Task.State.STOPPED) {
-        kernel.resume(task.tid, Ptrace.Resumption.FREELY, task.signal);
+        ptrace.resume(task.tid, Ptrace.Resumption.FREELY, task.signal);
       }
     }
     old.close();
@@ -232,7 +232,7 @@ final class ProcessTree implements AutoCloseable {
   /** Ends the program, and gives a wrapper this long to clean up after it. */
   void finish(Duration grace) throws IOException {
     if (programPid != 0 && status() == null && !hasProgramEnded()) {
-      kernel.kill(programPid);
+      ptrace.kill(programPid);
     }
     long deadline = System.nanoTime() + grace.toNanos();
     while (root != programPid && others.contains(root) && System.nanoTime() < deadline) {
@@ -248,16 +248,16 @@ final class ProcessTree implements AutoCloseable {
   @Override
   public void close() {
     if (tracee != null) {
-      tracee.tasks().forEach(task -> kernel.kill(task.tid));
+      tracee.tasks().forEach(task -> ptrace.kill(task.tid));
       tracee.close();
     }
-    others.forEach(kernel::kill);
-    unclaimed.keySet().forEach(kernel::kill);
-    for (Ptrace.Report report = kernel.await(0);
-        kernel.hasChildren();
-        report = kernel.await(TICK)) {
+    others.forEach(ptrace::kill);
+    unclaimed.keySet().forEach(ptrace::kill);
+    for (Ptrace.Report report = ptrace.await(0);
+        ptrace.hasChildren();
+        report = ptrace.await(TICK)) {
       if (report != null && report.isStop()) {
-        kernel.kill(report.tid());
+        ptrace.kill(report.tid());
       }
     }
   }

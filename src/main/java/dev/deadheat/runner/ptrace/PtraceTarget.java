@@ -31,13 +31,13 @@ public final class PtraceTarget implements NativeTarget {
   private final ExecutorService tracer =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().name("tracer").factory());
 
-  private final Future<Ptrace> kernel = tracer.submit(Ptrace::new);
+  private final Future<Ptrace> ptrace = tracer.submit(Ptrace::new);
   private final Modules files = new Modules();
   private final Traps traps = new Traps(files);
   private final RunEnvironment runEnvironment;
   private final BooleanSupplier isStopped;
 
-  /** Takes the surroundings over. A run is abandoned once it is stopped. */
+  /** Closing it closes the run environment. A run is abandoned once it is stopped. */
   public PtraceTarget(RunEnvironment runEnvironment, BooleanSupplier isStopped) {
     this.runEnvironment = runEnvironment;
     this.isStopped = isStopped;
@@ -98,7 +98,7 @@ public final class PtraceTarget implements NativeTarget {
                 run.halt();
                 try (GdbLink link = socket.accept().orElse(null)) {
                   if (link != null) {
-                    new GdbServer(kernel.resultNow(), run, link).serve(stop);
+                    new GdbServer(ptrace.resultNow(), run, link).serve(stop);
                   }
                 }
                 return run;
@@ -118,9 +118,9 @@ public final class PtraceTarget implements NativeTarget {
     }
     // Some releases of the sanitizers cannot start where addresses are very random.
     if (files.of(plan.program()).filter(Sanitizers::hasAny).isPresent()) {
-      Spawn.withoutRandomAddresses(kernel.resultNow());
+      Spawn.withoutRandomAddresses(ptrace.resultNow());
     }
-    return new NativeRun(kernel.resultNow(), plan, traps, files, runEnvironment, requests);
+    return new NativeRun(ptrace.resultNow(), plan, traps, files, runEnvironment, requests);
   }
 
   private <T> T trace(Callable<T> work) {
@@ -142,7 +142,7 @@ public final class PtraceTarget implements NativeTarget {
   public void close() {
     try (runEnvironment;
         tracer) {
-      tracer.execute(() -> kernel.resultNow().close());
+      tracer.execute(() -> ptrace.resultNow().close());
     }
   }
 }

@@ -9,16 +9,16 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Sees two threads stand before the two sides of a race. Where the order does not bring them
+ * Sees two threads stopped before the two sides of a race. Where the order does not bring them
  * together, each thread that comes to a side waits a while for another, as in DataCollider.
  */
 final class RaceWatch {
-  private record Stand(Site site, List<PendingAccess> touches) {}
+  private record Arrival(Site site, List<PendingAccess> touches) {}
 
   private final Set<Site> sides;
 
   /** The longest waiting first. */
-  private final Map<Task, Stand> stands = new LinkedHashMap<>();
+  private final Map<Task, Arrival> arrivals = new LinkedHashMap<>();
 
   private final Set<Task> waiting = new LinkedHashSet<>();
 
@@ -29,14 +29,14 @@ final class RaceWatch {
   /** Returns the thread that this one meets, if any. */
   Optional<Task> arrive(Task task, Site site, List<PendingAccess> touches, boolean shouldWait) {
     Optional<Task> met =
-        stands.entrySet().stream()
+        arrivals.entrySet().stream()
             .filter(other -> other.getKey().tid != task.tid)
             .filter(other -> sides.size() == 1 || !other.getValue().site().equals(site))
             .filter(other -> conflict(other.getValue().touches(), touches))
             .map(Map.Entry::getKey)
             .findFirst();
     // An update is both sides at once, and either is as good as the other.
-    stands.merge(task, new Stand(site, touches), (_, _) -> new Stand(Site.UNKNOWN, touches));
+    arrivals.merge(task, new Arrival(site, touches), (_, _) -> new Arrival(Site.UNKNOWN, touches));
     if (shouldWait) {
       waiting.add(task);
     }
@@ -65,7 +65,7 @@ final class RaceWatch {
   }
 
   void leave(Task task) {
-    stands.remove(task);
+    arrivals.remove(task);
     waiting.remove(task);
   }
 }

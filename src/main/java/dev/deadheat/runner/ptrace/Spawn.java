@@ -28,13 +28,13 @@ final class Spawn {
   private Spawn() {}
 
   /** Later children of this thread get the same addresses in every run. */
-  static void withoutRandomAddresses(Ptrace kernel) {
-    kernel.libc().call("personality", ADDR_NO_RANDOMIZE);
+  static void withoutRandomAddresses(Ptrace ptrace) {
+    ptrace.libc().call("personality", ADDR_NO_RANDOMIZE);
   }
 
   /** Takes the command, directory, environment and three files from the builder. */
-  static int traced(Ptrace kernel, ProcessBuilder builder) {
-    Libc libc = kernel.libc();
+  static int traced(Ptrace ptrace, ProcessBuilder builder) {
+    Libc libc = ptrace.libc();
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment pipe = arena.allocate(ValueLayout.JAVA_INT, 2);
       if (libc.call("pipe2", pipe.address(), O_CLOEXEC) != 0) {
@@ -44,8 +44,8 @@ final class Spawn {
       int writeEnd = pipe.getAtIndex(ValueLayout.JAVA_INT, 1);
       try {
         int pid = start(libc, arena, builder, readEnd);
-        if (!kernel.seize(pid)) {
-          kernel.kill(pid);
+        if (!ptrace.seize(pid)) {
+          ptrace.kill(pid);
           libc.call("waitpid", pid, 0, 0);
           throw new BadInputException(
               "ptrace is forbidden here. In a container, allow it (docker run"

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns breakpoints into the steps that the order, the heap watch and the race watch know. */
 final class Steps {
-  /** A heap fault or a meeting. */
+  /** A heap fault or a race witness. */
   record Observed(NativeOutcome.Ending ending, String remark, List<Task> tasks) {}
 
   /** A step at a point, begun and not over. {@code end} is 0 if one instruction ends it. */
@@ -37,9 +37,9 @@ final class Steps {
   private final Map<Site, List<Trap>> trapsBySite = new HashMap<>();
   private final Map<Long, List<Trap>> trapsByAddress = new HashMap<>();
   private final Map<Task, Underway> underway = new HashMap<>();
-  private final Map<Task, List<PendingAccess>> suspects = new HashMap<>();
+  private final Map<Task, List<PendingAccess>> accessesToCheck = new HashMap<>();
   private final Map<Task, Trap> conditionWaits = new HashMap<>();
-  private boolean huntsMeeting;
+  private boolean seeksWitness;
   private @Nullable Task follower;
 
   Steps(NativePlan plan, OrderConstraints order, Traps traps, Modules files, AddressSpace space) {
@@ -55,7 +55,7 @@ final class Steps {
     watched = symptom != null && isWatched ? symptom.sites() : Set.of();
     heap = effect.isHeapFault() ? new HeapWatch(files, space) : null;
     race = new RaceWatch(watched);
-    huntsMeeting =
+    seeksWitness =
         plan.order().stream()
             .noneMatch(chain -> watched.stream().allMatch(site -> chain.sites().has(site)));
     modulesChanged();
@@ -67,7 +67,7 @@ final class Steps {
 
   /** The order will not bring the two sides of a race together, so the race watch must. */
   void orderWasBroken() {
-    huntsMeeting = true;
+    seeksWitness = true;
   }
 
   void modulesChanged() {
@@ -140,7 +140,7 @@ final class Steps {
     int steps = call.steps(task.registers);
     List<PendingAccess> touches =
         steps == 0 ? List.of() : PendingAccess.at(trap, task.registers, space);
-    boolean isAtPoint = stand(task, trap, steps, touches);
+    boolean isAtPoint = reachPoint(task, trap, steps, touches);
     if (call == LibraryCall.CONDITION_WAIT) {
       conditionWaits.put(task, trap);
     }
@@ -148,14 +148,14 @@ final class Steps {
       return Optional.empty();
     }
     if (heap != null) {
-      suspects.put(task, touches);
+      accessesToCheck.put(task, touches);
       return Optional.empty();
     }
-    return race.arrive(task, trap.site(), touches, huntsMeeting && !isAtPoint)
+    return race.arrive(task, trap.site(), touches, seeksWitness && !isAtPoint)
         .map(other -> new Observed(NativeOutcome.Ending.MET, "", List.of(other, task)));
   }
 
-  private boolean stand(Task task, Trap trap, int steps, List<PendingAccess> touches) {
+  private boolean reachPoint(Task task, Trap trap, int steps, List<PendingAccess> touches) {
     boolean isAtPoint =
         order.arrive(task, trap.site(), steps, touches, callers -> isCalledFrom(task, callers));
     if (isAtPoint) {
@@ -195,7 +195,7 @@ final class Steps {
   /** The thread is about to go on. Only now can it be told what its access lands in. */
   Optional<Observed> leave(Task task) {
     race.leave(task);
-    List<PendingAccess> touches = suspects.remove(task);
+    List<PendingAccess> touches = accessesToCheck.remove(task);
     HeapWatch blocks = heap;
     if (touches == null || blocks == null) {
       return Optional.empty();
@@ -228,7 +228,7 @@ final class Steps {
     Trap trap = conditionWaits.get(task);
     if (trap != null) {
       finish(task);
-      stand(task, trap, 1, List.of());
+      reachPoint(task, trap, 1, List.of());
       conditionWaits.remove(task);
     }
   }

@@ -15,7 +15,7 @@ record Stop(Reason reason, @Nullable Task task) {
     BREAKPOINT,
     /** After a debugger's single step. */
     STEPPED,
-    /** A fatal signal, a heap fault, a meeting, a deadlock or the time limit. */
+    /** A fatal signal, a heap fault, a race witness, a deadlock or the time limit. */
     FAILED,
     INTERRUPTED,
     ENDED

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Chooses the one thread that may run the program's code. A thread keeps the turn until it sleeps,
  * is held or has used its slice; then the next in order of creation gets it. That is the probe's
- * calm policy, under which every saved order was checked. Slices are measured in processor time, so
- * a busy machine changes little.
+ * non-preemptive policy, under which every saved order was checked. Slices are measured in
+ * processor time, so a busy machine changes little.
  */
 final class ThreadChooser {
   private static final long SLICE = 20_000_000;
@@ -28,7 +28,7 @@ final class ThreadChooser {
   /** Asking whether a thread sleeps costs a read of /proc. */
   private static final int MOST_SLEEPERS_ASKED = 16;
 
-  private final Ptrace kernel;
+  private final Ptrace ptrace;
   private final Tracee tracee;
   private final Predicate<Task> isHeld;
   private final Consumer<Task> onSleep;
@@ -41,8 +41,8 @@ final class ThreadChooser {
   private boolean wasInterrupted;
   private boolean isIdle;
 
-  ThreadChooser(Ptrace kernel, Tracee tracee, Predicate<Task> isHeld, Consumer<Task> onSleep) {
-    this.kernel = kernel;
+  ThreadChooser(Ptrace ptrace, Tracee tracee, Predicate<Task> isHeld, Consumer<Task> onSleep) {
+    this.ptrace = ptrace;
     this.tracee = tracee;
     this.isHeld = isHeld;
     this.onSleep = onSleep;
@@ -86,7 +86,7 @@ final class ThreadChooser {
     current = choose();
     if (current != null) {
       boolean spins = preemptedAt.getOrDefault(current, 0L) < 0;
-      sliceEnd = kernel.workOf(tracee.pid) + (spins ? SPINNER_SLICE : SLICE);
+      sliceEnd = ptrace.workOf(tracee.pid) + (spins ? SPINNER_SLICE : SLICE);
     }
     return current;
   }
@@ -96,7 +96,7 @@ final class ThreadChooser {
       case RUNNING -> {
         if (isQuiet && !wasInterrupted && isSliceSpent()) {
           wasInterrupted = true;
-          kernel.interrupt(task.tid);
+          ptrace.interrupt(task.tid);
         }
         yield true;
       }
@@ -121,7 +121,7 @@ final class ThreadChooser {
   }
 
   private boolean isSliceSpent() {
-    return kernel.workOf(tracee.pid) >= sliceEnd;
+    return ptrace.workOf(tracee.pid) >= sliceEnd;
   }
 
   /** The place is kept negated once it has repeated. */

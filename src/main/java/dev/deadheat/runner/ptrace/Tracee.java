@@ -21,19 +21,19 @@ final class Tracee implements AutoCloseable {
   final AddressSpace space;
   final Breakpoints breakpoints;
 
-  private final Ptrace kernel;
+  private final Ptrace ptrace;
   private final Map<Integer, Task> tasks = new LinkedHashMap<>();
   private int created;
   private int runtimeThreadsToCome;
 
   /** Takes a process that has stopped in its exec, or at its birth. */
-  Tracee(Ptrace kernel, int pid, ThreadName name, Modules files, int runtimeThreads)
+  Tracee(Ptrace ptrace, int pid, ThreadName name, Modules files, int runtimeThreads)
       throws IOException {
-    this.kernel = kernel;
+    this.ptrace = ptrace;
     this.pid = pid;
     runtimeThreadsToCome = runtimeThreads;
     space = new AddressSpace(pid, files);
-    breakpoints = new Breakpoints(kernel, space);
+    breakpoints = new Breakpoints(ptrace, space);
     Task main = new Task(pid, created++, name);
     tasks.put(pid, main);
     pause(main);
@@ -78,7 +78,7 @@ final class Tracee implements AutoCloseable {
       }
       task.isLeavingHit = !task.isStepping && task.hitAt == task.registers.pc();
     }
-    kernel.resume(task.tid, how, task.signal);
+    ptrace.resume(task.tid, how, task.signal);
     task.signal = 0;
   }
 
@@ -98,7 +98,7 @@ final class Tracee implements AutoCloseable {
   /** Notes a stop that is no signal's, such as that of a new or an interrupted thread. */
   Event pause(Task task) {
     task.state = Task.State.STOPPED;
-    task.registers = kernel.registers(task.tid);
+    task.registers = ptrace.registers(task.tid);
     if (task.isLeavingHit && task.registers.pc() != task.hitAt) {
       task.hitAt = 0;
     }
@@ -111,7 +111,7 @@ final class Tracee implements AutoCloseable {
     if (signal == SYSTEM_CALL_STOP) {
       return new Event(crossKernelBoundary(task), task);
     }
-    int code = signal == Ptrace.SIGTRAP ? kernel.signalCode(task.tid) : 0;
+    int code = signal == Ptrace.SIGTRAP ? ptrace.signalCode(task.tid) : 0;
     long pc = task.registers.pc();
     if (code == TRAP_HWBKPT || (code == SI_KERNEL && breakpoints.wasPlanted(pc - 1))) {
       return hit(task, code == TRAP_HWBKPT);
@@ -142,7 +142,7 @@ final class Tracee implements AutoCloseable {
   private Event hit(Task task, boolean isHardware) {
     if (!isHardware) {
       task.registers.set(Registers.Name.RIP, task.registers.pc() - 1);
-      kernel.setRegisters(task.tid, task.registers);
+      ptrace.setRegisters(task.tid, task.registers);
     }
     // A signal's handler ran before the instruction, and has now returned to it.
     boolean isRepeat = task.isInterruptedAtHit && task.hitAt == task.registers.pc();

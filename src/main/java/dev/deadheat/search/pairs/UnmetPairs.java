@@ -19,8 +19,8 @@ import java.util.Set;
 import java.util.SplittableRandom;
 
 /**
- * Once the search that it wraps has no tries left, gives every second run to a pair that has not
- * met, under a random policy. A hold can upset the very order that led the other thread to its
+ * Once the search that it wraps has no tries left, gives every second run to a pair with no race
+ * witness, under a random policy. A hold can upset the very order that led the other thread to its
  * access, so the tries under that order may all come to nothing.
  */
 public final class UnmetPairs implements Strategy {
