@@ -1,10 +1,13 @@
 # Builds the probe: the library that runs inside the program under test.
 OUT ?= ../target/probe
-SOURCES := $(wildcard core/*.c libc/*.c compiled/*.c patched/*.c)
+# With 1, the probe checks its invariants.
+DEBUG ?= 0
+FOLDERS := base ipc state detect sched sched/policies hooks/tsan hooks/binary hooks/libc forkserver
+SOURCES := $(wildcard $(FOLDERS:=/*.c)) startup.c
 HARNESS := harness/main.c
-CALLBACKS := compiled/program/callbacks.c
-HEADERS := $(wildcard core/*.h libc/*.h compiled/*.h patched/*.h)
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. -mcx16 -Wall -Wextra -Werror
+CALLBACKS := hooks/tsan/program/callbacks.c
+HEADERS := $(wildcard $(FOLDERS:=/*.h))
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -DDEADHEAT_DEBUG=$(DEBUG) -I. -mcx16 -Wall -Wextra -Werror
 # The probe defines memcpy and malloc, so the compiler must not turn its code into calls of them.
 CODE := -O2 -g -fPIC -fno-plt -fvisibility=hidden -fno-builtin -ftls-model=initial-exec -flto
 
@@ -14,21 +17,20 @@ CODE := -O2 -g -fPIC -fno-plt -fvisibility=hidden -fno-builtin -ftls-model=initi
 all:
 	mkdir -p "$(OUT)"
 	gcc $(LANGUAGE) $(CODE) -flto-partition=one -shared -Wl,-soname,libdeadheat.so,-z,now,-z,defs \
-		$(SOURCES) patched/stubs.S libc/unsafe_stubs.S compiled/syscall_hooks.S \
-		-lgcc_s -o "$(OUT)/libdeadheat.so.new"
+		$(SOURCES) $(wildcard $(FOLDERS:=/*.S)) -lgcc_s -o "$(OUT)/libdeadheat.so.new"
 	@# The linker names this member when a program has neither a main nor a harness.
 	gcc $(LANGUAGE) -O2 -fPIC -c $(HARNESS) -o "$(OUT)/needs-main-or-harness.o"
 	ar rcs "$(OUT)/libdeadheat-harness.a" "$(OUT)/needs-main-or-harness.o"
 	gcc $(LANGUAGE) -O2 -fPIC -fcf-protection -c $(CALLBACKS) -o "$(OUT)/deadheat-callbacks.o"
-	$(MAKE) -C guest OUT="$$(cd "$(OUT)" && pwd)"
+	$(MAKE) -C kernel OUT="$$(cd "$(OUT)" && pwd)"
 	mv "$(OUT)/libdeadheat.so.new" "$(OUT)/libdeadheat.so"
 
 lint:
-	$(MAKE) -C guest lint
+	$(MAKE) -C kernel lint
 	clang-format --dry-run --Werror $(SOURCES) $(HARNESS) $(CALLBACKS) $(HEADERS)
 	@# One file a process: the analyser of clang 14 carries state from one file into the next.
 	printf '%s\n' $(SOURCES) $(HARNESS) $(CALLBACKS) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE)
 
 format:
-	$(MAKE) -C guest format
+	$(MAKE) -C kernel format
 	clang-format -i $(SOURCES) $(HARNESS) $(CALLBACKS) $(HEADERS)

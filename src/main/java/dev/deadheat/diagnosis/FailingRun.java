@@ -20,7 +20,7 @@ public record FailingRun(Plan plan, RunOptions runOptions, Outcome outcome, Symp
       script = script.subList(0, outcome.tally().usefulSwitches());
     }
     return new Replay(symptom, order, script, runOptions.withRecording(Recording.NOTHING))
-        .plain(plan.policy().kind() == Policy.Kind.FREE);
+        .plain(plan.policy().kind() == Policy.Kind.PLAIN);
   }
 
   /** The chains of the plan that brought two threads to a race. */

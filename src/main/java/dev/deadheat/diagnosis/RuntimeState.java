@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  * by its mangled symbols.
  */
 public final class RuntimeState {
-  /** How the probe's names for the C++ library's state begin; see probe/core/cxx_objects.c. */
+  /** How the probe's names for the C++ library's state begin; see probe/state/cxx_objects.c. */
   public static final String CXX_STATE = "std::";
 
   private static final Pattern CXX_LIBRARY =

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An instruction that decides something by two integers. The flags are those of
- * probe/patched/image.h.
+ * probe/base/patch_image.h.
  *
  * @param bias what was taken from the left value just before, as for a range or a jump table
  */

@@ -1,7 +1,7 @@
 package dev.deadheat.patch;
 
 /**
- * The words at the start of a copy, through which it calls the probe. See probe/patched/image.h.
+ * The words at the start of a copy, through which it calls the probe. See probe/base/patch_image.h.
  */
 final class Hook {
   static final int READ = 0;

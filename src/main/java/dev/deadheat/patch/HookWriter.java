@@ -13,7 +13,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Writes the call of the hook that an instruction needs. probe/patched/stubs.S takes it from there.
+ * Writes the call of the hook that an instruction needs. probe/hooks/binary/stubs.S takes it from
+ * there.
  */
 final class HookWriter {
   private static final List<String> LOADER_SECTIONS = List.of(".got", ".got.plt", ".data.rel.ro");

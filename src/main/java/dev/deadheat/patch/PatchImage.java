@@ -8,7 +8,7 @@ import java.util.Comparator;
 import java.util.Optional;
 
 /**
- * A module's rewritten code, in the layout of probe/patched/image.h.
+ * A module's rewritten code, in the layout of probe/base/patch_image.h.
  *
  * @param bytes empty if no function could be copied
  * @param copiedBytes how much of the module's code has hooks

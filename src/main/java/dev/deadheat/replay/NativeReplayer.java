@@ -219,11 +219,14 @@ public final class NativeReplayer {
       return Optional.of(
           "Only the probe's stack guard sees a use after return that does not crash");
     }
-    if (replay.order().stream().anyMatch(Chain::choosesWaking)) {
-      return Optional.of(
-          "The failure needs a wake-up that POSIX allows, but that no breakpoint can bring about");
-    }
-    return splitInstruction().map(this::splitText);
+    return Chain.choicesOf(replay.order())
+        .findFirst()
+        .map(
+            choice ->
+                "The failure needs "
+                    + choice.kind().description()
+                    + ", but that no breakpoint can bring about")
+        .or(() -> splitInstruction().map(this::splitText));
   }
 
   /** A write that must wait, although its own instruction's read must come before something. */

@@ -52,6 +52,6 @@ final class SiteCopies implements TraceSink {
             .takeWhile(sites -> sites.size() == 1)
             .map(List::getFirst)
             .toList();
-    return new Point(site, callers, thread, point.nth(), point.flags());
+    return new Point(site, callers, thread, point.nth(), point.flags(), point.choice());
   }
 }

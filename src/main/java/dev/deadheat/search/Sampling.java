@@ -25,17 +25,17 @@ import java.util.stream.Stream;
 final class Sampling implements Strategy {
   private static final int PCT_DEPTH = 3;
   private static final int MOST_FOCUS_SITES = 64;
-  private static final int RUNS_FOR_EACH_WITH_WAKINGS = 4;
-  private static final int MOST_WAKINGS = 3;
+  private static final int RUNS_FOR_EACH_WITH_CHOICES = 4;
+  private static final int MOST_CHOICES = 3;
 
   private final Catalog catalog;
   private final SplittableRandom random;
   private final List<Policy.Kind> rotation;
   private final List<Site> contestedSites = new ArrayList<>();
-  private final List<Point> waits = new ArrayList<>();
+  private final List<Point> choicePoints = new ArrayList<>();
   private boolean isLong;
   private int proposed;
-  private long choices;
+  private long switchPoints;
 
   private Sampling(Catalog catalog, SplittableRandom random, List<Policy.Kind> rotation) {
     this.catalog = catalog;
@@ -45,13 +45,11 @@ final class Sampling implements Strategy {
 
   static Sampling mixed(Catalog catalog, SplittableRandom random) {
     return new Sampling(
-        catalog,
-        random,
-        List.of(Policy.Kind.PARTIAL_ORDER, Policy.Kind.WALK, Policy.Kind.PRIORITY));
+        catalog, random, Stream.of(Policy.Kind.values()).filter(Policy.Kind::isRandom).toList());
   }
 
   static Sampling pctAlone(Catalog catalog, SplittableRandom random) {
-    return new Sampling(catalog, random, List.of(Policy.Kind.PRIORITY));
+    return new Sampling(catalog, random, List.of(Policy.Kind.PCT));
   }
 
   @Override
@@ -64,33 +62,36 @@ final class Sampling implements Strategy {
             ? catalog.busySites().removedFrom(catalog.sharedSites())
             : catalog.sharedSites();
     Policy policy;
-    if (kind == Policy.Kind.PRIORITY) {
+    if (kind == Policy.Kind.PCT) {
       int depth = rotation.size() == 1 ? PCT_DEPTH : random.nextInt(1, PCT_DEPTH + 2);
-      policy = Policies.pct(seed, depth, choices, watched);
-    } else if (kind == Policy.Kind.WALK && !contestedSites.isEmpty()) {
-      policy = Policies.walk(seed, choices, watched, walkOnOneVariable());
+      policy = Policies.pct(seed, depth, switchPoints, watched);
+    } else if (kind != Policy.Kind.SURW) {
+      policy = Policies.windowed(kind, seed, switchPoints, watched, Policy.Walk.NONE);
+    } else if (contestedSites.isEmpty()) {
+      policy = Policies.partialOrder(seed, switchPoints, watched);
     } else {
-      policy = Policies.partialOrder(seed, choices, watched);
+      policy = Policies.windowed(kind, seed, switchPoints, watched, walkOnOneVariable());
     }
-    return Optional.of(Plan.of(policy).withChains(wakings()));
+    return Optional.of(Plan.of(policy).withChains(drawChoices()));
   }
 
-  /** Some of the sampled runs also have a few waits end in an unusual way. */
-  private List<Chain> wakings() {
-    if (waits.isEmpty() || random.nextInt(RUNS_FOR_EACH_WITH_WAKINGS) > 0) {
+  /** Some of the sampled runs also make a few choices. */
+  private List<Chain> drawChoices() {
+    if (choicePoints.isEmpty() || random.nextInt(RUNS_FOR_EACH_WITH_CHOICES) > 0) {
       return List.of();
     }
-    return Stream.generate(() -> waits.get(random.nextInt(waits.size())))
-        .limit(random.nextInt(1, MOST_WAKINGS + 1))
+    return Stream.generate(() -> choicePoints.get(random.nextInt(choicePoints.size())))
+        .limit(random.nextInt(1, MOST_CHOICES + 1))
         .map(this::atRandomArrival)
         .distinct()
         .toList();
   }
 
-  private Chain atRandomArrival(Point wait) {
-    long arrivals = catalog.arrivalsAt(wait.site()).getOrDefault(wait.thread(), 1L);
+  private Chain atRandomArrival(Point point) {
+    long arrivals = catalog.arrivalsAt(point.site()).getOrDefault(point.thread(), 1L);
     int nth = 1 + (int) random.nextLong(arrivals);
-    return Chain.of(new Point(wait.site(), List.of(), wait.thread(), nth, wait.flags()));
+    return Chain.of(
+        new Point(point.site(), List.of(), point.thread(), nth, point.flags(), point.choice()));
   }
 
   /** A site, its rivals and theirs stand in for a variable, whose address differs between runs. */
@@ -118,14 +119,14 @@ final class Sampling implements Strategy {
     if (rotation.size() > 1) {
       observation.discoveries().singleSteps().stream()
           .map(singleStep -> singleStep.chains().getFirst().first())
-          .filter(Point::choosesWaking)
-          .forEach(waits::add);
+          .filter(Point::isChoice)
+          .forEach(choicePoints::add);
     }
     isLong |= BusySites.matterIn(observation.outcome());
     boolean isTypical = !observation.plan().policy().watched().isEmpty();
     long seen = observation.outcome().tally().choices();
     if (observation.outcome().ending() == Outcome.Ending.EXITED) {
-      choices = isTypical ? (choices + seen + 1) / 2 : Math.max(choices, seen);
+      switchPoints = isTypical ? (switchPoints + seen + 1) / 2 : Math.max(switchPoints, seen);
     }
   }
 }

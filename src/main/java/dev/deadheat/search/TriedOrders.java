@@ -33,7 +33,7 @@ public final class TriedOrders {
         }
         ThreadName thread = point.thread();
         key = HashCommon.murmurHash3(key + (thread == null ? 0 : thread.path().hashCode()));
-        key += point.flags().stream().mapToInt(flag -> flag.label().hashCode()).sum();
+        key += point.labels().stream().mapToInt(String::hashCode).sum();
       }
       key = HashCommon.murmurHash3(key + 1);
     }

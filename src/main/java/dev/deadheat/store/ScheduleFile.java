@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Labelled;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.finding.Symptom;
@@ -145,7 +144,7 @@ public final class ScheduleFile {
     ThreadName thread = point.thread();
     node.put("thread", thread == null ? null : thread.path()).put("nth", point.nth());
     putSites(node.putArray("callers"), point.callers());
-    point.flags().stream().sorted().map(Point.Flag::label).forEach(node.putArray("flags")::add);
+    point.labels().forEach(node.putArray("flags")::add);
   }
 
   /**
@@ -289,13 +288,17 @@ public final class ScheduleFile {
   private static Point point(JsonNode node) {
     String thread = Json.optionalText(node, "thread");
 
-    return new Point(
-        site(node),
-        Json.list(node, "callers", ScheduleFile::site),
-        thread == null ? null : threadName(thread),
-        Math.clamp(Json.number(node, "nth"), 0, Integer.MAX_VALUE),
-        Set.copyOf(
-            Json.list(node, "flags", flag -> Labelled.parse(Point.Flag.class, flag.asText()))));
+    Point point =
+        new Point(
+            site(node),
+            Json.list(node, "callers", ScheduleFile::site),
+            thread == null ? null : threadName(thread),
+            Math.clamp(Json.number(node, "nth"), 0, Integer.MAX_VALUE),
+            Set.of());
+    for (String label : Json.list(node, "flags", JsonNode::asText)) {
+      point = point.labelled(label);
+    }
+    return point;
   }
 
   private static Switch savedSwitch(JsonNode node) {

@@ -79,7 +79,7 @@ class TwinsTest {
   @Test
   void everyCallInTheTableIsTheCLibrarys() throws IOException {
     List<String> calls =
-        Files.readAllLines(Shell.HOME.resolve("probe/libc/unsafe_calls.def")).stream()
+        Files.readAllLines(Shell.HOME.resolve("probe/hooks/libc/unsafe_calls.def")).stream()
             .filter(line -> line.startsWith("UNSAFE("))
             .flatMap(
                 line -> Stream.of(line.substring(0, line.length() - 1).split(", ", -1)).skip(3))

@@ -16,6 +16,7 @@ import dev.deadheat.model.finding.Untested;
 import dev.deadheat.model.launch.VariableChange;
 import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.CallControl;
+import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.search.Search;
@@ -38,8 +39,8 @@ class LabelsTest {
               HuntResult.Stop.class,
               "budget-spent nothing-new failure-found single-threaded leftover-state interrupted"),
           entry(LockKind.class, "test-and-set counting ticket queue"),
-          entry(Point.Flag.class, "EVERY MEET AT_ONCE LAST SPURIOUS WOKEN_FIRST"),
-          entry(Policy.Kind.class, "CALM PRIORITY PARTIAL_ORDER WALK FREE"),
+          entry(Point.Flag.class, "EVERY MEET AT_ONCE LAST"),
+          entry(Policy.Kind.class, "FREE CALM PARTIAL_ORDER WALK PRIORITY"),
           entry(Race.Doubt.class, "atomics runtime-state"),
           entry(Search.Name.class, "mix pairs calls sample pct plain delay calls-insensitive"),
           entry(Story.Caveat.class, "not-isolated in-context cut-short unrepeatable"),
@@ -67,5 +68,11 @@ class LabelsTest {
                     .<Class<?>>map(JavaClass::reflect)
                     .filter(type -> !WORDS.containsKey(type)))
         .containsExactly(Phase.class);
+  }
+
+  @Test
+  void choicesKeepTheirLabelsAndNumbers() {
+    assertThat(Choice.all().map(choice -> choice.words().label() + " " + choice.number()))
+        .containsExactly("SPURIOUS 1", "WOKEN_FIRST 2");
   }
 }

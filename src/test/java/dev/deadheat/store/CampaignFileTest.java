@@ -41,7 +41,7 @@ class CampaignFileTest {
     Policy.Walk walk = new Policy.Walk(Set.of(SITE), Map.of(ThreadName.MAIN.child(2), 3L));
     Policy policy =
         new Policy(
-            Policy.Kind.WALK, number, 2, new Policy.Window(4, 9), 100, Set.of(SITE), walk, calls);
+            Policy.Kind.SURW, number, 2, new Policy.Window(4, 9), 100, Set.of(SITE), walk, calls);
     Point point = new Point(SITE, List.of(SITE), ThreadName.MAIN, 2, Set.of());
     Plan plan = Plan.of(policy).withChains(List.of(Chain.witness(point, Point.anyThreadAt(SITE))));
     return new CampaignFile(

@@ -10,7 +10,9 @@ import java.util.Set;
 
 /** Steps put by, because only later ones show whether an atomic among them took a lock. */
 final class DeferredSteps implements TraceSink {
-  /** The probe leaves out none of a run's first so many. It is the same in probe/core/record.c. */
+  /**
+   * The probe leaves out none of a run's first so many. It is the same in probe/detect/recorder.c.
+   */
   static final int ATOMIC_WRITES_KEPT = 32_768;
 
   /** About 50 MB. */

@@ -21,23 +21,17 @@ public final class Policies {
   public static Policy pct(long seed, int depth, long choices, Set<Site> watched) {
     Policy.Window whole = new Policy.Window(0, Math.max(choices, 1));
     return new Policy(
-        Policy.Kind.PRIORITY, seed, depth, whole, Policy.USUAL_SLICE, watched, Policy.Walk.NONE);
+        Policy.Kind.PCT, seed, depth, whole, Policy.USUAL_SLICE, watched, Policy.Walk.NONE);
   }
 
   public static Policy partialOrder(long seed, long choices, Set<Site> watched) {
-    return new Policy(
-        Policy.Kind.PARTIAL_ORDER,
-        seed,
-        0,
-        window(seed, choices),
-        Policy.USUAL_SLICE,
-        watched,
-        Policy.Walk.NONE);
+    return windowed(Policy.Kind.POS, seed, choices, watched, Policy.Walk.NONE);
   }
 
-  public static Policy walk(long seed, long choices, Set<Site> watched, Policy.Walk walk) {
-    return new Policy(
-        Policy.Kind.WALK, seed, 0, window(seed, choices), Policy.USUAL_SLICE, watched, walk);
+  /** A policy that preempts only in a random window of the run. */
+  public static Policy windowed(
+      Policy.Kind kind, long seed, long choices, Set<Site> watched, Policy.Walk walk) {
+    return new Policy(kind, seed, 0, window(seed, choices), Policy.USUAL_SLICE, watched, walk);
   }
 
   /**

@@ -25,22 +25,13 @@ public record SingleStepCandidate(Kind kind, Step step, List<Chain> chains) {
     INTERRUPTING_FORK
   }
 
-  /** Of a kind that needs only this step. */
+  /** The step waits until nothing else can run. */
   SingleStepCandidate(Kind kind, Step step) {
-    this(kind, step, List.of(Chain.of(Point.at(step).with(flagOf(kind)))));
+    this(kind, step, List.of(Chain.of(Point.at(step).with(Point.Flag.LAST))));
   }
 
   static SingleStepCandidate ofFork(Step step, Step fork) {
     Chain chain = Chain.witness(Point.at(fork), Point.inContextOf(step));
     return new SingleStepCandidate(Kind.INTERRUPTING_FORK, step, List.of(chain));
-  }
-
-  private static Point.Flag flagOf(Kind kind) {
-    return switch (kind) {
-      case SPURIOUS_WAKING -> Point.Flag.SPURIOUS;
-      case OTHER_WAITER -> Point.Flag.WOKEN_FIRST;
-      case LAST_BORROWING, BORROWING -> Point.Flag.LAST;
-      case UNHEARD_SIGNAL, INTERRUPTING_FORK -> throw new IllegalArgumentException(kind.name());
-    };
   }
 }

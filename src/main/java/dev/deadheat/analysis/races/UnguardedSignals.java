@@ -61,7 +61,9 @@ final class UnguardedSignals {
       thread.locks.put(step.address(), new Passage(now, time, true));
     } else if (step.kind() == StepKind.UNLOCK) {
       release(thread, step.address());
-    } else if (step.usesObject() && step.role() == Step.Role.WAITS_IN_LINE) {
+    } else if (step.usesObject()
+        && step.role() == Step.Role.AWAITS_WAKE_UP
+        && step.choice() == null) {
       thread.waiting = step;
     } else if (step.role() == Step.Role.WAKES || step.role() == Step.Role.WAKES_ONE) {
       waiters

@@ -1,11 +1,14 @@
 package dev.deadheat.analysis.races;
 
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Finds the waits that could end in another way than they did. */
@@ -21,12 +24,13 @@ final class WakeCandidates {
       return;
     }
     Map<Integer, Step> line = waiters.get(step.address());
-    switch (step.role()) {
-      case WAITS_IN_LINE, WAITS_AHEAD -> {
+    // A wait that ends spuriously never joins the line.
+    switch (Choice.SPURIOUS_WAKE_UP.equals(step.choice()) ? Step.Role.OTHER : step.role()) {
+      case AWAITS_WAKE_UP -> {
         waiters
             .computeIfAbsent(step.address(), _ -> new LinkedHashMap<>())
             .put(step.thread().number(), step);
-        note(SingleStepCandidate.Kind.SPURIOUS_WAKING, step);
+        note(SingleStepCandidate.Kind.SPURIOUS_WAKING, step, Choice.SPURIOUS_WAKE_UP);
       }
       case WAKES_ONE -> {
         if (line != null) {
@@ -48,21 +52,24 @@ final class WakeCandidates {
   private void wakeOne(Map<Integer, Step> line) {
     Step woken =
         line.values().stream()
-            .filter(wait -> wait.role() == Step.Role.WAITS_AHEAD)
+            .filter(wait -> Choice.WOKEN_FIRST.equals(wait.choice()))
             .findFirst()
             .orElse(line.values().iterator().next());
     line.remove(woken.thread().number());
     // Of a crowd at one place, one is as good as the next.
     Map<Integer, Step> lastOfContext = new LinkedHashMap<>();
     line.values().forEach(wait -> lastOfContext.put(wait.context().id(), wait));
-    lastOfContext.values().forEach(wait -> note(SingleStepCandidate.Kind.OTHER_WAITER, wait));
+    lastOfContext
+        .values()
+        .forEach(wait -> note(SingleStepCandidate.Kind.OTHER_WAITER, wait, Choice.WOKEN_FIRST));
   }
 
-  private void note(SingleStepCandidate.Kind kind, Step wait) {
+  private void note(SingleStepCandidate.Kind kind, Step wait, Choice choice) {
     if (wait.canBeHeld()) {
       int context = wait.context().id();
       int thread = wait.thread().number();
-      SingleStepCandidate singleStep = new SingleStepCandidate(kind, wait);
+      SingleStepCandidate singleStep =
+          new SingleStepCandidate(kind, wait, List.of(Chain.choosing(wait, choice)));
       if (singleSteps.putIfAbsent(new Key(kind, context, thread, true), singleStep) != null) {
         singleSteps.put(new Key(kind, context, thread, false), singleStep);
       }

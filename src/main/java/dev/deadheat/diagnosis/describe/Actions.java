@@ -1,5 +1,6 @@
 package dev.deadheat.diagnosis.describe;
 
+import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.RunThread;
 import dev.deadheat.model.run.Step;
@@ -12,6 +13,10 @@ final class Actions {
   private Actions() {}
 
   static String verb(Step step) {
+    Choice choice = step.choice();
+    if (choice != null) {
+      return choice.words().action();
+    }
     return switch (step.kind()) {
       case READ -> "reads";
       case WRITE -> "writes";
@@ -36,9 +41,7 @@ final class Actions {
   private static String verb(Step.Role role) {
     return switch (role) {
       case OTHER -> "synchronises";
-      case WAITS, WAITS_IN_LINE -> "waits";
-      case WAITS_IN_VAIN -> "waits, and wakes spuriously";
-      case WAITS_AHEAD -> "waits, and will be woken first";
+      case WAITS, AWAITS_WAKE_UP -> "waits";
       case WAKES, WAKES_ONE -> "signals";
     };
   }

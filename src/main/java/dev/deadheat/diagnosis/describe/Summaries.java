@@ -7,7 +7,6 @@ import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.finding.TestPlace;
 import dev.deadheat.model.launch.PassRule;
 import dev.deadheat.model.plan.Chain;
-import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Signals;
 import java.util.List;
@@ -81,15 +80,13 @@ public final class Summaries {
         : "the program ends with status " + run.symptom().detail();
   }
 
-  /** What a summary must add if the order needs a wait to end in an unusual way. */
-  public static String ofWakings(List<Chain> order) {
-    List<Chain> wakings = order.stream().filter(Chain::choosesWaking).toList();
-    if (wakings.isEmpty()) {
-      return "";
-    }
-    return wakings.stream().anyMatch(chain -> chain.first().flags().contains(Point.Flag.SPURIOUS))
-        ? ", after a spurious wake-up"
-        : ", after a signal woke a later waiter";
+  /** What a summary must add if the order needs a choice. */
+  public static String ofChoices(List<Chain> order) {
+    return Chain.choicesOf(order)
+        .sorted()
+        .findFirst()
+        .map(choice -> ", " + choice.words().circumstance())
+        .orElse("");
   }
 
   public static String place(Activity activity) {

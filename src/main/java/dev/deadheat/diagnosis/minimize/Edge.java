@@ -10,8 +10,8 @@ import dev.deadheat.model.plan.Chain;
 record Edge(Chain chain, Kind kind, int time) {
   /** The kinds that explain least come first, and so are dropped first. */
   enum Kind {
-    /** No order, but a wait that ended in an unusual way. */
-    WAKING,
+    /** No order, but a choice that the run made. */
+    CHOICE,
     /** Another thread had got no further when the failure came. */
     FRONTIER,
     /** A conflicting step that a thread stood before. */

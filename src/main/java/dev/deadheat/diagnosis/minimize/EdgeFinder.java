@@ -2,6 +2,7 @@ package dev.deadheat.diagnosis.minimize;
 
 import dev.deadheat.analysis.races.Catalog;
 import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.ThreadName;
@@ -79,7 +80,7 @@ final class EdgeFinder {
       }
       addConflicts(step, Edge.Kind.CONFLICT, time);
       remember(step);
-      addWaking(step, time);
+      addChoice(step, time);
       if (time >= steps.size() - STEPS_WITH_RIVALS || (isFromPrefix && time < STEPS_WITH_RIVALS)) {
         addRivals(step, time);
       }
@@ -121,11 +122,11 @@ final class EdgeFinder {
     }
   }
 
-  private void addWaking(Step step, int time) {
-    switch (step.role()) {
-      case WAITS_IN_VAIN -> add(step, Point.Flag.SPURIOUS, Edge.Kind.WAKING, time);
-      case WAITS_AHEAD -> add(step, Point.Flag.WOKEN_FIRST, Edge.Kind.WAKING, time);
-      default -> {}
+  private void addChoice(Step step, int time) {
+    Choice choice = step.choice();
+    if (choice != null) {
+      Chain chain = Chain.choosing(step, choice);
+      edges.put(chain, new Edge(chain, Edge.Kind.CHOICE, time));
     }
   }
 

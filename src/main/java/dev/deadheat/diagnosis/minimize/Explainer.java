@@ -221,7 +221,7 @@ public final class Explainer {
     List<Chain> order =
         whole.isConfirmed() || !best.isConfirmed()
             ? whole.hypothesis().order()
-            : Stream.concat(wakings(told), story.order().stream()).distinct().toList();
+            : Stream.concat(choices(told), story.order().stream()).distinct().toList();
     if (!best.isConfirmed()) {
       caveats.add(Caveat.NOT_ISOLATED);
       boolean repeats = context.executor().repeatsRuns();
@@ -244,9 +244,7 @@ public final class Explainer {
     }
     Chain swapped = best.control().swapped();
     List<Chain> chains =
-        Stream.concat(order.stream().filter(Chain::choosesWaking), shown.stream())
-            .distinct()
-            .toList();
+        Stream.concat(order.stream().filter(Chain::isChoice), shown.stream()).distinct().toList();
     return new Diagnosis(
         told.run(),
         order,
@@ -257,9 +255,9 @@ public final class Explainer {
         new Diagnosis.Outline(chains, keySteps, caveats));
   }
 
-  private Stream<Chain> wakings(Recorded told) {
+  private Stream<Chain> choices(Recorded told) {
     return EdgeFinder.find(told.trace(), null, context.catalog()).stream()
-        .filter(edge -> edge.kind() == Edge.Kind.WAKING)
+        .filter(edge -> edge.kind() == Edge.Kind.CHOICE)
         .map(Edge::chain);
   }
 

@@ -41,7 +41,7 @@ final class Outliner {
         && !hypothesis.order().stream()
             .allMatch(
                 chain ->
-                    chain.choosesWaking()
+                    chain.isChoice()
                         || experiment.races().contains(chain.sites())
                         || KeySteps.touch(hypothesis.stepsOf(chain), matter));
   }

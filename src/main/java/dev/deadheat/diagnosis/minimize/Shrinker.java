@@ -95,11 +95,11 @@ final class Shrinker {
   private @Nullable List<Chain> sufficientEnd(List<Edge> edges) {
     for (int length = 0; hasBudget.getAsBoolean(); length = Math.max(12, 4 * length)) {
       int start = Math.max(0, edges.size() - length);
-      // However early an unusual waking came, no later order can stand in for it.
-      Stream<Edge> wakings =
-          edges.subList(0, start).stream().filter(edge -> edge.kind() == Edge.Kind.WAKING);
+      // However early a choice was made, no later order can stand in for it.
+      Stream<Edge> choices =
+          edges.subList(0, start).stream().filter(edge -> edge.kind() == Edge.Kind.CHOICE);
       List<Chain> order =
-          Stream.concat(wakings, edges.subList(start, edges.size()).stream())
+          Stream.concat(choices, edges.subList(start, edges.size()).stream())
               .sorted(Comparator.comparing(Edge::kind))
               .map(Edge::chain)
               .toList();

@@ -149,7 +149,7 @@ public final class Findings {
         new Finding(
             "",
             foundAtRun,
-            summary + Summaries.ofWakings(main.diagnosis().order()),
+            summary + Summaries.ofChoices(main.diagnosis().order()),
             races,
             describer.of(group),
             replay.with(scheduleAnchors),

@@ -7,7 +7,7 @@ package dev.deadheat.model.launch;
  */
 public record VirtualEnvironment(
     long realtimeOrigin, long monotonicOrigin, long entropy, int processors, int revision) {
-  /** See {@code REVISION_OF_LIFETIMES} in probe/core/protocol.h. */
+  /** See {@code REVISION_OF_LIFETIMES} in probe/base/protocol.h. */
   public static final int LATEST_REVISION = 4;
 
   private static final int REVISION_OF_CHILDREN = 3;

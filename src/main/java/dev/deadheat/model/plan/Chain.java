@@ -2,6 +2,7 @@ package dev.deadheat.model.plan;
 
 import dev.deadheat.model.run.Step;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Points in the order in which they must be passed. Chains do not wait for each other. */
 public record Chain(List<Point> points) {
@@ -9,13 +10,23 @@ public record Chain(List<Point> points) {
     return new Chain(List.of(points));
   }
 
+  /** Makes the choice at exactly this step. */
+  public static Chain choosing(Step step, Choice choice) {
+    return of(Point.at(step).choosing(choice));
+  }
+
   /** Both threads come to stand at their points; the leader steps, and then the follower. */
   public static Chain witness(Point leader, Point follower) {
     return of(leader.with(Point.Flag.MEET), follower.with(Point.Flag.AT_ONCE));
   }
 
-  public boolean choosesWaking() {
-    return first().choosesWaking();
+  /** Whether it decides what happens at a step, and not when that is taken. */
+  public boolean isChoice() {
+    return first().isChoice();
+  }
+
+  public static Stream<Choice> choicesOf(List<Chain> order) {
+    return order.stream().flatMap(chain -> Stream.ofNullable(chain.first().choice()));
   }
 
   public Point first() {

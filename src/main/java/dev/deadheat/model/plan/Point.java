@@ -5,6 +5,7 @@ import dev.deadheat.model.run.Step;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,9 +14,15 @@ import org.jspecify.annotations.Nullable;
  * @param callers call sites from the inside out; empty for any context
  * @param thread null for any thread
  * @param nth the first arrival at the site that counts; 0 for any
+ * @param choice what the step here is to decide; null if the point only orders it
  */
 public record Point(
-    Site site, List<Site> callers, @Nullable ThreadName thread, int nth, Set<Flag> flags) {
+    Site site,
+    List<Site> callers,
+    @Nullable ThreadName thread,
+    int nth,
+    Set<Flag> flags,
+    @Nullable Choice choice) {
   /** The most callers that a point can name. */
   public static final int MAX_CALLERS = 10;
 
@@ -28,16 +35,17 @@ public record Point(
     /** Runs straight after the point before it. */
     AT_ONCE,
     /** Waits until nothing else can run. */
-    LAST,
-    /** The wait here, on a condition or a futex, ends with no signal. */
-    SPURIOUS,
-    /** The wait here is woken before those that began earlier. */
-    WOKEN_FIRST;
+    LAST;
 
     @Override
     public String label() {
       return name();
     }
+  }
+
+  public Point(
+      Site site, List<Site> callers, @Nullable ThreadName thread, int nth, Set<Flag> flags) {
+    this(site, callers, thread, nth, flags, null);
   }
 
   /** Exactly this step. */
@@ -62,14 +70,39 @@ public record Point(
   public Point with(Flag flag) {
     Set<Flag> more = EnumSet.of(flag);
     more.addAll(flags);
-    return new Point(site, callers, thread, nth, Set.copyOf(more));
+    return new Point(site, callers, thread, nth, Set.copyOf(more), choice);
   }
 
-  /** Whether it decides how a wait ends, and not when a step is taken. */
-  public boolean choosesWaking() {
-    return flags.contains(Flag.SPURIOUS) || flags.contains(Flag.WOKEN_FIRST);
+  public Point choosing(@Nullable Choice other) {
+    return new Point(site, callers, thread, nth, flags, other);
   }
 
+  /** Its flags and its choice, in the words of files. */
+  public List<String> labels() {
+    return Stream.concat(
+            flags.stream().sorted().map(Flag::label),
+            Stream.ofNullable(choice).map(made -> made.words().label()))
+        .toList();
+  }
+
+  /**
+   * Adds the flag or the choice that a file names.
+   *
+   * @throws IllegalArgumentException if there is none of that name
+   */
+  public Point labelled(String label) {
+    return Choice.all()
+        .filter(each -> each.words().label().equals(label))
+        .findAny()
+        .map(this::choosing)
+        .orElseGet(() -> with(Labelled.parse(Flag.class, label)));
+  }
+
+  public boolean isChoice() {
+    return choice != null;
+  }
+
+  /** The place alone, with no flag and no choice. */
   public Point withoutFlags() {
     return new Point(site, callers, thread, nth, Set.of());
   }

@@ -32,15 +32,14 @@ public record Policy(
   /** Long enough to make switching cheap, short enough to overlap all but the briefest threads. */
   public static final long USUAL_SLICE = 200_000;
 
-  /** The order is that of the probe's {@code policy_kind}. */
+  /** The probe finds each by its name, in probe/sched/policies. The label is for files. */
   public enum Kind implements Labelled {
-    /** No preemption; threads take turns in order of creation. */
-    CALM("CALM"),
-    PRIORITY("PRIORITY"),
-    PARTIAL_ORDER("PARTIAL_ORDER"),
-    WALK("WALK"),
     /** No scheduler at all: the threads run as they would without Deadheat. */
-    FREE("FREE");
+    PLAIN("FREE"),
+    NON_PREEMPTIVE("CALM"),
+    POS("PARTIAL_ORDER"),
+    SURW("WALK"),
+    PCT("PRIORITY");
 
     private final String label;
 
@@ -51,6 +50,11 @@ public record Policy(
     @Override
     public String label() {
       return label;
+    }
+
+    /** Whether its seed decides the order, so that it is worth sampling. */
+    public boolean isRandom() {
+      return this != PLAIN && this != NON_PREEMPTIVE;
     }
   }
 
@@ -74,10 +78,11 @@ public record Policy(
   }
 
   public static Policy free() {
-    return new Policy(Kind.FREE, 0, 0, new Window(0, 0), 0, Set.of(), Walk.NONE);
+    return new Policy(Kind.PLAIN, 0, 0, new Window(0, 0), 0, Set.of(), Walk.NONE);
   }
 
   public static Policy calm(long seed) {
-    return new Policy(Kind.CALM, seed, 0, new Window(0, 0), USUAL_SLICE, Set.of(), Walk.NONE);
+    return new Policy(
+        Kind.NON_PREEMPTIVE, seed, 0, new Window(0, 0), USUAL_SLICE, Set.of(), Walk.NONE);
   }
 }

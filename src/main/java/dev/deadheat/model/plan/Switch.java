@@ -7,8 +7,8 @@ package dev.deadheat.model.plan;
  * @param clock the virtual time at which the next thread went on
  * @param next that thread's number
  * @param cause 0 preempted, 1 waited, 2 slept in the kernel, 3 interrupted where it had no hook;
- *     plus 4 if the client started here. Or no switch at all: the thread's wait ends spuriously (8)
- *     or is woken first (16)
+ *     plus 4 if the client started here. Or no switch at all, but a {@link Choice} that the thread
+ *     made: 8 times its number
  */
 public record Switch(long position, long clock, int next, int cause) {
   /** Ends a script, so that its last thread is never preempted. */

@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 
 /**
  * Names a thread by who created it: {@code main.2.1} is the first child of main's second child. The
- * first thread of a process has a rank beyond those of threads; see probe/core/processes.h.
+ * first thread of a process has a rank beyond those of threads; see probe/ipc/processes.h.
  */
 public record ThreadName(String path) {
   public static final ThreadName MAIN = new ThreadName("main");

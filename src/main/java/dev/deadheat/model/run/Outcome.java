@@ -63,7 +63,7 @@ public record Outcome(
       Duration clock,
       Duration hurried,
       long busyWakings) {
-    /** See {@code work_done} in probe/core/clock.h. */
+    /** See {@code work_done} in probe/ipc/clock.h. */
     private static final long WORK_OF_A_CHOICE = 62;
 
     /** Of a run that had no virtual clock. */

@@ -1,5 +1,6 @@
 package dev.deadheat.model.run;
 
+import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.plan.Context;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.ThreadName;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param nth which arrival of the thread at the site this is; 0 if no point can name it
  * @param value what was read or written; for a creation, the new thread's number
  * @param pointee what the value points to; known only in a recording of every step
+ * @param choice what the run decided here; null for the default
  */
 public record Step(
     RunThread thread,
@@ -21,7 +23,8 @@ public record Step(
     long address,
     int size,
     long value,
-    @Nullable Memory pointee) {
+    @Nullable Memory pointee,
+    @Nullable Choice choice) {
   /** The probe could not safely look at the memory. */
   public static final long UNKNOWN_VALUE = 0xDEAD0000DEAD0000L;
 
@@ -41,17 +44,13 @@ public record Step(
     WAITS,
     WAKES,
     WAKES_ONE,
-    /** On a condition or a futex, behind those that wait there already. */
-    WAITS_IN_LINE,
-    /** The same, but it wakes spuriously. */
-    WAITS_IN_VAIN,
-    /** The same, but it is the first to be woken. */
-    WAITS_AHEAD;
+    /** On a condition or a futex. */
+    AWAITS_WAKE_UP;
 
     private static final List<Role> ALL = List.of(values());
 
     public boolean waits() {
-      return this == WAITS || compareTo(WAITS_IN_LINE) >= 0;
+      return this == WAITS || this == AWAITS_WAKE_UP;
     }
   }
 
@@ -63,7 +62,7 @@ public record Step(
       long address,
       int size,
       long value) {
-    this(thread, kind, context, nth, address, size, value, null);
+    this(thread, kind, context, nth, address, size, value, null, null);
   }
 
   public boolean isValueKnown() {

@@ -69,7 +69,7 @@ record GuestContents(
     return available.loadOrder(wanted);
   }
 
-  /** The setup is read by probe/guest/agent.c. */
+  /** The setup is read by probe/kernel/agent/agent.c. */
   void writeInitramfs(List<KernelModule> modules, Path file) throws IOException {
     Initramfs files = new Initramfs().addInit(built("deadheat-agent"));
     files.addCommand(launch.command(), launch.directory());

@@ -129,7 +129,7 @@ public final class KernelTarget implements Target {
 
   @Override
   public Outcome run(Plan plan, RunOptions runOptions, TraceSink sink) {
-    boolean isRandom = plan.policy().kind() != Policy.Kind.CALM;
+    boolean isRandom = plan.policy().kind() != Policy.Kind.NON_PREEMPTIVE;
     PluginChannel.Pace pace =
         new PluginChannel.Pace(
             isRandom ? Math.max(2, watchedSteps / DELAYS_A_RUN) : 0,

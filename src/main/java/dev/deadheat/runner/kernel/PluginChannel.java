@@ -21,7 +21,7 @@ import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The memory that is shared with the plugin. It mirrors probe/qemu/protocol.h. */
+/** The memory that is shared with the plugin. It mirrors probe/kernel/plugin/protocol.h. */
 @SuppressWarnings("EnumOrdinal")
 final class PluginChannel {
   static final int STOP_NOWHERE = 0;

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One QEMU process, with no network. It ends with the thread that started it. */
 final class Qemu implements AutoCloseable {
-  /** As in probe/qemu/protocol.h. The agent has one, and the workload the others. */
+  /** As in probe/kernel/plugin/protocol.h. The agent has one, and the workload the others. */
   static final int CPUS = 5;
 
   static final long MEMORY = 1L << 30;

@@ -73,7 +73,7 @@ final class Client implements AutoCloseable {
         throw new BadInputException(complaint.get() + quotes(own));
       }
       Outcome outcome = joined(own);
-      boolean isSearch = plan.script().isEmpty() && plan.policy().kind() != Policy.Kind.FREE;
+      boolean isSearch = plan.script().isEmpty() && plan.policy().kind() != Policy.Kind.PLAIN;
       return isSearch && failedAlone(own) ? confirmed(server, outcome, runOptions) : outcome;
     } catch (IOException e) {
       throw new UncheckedIOException(e);

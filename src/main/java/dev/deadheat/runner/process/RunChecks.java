@@ -43,6 +43,9 @@ record RunChecks(Channel channel, Path shared, Path scratch, Path workingDirecto
     if (limit == LIMITS.size() + 1) {
       throw new RewritingFault("the program jumped to old code that has no copy");
     }
+    if (limit == LIMITS.size() + 2) {
+      throw new IllegalStateException("an invariant of the probe does not hold");
+    }
     if (limit > 0 && limit <= LIMITS.size()) {
       throw new BadInputException(LIMITS.get((int) limit - 1));
     }

@@ -12,7 +12,8 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A started program, and the socket to its fork server. The messages are in probe/libc/server.h.
+ * A started program, and the socket to its fork server. The messages are in
+ * probe/forkserver/fork_server.h.
  */
 final class ServerLink implements AutoCloseable {
   static final int HELLO = 'H';

@@ -20,9 +20,9 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 
-/** The memory that is shared with the probe. It mirrors probe/core/protocol.h. */
+/** The memory that is shared with the probe. It mirrors probe/base/protocol.h. */
 public final class Channel {
-  public static final long PROTOCOL_VERSION = 2;
+  public static final long PROTOCOL_VERSION = 3;
 
   static final int PLAN = 64;
   static final int WATCHED = 4_231_168;

@@ -10,7 +10,7 @@ import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 
-/** The memory that is shared with the client's keeper. It mirrors probe/core/client.h. */
+/** The memory that is shared with the client's keeper. It mirrors probe/ipc/client.h. */
 public final class ClientRecord {
   private static final int PHASE = 0;
   private static final int STATUS = 8;

@@ -3,6 +3,7 @@ package dev.deadheat.runner.protocol;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.deadheat.model.launch.Guest;
+import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.plan.Context;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.Switch;
@@ -24,7 +25,7 @@ import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes the events of one run. Their layout is {@code struct event} in probe/core/protocol.h. */
+/** Decodes the events of one run. Their layout is {@code struct event} in probe/base/protocol.h. */
 public final class EventDecoder {
   public static final int EVENT_BYTES = 32;
 
@@ -43,10 +44,11 @@ public final class EventDecoder {
   private static final int STACK = 48;
   private static final int PROCESS = 49;
   private static final int POINTEE = 50;
+  private static final int CHOICE = 51;
   private static final int BUSY_SITE = 56;
   private static final int SPINNING_SITE = 57;
 
-  /** Sizes of a thread's event, from probe/qemu/protocol.h. */
+  /** Sizes of a thread's event, from probe/kernel/plugin/protocol.h. */
   public static final int KERNEL_THREAD = 2;
 
   public static final int INTERRUPT = 3;
@@ -69,6 +71,7 @@ public final class EventDecoder {
   private Consumer<Step> nextStep;
   private Memory memory = new Memory.Other();
   private @Nullable Memory pointee;
+  private @Nullable Choice choice;
   private @Nullable Failure failure;
 
   /** {@code sites} translates the probe's site numbers. */
@@ -94,6 +97,7 @@ public final class EventDecoder {
     if (event.kind < STEP_KINDS.size()) {
       nextStep.accept(step(event, STEP_KINDS.get(event.kind), event.nth, event.size));
       pointee = null;
+      choice = null;
     } else {
       decodeOther(event);
     }
@@ -121,6 +125,7 @@ public final class EventDecoder {
         pointee = memory;
         memory = new Memory.Other();
       }
+      case CHOICE -> choice = Choice.numbered(event.value);
       case FREED -> {
         if (memory instanceof Memory.Heap(long offset, long size, var allocation, _)) {
           memory = new Memory.Heap(offset, size, allocation, action(event));
@@ -154,7 +159,8 @@ public final class EventDecoder {
         placed(event.address),
         size < 0 ? Integer.MAX_VALUE : size,
         event.value,
-        pointee);
+        pointee,
+        choice);
   }
 
   /** Processes beyond the 32,768th share their numbers with earlier ones. */

@@ -9,7 +9,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Arrays;
 
-/** The memory in which a run leaves its feedback. It mirrors probe/patched/feedback.h. */
+/** The memory in which a run leaves its feedback. It mirrors probe/ipc/feedback.h. */
 public final class FeedbackFile {
   private static final int MAX_COUNTERS = 1 << 25;
   private static final int MAX_TAKEN = 1 << 18;

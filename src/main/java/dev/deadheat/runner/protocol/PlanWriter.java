@@ -4,6 +4,7 @@ import dev.deadheat.model.launch.Guest;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.CallControl;
 import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Policy;
@@ -12,6 +13,8 @@ import dev.deadheat.model.plan.Switch;
 import dev.deadheat.model.plan.ThreadName;
 import dev.deadheat.model.run.RunOptions;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -24,10 +27,11 @@ public final class PlanWriter {
   public static final int MAX_POINTS = 2048;
   private static final int MAX_WEIGHTS = 1024;
   private static final int MAX_SWITCHES = 1 << 20;
+  private static final int POLICY_NAME_BYTES = 16;
   private static final long WATCH_SWITCH = 1;
   private static final long WATCH_FOCUS = 2;
   private static final long WATCH_TOLERATE = 4;
-  private static final long WATCH_MUTE = 8;
+  private static final long WATCH_ELIDE = 8;
   private static final long THREAD_NAME_FACTOR = 0x9E3779B97F4A7C15L;
 
   private final Channel channel;
@@ -45,7 +49,7 @@ public final class PlanWriter {
     channel
         .at(Channel.PLAN)
         .putLong(policy.seed())
-        .putLong(policy.kind().ordinal())
+        .putLong(policy.kind() == Policy.Kind.PLAIN ? 1 : 0)
         .putLong(policy.depth())
         .putLong(policy.window().start())
         .putLong(policy.window().length())
@@ -64,9 +68,11 @@ public final class PlanWriter {
         .putLong(writeScript(plan.script()))
         .putLong(bitsOf(runOptions.recording().extras()))
         .putLong(policy.calls().kind().ordinal())
-        .putLong(virtualEnvironment.revision())
         .putLong(runOptions.pace().hurryWork())
-        .putLong(runOptions.pace().extendsTimeouts() ? 1 : 0);
+        .putLong(runOptions.pace().extendsTimeouts() ? 1 : 0)
+        .put(
+            Arrays.copyOf(
+                policy.kind().name().getBytes(StandardCharsets.US_ASCII), POLICY_NAME_BYTES));
     writeCalls(channel.at(Channel.CALL_PLAN), policy.calls());
   }
 
@@ -89,7 +95,7 @@ public final class PlanWriter {
         writeSites(table, policy.walk().focus(), WATCH_SWITCH | WATCH_FOCUS, MAX_WATCHED - count);
     count += writeSites(table, policy.watched(), WATCH_SWITCH, MAX_WATCHED - count);
     return count
-        + writeSites(table, runOptions.recording().elided(), WATCH_MUTE, MAX_WATCHED - count);
+        + writeSites(table, runOptions.recording().elided(), WATCH_ELIDE, MAX_WATCHED - count);
   }
 
   private int writeSites(ByteBuffer table, Set<Site> sites, long flags, int room) {
@@ -108,11 +114,12 @@ public final class PlanWriter {
         if (++count > MAX_POINTS) {
           throw new IllegalArgumentException("a plan has more than " + MAX_POINTS + " points");
         }
-        long flags = bitsOf(point.flags());
+        Choice choice = point.choice();
         ThreadName thread = point.thread();
         List<Site> callers = point.callers();
         table.putLong(sites.applyAsLong(point.site())).putLong(thread == null ? 0 : encode(thread));
-        table.putLong(point.nth()).putLong(chain).putLong(flags).putLong(callers.size());
+        table.putLong(point.nth()).putLong(chain).putInt((int) bitsOf(point.flags()));
+        table.putInt(choice == null ? 0 : choice.number()).putLong(callers.size());
         for (int i = 0; i < Point.MAX_CALLERS; i++) {
           table.putLong(i < callers.size() ? sites.applyAsLong(callers.get(i)) : 0);
         }

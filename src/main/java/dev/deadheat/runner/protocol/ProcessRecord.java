@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The memory that a run's processes share. It mirrors probe/core/processes.h, and the probe follows
+ * The memory that a run's processes share. It mirrors probe/ipc/processes.h, and the probe follows
  * children only if it is there.
  */
 public final class ProcessRecord {

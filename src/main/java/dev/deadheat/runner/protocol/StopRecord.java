@@ -14,7 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
 
-/** Where a replay stops for a debugger, and where it has. It mirrors probe/core/debugger.h. */
+/** Where a replay stops for a debugger, and where it has. It mirrors probe/detect/debugger.h. */
 public final class StopRecord {
   /** Looks after a run that may have stopped. */
   public interface Attendant {

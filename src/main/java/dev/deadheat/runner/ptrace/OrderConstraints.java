@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The state of a schedule's chains in one run: RAProducer's bp_queue, with the rules of
- * probe/core/points.c. A thread at a point waits until the earlier points of its chain are done.
+ * probe/sched/points.c. A thread at a point waits until the earlier points of its chain are done.
  */
 final class OrderConstraints {
   /** A held thread, and the point that holds it. */

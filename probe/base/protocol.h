@@ -1,0 +1,267 @@
+// The memory that the probe shares with Deadheat. Channel.java and EventDecoder.java mirror it.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    PROTOCOL_VERSION = 3,
+    MAX_MODULES = 1024,
+    MAX_WATCHED = 1 << 17,
+    MAX_POINTS = 2048,
+    MAX_POINT_CALLERS = 10,
+    MAX_WEIGHTS = 1024,
+    MAX_SWITCHES = 1 << 20,
+    MAX_CALL_PAIRS = 1 << 16,
+    MAX_LIVE_THREADS = 4096,
+    MAX_HOOKLESS_WAITS = 256,
+    RING_EVENTS = 1 << 17,
+};
+
+// A site is a module's number, counted from 1, above its 48-bit offset.
+#define SITE_MODULE_SHIFT 48
+#define SITE_EXIT (0xFFFFULL << SITE_MODULE_SHIFT)
+
+// A thread's name is its creator's name times this, plus its rank among the creator's children.
+#define THREAD_NAME_FACTOR 0x9E3779B97F4A7C15ULL
+#define MAIN_THREAD_NAME 1ULL
+
+enum event_kind {
+    // Steps: address, size, context, nth and value describe one operation of one thread.
+    STEP_READ,
+    STEP_WRITE,
+    STEP_ATOMIC_READ,
+    STEP_ATOMIC_WRITE,
+    STEP_FREE,
+    STEP_LOCK,
+    STEP_READ_LOCK,
+    STEP_UNLOCK,
+    STEP_SYNC,   // on a condition, semaphore, barrier or futex
+    STEP_IO,     // on a stream or a descriptor
+    STEP_CREATE, // address: the new thread's handle; value: its number
+    STEP_JOIN,   // address: the handle of the thread that ended
+    STEP_YIELD,  // a sleep, a yield, or a thread's start or end
+    STEP_EXIT,
+    STEP_INIT, // of a lock, condition, semaphore or barrier
+    STEP_DESTROY,
+    STEP_FORK, // value: the rank of the child's first thread
+
+    EVENT_CONTEXT = 32,   // context: its number; address: site; value: the caller's context
+    EVENT_THREAD,         // value: creator; nth: rank; address: start routine; context: creation
+    EVENT_FRESH,          // address and value (length): memory that starts a new life
+    EVENT_SWITCH,         // address: position; value: clock; context: next thread; size: cause
+    EVENT_MEMORY,         // what the next meeting or failure touched; size: memory_kind
+    EVENT_FREED,          // who freed that memory
+    EVENT_RACE_WITNESS,   // the next two steps stood before each other; value: locks held, 32:32
+    EVENT_FAILURE,        // size: failure_kind; value: signal; nth: 1 read, 2 write; address
+    EVENT_PENDING,        // the next step is where a thread stood; size: blocked; value: lock owner
+    EVENT_CALL,           // address: a call's name; value: its callee's
+    EVENT_ADJACENT,       // address and value: two calls that followed each other, or nest
+    EVENT_CONCURRENT,     // address and value: a concurrent call pair
+    EVENT_STACK = 48,     // address and value (length): where the thread's frames lie
+    EVENT_PROCESS,        // value: the number of the process that the next events are of
+    EVENT_POINTEE,        // the memory just described is what the next step's value points to
+    EVENT_CHOICE,         // value: the choice that was made at the next step
+    EVENT_BUSY_SITE = 56, // address: a site whose hook runs very often, and could be muted
+    EVENT_SPINNING_SITE,  // address: a site at which a thread was seen to spin
+};
+
+// The value of a step of kind STEP_SYNC.
+enum sync_role {
+    SYNC_OTHER,
+    SYNC_WAITS, // on a semaphore
+    SYNC_WAKES,
+    SYNC_WAKES_ONE,
+    SYNC_AWAITS_WAKE_UP, // on a condition or a futex
+};
+
+// The size of a step on a lock or its like, which reads the object. Other operations have size 1.
+enum { OBJECT_WORD = 4 };
+
+enum memory_kind {
+    MEMORY_OTHER,
+    MEMORY_GLOBAL,
+    MEMORY_HEAP,
+    MEMORY_STACK, // address: the site of the frame's entry hook, if known; value: offset from it
+    MEMORY_ENDED_FRAME, // context: the frame, if known; address: offset; value: has its thread
+                        // ended
+    MEMORY_LIBRARY,     // address and value: the state's name, as 16 bytes of text
+};
+
+enum failure_kind {
+    FAILURE_NONE,
+    FAILURE_SIGNAL,
+    FAILURE_USE_AFTER_FREE,
+    FAILURE_DOUBLE_FREE,
+    FAILURE_HEAP_OVERFLOW,
+    FAILURE_DEADLOCK,
+    FAILURE_TIMEOUT,
+    FAILURE_USE_AFTER_RETURN,
+    FAILURE_PARTIAL_DEADLOCK, // of some threads; the others are left out of the report
+};
+
+// The probe's own limits. Reaching one ends the run, and is never the program's failure.
+enum limit_kind {
+    LIMIT_NONE,
+    LIMIT_THREADS,
+    LIMIT_MODULES,
+    LIMIT_ADDRESS_SPACE,
+    LIMIT_ROOM_FOR_COPY,
+    LIMIT_REWRITING,
+    LIMIT_INVARIANT, // only in a debug build
+};
+
+struct event {
+    uint64_t address, value;
+    uint32_t size, context, nth;
+    uint32_t kind : 8, thread : 24;
+};
+
+enum { USUAL_SLICE = 200000 };
+
+enum recording { RECORD_NOTHING, RECORD_DISTINCT, RECORD_EVERY_STEP };
+enum extra { EXTRA_CALLS = 1, EXTRA_BRANCHES = 2, EXTRA_COMPARISONS = 4 };
+enum call_control { CALLS_FREE, CALLS_DELAYED, CALLS_HELD, CALLS_HELD_BY_FUNCTION };
+enum watch_flag { WATCH_SWITCH = 1, WATCH_FOCUS = 2, WATCH_TOLERATE = 4, WATCH_ELIDE = 8 };
+enum point_flag {
+    POINT_EVERY = 1,
+    POINT_MEET = 2,
+    POINT_AT_ONCE = 4,
+    POINT_LAST = 8,
+};
+enum switch_cause { SWITCH_PREEMPTED, SWITCH_WAITED, SWITCH_IN_KERNEL, SWITCH_INTERRUPTED };
+
+// A saved switch's cause has this bit if the client started there. A choice is saved among the
+// switches, shifted above that bit; its thread keeps the turn.
+enum { SWITCH_STARTS_CLIENT = 4, SWITCH_CHOICE_SHIFT = 3 };
+
+// A choice is anything but the next thread that a real run may decide at a step. It is written as
+// its kind above its option, and 0 stands for the default option of any kind. Schedules hold these
+// numbers.
+enum { CHOICE_KIND_SHIFT = 16 };
+enum choice_kind { CHOICE_WAKE_UP };
+enum wake_up { WAKE_IN_LINE, WAKE_SPURIOUSLY, WAKE_FIRST };
+
+struct plan {
+    uint64_t seed, is_plain, depth, window_start, window_length, slice;
+    uint64_t patience, hold_work;
+    uint64_t recording, record_limit; // distinct: events a site; every step: first step recorded
+    uint64_t realtime_origin, monotonic_origin, entropy, processors;
+    uint64_t watched_count, point_count, weight_count, switch_count;
+    uint64_t extras, call_control;
+    uint64_t skip_after_work, extends_timeouts;
+    char policy[16]; // as in DEFINE_POLICY
+};
+
+struct watched {
+    uint64_t site, flags;
+};
+
+struct point {
+    uint64_t site, thread, nth, chain;
+    uint32_t flags, choice;
+    uint64_t caller_count;
+    uint64_t callers[MAX_POINT_CALLERS];
+};
+
+struct weight {
+    uint64_t thread, weight;
+};
+
+struct call_pair {
+    uint64_t first, second;
+};
+
+struct call_plan {
+    uint64_t hold_time, delay_gap, pair_count;
+    struct call_pair pairs[MAX_CALL_PAIRS];
+};
+
+struct saved_switch {
+    uint64_t position, clock;
+    uint32_t next, cause;
+};
+
+// Kept current while the run goes on, because a run can die at any instruction.
+struct tally {
+    uint64_t status, verdict, limit;
+    uint64_t steps, switch_points, clock, stalled;
+    uint64_t broken_holds, diverged_at, useful_switches, sampled, calls;
+    uint64_t time_skipped, other_work, busy_wakings;
+};
+
+// What earlier runs of one program have shown.
+struct learned {
+    uint64_t first_run_time, reads_new_file_times;
+    uint64_t wait_count, waits[MAX_HOOKLESS_WAITS]; // sites of loops that wait with no hook
+};
+
+// How the fork server sees that the running thread sleeps in the kernel.
+struct watch {
+    uint64_t run_epoch; // odd while the running thread is in the program's code; never repeats
+    uint64_t take_over_epoch, running_tid, slots_used, outside_time, alarm_deadline, alarm_interval;
+    uint64_t sampling;
+};
+
+// When a thread that does not reach a hook is to be sampled.
+enum sampling_time { SAMPLE_LATE, SAMPLE_SOON, SAMPLE_NEVER };
+
+enum park_order { PARK_RUN = 1, PARK_TAKE_OVER = 2, PARK_UNWIND = 4 };
+
+struct park_slot {
+    uint32_t orders, parked;
+};
+
+// Deadheat decides on each module; the probe may then find that the image does not fit.
+// It may defer that until a process requests it.
+enum patching {
+    PATCHING_UNDECIDED,
+    PATCHING_NONE,
+    PATCHING_READY,
+    PATCHING_MISFIT,
+    PATCHING_DEFERRED,
+    PATCHING_REQUESTED
+};
+
+struct module_entry {
+    uint32_t instrumented, patching;
+    char path[4088];
+};
+
+// What the programs' __tsan_default_suppressions and __tsan_default_options return, each followed
+// by a NUL.
+struct tsan_defaults {
+    uint64_t length;
+    char texts[1 << 22];
+};
+
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): parts begin at lines and pages.
+struct channel {
+    uint64_t version, server_pid, module_count;
+    uint64_t takes_any_program; // else one that has no hooks must be able to create threads
+    uint64_t makes_code, has_other_allocator, run_pid;
+    _Alignas(64) struct plan plan;
+    _Alignas(256) struct tally tally;
+    _Alignas(128) struct watch watch;
+    _Alignas(64) uint64_t ring_head;
+    uint64_t awaited_shared_locks; // a bit for each hash; see hooks/libc/mutexes.c
+    _Alignas(64) uint64_t ring_tail;
+    _Alignas(1024) struct park_slot park_slots[MAX_LIVE_THREADS];
+    _Alignas(4096) struct module_entry modules[MAX_MODULES];
+    struct watched watched[MAX_WATCHED];
+    struct point points[MAX_POINTS];
+    struct weight weights[MAX_WEIGHTS];
+    struct saved_switch switches[MAX_SWITCHES];
+    struct event ring[RING_EVENTS];
+    struct call_plan call_plan;
+    struct learned learned;
+    struct tsan_defaults tsan_defaults;
+};
+
+_Static_assert(offsetof(struct channel, tally) == 256, "see Channel.java");
+_Static_assert(offsetof(struct channel, ring_head) == 448, "see Channel.java");
+_Static_assert(offsetof(struct channel, modules) == 36864, "see Channel.java");
+_Static_assert(offsetof(struct channel, call_plan) == 35966976, "see Channel.java");
+_Static_assert(sizeof(struct learned) == 2072, "see Channel.java");
+_Static_assert(offsetof(struct channel, tsan_defaults) == 37017648, "see Channel.java");
+_Static_assert(sizeof(struct event) == 32 && sizeof(struct point) == 128, "see Channel.java");

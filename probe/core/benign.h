@@ -1,9 +1,0 @@
-// Memory on which the program has annotated races as benign.
-#pragma once
-
-#include "core/thread.h"
-
-void benign_add(uintptr_t address, size_t size);
-
-// Whether an annotation covers the race of two steps that overlap.
-bool benign_covers(const struct step *a, const struct step *b);

@@ -1,0 +1,119 @@
+#include "detect/failure.h"
+
+#include "base/libc_layouts.h"
+#include "detect/child_deaths.h"
+#include "detect/recorder.h"
+#include "state/contexts.h"
+#include "state/heap.h"
+#include "state/lock_owners.h"
+#include "state/memory.h"
+
+enum direction { DIRECTION_UNKNOWN, DIRECTION_READ, DIRECTION_WRITE };
+enum { PAGE_FAULT_TRAP = 14, PAGE_FAULT_WAS_WRITE = 2 };
+
+static bool is_reporting;
+
+// The signal that the failure would bring in a plain run, if any.
+static int deadly_signal;
+
+_Noreturn static void end(void) {
+    if (deadly_signal) death_submit(deadly_signal);
+    channel_end_run();
+}
+
+// A second failure, such as a fault in unwinding a smashed stack, ends the run with what is known.
+static void begin(int signal) {
+    if (__atomic_exchange_n(&is_reporting, true, __ATOMIC_SEQ_CST)) end();
+    deadly_signal = signal;
+}
+
+// The number of the thread that has the mutex which this one waits for, plus 1; or 0.
+static uint64_t owner_awaited_by(const struct thread *waiter) {
+    if (waiter->state != THREAD_BLOCKED || !waiter->wait.mutex) return 0;
+    return owner_numbered(mutex_owner(waiter->wait.mutex));
+}
+
+static void report_pending(struct thread *thread) {
+    bool is_at_step = thread->is_pending || thread->state == THREAD_BLOCKED;
+    if (!is_at_step) thread->step = (struct step){.kind = STEP_YIELD};
+    uint32_t context = context_of_step(thread);
+    if (!is_at_step && thread == self) context = context_unwound();
+    if (!context && thread->depth) context = context_at(thread, 0);
+    struct event step = step_event(thread, context);
+    channel_emit((struct event){.kind = EVENT_PENDING,
+                                .size = thread->state != THREAD_READY,
+                                .value = owner_awaited_by(thread)});
+    channel_emit(step);
+}
+
+_Noreturn static void finish(const struct thread *culprit) {
+    EACH_LIVE(thread) if (thread != culprit) report_pending(thread);
+    end();
+}
+
+void failure_report_access(struct thread *thread, enum failure_kind kind,
+                           const struct event *memory) {
+    begin(kind == FAILURE_DOUBLE_FREE ? SIGABRT : 0);
+    const struct step *step = &thread->step;
+    uintptr_t bad = heap_first_bad_byte(step->address, step->size);
+    record_step(thread, UNKNOWN_VALUE);
+    uint32_t context = context_publish(context_of_step(thread));
+    if (memory) channel_emit(*memory);
+    if (!memory) memory_describe(bad ? bad : step->address);
+    channel_emit((struct event){.kind = EVENT_FAILURE,
+                                .size = kind,
+                                .thread = thread->index,
+                                .address = step->address,
+                                .nth = step_only_reads(step) ? DIRECTION_READ : DIRECTION_WRITE,
+                                .context = context});
+    finish(thread);
+}
+
+void failure_report_signal(struct thread *thread, const siginfo_t *signal,
+                           const ucontext_t *machine) {
+    begin(signal->si_signo);
+    const greg_t *registers = machine->uc_mcontext.gregs;
+    struct event event = {.kind = EVENT_FAILURE,
+                          .size = FAILURE_SIGNAL,
+                          .thread = thread->index,
+                          .value = signal->si_signo};
+    if (signal->si_code > 0 && registers[REG_TRAPNO] == PAGE_FAULT_TRAP) {
+        event.address = (uintptr_t)signal->si_addr;
+        event.nth = registers[REG_ERR] & PAGE_FAULT_WAS_WRITE ? DIRECTION_WRITE : DIRECTION_READ;
+    }
+    // After a call through a bad pointer, only the return address says where the thread was.
+    bool jumped_wild = event.nth && event.address == (uintptr_t)registers[REG_RIP];
+    uintptr_t pc = jumped_wild ? *(uintptr_t *)registers[REG_RSP] : registers[REG_RIP] + 1UL;
+    event.context = context_publish(context_at(thread, pc));
+    channel_emit(event);
+    if (!jumped_wild) {
+        event.context = context_publish(context_unwound());
+        channel_emit(event);
+    }
+    finish(thread);
+}
+
+_Noreturn static void report_stuck(const struct thread *reporter, enum failure_kind kind) {
+    begin(0);
+    channel_emit((struct event){.kind = EVENT_FAILURE, .size = kind, .thread = reporter->index});
+    finish(NULL);
+}
+
+void failure_report_deadlock(struct thread *reporter) { report_stuck(reporter, FAILURE_DEADLOCK); }
+
+void failure_report_partial_deadlock(struct thread *reporter) {
+    begin(0);
+    channel_emit((struct event){
+        .kind = EVENT_FAILURE, .size = FAILURE_PARTIAL_DEADLOCK, .thread = reporter->index});
+    EACH_LIVE(thread) {
+        const struct wait *wait = &thread->wait;
+        if (thread->state == THREAD_BLOCKED && wait->object && wait->deadline == NEVER &&
+            !wait->woken && !wait->outside)
+            report_pending(thread);
+    }
+    end();
+}
+
+void failure_report_verdict(struct thread *reporter) {
+    report_stuck(reporter, (enum failure_kind)channel->tally.verdict);
+}

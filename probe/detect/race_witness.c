@@ -1,0 +1,120 @@
+#include "detect/race_witness.h"
+
+#include "detect/atomic_addresses.h"
+#include "detect/benign.h"
+#include "detect/debugger.h"
+#include "detect/recorder.h"
+#include "state/contexts.h"
+#include "state/cxx_objects.h"
+#include "state/heap.h"
+#include "state/memory.h"
+
+enum { REMEMBERED_WITNESSES = 512 };
+
+// A bit for each 64-byte line that a parked thread is about to touch spares most steps the search.
+static uint64_t pending_lines;
+static uint64_t reported[REMEMBERED_WITNESSES];
+
+static uint64_t lines_of(const struct step *step) {
+    if (step->size > 64) return UINT64_MAX;
+    return 1ULL << (step->address >> 6) % 64 | 1ULL << ((step->address + step->size - 1) >> 6) % 64;
+}
+
+static bool has_pending_access(const struct thread *thread) {
+    return thread->is_pending && (step_is_access(&thread->step) || step_uses_object(&thread->step));
+}
+
+void race_witness_begin_pending(struct thread *thread) {
+    thread->is_pending = true;
+    if (has_pending_access(thread)) pending_lines |= lines_of(&thread->step);
+}
+
+void race_witness_end_pending(struct thread *thread) {
+    thread->is_pending = false;
+    pending_lines = 0;
+    EACH_LIVE(other) if (has_pending_access(other)) pending_lines |= lines_of(&other->step);
+}
+
+// A locked instruction that has yet to run makes its address a synchronisation variable too.
+static bool are_both_atomic(const struct step *a, const struct step *b) {
+    bool may_both_be = (a->is_raw || step_is_atomic(a)) && (b->is_raw || step_is_atomic(b));
+    return may_both_be && (step_is_atomic(a) || step_is_atomic(b));
+}
+
+static bool is_read(enum event_kind kind) { return kind == STEP_READ || kind == STEP_ATOMIC_READ; }
+
+static bool overwrites(const struct step *step) {
+    return step_is_access(step) && !step_only_reads(step) && !step_is_atomic(step);
+}
+
+static bool conflict(const struct step *a, const struct step *b) {
+    if (step_uses_object(a) || step_uses_object(b)) return overwrites(a) || overwrites(b);
+    return !are_both_atomic(a, b) && !(is_read(step_true_kind(a)) && is_read(step_true_kind(b)));
+}
+
+static bool is_race(const struct step *a, const struct step *b) {
+    if (!steps_overlap(a, b) || a->ignored || b->ignored || !conflict(a, b)) return false;
+    if (benign_covers(a, b)) return false;
+    // Two threads that are about to follow one null or wild pointer share no live object.
+    uintptr_t address = MAX(a->address, b->address);
+    return heap_check(address, 1) == FAILURE_NONE && memory_is_mapped(address);
+}
+
+static bool is_new(uintptr_t a, uintptr_t b) {
+    uint64_t key = scramble(MIN(a, b)) + MAX(a, b), *slot = &reported[key % REMEMBERED_WITNESSES];
+    if (*slot == key) return false;
+    *slot = key;
+    return true;
+}
+
+static struct event side_of(struct thread *thread) {
+    struct event side = step_event(thread, context_of_step(thread));
+    side.kind = step_true_kind(&thread->step);
+    return side;
+}
+
+static void describe(uintptr_t address) {
+    const char *state = cxx_library_state_at(address);
+    if (state) {
+        memory_describe_state(state);
+    } else {
+        memory_describe(address);
+    }
+}
+
+static void report(struct thread *waiting, struct thread *arriving) {
+    struct event first = side_of(waiting), second = side_of(arriving);
+    describe(MAX(waiting->step.address, arriving->step.address));
+    channel_emit(
+        (struct event){.kind = EVENT_RACE_WITNESS,
+                       .value = (uint64_t)waiting->locks_held << 32 | arriving->locks_held});
+    channel_emit(first);
+    channel_emit(second);
+    if (debugger) debugger_at_race(&waiting->step, &arriving->step);
+}
+
+bool race_witness_is_possible(const struct step *step) { return pending_lines & lines_of(step); }
+
+void race_witness_check(struct thread *thread) {
+    if (LIKELY(!race_witness_is_possible(&thread->step))) return;
+    EACH_LIVE(other) {
+        if (other != thread && has_pending_access(other) && is_race(&other->step, &thread->step) &&
+            is_new(other->step.pc, thread->step.pc))
+            report(other, thread);
+    }
+}
+
+// One that has been woken is done with a condition or a barrier, but still needs its lock.
+static bool waits_in_use(const struct thread *thread) {
+    return thread->state == THREAD_BLOCKED && step_uses_object(&thread->step) &&
+           (uintptr_t)thread->wait.object == thread->step.address &&
+           (!thread->wait.woken || thread->step.kind != STEP_SYNC);
+}
+
+void race_witness_check_waiters(struct thread *thread) {
+    EACH_LIVE(other) {
+        if (waits_in_use(other) && is_race(&other->step, &thread->step) &&
+            is_new(other->step.pc, thread->step.pc))
+            report(other, thread);
+    }
+}

@@ -1,0 +1,17 @@
+// The proof of a race: two threads stand before conflicting accesses at once.
+#pragma once
+
+#include "state/thread.h"
+
+// Brackets the time in which a thread may be parked before its step.
+void race_witness_begin_pending(struct thread *thread);
+void race_witness_end_pending(struct thread *thread);
+
+// False if no parked thread stands before the step's memory.
+bool race_witness_is_possible(const struct step *step);
+
+// Reports each parked thread whose access races with the running thread's.
+void race_witness_check(struct thread *thread);
+
+// The same for the threads that are blocked on the object which this one initialises or destroys.
+void race_witness_check_waiters(struct thread *thread);

@@ -1,0 +1,238 @@
+#include "detect/recorder.h"
+
+#include "detect/atomic_addresses.h"
+#include "state/contexts.h"
+#include "state/heap.h"
+#include "state/hook_elision.h"
+#include "state/memory.h"
+#include "state/sites.h"
+
+enum {
+    MAX_COUNTERS = 1 << 22,
+    FIRST_BUCKETS = 256,
+    SEEN_SIZE = 1 << 15,
+    // Short runs are recorded whole, so that the last arrival at each site is known too.
+    EVENTS_BEFORE_FILTERING = 8192,
+    // After this many, each site's allowance is cut by the divisor.
+    EVENTS_OF_A_LONG_RUN = 200000,
+    LONG_RUN_DIVISOR = 16,
+    RECENT_COUNTERS = 4096,
+    // Any atomic write may take or release a lock of the program's own, so this many are all
+    // recorded. The analysis trusts such locks no further; see Backlog.java.
+    ATOMIC_WRITES_KEPT = 32768,
+    // A ticket lock is released by a plain write beside its atomic's word.
+    LOCK_REACH = 128,
+};
+
+// How often one thread has come to one site, and how many of those times were recorded.
+struct counter {
+    uintptr_t pc;
+    uint32_t thread, arrivals, recorded, next_in_bucket;
+    uint64_t skip_mask, callers_seen;
+};
+
+static struct counter *counters, *current, *recent[RECENT_COUNTERS];
+static uint32_t *buckets, counter_count = 1, bucket_count = FIRST_BUCKETS;
+static uint64_t seen[SEEN_SIZE], events, atomic_writes;
+static bool has_had_threads;
+
+void record_prepare(void) {
+    counters = reserve(0, MAX_COUNTERS * sizeof *counters);
+    buckets = reserve(0, MAX_COUNTERS * sizeof *buckets);
+}
+
+static uint32_t *bucket_of(uint32_t thread, uintptr_t pc) {
+    uint64_t hash = (pc + ((uint64_t)thread << 24)) * 0x9E3779B97F4A7C15ULL;
+    return &buckets[(hash >> 40) & (bucket_count - 1)];
+}
+
+static void link_counter(uint32_t number) {
+    uint32_t *bucket = bucket_of(counters[number].thread, counters[number].pc);
+    counters[number].next_in_bucket = *bucket;
+    *bucket = number;
+}
+
+static struct counter *counter_for(uint32_t thread, uintptr_t pc) {
+    if (current && current->pc == pc && current->thread == thread) return current;
+    for (uint32_t at = *bucket_of(thread, pc); at; at = counters[at].next_in_bucket)
+        if (counters[at].pc == pc && counters[at].thread == thread) return current = &counters[at];
+    if (counter_count == MAX_COUNTERS) return counters;
+    if (counter_count == bucket_count) {
+        fill_bytes(buckets, 0, bucket_count * sizeof *buckets);
+        bucket_count *= 4;
+        for (uint32_t number = 1; number < counter_count; number++) link_counter(number);
+    }
+    counters[counter_count] = (struct counter){.pc = pc, .thread = thread};
+    link_counter(counter_count);
+    return current = &counters[counter_count++];
+}
+
+void record_arrival(struct thread *thread) {
+    struct counter *counter = counter_for(thread->index, thread->step.pc);
+    recent[thread->step.pc % RECENT_COUNTERS] = counter;
+    thread->step.nth = ++counter->arrivals;
+    if (counter->arrivals == BUSY_ARRIVALS) hook_elision_offer(&thread->step);
+    // Whatever main does before it creates a thread comes before all that the thread does.
+    has_had_threads |= live_count > 1 || thread->step.kind == STEP_CREATE;
+}
+
+struct event step_event(const struct thread *thread, uint32_t context) {
+    const struct step *step = &thread->step;
+    return (struct event){.kind = step->kind,
+                          .thread = thread->index,
+                          .address = step->address,
+                          .size = MIN(step->size, UINT32_MAX),
+                          .context = context_publish(context),
+                          .nth = step->nth};
+}
+
+static bool is_recording(void) {
+    const struct plan *plan = &channel->plan;
+    if (plan->recording == RECORD_EVERY_STEP) return channel->tally.steps >= plan->record_limit;
+    return plan->recording == RECORD_DISTINCT;
+}
+
+// Each time a site has used up its allowance, it records half as many lines of memory. The lines
+// are chosen by address, so that all threads keep the same ones.
+// An arrival from a new caller is always kept.
+static bool is_sampled_out(struct counter *counter, const struct thread *thread,
+                           const struct step *step) {
+    uintptr_t caller = thread->depth ? thread->frames[thread->depth - 1].caller : 0;
+    uint64_t caller_bit = 1ULL << (((caller + thread->locks_held) * 0x9E3779B97F4A7C15ULL) >> 58);
+    bool is_new_caller = !(counter->callers_seen & caller_bit);
+    if (step == &thread->step) counter->callers_seen |= caller_bit;
+    if (!counter->skip_mask || step->size > 64 || is_new_caller) return false;
+    return (((step->address >> 6) + channel->plan.seed) * 0x9E3779B97F4A7C15ULL >> 32) &
+           counter->skip_mask;
+}
+
+// An access that an annotation hides still orders things, as an atomic does.
+static bool counts_as_atomic(const struct step *step) {
+    return step->ignored || step_is_atomic(step);
+}
+
+static bool may_lock_or_unlock(const struct thread *thread, const struct step *step) {
+    if (atomic_writes == ATOMIC_WRITES_KEPT) return false;
+    if (step->kind != STEP_WRITE) return step->kind == STEP_ATOMIC_WRITE;
+    uintptr_t lowest = thread->last_atomic_write - LOCK_REACH;
+    return step->address - lowest <= 2UL * LOCK_REACH || counts_as_atomic(step);
+}
+
+bool record_passes_over(struct thread *thread, const struct step *step) {
+    struct counter *counter = recent[step->pc % RECENT_COUNTERS];
+    if (!counter || counter->pc != step->pc || counter->thread != thread->index ||
+        counter->arrivals == BUSY_ARRIVALS - 1 || thread->steps >= thread->limit_unless_recording ||
+        thread->unfinished_write.size || site_may_be_watched(step->pc) ||
+        heap_may_object(step->address, step->size) ||
+        (has_had_threads &&
+         (!is_sampled_out(counter, thread, step) || may_lock_or_unlock(thread, step))))
+        return false;
+    counter->arrivals++;
+    return true;
+}
+
+static bool is_repeat(const struct thread *thread, const struct event *event) {
+    if (events < EVENTS_BEFORE_FILTERING) return false;
+    bool stores_zero = event->kind == STEP_WRITE && !event->value;
+    uint64_t key = scramble(event->address + ((uint64_t)event->context << 42)) +
+                   scramble(thread->epoch << 25 | event->thread << 1 | stores_zero);
+    uint64_t *slot = &seen[key % SEEN_SIZE];
+    if (*slot == key) return true;
+    *slot = key;
+    return false;
+}
+
+static void charge(struct counter *counter) {
+    uint64_t divisor = events < EVENTS_OF_A_LONG_RUN ? 1 : LONG_RUN_DIVISOR;
+    if (++counter->recorded < channel->plan.record_limit / divisor) return;
+    counter->recorded /= 2;
+    counter->skip_mask = counter->skip_mask << 1 | 1;
+    channel->tally.sampled = true;
+}
+
+static void emit_access(struct thread *thread, struct event event) {
+    if (event.kind == STEP_ATOMIC_WRITE && atomic_writes < ATOMIC_WRITES_KEPT) {
+        atomic_writes++;
+        thread->last_atomic_write = event.address;
+        // The thread may now hold other locks, so what it does next is no repeat.
+        thread->epoch++;
+    } else if (channel->plan.recording == RECORD_DISTINCT) {
+        // Repeated writes cost no allowance, because a late one may store the harmful value.
+        bool repeats = is_repeat(thread, &event);
+        if (!repeats || event.kind == STEP_READ)
+            charge(counter_for(thread->index, thread->step.pc));
+        if (repeats) return;
+    }
+    if (channel->plan.recording == RECORD_EVERY_STEP && event.size == sizeof(void *) &&
+        event.kind <= STEP_ATOMIC_WRITE)
+        memory_describe_pointee(event.value);
+    events++;
+    channel_emit(event);
+}
+
+static bool is_worth_recording(const struct thread *thread) {
+    if (!has_had_threads || !is_recording()) return false;
+    return channel->plan.recording == RECORD_EVERY_STEP ||
+           !is_sampled_out(counter_for(thread->index, thread->step.pc), thread, &thread->step) ||
+           may_lock_or_unlock(thread, &thread->step);
+}
+
+static struct event access_event(struct thread *thread) {
+    struct event event = step_event(thread, context_at(thread, thread->step.pc));
+    if (event.kind <= STEP_WRITE && counts_as_atomic(&thread->step))
+        event.kind = event.kind == STEP_READ ? STEP_ATOMIC_READ : STEP_ATOMIC_WRITE;
+    return event;
+}
+
+void record_access(struct thread *thread) {
+    if (!is_worth_recording(thread)) return;
+    struct event event = access_event(thread);
+    if (thread->step.hides_value) {
+        event.value = HIDDEN_VALUE;
+        emit_access(thread, event);
+    } else if (thread->step.kind == STEP_WRITE || thread->step.kind == STEP_ATOMIC_WRITE) {
+        thread->unfinished_write = event;
+    } else {
+        event.value = memory_peek(thread, &thread->step);
+        emit_access(thread, event);
+    }
+}
+
+void record_finish_write(struct thread *thread) {
+    struct event event = thread->unfinished_write;
+    struct step written = {.address = event.address, .size = event.size};
+    thread->unfinished_write.size = 0;
+    event.value = event.size <= 8 ? memory_peek(thread, &written) : UNKNOWN_VALUE;
+    emit_access(thread, event);
+}
+
+void record_step(struct thread *thread, uint64_t value) {
+    if (LIKELY(!channel->plan.recording)) return;
+    bool is_access = step_is_access(&thread->step);
+    if (is_access ? !is_worth_recording(thread) : !is_recording() || !thread->step.pc) return;
+    struct event event = access_event(thread);
+    event.value = value;
+    if (thread->step.choice)
+        channel_emit((struct event){.kind = EVENT_CHOICE, .value = thread->step.choice});
+    if (is_access) {
+        emit_access(thread, event);
+    } else {
+        thread->epoch++;
+        events++;
+        channel_emit(event);
+    }
+}
+
+void record_aside(struct thread *thread, enum event_kind kind, const volatile void *object,
+                  uintptr_t pc) {
+    if (LIKELY(!channel->plan.recording)) return;
+    struct step step = thread->step;
+    thread->step = (struct step){.pc = pc, .address = (uintptr_t)object, .size = 1, .kind = kind};
+    record_step(thread, 0);
+    thread->step = step;
+}
+
+void record_fresh_memory(uintptr_t address, size_t size) {
+    if (is_recording())
+        channel_emit((struct event){.kind = EVENT_FRESH, .address = address, .value = size});
+}

@@ -1,0 +1,29 @@
+// Writes steps to the ring, in runs whose plan asks for that.
+#pragma once
+
+#include "state/thread.h"
+
+void record_prepare(void);
+
+// Counts the thread's arrival at its step's site, as a point's nth does.
+void record_arrival(struct thread *thread);
+
+// Counts a plain access that the recording would leave out, and that nothing else needs to see.
+// Returns false if it must take the slow path after all. The thread need not be inside the probe.
+bool record_passes_over(struct thread *thread, const struct step *step);
+
+// Records thread->step, which is being performed.
+void record_step(struct thread *thread, uint64_t value);
+
+// The same for a plain access. A write's value is not in memory yet, so its record is finished at
+// the thread's next hook.
+void record_access(struct thread *thread);
+void record_finish_write(struct thread *thread);
+
+// Records something that is no switch point, and that no point can name.
+void record_aside(struct thread *thread, enum event_kind kind, const volatile void *object,
+                  uintptr_t pc);
+
+void record_fresh_memory(uintptr_t address, size_t size);
+
+struct event step_event(const struct thread *thread, uint32_t context);

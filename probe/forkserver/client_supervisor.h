@@ -1,0 +1,10 @@
+// The keeper: the parent of a run's client, with the rights that the run began with.
+#pragma once
+
+#include <signal.h>
+
+// Keeps the folder of the patch images.
+void client_supervisor_prepare(const char *folder);
+
+// Forks it. Only a wait with __WALL sees this child, so it is no part of the server's family.
+pid_t client_supervisor_start(const sigset_t *program_mask);

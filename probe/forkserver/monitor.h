@@ -1,0 +1,11 @@
+// The fork server's watch over a run. It is a process, so the program sees no extra thread.
+#pragma once
+
+#include "forkserver/fork_server.h"
+
+#include <sys/types.h>
+
+// Returns the run's wait status. The caller ends what is left of the run.
+int monitor_run(pid_t run, int link_socket, int child_events);
+
+void monitor_send(int link_socket, enum message message);

@@ -1,0 +1,156 @@
+#include "hooks/libc/allocator.h"
+
+#include "base/real.h"
+#include "detect/failure.h"
+#include "detect/recorder.h"
+#include "hooks/tsan/allocations.h"
+#include "sched/access.h"
+#include "sched/turn.h"
+#include "state/contexts.h"
+#include "state/modules.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PAGE = 4096, OPERATOR_NEW_LENGTH = 96, OPERATOR_NEW_FRAME_WORDS = 4 };
+
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *old, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+void __libc_free(void *memory);
+
+static uintptr_t operator_new;
+
+void allocator_prepare(void) {
+    operator_new = (uintptr_t)dlsym(RTLD_NEXT, "_Znwm");
+    // A program at a fixed address that takes malloc's address has only a stub of that name.
+    Dl_info file;
+    const ElfW(Sym) *symbol = NULL;
+    void *first = dlsym(RTLD_DEFAULT, "malloc");
+    dladdr1(first, &file, (void **)&symbol, RTLD_DL_SYMENT);
+    bool is_replaced = !is_probe((uintptr_t)first) && symbol && symbol->st_shndx != SHN_UNDEF;
+    channel->has_other_allocator =
+        is_replaced || !is_c_library((uintptr_t)dlsym(RTLD_NEXT, "malloc"));
+}
+
+// The line that says `new` tells a reader more than the C++ library's call of malloc.
+static uintptr_t caller_past_new(uintptr_t pc, const uintptr_t *stack) {
+    if (pc - operator_new >= OPERATOR_NEW_LENGTH) return pc;
+    // The stack is aligned at each call, so return addresses lie in odd words.
+    for (int i = 1; i < OPERATOR_NEW_FRAME_WORDS; i += 2)
+        if (is_instrumented(stack[i])) return stack[i];
+    return pc;
+}
+
+static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t pc) {
+    struct thread *thread = probe_enter();
+    struct block *block = heap_allocate(size, alignment);
+    if (block && block->is_recycled && zeroed) fill_bytes((void *)block->start, 0, size);
+    if (block && thread) {
+        block->allocation = context_at(thread, pc);
+        block->allocator = thread->index;
+        if (block->is_recycled) record_fresh_memory(block->start, size);
+    }
+    if (thread) probe_leave(thread);
+    if (block) allocations_note((void *)block->start, size);
+    if (!block) errno = ENOMEM;
+    return block ? (void *)block->start : NULL;
+}
+
+static struct block *block_at(void *memory) {
+    static const char complaint[] = "free(): invalid pointer\n";
+    struct block *block = heap_block_at((uintptr_t)memory);
+    if (block) return block;
+    SYS(SYS_write, 2, complaint, sizeof complaint - 1);
+    abort();
+}
+
+// The C library frees while it holds locks of its own, so that is no place to lose the turn.
+static struct thread *schedule_release(const struct block *block, uintptr_t pc) {
+    if (!self || self->inside) return NULL;
+    struct step step = {
+        .pc = pc, .address = block->start, .size = MAX(block->size, 1), .kind = STEP_FREE};
+    bool is_step = !is_c_library(pc);
+    self->steps += is_step;
+    self->last_write = block->start;
+    struct thread *thread = probe_enter();
+    thread->step = step;
+    if (is_step) access_schedule(thread, step);
+    if (block->is_freed && !(thread->step.watch_flags & WATCH_TOLERATE))
+        failure_report_access(thread, FAILURE_DOUBLE_FREE, NULL);
+    if (is_step) record_step(thread, 0);
+    return thread;
+}
+
+static void release(struct block *block, void *successor, size_t successor_size, uintptr_t pc) {
+    if (!block->is_freed) allocations_note_release((void *)block->start, block->size);
+    struct thread *thread = schedule_release(block, pc);
+    if (successor) REAL(memcpy)(successor, (void *)block->start, MIN(block->size, successor_size));
+    if (!block->is_freed) {
+        block->release = thread ? context_at(thread, pc) : 0;
+        block->releaser = thread ? thread->index : 0;
+        heap_release(block);
+    }
+    if (thread) probe_leave(thread);
+}
+
+EXPORT void *malloc(size_t size) {
+    if (!heap_is_open) return __libc_malloc(size);
+    return allocate(size, 0, false, caller_past_new(CALLER, __builtin_dwarf_cfa()));
+}
+
+EXPORT void *calloc(size_t count, size_t size) {
+    if (!heap_is_open) return __libc_calloc(count, size);
+    size_t total;
+    return allocate(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, 0, true,
+                    CALLER);
+}
+
+EXPORT void free(void *memory) {
+    if (!heap_contains((uintptr_t)memory) || !heap_is_open) return __libc_free(memory);
+    release(block_at(memory), NULL, 0, CALLER);
+}
+
+// A block always moves, so that a pointer which outlives the call is caught.
+static void *reallocate(void *old, size_t size, uintptr_t pc) {
+    if (!heap_is_open || (old && !heap_contains((uintptr_t)old))) return __libc_realloc(old, size);
+    if (!old) return allocate(size, 0, false, pc);
+    void *successor = size ? allocate(size, 0, false, pc) : NULL;
+    if (successor || !size) release(block_at(old), successor, size, pc);
+    return successor;
+}
+
+EXPORT void *realloc(void *old, size_t size) { return reallocate(old, size, CALLER); }
+
+static void *allocate_aligned(size_t alignment, size_t size, uintptr_t pc) {
+    bool is_power_of_two = alignment && !(alignment & (alignment - 1));
+    if (!heap_is_open || !is_power_of_two) return __libc_memalign(alignment, size);
+    return allocate(size, alignment, false, pc);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size) {
+    return allocate_aligned(alignment, size, CALLER);
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size) {
+    return allocate_aligned(alignment, size, CALLER);
+}
+
+EXPORT void *valloc(size_t size) { return allocate_aligned(PAGE, size, CALLER); }
+
+EXPORT int posix_memalign(void **result, size_t alignment, size_t size) {
+    if (alignment < sizeof(void *) || (alignment & (alignment - 1))) return EINVAL;
+    void *memory = allocate_aligned(alignment, size, CALLER);
+    if (memory) *result = memory;
+    return memory ? 0 : ENOMEM;
+}
+
+EXPORT size_t malloc_usable_size(void *memory) {
+    if (heap_is_open && heap_contains((uintptr_t)memory)) return block_at(memory)->size;
+    return REAL(malloc_usable_size)(memory);
+}

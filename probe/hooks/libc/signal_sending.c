@@ -1,0 +1,70 @@
+#include "hooks/libc/signal_sending.h"
+
+#include "base/real.h"
+#include "sched/descriptors.h"
+#include "sched/kernel_blocked.h"
+
+#include <sys/pidfd.h>
+
+// A signal costs a run far more than other steps do, since each thread is asked about it.
+enum { WORK_OF_A_SIGNAL = 25000 };
+
+// The object of every such step: it is the kernel that picks the thread.
+static char any_signal;
+
+static bool someone_lags_behind(void) {
+    EACH_LIVE(thread) if (thread->deferred_count > MAX_DEFERRED_SIGNALS / 2) return true;
+    return false;
+}
+
+void before_sending(uintptr_t pc) {
+    struct thread *thread = probe_enter();
+    if (!thread) return;
+    scheduler_instant(thread, STEP_SYNC, &any_signal, pc);
+    // Real-time signals are queued, and none may be lost.
+    while (someone_lags_behind())
+        wait_block(thread, (struct wait){.deadline = deadline_after(MILLISECOND)}, 0);
+    // A thread that has only just been created must first be able to defer.
+    EACH_LIVE(other) while (!LOAD(other->tid)) SYS(SYS_sched_yield);
+    channel->tally.other_work += WORK_OF_A_SIGNAL;
+    probe_leave(thread);
+}
+
+long after_sending(long result) {
+    struct thread *thread = probe_enter();
+    if (!thread) return result;
+    await_signal_delivery();
+    // The signal may be for a signalfd.
+    descriptors_touched = true;
+    scheduler_notice_change();
+    probe_leave(thread);
+    return result;
+}
+
+EXPORT int kill(pid_t process, int number) {
+    return (int)SEND_SIGNAL(REAL(kill)(process, number), CALLER);
+}
+
+EXPORT int pthread_kill(pthread_t handle, int number) {
+    return (int)SEND_SIGNAL(REAL(pthread_kill)(handle, number), CALLER);
+}
+
+EXPORT int killpg(pid_t group, int number) {
+    return (int)SEND_SIGNAL(REAL(killpg)(group, number), CALLER);
+}
+
+EXPORT int tgkill(pid_t process, pid_t task, int number) {
+    return (int)SEND_SIGNAL(REAL(tgkill)(process, task, number), CALLER);
+}
+
+EXPORT int sigqueue(pid_t process, int number, union sigval value) {
+    return (int)SEND_SIGNAL(REAL(sigqueue)(process, number, value), CALLER);
+}
+
+EXPORT int pthread_sigqueue(pthread_t handle, int number, union sigval value) {
+    return (int)SEND_SIGNAL(REAL(pthread_sigqueue)(handle, number, value), CALLER);
+}
+
+EXPORT int pidfd_send_signal(int process, int number, siginfo_t *signal, unsigned flags) {
+    return (int)SEND_SIGNAL(REAL(pidfd_send_signal)(process, number, signal, flags), CALLER);
+}

@@ -1,0 +1,119 @@
+// The hooks that -fsanitize=thread puts before plain accesses and around functions.
+#include "hooks/tsan/callbacks.h"
+#include "sched/access.h"
+#include "sched/call_pairs.h"
+#include "sched/turn.h"
+#include "state/contexts.h"
+#include "state/modules.h"
+
+static __thread uint64_t steps_at_range_write;
+
+// Every instrumented file calls this when it is loaded.
+EXPORT void __tsan_init(void) {
+    struct thread *thread = probe_enter();
+    if (thread) {
+        if (modules_refresh()) sites_resolve();
+        probe_leave(thread);
+    }
+    callbacks_start();
+}
+
+EXPORT void __tsan_func_entry(void *caller) {
+    struct thread *thread = self;
+    if (thread &&
+        frame_push(thread, (uintptr_t)caller, RETURN_ADDRESS, (uintptr_t)__builtin_dwarf_cfa()) &&
+        UNLIKELY(calls_are_followed))
+        calls_enter(thread);
+}
+
+EXPORT void __tsan_func_exit(void) {
+    struct thread *thread = self;
+    if (thread) frame_pop(thread, (uintptr_t)__builtin_dwarf_cfa());
+}
+
+static void announce(const void *address, size_t size, enum event_kind kind, uintptr_t pc) {
+    access_step((struct step){
+        .pc = pc, .address = (uintptr_t)address, .size = size, .kind = kind, .is_bare_hook = true});
+}
+
+#define WORD_HOOK(name, size, kind)                                                                \
+    EXPORT void __tsan_##name##size(void *address) {                                               \
+        access_word((uintptr_t)address, size, kind, RETURN_ADDRESS);                               \
+    }
+#define RANGE_HOOK(name, size, kind, ...)                                                          \
+    EXPORT void __tsan_##name##size##__VA_ARGS__(void *address) {                                  \
+        announce(address, size, kind, CALLER);                                                     \
+    }
+
+#define ALIGNED_HOOKS(name, kind)                                                                  \
+    WORD_HOOK(name, 1, kind)                                                                       \
+    WORD_HOOK(name, 2, kind)                                                                       \
+    WORD_HOOK(name, 4, kind)                                                                       \
+    WORD_HOOK(name, 8, kind)                                                                       \
+    RANGE_HOOK(name, 16, kind)
+#define UNALIGNED_HOOKS(name, kind)                                                                \
+    RANGE_HOOK(name, 2, kind)                                                                      \
+    RANGE_HOOK(name, 4, kind)                                                                      \
+    RANGE_HOOK(name, 8, kind)                                                                      \
+    RANGE_HOOK(name, 16, kind)
+
+ALIGNED_HOOKS(read, STEP_READ)
+ALIGNED_HOOKS(write, STEP_WRITE)
+ALIGNED_HOOKS(volatile_read, STEP_READ)
+ALIGNED_HOOKS(volatile_write, STEP_WRITE)
+UNALIGNED_HOOKS(unaligned_read, STEP_READ)
+UNALIGNED_HOOKS(unaligned_write, STEP_WRITE)
+UNALIGNED_HOOKS(unaligned_volatile_read, STEP_READ)
+UNALIGNED_HOOKS(unaligned_volatile_write, STEP_WRITE)
+
+// Language runtimes name a place in their own terms. The site is the call all the same.
+#define PLACED_HOOKS(name, kind)                                                                   \
+    RANGE_HOOK(name, 1, kind, _pc)                                                                 \
+    RANGE_HOOK(name, 2, kind, _pc)                                                                 \
+    RANGE_HOOK(name, 4, kind, _pc)                                                                 \
+    RANGE_HOOK(name, 8, kind, _pc)                                                                 \
+    RANGE_HOOK(name, 16, kind, _pc)                                                                \
+    EXPORT void __tsan_##name##_range_pc(void *address, size_t size) {                             \
+        access_range(address, size, kind, CALLER);                                                 \
+    }
+
+PLACED_HOOKS(read, STEP_READ)
+PLACED_HOOKS(write, STEP_WRITE)
+
+#define UNALIGNED_CALLS(bits)                                                                      \
+    typedef uint##bits##_t unaligned##bits __attribute__((aligned(1), may_alias));                 \
+    EXPORT uint##bits##_t __sanitizer_unaligned_load##bits(const unaligned##bits *place) {         \
+        access_range(place, sizeof *place, STEP_READ, CALLER);                                     \
+        return *place;                                                                             \
+    }                                                                                              \
+    EXPORT void __sanitizer_unaligned_store##bits(unaligned##bits *place, uint##bits##_t value) {  \
+        access_range(place, sizeof *place, STEP_WRITE, CALLER);                                    \
+        *place = value;                                                                            \
+    }
+
+UNALIGNED_CALLS(16)
+UNALIGNED_CALLS(32)
+UNALIGNED_CALLS(64)
+
+// To copy a struct, gcc announces the write, then the read, and then does both.
+EXPORT void __tsan_write_range(void *address, size_t size) {
+    access_range(address, size, STEP_WRITE, CALLER);
+    if (self) steps_at_range_write = self->steps;
+}
+
+EXPORT void __tsan_read_range(void *address, size_t size) {
+    if (self && self->steps == steps_at_range_write) {
+        access_copy_source(address, size, CALLER);
+    } else {
+        access_range(address, size, STEP_READ, CALLER);
+    }
+}
+
+EXPORT void __tsan_vptr_read(void **pointer) {
+    access_word((uintptr_t)pointer, sizeof *pointer, STEP_READ, CALLER);
+}
+
+// A destructor stores the table that is there already, which no reader can notice.
+EXPORT void __tsan_vptr_update(void **pointer, void *table) {
+    if (*pointer != table) access_word((uintptr_t)pointer, sizeof *pointer, STEP_WRITE, CALLER);
+}

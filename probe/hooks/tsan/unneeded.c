@@ -1,0 +1,63 @@
+// The rest of what ThreadSanitizer's runtime and headers offer, so that a program links.
+#include "hooks/tsan/interface.h"
+
+// Reports are made outside the program, so it never has one to look at.
+UNNEEDED(__tsan_get_current_report)
+UNNEEDED(__tsan_get_alloc_stack)
+UNNEEDED(__tsan_get_report_data)
+UNNEEDED(__tsan_get_report_loc)
+UNNEEDED(__tsan_get_report_loc_object_type)
+UNNEEDED(__tsan_get_report_mop)
+UNNEEDED(__tsan_get_report_mutex)
+UNNEEDED(__tsan_get_report_stack)
+UNNEEDED(__tsan_get_report_tag)
+UNNEEDED(__tsan_get_report_thread)
+UNNEEDED(__tsan_get_report_unique_tid)
+
+// Deadheat takes its coverage from the machine code.
+UNNEEDED(__sanitizer_cov_8bit_counters_init)
+UNNEEDED(__sanitizer_cov_bool_flag_init)
+UNNEEDED(__sanitizer_cov_cfs_init)
+UNNEEDED(__sanitizer_cov_dump)
+UNNEEDED(__sanitizer_cov_load1)
+UNNEEDED(__sanitizer_cov_load16)
+UNNEEDED(__sanitizer_cov_load2)
+UNNEEDED(__sanitizer_cov_load4)
+UNNEEDED(__sanitizer_cov_load8)
+UNNEEDED(__sanitizer_cov_pcs_init)
+UNNEEDED(__sanitizer_cov_reset)
+UNNEEDED(__sanitizer_cov_store1)
+UNNEEDED(__sanitizer_cov_store16)
+UNNEEDED(__sanitizer_cov_store2)
+UNNEEDED(__sanitizer_cov_store4)
+UNNEEDED(__sanitizer_cov_store8)
+UNNEEDED(__sanitizer_cov_trace_cmp)
+UNNEEDED(__sanitizer_cov_trace_cmp1)
+UNNEEDED(__sanitizer_cov_trace_cmp2)
+UNNEEDED(__sanitizer_cov_trace_cmp4)
+UNNEEDED(__sanitizer_cov_trace_cmp8)
+UNNEEDED(__sanitizer_cov_trace_const_cmp1)
+UNNEEDED(__sanitizer_cov_trace_const_cmp2)
+UNNEEDED(__sanitizer_cov_trace_const_cmp4)
+UNNEEDED(__sanitizer_cov_trace_const_cmp8)
+UNNEEDED(__sanitizer_cov_trace_div4)
+UNNEEDED(__sanitizer_cov_trace_div8)
+UNNEEDED(__sanitizer_cov_trace_gep)
+UNNEEDED(__sanitizer_cov_trace_pc_guard)
+UNNEEDED(__sanitizer_cov_trace_pc_guard_init)
+UNNEEDED(__sanitizer_cov_trace_pc_indir)
+UNNEEDED(__sanitizer_cov_trace_switch)
+UNNEEDED(__sanitizer_dump_coverage)
+UNNEEDED(__sanitizer_dump_trace_pc_guard_coverage)
+EXPORT __thread uintptr_t __sancov_lowest_stack;
+
+// Only AddressSanitizer acts on these.
+UNNEEDED(__sanitizer_annotate_contiguous_container)
+UNNEEDED(__sanitizer_annotate_double_ended_contiguous_container)
+UNNEEDED(__sanitizer_contiguous_container_find_bad_address)
+UNNEEDED(__sanitizer_print_memory_profile)
+EXPORT int __sanitizer_verify_contiguous_container(void) { return true; }
+
+UNNEEDED(__sanitizer_sandbox_on_notify)
+UNNEEDED(__sanitizer_get_dtls_size)
+UNNEEDED(__tsan_on_thread_idle)

@@ -1,0 +1,61 @@
+#include "ipc/processes.h"
+
+#include <signal.h>
+
+static struct processes alone;
+
+struct processes *processes = &alone;
+bool follows_children;
+struct process *own_place = alone.places;
+uint32_t own_number;
+
+void processes_prepare(const char *folder) {
+    struct processes *shared = map_shared_file(folder, "processes", sizeof *processes);
+    if (!shared) return;
+    processes = shared;
+    own_place = shared->places;
+    follows_children = true;
+}
+
+bool processes_enter(enum process_state state) {
+    pid_t own = (pid_t)SYS(SYS_getpid);
+    for (uint32_t i = 0; i < MAX_PROCESSES; i++) {
+        pid_t nobody = 0;
+        if (!__atomic_compare_exchange_n(&processes->places[i].pid, &nobody, own, false,
+                                         __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+            continue;
+        uint32_t used = LOAD(processes->run.places_used);
+        while (used <= i && !__atomic_compare_exchange_n(&processes->run.places_used, &used, i + 1,
+                                                         false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+            continue;
+        own_place = &processes->places[i];
+        STORE(own_place->state, state);
+        return true;
+    }
+    return false;
+}
+
+void processes_note_execution(void) {
+    pid_t own = (pid_t)SYS(SYS_getpid);
+    for (uint32_t i = 0; i < LOAD(processes->run.places_used); i++) {
+        if (LOAD(processes->places[i].pid) != own) continue;
+        STORE(processes->places[i].is_replaced, true);
+        processes_call_server();
+    }
+}
+
+bool processes_is_child(void) {
+    return follows_children && (uint64_t)SYS(SYS_getpid) != channel->run_pid;
+}
+
+// A process that has changed its user may not signal, and is seen at the server's next look.
+void processes_call_server(void) { SYS(SYS_kill, channel->server_pid, SIGCHLD); }
+
+void processes_ask_deadheat(const uint32_t *word, uint32_t question) {
+    if (follows_children && LOAD(*word) == question) {
+        STORE(processes->run.has_question, true);
+        processes_call_server();
+    }
+    for (uint64_t tries = 1; LOAD(*word) == question; tries++)
+        sys_sleep(MIN(tries * 50 * MICROSECOND, MILLISECOND));
+}

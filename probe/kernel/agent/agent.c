@@ -1,0 +1,142 @@
+#include "kernel/agent/agent.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <termios.h>
+#include <unistd.h>
+
+static int line;
+
+void emit_once(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vdprintf(line, format, arguments);
+    va_end(arguments);
+    dprintf(line, "\n");
+}
+
+void give_up(const char *format, ...) {
+    const char *cause = strerror(errno);
+    char what[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    emit_once("error %s: %s", what, cause);
+    for (;;) pause();
+}
+
+static int open_port(const char *path, int flags) {
+    int port = open(path, O_RDWR | O_NOCTTY | flags);
+    struct termios mode;
+    if (port < 0 || tcgetattr(port, &mode)) {
+        // The kernel panics when its first process ends, and Deadheat then quotes the console.
+        perror(path);
+        exit(1);
+    }
+    cfmakeraw(&mode);
+    tcsetattr(port, TCSANOW, &mode);
+    return port;
+}
+
+static void mount_at(const char *folder, const char *type) {
+    mkdir(folder, 0755);
+    mount(type, folder, type, 0, NULL);
+}
+
+static void set(const char *name, const char *value) {
+    char path[128];
+    snprintf(path, sizeof path, "/proc/sys/kernel/%s", name);
+    int file = open(path, O_WRONLY);
+    dprintf(file, "%s", value);
+    close(file);
+}
+
+static char *next_word(FILE *file) {
+    char *word = NULL;
+    size_t room = 0;
+    if (!file || getdelim(&word, &room, '\0', file) < 0) give_up("cannot read its setup");
+    return word;
+}
+
+// A list is its length and then its words.
+static char **next_list(FILE *file) {
+    char *length = next_word(file);
+    size_t count = strtoul(length, NULL, 10);
+    free(length);
+    char **words = NULL;
+    for (size_t i = 0;; i++) {
+        words = reallocarray(words, i + 1, sizeof *words);
+        if (!words) give_up("cannot keep its setup");
+        words[i] = i < count ? next_word(file) : NULL;
+        if (!words[i]) return words;
+    }
+}
+
+static void read_setup(struct setup *setup) {
+    FILE *file = fopen("/deadheat/setup", "re");
+    setup->filesystem = next_word(file);
+    setup->directory = next_word(file);
+    setup->modules = next_list(file);
+    setup->environment = next_list(file);
+    setup->command = next_list(file);
+    fclose(file);
+}
+
+static int remove_entry(const char *path, __attribute__((unused)) const struct stat *status,
+                        __attribute__((unused)) int type, struct FTW *place) {
+    if (place->level) remove(path);
+    return 0;
+}
+
+static int run(const struct setup *setup) {
+    if (*setup->filesystem && mount("/dev/vda", SCRATCH, setup->filesystem, 0, NULL))
+        give_up("cannot mount the disk as %s", setup->filesystem);
+    int status = workload_run(setup);
+    if (*setup->filesystem) {
+        while (!umount2(SCRATCH, MNT_DETACH)) continue;
+    } else {
+        nftw(SCRATCH, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    }
+    tcdrain(STDOUT_FILENO);
+    tcdrain(STDERR_FILENO);
+    return status;
+}
+
+int main(void) {
+    static struct setup setup;
+    mount_at("/dev", "devtmpfs");
+    mount_at("/proc", "proc");
+    mount_at("/sys", "sysfs");
+    mount_at("/sys/kernel/debug", "debugfs");
+    mount_at("/dev/pts", "devpts");
+    mkdir("/dev/shm", 0777);
+    mkdir(SCRATCH, 0777);
+    line = open_port("/dev/ttyS1", O_CLOEXEC);
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing < 0) give_up("cannot open /dev/null");
+    dup2(nothing, STDIN_FILENO);
+    dup2(open_port("/dev/ttyS2", O_CLOEXEC), STDOUT_FILENO);
+    dup2(open_port("/dev/ttyS3", O_CLOEXEC), STDERR_FILENO);
+    read_setup(&setup);
+    modules_load(setup.modules);
+
+    cpu_set_t own = {0};
+    CPU_SET(0, &own);
+    sched_setaffinity(0, sizeof own, &own);
+    set("hung_task_timeout_secs", "2");
+    set("hung_task_warnings", "-1");
+    set("panic_on_warn", "1");
+    set("printk", "5");
+    emit_once("ready");
+    for (char order; read(line, &order, 1) == 1;) emit_once("done %d", run(&setup));
+    return 1;
+}

@@ -1,0 +1,23 @@
+// The guest's first process. It loads the modules, and then runs the workload each time that it is
+// told to. GuestLink.java reads what it says.
+#pragma once
+
+#define SCRATCH "/scratch"
+
+// From /deadheat/setup.
+struct setup {
+    const char *filesystem; // empty if there is no disk
+    const char *directory;
+    char **modules, **environment, **command;
+};
+
+// One line to Deadheat.
+__attribute__((format(printf, 1, 2))) void emit_once(const char *format, ...);
+
+// Says what could not be done and why, and waits to be ended.
+__attribute__((noreturn, format(printf, 1, 2))) void give_up(const char *format, ...);
+
+void modules_load(char **paths);
+
+// Gives the wait status of the workload's first process, once none of its processes is left.
+int workload_run(const struct setup *setup);

@@ -1,0 +1,94 @@
+// An actor is a task, or the interrupts of one level on one CPU. It becomes a thread of the run
+// when the workload creates it, or when it first has something to tell.
+#pragma once
+
+#include "kernel/plugin/sites.h"
+
+enum { MAX_FRAMES = 64, MAX_LOCKS = 32, MAX_POINTS_AT_ONCE = 8, NO_NUMBER = -1 };
+
+// A traced function that is running. Frame 0 stands for whatever called the outermost.
+struct frame {
+    uint64_t stack_pointer, return_address;
+    const struct site *callee;
+    struct site *at;  // its last step or call
+    uint64_t call;    // the name of the call; 0 until one is needed
+    uint32_t context; // of its callers; 0 until one is needed
+    bool is_direct;   // called by the frame below, with no untraced code between
+    bool has_left;    // by a jump to untraced code
+};
+
+struct step {
+    struct site *site;
+    uint64_t address;
+    uint32_t size, nth, context;
+    uint8_t kind;
+    bool is_guarded;    // a read in an RCU section, or a free after a grace period
+    bool is_optimistic; // a read that a sequence count will check
+};
+
+static inline bool step_is_read(const struct step *step) {
+    return step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
+}
+
+// An attempt is a call that takes a lock only if it returns true.
+enum step_progress { STEP_IS_OVER, STEP_IS_ACCESS, STEP_IS_CALL, STEP_IS_ATTEMPT };
+
+struct held_lock {
+    struct step acquisition; // with no site if untraced code took it
+    bool is_told;
+};
+
+struct actor {
+    uint64_t key, name;
+    int number;
+    uint32_t children;
+    const struct actor *creator; // in the workload
+    struct cpu *cpu;
+    bool is_agent, is_workload, is_sleeping, was_woken, has_waited_for_readers;
+    uint64_t told_cpu; // the one that Deadheat takes it to have reserved, counted from 1
+
+    const struct hook *system_call;
+    uint64_t returns; // to user space
+    uint64_t callee;  // of the direct call or jump that it has just made
+    uint64_t last_call;
+    uint32_t depth, rcu_depth, lock_count;
+
+    uint64_t sequence; // the count whose read side it is in
+    uint32_t sequence_depth;
+
+    struct step step;
+    enum step_progress progress;
+    uint16_t points[MAX_POINTS_AT_ONCE];
+    uint32_t point_count;
+    uint64_t held_in_call;
+    struct registers kept; // for a debugger: as they were before its last step or call
+
+    struct held_lock locks[MAX_LOCKS];
+    struct frame frames[MAX_FRAMES];
+};
+
+extern struct actor *actors;
+extern uint32_t actor_count;
+
+#define EACH_ACTOR(name) for (struct actor *name = actors; name < actors + actor_count; name++)
+
+void actors_prepare(void);
+void actors_begin_run(struct cpu *cpu_of_agent);
+
+// Null for the agent, and beyond the most actors.
+struct actor *actor_on(struct cpu *cpu);
+
+// For a callback. Also null between runs.
+static inline struct actor *running_on(unsigned cpu, const struct registers *registers) {
+    if (!LOAD(run_is_on)) return NULL;
+    cpus[cpu].registers = registers;
+    return actor_on(&cpus[cpu]);
+}
+
+// Under the mutex, as are the rest. Null if the task has done nothing in this run.
+struct actor *actor_of_task(uint64_t task);
+
+// The task on this CPU has created another.
+void actors_create(struct cpu *cpu, uint64_t task);
+
+uint32_t actor_number(struct actor *actor);

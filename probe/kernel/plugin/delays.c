@@ -1,0 +1,76 @@
+// In a short run any watched step may be delayed. In a long one nearly all such delays would be in
+// vain, so they go to memory that another actor has just used with no common lock, and to the sites
+// that have had the fewest.
+#include "kernel/plugin/delays.h"
+
+#include "kernel/plugin/holds.h"
+
+enum { LARGEST_GAP_OF_A_SHORT_RUN = 200, MOST_DELAYS = 48, VISITS = 1 << 16 };
+enum { DOUBLINGS_IN_A_SHORT_RUN = 7, DOUBLINGS_IN_A_LONG_RUN = 5 };
+
+// The last actor at an address. Locks are bits of a hash.
+struct visit {
+    uint64_t address, locks;
+    const struct actor *actor;
+    uint32_t run;
+    bool has_written, is_contended;
+};
+static struct visit *visits;
+static uint64_t random_state;
+static uint32_t delay_count;
+
+void delays_prepare(void) { visits = reserve(VISITS * sizeof *visits); }
+
+void delays_begin_run(void) {
+    random_state = channel->plan.seed;
+    delay_count = 0;
+}
+
+static bool is_contended(const struct actor *actor) {
+    const struct step *step = &actor->step;
+    uint64_t locks = 0;
+    for (uint32_t i = 0; i < actor->lock_count; i++) {
+        const struct step *lock = &actor->locks[i].acquisition;
+        if (lock->kind == STEP_LOCK || step_is_read(step))
+            locks |= 1ULL << scramble(lock->address) % 64;
+    }
+    struct visit *visit = &visits[scramble(step->address) % VISITS];
+    if (visit->run != run_number || visit->address != step->address)
+        *visit = (struct visit){step->address, locks, actor, run_number, false, false};
+    bool is_conflict = visit->has_written || !step_is_read(step);
+    if (visit->actor != actor) {
+        visit->is_contended = is_conflict && !(visit->locks & locks);
+        visit->has_written = false;
+    }
+    visit->actor = actor;
+    visit->locks = locks;
+    visit->has_written |= !step_is_read(step);
+    return visit->is_contended;
+}
+
+static bool has_company(const struct actor *actor) {
+    EACH_CPU(cpu) {
+        if (cpu != actor->cpu && !cpu->is_idle && cpu->actor && cpu->actor->is_workload &&
+            !holds_is_held(cpu->actor))
+            return true;
+    }
+    return false;
+}
+
+void delays_consider(struct actor *actor) {
+    channel->tally.switch_points++;
+    uint64_t gap = channel->plan.delay_gap;
+    if (!gap || delay_count == MOST_DELAYS) return;
+    struct site *site = actor->step.site;
+    bool is_long = gap > LARGEST_GAP_OF_A_SHORT_RUN;
+    if (is_long) {
+        if (!is_contended(actor) || actor->step.kind > STEP_WRITE || !has_company(actor)) return;
+        gap = 8 * (1 + (uint64_t)site->delays * site->delays);
+    }
+    if (next_random(&random_state) % gap) return;
+    delay_count++;
+    site->delays++;
+    uint64_t doublings = is_long ? DOUBLINGS_IN_A_LONG_RUN : DOUBLINGS_IN_A_SHORT_RUN;
+    uint64_t limit = MILLISECOND << next_random(&random_state) % doublings;
+    hold(actor, (struct hold){.limit = limit, .is_delay = true, .is_before_step = true});
+}

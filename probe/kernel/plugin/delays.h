@@ -1,0 +1,10 @@
+// What a random policy comes to in a guest: delays before steps at the sites that it watches.
+#pragma once
+
+#include "kernel/plugin/actors.h"
+
+void delays_prepare(void);
+void delays_begin_run(void);
+
+// Under the mutex.
+void delays_consider(struct actor *actor);

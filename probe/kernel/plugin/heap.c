@@ -1,0 +1,141 @@
+#include "kernel/plugin/heap.h"
+
+#include "kernel/plugin/record.h"
+#include "kernel/plugin/stacks.h"
+
+#define PAGE_DESCRIPTORS 0xFFFFEA0000000000ULL
+
+enum { GRANULE = 16, MAX_BLOCKS = 1 << 20, LARGEST_OBJECT = 1 << 16 };
+enum { POISON = 0x6B, POISON_END = 0xA5 };
+
+// Of struct page, and of struct kmem_cache. They have not moved since Linux 4.4.
+enum { PAGE_SHIFT = 12, DESCRIPTOR_SIZE = 64, COMPOUND_HEAD = 8, CACHE_SIZES = 24 };
+
+struct deed {
+    uint32_t thread, context;
+};
+
+struct block {
+    uint64_t address;
+    uint32_t size;
+    bool is_freed;
+    struct deed allocation, release;
+};
+static struct block *blocks;
+static uint32_t block_count;
+
+// For each granule of the guest's memory: its block, which holds only if that still covers it.
+struct granule {
+    uint32_t block : 31, was_recorded : 1;
+};
+static struct granule *granules;
+
+void heap_prepare(void) {
+    blocks = reserve(MAX_BLOCKS * sizeof *blocks);
+    granules = reserve((channel->layout.memory_size + LARGEST_OBJECT) / GRANULE * sizeof *granules);
+}
+
+void heap_begin_run(void) { block_count = 1; }
+
+// Of an address that is known to be in memory.
+static size_t index_of(uint64_t address) { return (address - DIRECT_MAP) / GRANULE; }
+
+static struct granule *granule_of(uint64_t address) {
+    return address - DIRECT_MAP < channel->layout.memory_size ? &granules[index_of(address)] : NULL;
+}
+
+static struct block *block_around(uint64_t address) {
+    const struct granule *granule = granule_of(address);
+    if (!granule || !granule->block || granule->block >= block_count) return NULL;
+    struct block *block = &blocks[granule->block];
+    return address - block->address < block->size ? block : NULL;
+}
+
+uint32_t heap_size_of(struct cpu *cpu, uint64_t address) {
+    if (!granule_of(address)) return 0;
+    uint64_t page = PAGE_DESCRIPTORS + ((address - DIRECT_MAP) >> PAGE_SHIFT) * DESCRIPTOR_SIZE;
+    uint64_t head = 0, cache = 0;
+    struct {
+        uint32_t stride, object;
+    } sizes = {0, 0};
+    machine_read(cpu, page + COMPOUND_HEAD, &head, sizeof head);
+    if (head & 1) page = head - 1;
+    machine_read(cpu, page + channel->layout.cache_of_slab, &cache, sizeof cache);
+    if (!granule_of(cache)) return 0;
+    machine_read(cpu, cache + CACHE_SIZES, &sizes, sizeof sizes);
+    return sizes.object <= sizes.stride && sizes.stride <= LARGEST_OBJECT ? sizes.object : 0;
+}
+
+static struct block *add_block(uint64_t address, uint32_t size) {
+    if (block_count == MAX_BLOCKS) return NULL;
+    blocks[block_count] = (struct block){.address = address, .size = size};
+    for (size_t i = index_of(address); i <= index_of(address + size - 1); i++)
+        granules[i].block = block_count;
+    return &blocks[block_count++];
+}
+
+static struct deed deed_of(struct actor *actor) {
+    return (struct deed){actor_number(actor), context_of(actor)};
+}
+
+void heap_allocated(struct cpu *cpu, struct actor *actor, uint64_t address) {
+    uint32_t size = heap_size_of(cpu, address);
+    if (!size) return;
+    bool was_recorded = false;
+    for (size_t i = index_of(address); i <= index_of(address + size - 1); i++) {
+        struct granule *at = &granules[i];
+        if (!at->block && !at->was_recorded) continue;
+        was_recorded |= at->was_recorded;
+        *at = (struct granule){0, 0};
+    }
+    bool is_traced = actor && actor->depth;
+    if (!was_recorded && !is_traced) return;
+    LOCKED;
+    if (was_recorded && is_recording()) record_fresh(address, size);
+    struct block *block = is_traced ? add_block(address, size) : NULL;
+    if (block) block->allocation = deed_of(actor);
+}
+
+void heap_freed(struct actor *actor, uint64_t address) {
+    struct block *block = block_around(address);
+    if (!block && !actor->depth) return;
+    uint32_t size = heap_size_of(actor->cpu, address);
+    LOCKED;
+    if (size && (!block || block->address != address)) block = add_block(address, size);
+    if (!size || !block) return;
+    block->release = deed_of(actor);
+    STORE(block->is_freed, true);
+}
+
+bool heap_is_freed(struct cpu *cpu, uint64_t address) {
+    const struct block *block = block_around(address);
+    if (LIKELY(!block || !LOAD(block->is_freed))) return false;
+    const uint8_t *bytes = machine_at(cpu, block->address);
+    for (uint32_t i = 0; i + 1 < block->size; i++)
+        if (bytes[i] != POISON) return false;
+    return bytes[block->size - 1] == POISON_END;
+}
+
+void heap_note_recorded(uint64_t address) {
+    struct granule *granule = granule_of(address);
+    if (granule) granule->was_recorded = true;
+}
+
+static struct event event_of_deed(enum event_kind kind, struct deed deed) {
+    return (struct event){
+        .kind = kind, .thread = deed.thread, .context = context_told(deed.context)};
+}
+
+void heap_describe(uint64_t address) {
+    const struct block *block = block_around(address);
+    if (!block) {
+        enum memory_kind kind = address >= KERNEL_IMAGE ? MEMORY_GLOBAL : MEMORY_OTHER;
+        return emit((struct event){.kind = EVENT_MEMORY, .size = kind, .address = address});
+    }
+    struct event event = event_of_deed(EVENT_MEMORY, block->allocation);
+    event.size = MEMORY_HEAP;
+    event.address = address - block->address;
+    event.value = block->size;
+    emit(event);
+    if (block->is_freed) emit(event_of_deed(EVENT_FREED, block->release));
+}

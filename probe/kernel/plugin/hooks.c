@@ -1,0 +1,152 @@
+#include "kernel/plugin/hooks.h"
+
+#include "kernel/plugin/ending.h"
+#include "kernel/plugin/heap.h"
+#include "kernel/plugin/locks.h"
+#include "kernel/plugin/record.h"
+#include "kernel/plugin/stacks.h"
+#include "kernel/plugin/steps.h"
+
+enum { LONGEST_COPY = 1 << 12, RETURN_OPCODE = 0xC3 };
+
+static void leave_kernel(struct actor *actor) {
+    step_settle(actor);
+    locks_release_all(actor);
+    actor->depth = actor->rcu_depth = 0;
+    actor->frames[0].at = NULL;
+    actor->system_call = NULL;
+    actor->sequence = actor->last_call = 0;
+    actor->is_sleeping = actor->has_waited_for_readers = false;
+    STORE(actor->returns, actor->returns + 1);
+}
+
+static void acquire(struct actor *actor, enum role role, uint64_t address, bool is_direct) {
+    bool is_attempt = role == ROLE_TRY_LOCK || role == ROLE_TRY_READ_LOCK;
+    enum event_kind kind = role == ROLE_LOCK || role == ROLE_TRY_LOCK ? STEP_LOCK : STEP_READ_LOCK;
+    if (address < KERNEL_HALF) return;
+    if (is_direct) {
+        step_begin(actor, kind, address, 1, is_attempt ? STEP_IS_ATTEMPT : STEP_IS_CALL);
+    } else if (actor->progress == STEP_IS_OVER) {
+        locks_take(actor, (struct step){.address = address, .size = 1, .kind = kind});
+    }
+}
+
+static void release_block(struct actor *actor, uint64_t address, bool is_direct) {
+    uint32_t size = is_direct ? heap_size_of(actor->cpu, address) : 0;
+    if (size) step_begin(actor, STEP_FREE, address, size, STEP_IS_CALL);
+    heap_freed(actor, address);
+}
+
+// The source of a copy is taken to be read at once.
+static void copy(struct actor *actor, const uint64_t *arguments, bool has_source) {
+    uint32_t size = MIN(arguments[RDX], LONGEST_COPY);
+    if (size && has_source && is_shared(actor, arguments[RSI]))
+        step_begin(actor, STEP_READ, arguments[RSI], size, STEP_IS_CALL);
+    if (size && is_shared(actor, arguments[RDI])) {
+        step_settle(actor);
+        step_begin(actor, STEP_WRITE, arguments[RDI], size, STEP_IS_CALL);
+    }
+}
+
+static void fail(struct actor *actor) {
+    LOCKED;
+    const struct site *at = actor ? top_frame(actor)->at : NULL;
+    bool is_at_access = at && at == actor->step.site && at->instruction.action < ACTION_CALL;
+    ending_fail(actor, FAILURE_SIGNAL, is_at_access ? &actor->step : NULL);
+}
+
+static void note_wake(struct actor *actor, uint64_t task) {
+    if (!is_recording()) return;
+    LOCKED;
+    record_wake(actor, task);
+}
+
+// A join need not enter the kernel, so one is assumed if the creator waits while the task ends.
+static void note_exit(struct actor *actor) {
+    const struct hook *call = actor->creator ? LOAD(actor->creator->system_call) : NULL;
+    leave_kernel(actor);
+    if (!is_recording() || !call || call->role != ROLE_WAITING_CALL) return;
+    LOCKED;
+    emit(
+        (struct event){.kind = STEP_JOIN, .thread = actor->creator->number, .address = actor->key});
+}
+
+static void play(struct actor *actor, const struct hook *hook, bool is_direct) {
+    const uint64_t *arguments = actor->cpu->registers->general;
+    switch (hook->role) {
+    case ROLE_SYSTEM_CALL:
+    case ROLE_SLEEPING_CALL:
+    case ROLE_WAITING_CALL:
+        leave_kernel(actor);
+        actor->system_call = hook;
+        actor->is_sleeping = hook->role == ROLE_SLEEPING_CALL;
+        actor->cpu->system_calls++;
+        return;
+    case ROLE_RETURN:
+        return leave_kernel(actor);
+    case ROLE_EXIT:
+        return note_exit(actor);
+    case ROLE_SLEEP:
+        actor->is_sleeping = true;
+        return;
+    case ROLE_WAKE:
+        return note_wake(actor, arguments[RDI]);
+    case ROLE_LOCK ... ROLE_TRY_READ_LOCK:
+        return acquire(actor, hook->role, arguments[RDI], is_direct);
+    case ROLE_UNLOCK:
+        // Traced code may have jumped to the lock function, which then returned past it.
+        if (actor->progress == STEP_IS_CALL && actor->step.address == arguments[RDI])
+            step_settle(actor);
+        return locks_release(actor, arguments[RDI]);
+    case ROLE_RCU_LOCK:
+        actor->rcu_depth++;
+        return;
+    case ROLE_RCU_UNLOCK:
+        actor->rcu_depth -= actor->rcu_depth > 0;
+        return;
+    case ROLE_GRACE_PERIOD:
+        actor->has_waited_for_readers = true;
+        return;
+    case ROLE_FREE:
+    case ROLE_CACHE_FREE:
+        return release_block(actor, arguments[hook->role == ROLE_FREE ? RDI : RSI], is_direct);
+    case ROLE_FILL:
+    case ROLE_COPY:
+        return copy(actor, arguments, hook->role == ROLE_COPY);
+    default:
+        return;
+    }
+}
+
+static void on_hook(unsigned cpu, void *data) {
+    const struct hook *hook = data;
+    const struct registers *registers = REGISTERS_OF_CALLER;
+    struct actor *actor = running_on(cpu, registers);
+    if (!LOAD(run_is_on)) return;
+    if (hook->role == ROLE_FAILURE) return fail(actor);
+    if (hook->role == ROLE_CREATE) {
+        LOCKED;
+        return actors_create(&cpus[cpu], registers->general[RDI]);
+    }
+    if (!actor) return;
+    bool is_direct = actor->callee == hook->low;
+    if (is_direct) actor->callee = 0;
+    if (is_direct || hook->is_for_any_caller) play(actor, hook, is_direct);
+}
+
+static void on_allocation(unsigned cpu, __attribute__((unused)) void *unused) {
+    const struct registers *registers = REGISTERS_OF_CALLER;
+    struct actor *actor = running_on(cpu, registers);
+    if (LOAD(run_is_on)) heap_allocated(&cpus[cpu], actor, registers->general[RAX]);
+}
+
+void hooks_instrument(struct qemu_plugin_insn *instruction, const struct hook *hook,
+                      bool starts_block) {
+    if (hook->role == ROLE_ALLOCATE) {
+        const uint8_t *first_byte = qemu_plugin_insn_haddr(instruction);
+        if (first_byte && *first_byte == RETURN_OPCODE)
+            call_before(instruction, on_allocation, NULL);
+    } else if (starts_block && qemu_plugin_insn_vaddr(instruction) == hook->low) {
+        call_before(instruction, on_hook, (void *)hook);
+    }
+}

@@ -1,0 +1,59 @@
+// The guest's CPUs and memory, as a kernel without KASLR and with four levels of pages uses them.
+#pragma once
+
+#include "kernel/plugin/run.h"
+
+#define KERNEL_HALF 0xFFFF800000000000ULL
+#define DIRECT_MAP 0xFFFF888000000000ULL
+#define KERNEL_IMAGE 0xFFFFFFFF80000000ULL
+
+enum { RAX = 0, RDX = 2, RSP = 4, RSI = 6, RDI = 7, INTERRUPTS_ENABLED = 1 << 9 };
+
+// The start of QEMU's CPUX86State. QEMU 7.2 gives plugins no registers, but its translated code
+// keeps this state's address in rbp. The state is current at the start of a block, and before an
+// instruction that touches memory, because that may fault.
+struct registers {
+    uint64_t general[16], pc, flags;
+};
+
+// Only in a callback that translated code calls.
+#define REGISTERS_OF_CALLER (*(const struct registers **)__builtin_frame_address(0))
+
+enum { TRANSLATIONS = 256 };
+
+struct cpu {
+    _Alignas(64) const struct registers *registers;
+    const uint64_t *current_task;
+    const uint32_t *preempt_count;
+    struct actor *actor; // that ran last
+    const struct site *accessing;
+    uint64_t steps, calls, system_calls;
+    uint32_t spins; // pause instructions since it last did something else of note
+    bool is_idle;
+    int host_thread;
+    struct {
+        uint64_t page, frame;
+    } translations[TRANSLATIONS];
+};
+
+extern struct cpu cpus[GUEST_CPUS];
+
+#define EACH_CPU(name) for (struct cpu *name = cpus; name < cpus + GUEST_CPUS; name++)
+
+// From one instruction of the kernel's image.
+void machine_locate(uint64_t address, void *host_address);
+
+bool machine_is_located(void);
+
+void machine_begin_run(void);
+
+// Null if the kernel has not mapped the address. The pointer serves to the end of its page.
+const void *machine_at(struct cpu *cpu, uint64_t address);
+
+// False if some of it is not mapped.
+bool machine_read(struct cpu *cpu, uint64_t address, void *into, size_t size);
+
+// Whether nothing but an interrupt, if that, can take the CPU from what runs on it.
+static inline bool cpu_is_reserved(const struct cpu *cpu) {
+    return (*cpu->preempt_count & INT32_MAX) || !(cpu->registers->flags & INTERRUPTS_ENABLED);
+}

@@ -1,0 +1,127 @@
+// Deadheat's plugin for qemu-system-x86_64. It is loaded into a guest that has booted already, with
+// one argument: channel=FILE.
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "kernel/agent/markers.h"
+#include "kernel/plugin/calls.h"
+#include "kernel/plugin/delays.h"
+#include "kernel/plugin/ending.h"
+#include "kernel/plugin/heap.h"
+#include "kernel/plugin/holds.h"
+#include "kernel/plugin/hooks.h"
+#include "kernel/plugin/points.h"
+#include "kernel/plugin/race_witness.h"
+#include "kernel/plugin/record.h"
+#include "kernel/plugin/stacks.h"
+#include "kernel/plugin/traced.h"
+
+enum { PAGE = 4096, MARKER_LENGTH = 7, IMAGE_SIZE = 512 << 20 };
+
+EXPORT int qemu_plugin_version = 1;
+
+// QEMU refuses a version that it has outgrown. It dropped 1 when it gained this function.
+void qemu_plugin_scoreboard_new(void) __attribute__((weak));
+
+__attribute__((constructor)) static void choose_version(void) {
+    if (qemu_plugin_scoreboard_new) qemu_plugin_version = 2;
+}
+
+static void on_begin(unsigned cpu, __attribute__((unused)) void *unused) {
+    const struct registers *registers = REGISTERS_OF_CALLER;
+    LOCKED;
+    if (registers->general[RAX] != MARKER_BEGIN || !(registers->flags & INTERRUPTS_ENABLED)) {
+        STORE(channel->tally.phase, PHASE_NO_REGISTERS);
+        return;
+    }
+    run_number++;
+    machine_begin_run();
+    actors_begin_run(&cpus[cpu]);
+    heap_begin_run();
+    holds_begin_run();
+    points_begin_run();
+    race_witness_begin_run();
+    calls_begin_run();
+    delays_begin_run();
+    STORE(channel->tally.phase, PHASE_RUNNING);
+    STORE(run_is_on, true);
+}
+
+static void on_end(__attribute__((unused)) unsigned cpu, __attribute__((unused)) void *unused) {
+    LOCKED;
+    ending_finish(PHASE_OVER);
+}
+
+static void on_pause(unsigned cpu, __attribute__((unused)) void *unused) {
+    holds_note_pause(&cpus[cpu]);
+}
+
+static void on_idle(__attribute__((unused)) uint64_t plugin, unsigned cpu) {
+    holds_note_idle(&cpus[cpu], true);
+}
+
+static void on_resume(__attribute__((unused)) uint64_t plugin, unsigned cpu) {
+    holds_note_idle(&cpus[cpu], false);
+}
+
+static bool is_marker(const uint8_t *bytes, uint32_t marker) {
+    return !memcmp(bytes, "\x0F\x1F\x80", 3) && !memcmp(bytes + 3, &marker, sizeof marker);
+}
+
+static void look_for_signals(struct qemu_plugin_insn *instruction, uint64_t pc) {
+    size_t length = qemu_plugin_insn_size(instruction);
+    if ((length != 2 && length != MARKER_LENGTH) || pc % PAGE + length > PAGE) return;
+    const uint8_t *bytes = qemu_plugin_insn_haddr(instruction);
+    if (!bytes) return;
+    if (length == 2) {
+        if (!memcmp(bytes, "\xF3\x90", 2)) call_before(instruction, on_pause, NULL);
+    } else if (pc < KERNEL_HALF) {
+        if (is_marker(bytes, MARKER_BEGIN)) call_before(instruction, on_begin, NULL);
+        if (is_marker(bytes, MARKER_END)) call_before(instruction, on_end, NULL);
+    }
+}
+
+static void on_translation(__attribute__((unused)) uint64_t plugin, struct qemu_plugin_tb *block) {
+    // QEMU does not say which CPU translates, so each thread reads code through its own.
+    static __thread struct cpu reader;
+    struct qemu_plugin_insn *first = qemu_plugin_tb_get_insn(block, 0);
+    uint64_t start = qemu_plugin_insn_vaddr(first);
+    if (!machine_is_located() && start - KERNEL_IMAGE < IMAGE_SIZE && qemu_plugin_insn_haddr(first))
+        machine_locate(start, qemu_plugin_insn_haddr(first));
+    bool is_kernel = start >= KERNEL_IMAGE && machine_is_located();
+    const struct function *function = is_kernel ? function_around(start) : NULL;
+    const struct hook *hook = is_kernel ? hook_around(start) : NULL;
+    for (size_t i = 0, count = qemu_plugin_tb_n_insns(block); i < count; i++) {
+        struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(block, i);
+        if (hook) hooks_instrument(instruction, hook, i == 0);
+        if (function) traced_instrument(&reader, instruction, function, i == 0);
+        look_for_signals(instruction, qemu_plugin_insn_vaddr(instruction));
+    }
+}
+
+EXPORT int qemu_plugin_install(uint64_t plugin, __attribute__((unused)) const void *information,
+                               int count, char **arguments) {
+    const char *path = count == 1 ? strchr(arguments[0], '=') : NULL;
+    int file = path ? open(path + 1, O_RDWR | O_CLOEXEC) : -1;
+    channel = mmap(NULL, sizeof *channel, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (channel == MAP_FAILED) {
+        perror("deadheat's plugin cannot map its channel");
+        return 1;
+    }
+    close(file);
+    sites_prepare();
+    actors_prepare();
+    stacks_prepare();
+    record_prepare();
+    heap_prepare();
+    holds_prepare();
+    calls_prepare();
+    delays_prepare();
+    qemu_plugin_register_vcpu_idle_cb(plugin, on_idle);
+    qemu_plugin_register_vcpu_resume_cb(plugin, on_resume);
+    qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translation);
+    return ending_start_watch();
+}

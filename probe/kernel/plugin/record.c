@@ -1,0 +1,126 @@
+#include "kernel/plugin/record.h"
+
+#include "kernel/plugin/heap.h"
+#include "kernel/plugin/stacks.h"
+
+enum { COUNTS = 1 << 19, PROBES = 16, SEEN = 1 << 20 };
+
+// Reads in RCU sections are told at an address that only a free with no grace period also writes.
+#define GUARDED_VIEW (1ULL << 62)
+#define UNKNOWN_VALUE 0xDEAD0000DEAD0000ULL
+
+struct count {
+    uint64_t key;
+    uint32_t run, arrivals;
+};
+static struct count *counts;
+static uint32_t *seen;
+
+void record_prepare(void) {
+    counts = reserve(COUNTS * sizeof *counts);
+    seen = reserve(SEEN * sizeof *seen);
+}
+
+struct event event_of(struct actor *actor, const struct step *step) {
+    return (struct event){.kind = step->kind,
+                          .thread = actor_number(actor),
+                          .context = context_told(step->context),
+                          .address = step->address,
+                          .size = step->size,
+                          .nth = step->nth,
+                          .value = UNKNOWN_VALUE};
+}
+
+// Kernel threads have one name, and so one count. 0 if the table is full.
+static uint32_t count_arrival(const struct actor *actor, const struct site *site) {
+    uint64_t key = scramble(actor->name) + site->pc;
+    for (size_t index = scramble(key >> 8) + key, tries = 0; tries < PROBES; tries++) {
+        struct count *count = &counts[(index + tries) % COUNTS];
+        if (count->run != run_number) *count = (struct count){key, run_number, 0};
+        if (count->key == key) return ++count->arrivals;
+    }
+    return 0;
+}
+
+void record_arrival(struct actor *actor) {
+    actor->step.context = context_of(actor);
+    uint32_t nth = count_arrival(actor, actor->step.site);
+    // An attempt never waits, so it must not count towards a cycle of locks.
+    actor->step.nth = actor->progress == STEP_IS_ATTEMPT ? 0 : nth;
+}
+
+static void tell_plainly(struct actor *actor, enum event_kind kind, uint64_t address) {
+    emit((struct event){.kind = kind, .thread = actor_number(actor), .address = address});
+}
+
+// A CPU that nothing can preempt counts as a lock, which keeps its own data out of the candidates.
+static void tell_locks(struct actor *actor) {
+    if (actor->was_woken) tell_plainly(actor, STEP_IO, actor->key);
+    actor->was_woken = false;
+    for (struct held_lock *lock = actor->locks; lock < actor->locks + actor->lock_count; lock++) {
+        if (!lock->is_told) emit(event_of(actor, &lock->acquisition));
+        lock->is_told = true;
+    }
+    uint64_t reserved = cpu_is_reserved(actor->cpu) ? actor->cpu - cpus + 1 : 0;
+    if (reserved == actor->told_cpu) return;
+    if (actor->told_cpu) tell_plainly(actor, STEP_UNLOCK, actor->told_cpu);
+    if (reserved) tell_plainly(actor, STEP_LOCK, reserved);
+    actor->told_cpu = reserved;
+}
+
+static bool is_wanted(const struct actor *actor, uint64_t value) {
+    const struct step *step = &actor->step;
+    if (channel->plan.recording == RECORD_EVERY_STEP) return true;
+    // What a callback of RCU touches is its own by then.
+    if (step->is_optimistic || (actor->name == INTERRUPT_NAME && actor->has_waited_for_readers))
+        return false;
+    uint64_t hash = scramble(step->address + scramble((uint64_t)run_number << 32 | step->context));
+    hash += (actor - actors) << 8 | step->kind << 1 | !value;
+    for (uint32_t i = 0; i < actor->lock_count; i++)
+        hash = scramble(hash) + actor->locks[i].acquisition.address;
+    hash = scramble(hash);
+    uint32_t *slot = &seen[hash % SEEN], tag = hash >> 32;
+    // The lock finder's sites are confirmed by the order of all atomics.
+    if (*slot == tag && step->kind != STEP_ATOMIC_WRITE) return false;
+    *slot = tag;
+    struct site *site = step->site;
+    if (site->recorded_in != run_number) site->recorded = 0;
+    site->recorded_in = run_number;
+    bool is_within_limit = site->recorded++ < channel->plan.record_limit;
+    channel->tally.sampled |= !is_within_limit;
+    return is_within_limit;
+}
+
+void record_step(struct actor *actor) {
+    const struct step *step = &actor->step;
+    uint64_t value = 0;
+    if (step->size > sizeof value || !machine_read(actor->cpu, step->address, &value, step->size))
+        value = UNKNOWN_VALUE;
+    if (!is_wanted(actor, value)) return;
+    tell_locks(actor);
+    if (step->kind == STEP_LOCK || step->kind == STEP_READ_LOCK) return;
+    heap_note_recorded(step->address);
+    struct event event = event_of(actor, step);
+    event.value = value;
+    bool has_views = channel->plan.recording == RECORD_DISTINCT;
+    bool is_free = step->kind == STEP_FREE;
+    if (!has_views || !step->is_guarded || is_free) emit(event);
+    event.address ^= GUARDED_VIEW;
+    if (has_views && step->is_guarded != is_free) emit(event);
+}
+
+void record_unlock(struct actor *actor, const struct held_lock *lock) {
+    tell_plainly(actor, STEP_UNLOCK, lock->acquisition.address);
+}
+
+void record_wake(struct actor *actor, uint64_t task) {
+    struct actor *woken = actor_of_task(task);
+    if (actor->number == NO_NUMBER || !woken) return;
+    tell_plainly(actor, STEP_IO, task);
+    woken->was_woken = true;
+}
+
+void record_fresh(uint64_t address, uint64_t size) {
+    emit((struct event){.kind = EVENT_FRESH, .address = address, .value = size});
+    emit((struct event){.kind = EVENT_FRESH, .address = address ^ GUARDED_VIEW, .value = size});
+}

@@ -1,0 +1,82 @@
+#include "kernel/plugin/steps.h"
+
+#include "kernel/plugin/ending.h"
+#include "kernel/plugin/heap.h"
+#include "kernel/plugin/holds.h"
+#include "kernel/plugin/locks.h"
+#include "kernel/plugin/points.h"
+#include "kernel/plugin/race_witness.h"
+#include "kernel/plugin/record.h"
+#include "kernel/plugin/stacks.h"
+
+#define KASAN_SHADOW 0xFFFFEC0000000000ULL
+#define KASAN_SHADOW_SIZE (1ULL << 44)
+
+enum { STACK_SIZE = 1 << 14 };
+
+bool is_shared(const struct actor *actor, uint64_t address) {
+    return address >= KERNEL_HALF &&
+           (address ^ actor->cpu->registers->general[RSP]) >= STACK_SIZE &&
+           address - KASAN_SHADOW >= KASAN_SHADOW_SIZE;
+}
+
+// The read side of a sequence count lasts until the count is read again.
+static bool is_optimistic(struct actor *actor, const struct step *step) {
+    if (step->site->begins_sequence) {
+        actor->sequence = step->address;
+        actor->sequence_depth = actor->depth;
+        return true;
+    }
+    if (actor->depth + 1 < actor->sequence_depth) actor->sequence = 0;
+    bool is_inside = actor->sequence && step->kind == STEP_READ;
+    if (step->address == actor->sequence) actor->sequence = 0;
+    return is_inside;
+}
+
+static void fail_on_freed_memory(struct actor *actor) {
+    LOCKED;
+    if (is_recording()) record_step(actor);
+    bool is_free = actor->step.kind == STEP_FREE;
+    ending_fail(actor, is_free ? FAILURE_DOUBLE_FREE : FAILURE_USE_AFTER_FREE, &actor->step);
+}
+
+void step_begin(struct actor *actor, enum event_kind kind, uint64_t address, uint32_t size,
+                enum step_progress progress) {
+    struct step *step = &actor->step;
+    *step = (struct step){top_frame(actor)->at, address, size, .kind = kind};
+    step->is_guarded =
+        kind == STEP_FREE ? actor->has_waited_for_readers : kind == STEP_READ && actor->rcu_depth;
+    step->is_optimistic = is_optimistic(actor, step);
+    if (kind == STEP_ATOMIC_WRITE) {
+        atomic_addresses_add(address);
+    } else if (kind <= STEP_WRITE && progress == STEP_IS_ACCESS &&
+               step->site->instruction.action != ACTION_UPDATE && race_witness_is_locked(address)) {
+        step->kind = kind == STEP_READ ? STEP_ATOMIC_READ : STEP_ATOMIC_WRITE;
+    }
+    actor->progress = progress;
+    actor->cpu->steps++;
+    if (is_recording() || site_is_planned(step->site) || LOAD(held_count)) {
+        LOCKED;
+        if (is_recording()) record_arrival(actor);
+        if (site_is_planned(step->site)) points_arrive(actor);
+        if (held_count) race_witness_check(actor);
+    }
+    if (UNLIKELY(heap_is_freed(actor->cpu, address))) fail_on_freed_memory(actor);
+}
+
+void step_end(struct actor *actor) {
+    const struct step *step = &actor->step;
+    bool has_failed =
+        actor->progress == STEP_IS_ATTEMPT && !(uint8_t)actor->cpu->registers->general[RAX];
+    if (step->kind == STEP_LOCK || step->kind == STEP_READ_LOCK) {
+        if (!has_failed) locks_take(actor, *step);
+    } else if (step->size == 1 && !step_is_read(step)) {
+        // A kernel that is never preempted has its spin_unlock inline.
+        locks_release(actor, step->address);
+    }
+    actor->progress = STEP_IS_OVER;
+    if (!is_recording() && !actor->point_count) return;
+    LOCKED;
+    if (is_recording() && !has_failed) record_step(actor);
+    if (actor->point_count) points_pass(actor);
+}

@@ -1,0 +1,107 @@
+#include "kernel/plugin/traced.h"
+
+#include "kernel/plugin/calls.h"
+#include "kernel/plugin/ending.h"
+#include "kernel/plugin/stacks.h"
+#include "kernel/plugin/steps.h"
+
+static void on_block(unsigned cpu, __attribute__((unused)) void *unused) {
+    struct actor *actor = running_on(cpu, REGISTERS_OF_CALLER);
+    if (!actor) return;
+    step_settle(actor);
+    actor->is_sleeping = false;
+    stack_unwind(actor, actor->cpu->registers->general[RSP]);
+}
+
+static void on_entry(unsigned cpu, void *site) {
+    struct actor *actor = running_on(cpu, REGISTERS_OF_CALLER);
+    if (!actor) return;
+    step_settle(actor);
+    if (stack_enter(actor, site)) calls_enter(actor);
+}
+
+static void note_place(struct actor *actor, struct site *site) {
+    top_frame(actor)->at = site;
+    if (UNLIKELY(channel->plan.stop)) ending_keep_registers(actor, site->pc);
+}
+
+static void on_flow(unsigned cpu, void *data) {
+    struct site *site = data;
+    struct actor *actor = running_on(cpu, REGISTERS_OF_CALLER);
+    if (!actor) return;
+    note_place(actor, site);
+    actor->callee = site->instruction.displacement;
+    struct frame *frame = top_frame(actor);
+    if (site->instruction.action == ACTION_JUMP) frame->has_left = true;
+    if (site->instruction.action == ACTION_RETURN)
+        stack_unwind(actor, actor->cpu->registers->general[RSP] + 1);
+}
+
+static void before_access(unsigned cpu, void *data) {
+    static const enum event_kind kinds[] = {[ACTION_READ] = STEP_READ,
+                                            [ACTION_WRITE] = STEP_WRITE,
+                                            [ACTION_UPDATE] = STEP_READ,
+                                            [ACTION_ATOMIC] = STEP_ATOMIC_WRITE};
+    struct site *site = data;
+    struct actor *actor = running_on(cpu, REGISTERS_OF_CALLER);
+    cpus[cpu].accessing = NULL;
+    if (!actor) return;
+    const struct instruction *what = &site->instruction;
+    uint64_t address = address_of(what, actor->cpu->registers);
+    note_place(actor, site);
+    if (!is_shared(actor, address)) {
+        // It is no step, but it may be what faults.
+        actor->step = (struct step){site, address, what->size, .kind = kinds[what->action]};
+        return;
+    }
+    step_begin(actor, kinds[what->action], address, what->size, STEP_IS_ACCESS);
+    cpus[cpu].accessing = site;
+}
+
+// QEMU 7.2 also calls this for later accesses of other code, which nothing waits for.
+static void after_access(unsigned index, __attribute__((unused)) uint32_t access, uint64_t address,
+                         void *data) {
+    struct cpu *cpu = &cpus[index];
+    struct site *site = data;
+    if (cpu->accessing != site || !LOAD(run_is_on)) return;
+    cpu->accessing = NULL;
+    struct actor *actor = cpu->actor;
+    if (!actor || actor->progress != STEP_IS_ACCESS || actor->step.site != site) return;
+    if (UNLIKELY(address != actor->step.address)) {
+        site->is_unpredictable = true;
+        channel->tally.mispredicted++;
+    }
+    step_end(actor);
+    if (site->instruction.action == ACTION_UPDATE && actor->step.kind == STEP_READ) {
+        step_begin(actor, STEP_WRITE, address, actor->step.size, STEP_IS_ACCESS);
+        cpu->accessing = site;
+    }
+}
+
+void traced_instrument(struct cpu *cpu, struct qemu_plugin_insn *instruction,
+                       const struct function *function, bool starts_block) {
+    uint64_t pc = qemu_plugin_insn_vaddr(instruction);
+    size_t length = MIN(qemu_plugin_insn_size(instruction), LONGEST_INSTRUCTION);
+    uint8_t bytes[2 * LONGEST_INSTRUCTION] = {0};
+    if (!machine_read(cpu, pc, bytes, length)) return;
+    struct instruction what = decode(bytes, length, pc);
+    if (what.action == ACTION_JUMP && function_around(what.displacement)) what.action = ACTION_NONE;
+    bool is_entry = starts_block && function->is_entry && pc == function->low;
+    if (starts_block && !is_entry) call_before(instruction, on_block, NULL);
+    if (what.action == ACTION_NONE && !is_entry) return;
+
+    LOCKED;
+    struct site *site = site_at(pc);
+    if (!site) return;
+    site->instruction = what;
+    site->begins_sequence =
+        what.action == ACTION_READ && what.size == 4 && decode_begins_sequence(cpu, pc + length);
+    if (is_entry) call_before(instruction, on_entry, site);
+    if (what.action >= ACTION_CALL) {
+        call_before(instruction, on_flow, site);
+    } else if (what.action != ACTION_NONE) {
+        call_before(instruction, before_access, site);
+        qemu_plugin_register_vcpu_mem_cb(instruction, after_access, QEMU_CALLBACK_NO_REGISTERS,
+                                         QEMU_READS_AND_WRITES, site);
+    }
+}

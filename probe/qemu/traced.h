@@ -1,8 +1,0 @@
-// The callbacks of traced code.
-#pragma once
-
-#include "qemu/api.h"
-#include "qemu/sites.h"
-
-void traced_instrument(struct cpu *cpu, struct qemu_plugin_insn *instruction,
-                       const struct function *function, bool starts_block);

@@ -1,0 +1,99 @@
+#include "sched/access.h"
+
+#include "detect/failure.h"
+#include "detect/recorder.h"
+#include "detect/stack_guard.h"
+#include "sched/scheduler.h"
+#include "sched/turn.h"
+
+void access_guard(struct thread *thread) {
+    const struct step *step = &thread->step;
+    // Optimised code reads whole words and vectors past the end of what it needs.
+    bool may_overread = step->is_raw && step->kind == STEP_READ && !step->completes_copy;
+    enum failure_kind fault = heap_check(step->address, may_overread ? 1 : step->size);
+    if (may_overread && step->size > 8 && fault == FAILURE_HEAP_OVERFLOW) return;
+    if (UNLIKELY(fault) && !(step->watch_flags & WATCH_TOLERATE))
+        failure_report_access(thread, fault, NULL);
+    stacks_guard(thread);
+}
+
+void access_schedule(struct thread *thread, struct step step) {
+    step.ignored = thread->ignore_depth;
+    thread->step = step;
+    scheduler_step(thread);
+    scheduler_step_done(thread);
+}
+
+void access_counted(struct step step) {
+    struct thread *thread = probe_enter();
+    if (!thread) {
+        // Hooks that run inside the probe are no steps of the program.
+        self->steps--;
+        return;
+    }
+    access_schedule(thread, step);
+    access_guard(thread);
+    if (channel->plan.recording) record_access(thread);
+    probe_leave(thread);
+}
+
+bool access_passes_over(struct thread *thread, const struct step *step) {
+    if (channel->plan.recording) return record_passes_over(thread, step);
+    return !heap_check(step->address, step->size) &&
+           !stacks_may_be_borrowed(thread, step->address) && scheduler_passes_over(thread, step);
+}
+
+// Kept out of line, so that the hooks need no stack frame.
+__attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, enum event_kind kind,
+                                             uintptr_t pc) {
+    struct step step = {
+        .pc = pc, .address = address, .size = size, .kind = kind, .is_bare_hook = true};
+    caller_stack = (uintptr_t)__builtin_dwarf_cfa();
+    if (!access_passes_over(self, &step)) access_counted(step);
+}
+
+void access_step(struct step step) {
+    struct thread *thread = self;
+    if (!thread || thread->inside || !step.size) return;
+    thread->address_sum += step.address;
+    if (step.kind == STEP_WRITE) thread->last_write = step.address;
+    if (++thread->steps >= thread->limit || site_may_be_watched(step.pc) ||
+        heap_check(step.address, step.size) ||
+        stacks_have_no_frame_at(thread, step.address, step.size))
+        access_counted(step);
+}
+
+void access_range(const volatile void *address, size_t size, enum event_kind kind, uintptr_t pc) {
+    access_step((struct step){.pc = pc, .address = (uintptr_t)address, .size = size, .kind = kind});
+}
+
+void access_copy_source(const void *address, size_t size, uintptr_t pc) {
+    access_step((struct step){.pc = pc,
+                              .address = (uintptr_t)address,
+                              .size = size,
+                              .kind = STEP_READ,
+                              .completes_copy = true});
+}
+
+struct thread *access_begin_atomic(const volatile void *address, size_t size, enum event_kind kind,
+                                   const void *expected, uintptr_t pc) {
+    if (!self || self->inside) return NULL;
+    self->steps++;
+    self->address_sum += (uintptr_t)address;
+    struct thread *thread = probe_enter();
+    access_schedule(thread, (struct step){.pc = pc,
+                                          .address = (uintptr_t)address,
+                                          .size = size,
+                                          .kind = kind,
+                                          .expected = expected});
+    access_guard(thread);
+    return thread;
+}
+
+void access_end_atomic(struct thread *thread, bool wrote, bool changed, uint64_t value) {
+    if (!thread) return;
+    thread->step.kind = wrote ? STEP_ATOMIC_WRITE : STEP_ATOMIC_READ;
+    if (changed) thread->last_write = thread->step.address;
+    record_step(thread, value);
+    probe_leave(thread);
+}

@@ -1,0 +1,45 @@
+// What every hook for a memory access does, whichever way the hook got into the program.
+#pragma once
+
+#include "state/heap.h"
+#include "state/sites.h"
+#include "state/thread.h"
+
+// Stands before an access that has been counted, then checks it against the heap guard.
+void access_schedule(struct thread *thread, struct step step);
+
+// The same for a step of any kind that uses an object, such as a lock.
+void access_guard(struct thread *thread);
+
+// The whole of a plain access that has been counted.
+void access_counted(struct step step);
+
+// Deals with a counted plain access without entering the probe, where that comes to the same.
+// Returns false if it needs access_counted after all.
+bool access_passes_over(struct thread *thread, const struct step *step);
+
+void access_slowly(uintptr_t address, size_t size, enum event_kind kind, uintptr_t pc);
+
+// An access of any length. It is one step, whatever its length.
+void access_step(struct step step);
+void access_range(const volatile void *address, size_t size, enum event_kind kind, uintptr_t pc);
+
+// The read that belongs to the write just announced. The copy follows both, so no free choice
+// comes between them.
+void access_copy_source(const void *address, size_t size, uintptr_t pc);
+
+// Enters the probe and stands before an atomic access; null if the thread is not under control.
+struct thread *access_begin_atomic(const volatile void *address, size_t size, enum event_kind kind,
+                                   const void *expected, uintptr_t pc);
+void access_end_atomic(struct thread *thread, bool wrote, bool changed, uint64_t value);
+
+// An access of at most 8 bytes, within one aligned word.
+ALWAYS_INLINE void access_word(uintptr_t address, size_t size, enum event_kind kind, uintptr_t pc) {
+    struct thread *thread = self;
+    if (UNLIKELY(!thread)) return;
+    thread->address_sum += address;
+    if (kind == STEP_WRITE) thread->last_write = address;
+    if (UNLIKELY(++thread->steps >= thread->limit || site_may_be_watched(pc) ||
+                 heap_may_object(address, size)))
+        access_slowly(address, size, kind, pc);
+}

@@ -1,0 +1,8 @@
+// The one place where a run makes a choice.
+#pragma once
+
+#include "state/thread.h"
+
+// Returns the option for the thread's pending step: the saved one in a replay, else that of a point
+// that the step matches, else 0. It is saved among the switches, and recorded with the step.
+uint32_t choose_option(struct thread *thread, enum choice_kind kind);

@@ -1,0 +1,53 @@
+#include "sched/deadlines.h"
+
+#include "ipc/clock.h"
+#include "sched/timers.h"
+
+static uint64_t last_jump;
+
+// To learn whether a failure needs a timeout to expire, a plan may leave stalls out of timeouts.
+static bool is_extended(const struct wait *wait) {
+    return channel->plan.extends_timeouts && !wait_is_sleep(wait) && wait->deadline != NEVER &&
+           wait->deadline > clock_now();
+}
+
+uint64_t deadlines_of(const struct thread *thread, bool has_holds) {
+    if (thread->state != THREAD_BLOCKED || (has_holds && is_extended(&thread->wait))) return NEVER;
+    return thread->wait.deadline;
+}
+
+uint64_t deadlines_next(bool has_holds) {
+    uint64_t deadline = timers_deadline;
+    EACH_LIVE(thread) deadline = MIN(deadline, deadlines_of(thread, has_holds));
+    return deadline;
+}
+
+bool deadlines_next_is_of_sleep(uint64_t deadline) {
+    EACH_LIVE(thread) {
+        if (deadline != NEVER && deadlines_of(thread, false) == deadline &&
+            wait_is_sleep(&thread->wait))
+            return true;
+    }
+    return false;
+}
+
+uint64_t deadlines_patience(void) {
+    uint64_t left = channel->plan.patience - MIN(channel->plan.patience, channel->tally.stalled);
+    // A timer cannot be extended, so such a stall ends just before it.
+    if (!channel->plan.extends_timeouts) return left;
+    return MIN(left, timers_deadline - MIN(timers_deadline, clock_now() + 1));
+}
+
+void deadlines_pass_time(uint64_t length, bool has_holds) {
+    if (has_holds) {
+        channel->tally.stalled += length;
+        EACH_LIVE(thread) {
+            if (thread->state == THREAD_BLOCKED && is_extended(&thread->wait))
+                thread->wait.deadline += length;
+        }
+    }
+    clock_advance(length);
+    last_jump = clock_now();
+}
+
+uint64_t deadlines_last_jump(void) { return last_jump; }

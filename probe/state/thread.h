@@ -1,0 +1,215 @@
+// What the probe knows of each thread.
+#pragma once
+
+#include "ipc/channel.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+
+enum { MAX_FRAMES = 8192, MAX_DEFERRED_SIGNALS = 1024, MAX_POINTS_AT_ONCE = 32 };
+enum { MAX_LOCKS_KNOWN = 16 };
+
+enum thread_state {
+    THREAD_READY,     // running, or able to run unless a point holds it
+    THREAD_BLOCKED,   // on something that the probe models
+    THREAD_IN_KERNEL, // in the kernel, or back from it and queued
+};
+
+// The operation that a thread is about to perform.
+struct step {
+    uintptr_t pc, address;
+    size_t size;
+    enum event_kind kind;
+    uint32_t nth;
+    uint32_t choice; // once it has been made
+    uint8_t watch_flags;
+    bool ignored;          // by an annotation
+    bool completes_copy;   // the read half of a copy whose write was the step before
+    bool completes_update; // the write half of an instruction whose read was the step before
+    bool is_raw;           // from machine code, where atomic loads and stores are plain moves
+    bool follows_at_once;  // if it has to wait, it goes first when woken
+    bool is_bare_hook;     // the call only announces the access, and does nothing for the program
+    bool hides_value;      // of memory that only the C library understands
+    const void *expected;  // of a compare-and-swap, which only reads unless memory holds this
+};
+
+struct wait {
+    const volatile void *object;
+    const pthread_mutex_t *mutex; // if the object is one
+    uint64_t deadline, ticket;
+    struct pollfd *descriptors;
+    size_t descriptor_count;
+    bool woken;
+    bool outside;  // something beyond this process may end the wait
+    bool starving; // has been woken before, and found the object taken again
+    bool is_ahead; // is woken before those that have waited longer
+};
+
+struct spin {
+    uintptr_t pc, address;
+    uint64_t value, address_sum, lap_sum, round, confirmed_round;
+    uint32_t laps, laps_allowed, other_steps;
+    bool is_bare_hook; // the mark
+    uint32_t loops;    // laps over the same addresses, whatever they found or changed
+    uint32_t loops_when_watched;
+    uint32_t laps_watched; // that are yet to show whether the others have ended its loop
+    uint64_t first_check;  // how far into a turn its steps are inspected; 0 for the slice's end
+};
+
+struct fairness {
+    uint64_t yielded_at, runnable_since, work_then;
+};
+
+// Of its latest wait with a deadline.
+struct sleeping {
+    uintptr_t pc;
+    uint64_t work_then, earlier_work;
+    bool is_nap;
+};
+
+// Where the fork server's samples have found it. Times are the thread's CPU time.
+struct sampling {
+    uint64_t run_epoch, steps, since;
+    uint64_t site, resumed; // of an interrupt that may have been of a wait
+};
+
+struct held_lock {
+    const volatile void *lock;
+    bool is_shared;
+};
+
+struct frame {
+    uintptr_t caller, stack, callee;
+    uint32_t context, call;
+    bool has_no_exit_hook; // then its stack is the place of its return address
+};
+
+// The frame of another thread that a step's address lay in when its thread began to stand.
+struct borrowed_frame {
+    uint64_t step; // the count of the step that this is for
+    const struct thread *owner;
+    uint32_t owner_index, depth;
+    struct frame frame;
+    const uintptr_t *return_slot;
+};
+
+struct thread {
+    // Every hook touches these. A hook takes its slow path once steps reaches limit.
+    uint64_t steps, limit;
+    uintptr_t address_sum, last_write;
+    uint32_t depth;
+
+    bool inside; // in the probe's own code, where hooks do nothing
+    bool is_pending, queued, busy, retired, is_entering;
+    bool has_deferred, cancel_deferred, cancel_pending;
+    bool is_first; // of its process
+    enum thread_state state;
+    uint32_t index, park_slot, children, forks, exit_rounds;
+    uint32_t locks_held, ignore_depth;
+    pid_t tid;
+    uint64_t name, run_epoch, steps_counted, steps_at_switch, epoch, priority;
+    uint64_t limit_unless_recording;
+    uint64_t held_until, held_at; // by a breakpoint on a call
+    uint32_t last_call;
+    uint64_t operations, steps_at_operation; // of the steps that are no plain accesses
+    pthread_t handle;
+    void *(*routine)(void *);
+    void *argument;
+    size_t stack_size;
+    uintptr_t stack_low, stack_high;
+    uintptr_t frames_low, frames_high;    // surely within the stack; 0 if that is not known
+    uintptr_t program_stack, probe_stack; // stack pointers at its entry into the probe
+    bool has_given_stack;                 // which the program may use again once the thread ends
+    struct borrowed_frame borrowed;
+    uint32_t unwound_context;
+    uint64_t blocked_faults;     // as the program sees its mask: a bit for each signal
+    stack_t nested_signal_stack; // one of the program's that lies in this thread's frames
+
+    // Kept apart from the wait, which a signal handler may use for a wait of its own.
+    const void *barrier;          // reached, and not yet open
+    const void *wanted_to_write;  // a read-write lock
+    const void *mutex_to_retake;  // after a wait on a condition
+    bool ignores_cancel_requests; // it has had one, or is exiting
+
+    struct step step;
+    struct wait wait;
+    struct spin spin;
+    struct fairness fairness;
+    struct sleeping sleeping;
+    struct sampling sampling;
+    uint64_t reached_in; // a search of the wait-for graph
+    uint32_t known_lock_count;
+    struct held_lock known_locks[MAX_LOCKS_KNOWN];
+    struct event unfinished_write;
+    uintptr_t last_atomic_write;
+    uint32_t point_count;
+    uint16_t points[MAX_POINTS_AT_ONCE];
+    uint32_t deferred_count;
+    siginfo_t deferred[MAX_DEFERRED_SIGNALS];
+    struct frame frames[MAX_FRAMES];
+    char signal_stack[64 * 1024];
+};
+
+// Null in a thread that is not under control.
+extern __thread struct thread *self;
+
+// Threads that have not ended, in order of creation. Only the thread with the turn may use it.
+extern struct thread *live[MAX_LIVE_THREADS];
+extern uint32_t live_count;
+
+#define EACH_LIVE(name)                                                                            \
+    for (struct thread **each_ = live, *(name); each_ < live + live_count && ((name) = *each_);    \
+         each_++)
+
+void threads_prepare(void);
+struct thread *thread_allocate(void);
+void thread_release(struct thread *thread);
+
+// Makes the calling thread the one that the record stands for.
+void thread_bind(struct thread *thread, size_t stack_size);
+
+// Names a thread, tells Deadheat of it and adds it to the live ones. See sched/admission.h.
+void thread_announce(struct thread *thread, struct thread *creator, uint32_t context);
+
+// In the child of a fork: the caller is the only thread, under a new name.
+void thread_announce_forked(struct thread *thread, uint32_t context);
+
+void thread_retire(struct thread *thread);
+struct thread *thread_with_handle(pthread_t handle);
+
+// Whether the process has threads that the probe has not met.
+bool threads_unknown(void);
+
+static inline bool step_is_access(const struct step *step) {
+    return step->kind <= STEP_FREE || step->kind == STEP_INIT || step->kind == STEP_DESTROY;
+}
+
+static inline bool step_uses_object(const struct step *step) {
+    return step->size == OBJECT_WORD && !step_is_access(step);
+}
+
+static inline bool step_only_reads(const struct step *step) {
+    return step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
+}
+
+static inline bool steps_overlap(const struct step *a, const struct step *b) {
+    return a->address < b->address + b->size && b->address < a->address + a->size;
+}
+
+// A compare-and-swap that would fail is a read.
+static inline enum event_kind step_true_kind(const struct step *step) {
+    for (size_t i = 0; step->expected && i < step->size; i++)
+        if (((const char *)step->expected)[i] != ((const char *)step->address)[i])
+            return STEP_ATOMIC_READ;
+    return step->kind;
+}
+
+static inline bool on_stack_of(const struct thread *thread, uintptr_t address) {
+    return address >= thread->stack_low && address < thread->stack_high;
+}
+
+static inline bool wait_is_over(const struct thread *thread) {
+    return thread->wait.woken || thread->wait.deadline <= channel->tally.clock ||
+           LOAD(thread->has_deferred);
+}

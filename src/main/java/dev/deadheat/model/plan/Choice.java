@@ -1,0 +1,81 @@
+package dev.deadheat.model.plan;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something that a real run may decide at one step, besides which thread takes it. A point asks for
+ * a choice, a run saves it among its switches, and the recorded step shows it.
+ *
+ * @param option counts from 1, since the default of each kind is no choice
+ */
+public record Choice(Kind kind, int option) implements Comparable<Choice> {
+  public static final Choice SPURIOUS_WAKE_UP = new Choice(Kind.WAKE_UP, 1);
+  public static final Choice WOKEN_FIRST = new Choice(Kind.WAKE_UP, 2);
+
+  private static final int KIND_SHIFT = 16;
+
+  /** Schedules hold the numbers, which are those of the probe's {@code choice_kind}. */
+  public enum Kind {
+    /** How a wait on a condition or a futex ends. */
+    WAKE_UP(
+        0,
+        "a wake-up that POSIX allows",
+        new Words("SPURIOUS", "waits, and wakes spuriously", "after a spurious wake-up"),
+        new Words(
+            "WOKEN_FIRST", "waits, and will be woken first", "after a signal woke a later waiter"));
+
+    private final int number;
+    private final String description;
+
+    @SuppressWarnings("ImmutableEnumChecker") // List.of
+    private final List<Words> options;
+
+    Kind(int number, String description, Words... options) {
+      this.number = number;
+      this.description = description;
+      this.options = List.of(options);
+    }
+
+    public String description() {
+      return description;
+    }
+  }
+
+  /**
+   * What one option is called.
+   *
+   * @param label in files
+   * @param action in a story, as what the thread does
+   * @param circumstance in the summary of a failure that needs it
+   */
+  public record Words(String label, String action, String circumstance) {}
+
+  public static Stream<Choice> all() {
+    return Stream.of(Kind.values())
+        .flatMap(
+            kind ->
+                IntStream.rangeClosed(1, kind.options.size()).mapToObj(n -> new Choice(kind, n)));
+  }
+
+  /** The reverse of {@link #number}; null if there is no such choice. */
+  public static @Nullable Choice numbered(long number) {
+    return all().filter(choice -> choice.number() == number).findAny().orElse(null);
+  }
+
+  /** As the probe and the saved switches have it. */
+  public int number() {
+    return kind.number << KIND_SHIFT | option;
+  }
+
+  public Words words() {
+    return kind.options.get(option - 1);
+  }
+
+  @Override
+  public int compareTo(Choice other) {
+    return Integer.compare(number(), other.number());
+  }
+}
