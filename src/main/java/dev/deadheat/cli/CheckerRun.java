@@ -1,6 +1,7 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.CheckerReport;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.launch.Launch;
@@ -22,7 +23,7 @@ final class CheckerRun implements AutoCloseable {
   private final Checker checker;
 
   /** The build is started with the hunted program's arguments, and in its place. */
-  CheckerRun(Path build, Launch hunted) {
+  CheckerRun(Path build, Launch hunted, Supervisor supervisor) {
     try {
       String path =
           Program.realPath(
@@ -34,7 +35,7 @@ final class CheckerRun implements AutoCloseable {
               launch, SanitizerLog.variables(logs.path(), System.getenv()), nowhere, nowhere);
       checker =
           new Checker(
-              new PtraceTarget(runEnvironment, Interruption::hasHappened),
+              new PtraceTarget(runEnvironment, supervisor::mustStop),
               path,
               Executable.librariesOf(path),
               logs.path());

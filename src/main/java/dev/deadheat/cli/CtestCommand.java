@@ -91,7 +91,9 @@ final class CtestCommand implements Callable<Integer> {
     Map.of("-R", names, "-E", excludedNames, "-L", labels, "-LE", excludedLabels, "-I", numbers)
         .forEach(
             (option, values) -> values.forEach(value -> filters.addAll(List.of(option, value))));
-    TestList tests = Ctest.list(build, configuration, filters, modules);
+    TestList tests =
+        Ctest.list(
+            build, configuration, filters, modules, Interruption.supervisor(settings.deadline()));
     publisher.prepare(tests.members().stream().map(TestList.Member::launch).toList());
     OutFolder folder = OutFolder.open(out);
     List<String> command =

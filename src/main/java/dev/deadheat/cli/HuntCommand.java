@@ -1,5 +1,6 @@
 package dev.deadheat.cli;
 
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.store.CampaignFolder;
 import java.nio.file.Path;
@@ -30,7 +31,7 @@ final class HuntCommand extends SearchCommand {
   }
 
   @Override
-  Optional<CheckerRun> checker(Launch launch) {
-    return Optional.ofNullable(checker).map(build -> new CheckerRun(build, launch));
+  Optional<CheckerRun> checker(Launch launch, Supervisor supervisor) {
+    return Optional.ofNullable(checker).map(build -> new CheckerRun(build, launch, supervisor));
   }
 }

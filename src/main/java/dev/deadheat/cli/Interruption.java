@@ -1,5 +1,7 @@
 package dev.deadheat.cli;
 
+import dev.deadheat.model.Deadline;
+import dev.deadheat.model.Supervisor;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
@@ -16,6 +18,11 @@ final class Interruption {
 
   static boolean hasHappened() {
     return hasHappened;
+  }
+
+  /** Stops a command's work at a signal, or at this deadline. */
+  static Supervisor supervisor(Deadline deadline) {
+    return new Supervisor(Interruption::hasHappened, deadline);
   }
 
   static void finish(int status) {

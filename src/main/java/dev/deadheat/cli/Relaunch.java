@@ -3,6 +3,7 @@ package dev.deadheat.cli;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.replay.BuildMatch;
@@ -20,7 +21,7 @@ final class Relaunch {
   private Relaunch() {}
 
   /** Builds a source file in the scratch folder. With no words, the saved command serves. */
-  static Launch of(Launch saved, List<String> words, Path scratch) {
+  static Launch of(Launch saved, List<String> words, Path scratch, Supervisor supervisor) {
     Path here = Path.of("").toAbsolutePath();
     List<String> command = new ArrayList<>(words.isEmpty() ? saved.command() : words);
     if (words.isEmpty() && !Files.exists(Path.of(command.getFirst()))) {
@@ -33,7 +34,7 @@ final class Relaunch {
     command.set(
         0,
         (SourceBuild.isSource(program)
-                ? SourceBuild.buildFor(saved.guest(), program, scratch)
+                ? SourceBuild.build(program, saved.guest(), here, scratch, supervisor)
                 : program)
             .toString());
     Path input = saved.input();

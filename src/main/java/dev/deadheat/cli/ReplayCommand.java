@@ -3,6 +3,8 @@ package dev.deadheat.cli;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Deadline;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.os.Scratch;
@@ -98,11 +100,13 @@ final class ReplayCommand implements Callable<Integer> {
           "this failure came only in plain runs, and has no order to stop in. Run the program in"
               + " gdb yourself.");
     }
+    Supervisor supervisor = Interruption.supervisor(Deadline.after(null));
     Verdict verdict;
     try (Scratch scratch = Scratch.onDisk();
-        Fixtures fixtures = new Fixtures();
+        Fixtures fixtures = new Fixtures(supervisor);
         Symbolizer symbolizer = new Symbolizer(modules)) {
-      Schedule schedule = saved.launchedBy(Relaunch.of(saved.launch(), words, scratch.path()));
+      Schedule schedule =
+          saved.launchedBy(Relaunch.of(saved.launch(), words, scratch.path(), supervisor));
       System.err.print(LaunchText.of(schedule.launch()));
       BuildMatch match = Relaunch.match(schedule, modules, symbolizer);
       fixtures.provide(schedule.launch().test());

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.deadheat.binary.kernel.KernelModule;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.diagnosis.Goal;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.Assessment;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.TsanVerdict;
@@ -91,6 +92,7 @@ abstract class SearchCommand implements Callable<Integer> {
     Settings settings = options.settings(stopsAtFirstFailure);
     boolean isFuzzed = !settings.inputs().isEmpty();
     Path directory = Path.of("").toAbsolutePath();
+    Supervisor supervisor = Interruption.supervisor(settings.deadline());
     warnOfLateOptions();
     Path file = Program.locate(words.getFirst(), directory);
     List<String> command = new ArrayList<>(words);
@@ -105,16 +107,22 @@ abstract class SearchCommand implements Callable<Integer> {
       StandardInput standardInput =
           isFuzzed || guest != null ? null : new StandardInput(scratch.path().resolve("stdin"));
       if (SourceBuild.isSource(file)) {
-        command.set(0, folder.keep(SourceBuild.buildFor(guest, file, scratch.path())).toString());
+        Path built = SourceBuild.build(file, guest, directory, scratch.path(), supervisor);
+        command.set(0, folder.keep(built).toString());
       }
-      input = standardInput == null ? null : standardInput.await().map(folder::keep).orElse(null);
+      input =
+          standardInput == null
+              ? null
+              : standardInput.await(supervisor).map(folder::keep).orElse(null);
     }
     Launch launch =
         new Launch(
                 command, directory, input, reset, client, moduleNames(directory), false, isFuzzed)
             .in(guest);
     Optional<TestList> cases =
-        guest == null && splitsIntoCases(launch) ? Googletest.casesOf(launch) : Optional.empty();
+        guest == null && splitsIntoCases(launch)
+            ? Googletest.casesOf(launch, supervisor)
+            : Optional.empty();
     if (cases.isPresent()) {
       Hunt hunt =
           new SuiteHunt(out, resumes, publisher.defaults, _ -> {})
@@ -159,7 +167,7 @@ abstract class SearchCommand implements Callable<Integer> {
     return false;
   }
 
-  Optional<CheckerRun> checker(Launch launch) {
+  Optional<CheckerRun> checker(Launch launch, Supervisor supervisor) {
     return Optional.empty();
   }
 
@@ -177,7 +185,8 @@ abstract class SearchCommand implements Callable<Integer> {
         state.earlierEnvironment().orElseGet(() -> Hunt.newEnvironment(settings.seed()));
     Hunt hunt;
     String warnings;
-    try (CheckerRun checker = checker(launch).orElse(null)) {
+    try (CheckerRun checker =
+        checker(launch, Interruption.supervisor(settings.deadline())).orElse(null)) {
       hunt =
           Hunt.run(
               launch,

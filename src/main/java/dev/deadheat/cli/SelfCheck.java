@@ -216,7 +216,9 @@ final class SelfCheck {
   }
 
   private boolean isPresent(String program) {
-    return Subprocess.run(List.of(program, "--version"), scratch, List.of(), LIMIT).status()
+    return Subprocess.run(
+                List.of(program, "--version"), scratch, List.of(), LIMIT, Interruption::hasHappened)
+            .status()
         != Subprocess.NOT_STARTED;
   }
 
@@ -233,6 +235,7 @@ final class SelfCheck {
         command,
         scratch,
         List.of(new VariableChange("TSAN_OPTIONS", VariableChange.Operation.UNSET, "")),
-        LIMIT);
+        LIMIT,
+        Interruption::hasHappened);
   }
 }

@@ -1,6 +1,8 @@
 package dev.deadheat.cli;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Phase;
+import dev.deadheat.model.Supervisor;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
@@ -52,7 +54,7 @@ final class StandardInput {
   }
 
   /** Empty if there is no input. */
-  Optional<Path> await() {
+  Optional<Path> await(Supervisor supervisor) {
     int silent = -2;
     int first =
         firstByte
@@ -67,6 +69,13 @@ final class StandardInput {
     if (first < 0) {
       return Optional.empty();
     }
+    return Optional.of(
+        supervisor
+            .unlessStopped(Phase.STARTING, () -> save(first))
+            .orElseThrow(() -> supervisor.stoppedIn("the reading of standard input")));
+  }
+
+  private Path save(int first) {
     try (FileChannel copy =
         FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
       copy.write(ByteBuffer.wrap(new byte[] {(byte) first}));
@@ -74,7 +83,7 @@ final class StandardInput {
         throw new BadInputException(
             "standard input is longer than the limit of 1 GB. Give the program a file by name.");
       }
-      return Optional.of(file);
+      return file;
     } catch (IOException e) {
       throw new BadInputException(
           "cannot save standard input: " + e.getMessage() + ". Set TMPDIR to a folder with room.",

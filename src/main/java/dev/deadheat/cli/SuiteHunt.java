@@ -62,7 +62,8 @@ final class SuiteHunt {
                 finding -> requireNonNull(suite.schedules().get(finding.id())));
           };
       SuiteResult suite =
-          new Suite(tests, settings, this::hunt, Interruption::hasHappened, save).run();
+          new Suite(tests, settings, this::hunt, Interruption.supervisor(settings.deadline()), save)
+              .run();
       save.accept(suite);
       return new Hunt(suite.result(), Optional.empty(), lock.setAside());
     }

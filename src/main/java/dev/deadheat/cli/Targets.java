@@ -1,6 +1,5 @@
 package dev.deadheat.cli;
 
-import dev.deadheat.model.Deadline;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.VirtualEnvironment;
@@ -27,13 +26,6 @@ final class Targets {
   }
 
   private Targets() {}
-
-  static Opened open(Launch launch, VirtualEnvironment virtualEnvironment) {
-    return open(
-        launch,
-        virtualEnvironment,
-        new Supervisor(Interruption::hasHappened, Deadline.after(null)));
-  }
 
   static Opened open(Launch launch, VirtualEnvironment virtualEnvironment, Supervisor supervisor) {
     OutputStream nowhere = OutputStream.nullOutputStream();

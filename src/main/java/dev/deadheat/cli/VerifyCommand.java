@@ -6,6 +6,7 @@ import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.Assessment;
 import dev.deadheat.model.finding.FailOn;
 import dev.deadheat.model.finding.Finding;
@@ -72,6 +73,7 @@ final class VerifyCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Settings settings = options.settings(false);
+    Supervisor supervisor = Interruption.supervisor(settings.deadline());
     SavedReport saved = SavedReport.read(hunted);
     // What the hunt suppressed was not meant to be fixed, nor an unsure race unless it counted.
     FailOn failOn =
@@ -93,7 +95,7 @@ final class VerifyCommand implements Callable<Integer> {
         finding ->
             schedules.put(finding.id(), requireNonNull(saved.schedules().get(finding.id()))));
     Schedule first = schedules.values().iterator().next();
-    Launch launch = launch(first.launch(), folder);
+    Launch launch = launch(first.launch(), folder, supervisor);
     // The findings of a suite come from different tests.
     Map<String, Launch> tests = new LinkedHashMap<>();
     schedules.values().stream()
@@ -101,7 +103,9 @@ final class VerifyCommand implements Callable<Integer> {
         .forEach(
             each ->
                 Optional.ofNullable(each.test().name())
-                    .ifPresent(name -> tests.computeIfAbsent(name, _ -> launch(each, folder))));
+                    .ifPresent(
+                        name ->
+                            tests.computeIfAbsent(name, _ -> launch(each, folder, supervisor))));
     Modules modules = new Modules();
     try (Symbolizer symbolizer = new Symbolizer(modules)) {
       Verification verification = new Verification(symbolizer, findings);
@@ -113,7 +117,8 @@ final class VerifyCommand implements Callable<Integer> {
                   schedule,
                   tests.getOrDefault(schedule.launch().test().name(), launch),
                   modules,
-                  symbolizer));
+                  symbolizer,
+                  supervisor));
       if (!tests.isEmpty()) {
         Hunt hunt =
             new SuiteHunt(
@@ -168,9 +173,9 @@ final class VerifyCommand implements Callable<Integer> {
     return !found.isUnsure() || publisher.counts(found);
   }
 
-  private Launch launch(Launch saved, OutFolder folder) {
+  private Launch launch(Launch saved, OutFolder folder, Supervisor supervisor) {
     try (Scratch scratch = Scratch.onDisk()) {
-      Launch launch = Relaunch.ofOtherBuild(Relaunch.of(saved, words, scratch.path()));
+      Launch launch = Relaunch.ofOtherBuild(Relaunch.of(saved, words, scratch.path(), supervisor));
       List<String> command = new ArrayList<>(launch.command());
       if (Path.of(command.getFirst()).startsWith(scratch.path())) {
         command.set(0, folder.keep(Path.of(command.getFirst())).toString());
@@ -188,17 +193,22 @@ final class VerifyCommand implements Callable<Integer> {
       Schedule saved,
       Launch launch,
       Modules modules,
-      Symbolizer symbolizer) {
+      Symbolizer symbolizer,
+      Supervisor supervisor) {
     Schedule schedule = saved.launchedBy(launch.reading(saved.launch().input()));
-    try (Fixtures fixtures = new Fixtures();
-        Targets.Opened targets = Targets.open(schedule.launch(), schedule.virtualEnvironment())) {
+    try (Fixtures fixtures = new Fixtures(supervisor);
+        Targets.Opened targets =
+            Targets.open(schedule.launch(), schedule.virtualEnvironment(), supervisor)) {
       fixtures.provide(launch.test());
       verification.replay(
           id,
           schedule,
           Relaunch.match(schedule, modules, symbolizer),
           targets.first(),
-          Interruption::hasHappened);
+          supervisor::mustStop);
+      if (supervisor.mustStop()) {
+        throw supervisor.stoppedIn("the replay of " + id);
+      }
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.deadheat.model;
 
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -9,9 +10,10 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
-/** Knows which phase a search is in, and whether it must stop. */
+/** Knows which phase a command is in, and whether it must stop: for a signal, or its deadline. */
 public final class Supervisor {
   private static final long POLL_MILLISECONDS = 20;
+  private static final Duration SIGNAL_DELAY = Duration.ofMillis(100);
 
   private final BooleanSupplier isInterrupted;
   private final Deadline deadline;
@@ -28,6 +30,26 @@ public final class Supervisor {
 
   public boolean mustStop() {
     return isInterrupted() || deadline.hasPassed();
+  }
+
+  /** For when a child has failed: Ctrl-C can end it before it reaches Deadheat's own handler. */
+  public boolean mustStopSoon() {
+    if (!mustStop()) {
+      try {
+        Thread.sleep(SIGNAL_DELAY);
+      } catch (InterruptedException _) {
+        Thread.currentThread().interrupt();
+      }
+    }
+    return mustStop();
+  }
+
+  /** The error for work that was stopped, and without which nothing can be tested. */
+  public BadInputException stoppedIn(String work) {
+    return new BadInputException(
+        isInterrupted()
+            ? work + " was interrupted."
+            : work + " did not end in time. Raise --time.");
   }
 
   public Phase phase() {

@@ -52,13 +52,6 @@ public final class CleanupWatchdog {
     return tell('+', Long.toString(process.pid()));
   }
 
-  /** Waits this long for the process, and then kills it and its descendants. */
-  static void await(Process process, Duration limit) {
-    try (var _ = ends(process)) {
-      Subprocess.end(process, limit);
-    }
-  }
-
   /** Before Deadheat exits, for what an error has kept from being closed. */
   public static synchronized void finish() {
     if (shell == null) {

@@ -3,6 +3,7 @@ package dev.deadheat.suite;
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.HuntedTest;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.TestSetting;
@@ -64,7 +65,11 @@ public final class Ctest {
    * @throws BadInputException if there is no test
    */
   public static TestList list(
-      Path folder, @Nullable String configuration, List<String> filters, List<String> modules) {
+      Path folder,
+      @Nullable String configuration,
+      List<String> filters,
+      List<String> modules,
+      Supervisor supervisor) {
     Path build = folder.toAbsolutePath();
     if (!Files.isDirectory(build)) {
       throw new BadInputException(folder + " is not a folder. Name the one that cmake builds in.");
@@ -73,17 +78,17 @@ public final class Ctest {
         configuration != null
             ? List.of(configuration)
             : CmakeCache.around(build).map(CmakeCache::configurations).orElse(List.of());
-    List<CtestEntry> listed = configuration == null ? ask(build, filters) : List.of();
+    List<CtestEntry> listed = configuration == null ? ask(build, filters, supervisor) : List.of();
     for (String each : configurations) {
       // A test that only runs a tool has its command in every configuration, so the most win.
       List<CtestEntry> other =
-          ask(build, Stream.concat(Stream.of("-C", each), filters.stream()).toList());
+          ask(build, Stream.concat(Stream.of("-C", each), filters.stream()).toList(), supervisor);
       listed = listed.isEmpty() || builtAmong(other) > builtAmong(listed) ? other : listed;
     }
     if (listed.isEmpty()) {
       throw new BadInputException(whyEmpty(folder, !filters.isEmpty()));
     }
-    return new Ctest(build, listed).tests(modules);
+    return new Ctest(build, listed).tests(modules, supervisor);
   }
 
   private static long builtAmong(List<CtestEntry> entries) {
@@ -103,10 +108,14 @@ public final class Ctest {
         : folder + " is no build folder of CMake's. Name the one that you gave to cmake -B.";
   }
 
-  private static List<CtestEntry> ask(Path build, List<String> options) {
+  private static List<CtestEntry> ask(Path build, List<String> options, Supervisor supervisor) {
     List<String> command =
         Stream.concat(Stream.of("ctest", "--show-only=json-v1"), options.stream()).toList();
-    Subprocess ctest = Subprocess.run(command, build, List.of(), LISTING_LIMIT);
+    Subprocess ctest =
+        Subprocess.run(command, build, List.of(), LISTING_LIMIT, supervisor::mustStop);
+    if (ctest.status() != 0 && supervisor.mustStopSoon()) {
+      throw supervisor.stoppedIn("the listing of the tests");
+    }
     if (ctest.status() == Subprocess.NOT_STARTED) {
       throw new BadInputException(
           "cannot start ctest. Install CMake (apt-get install cmake), or add it to PATH.");
@@ -135,7 +144,7 @@ public final class Ctest {
     }
   }
 
-  private TestList tests(List<String> modules) {
+  private TestList tests(List<String> modules, Supervisor supervisor) {
     List<Launch> launches = new ArrayList<>();
     List<HuntedTest> others = new ArrayList<>();
     Map<String, Integer> uses = new HashMap<>();
@@ -157,7 +166,7 @@ public final class Ctest {
     if (launches.isEmpty()) {
       throw SuiteResult.noneHunted(others);
     }
-    return new TestList(Googletest.expand(launches), others);
+    return new TestList(Googletest.expand(launches, supervisor), others);
   }
 
   private static Optional<String> reasonToLeaveOut(CtestEntry entry) {

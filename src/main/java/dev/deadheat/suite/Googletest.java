@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.PassRule;
 import dev.deadheat.model.launch.TestSetting;
@@ -42,23 +43,27 @@ public final class Googletest {
   private static final int LONGEST_FILTER = 100_000;
 
   private final Map<String, Boolean> programs = new HashMap<>();
+  private final Supervisor supervisor;
 
-  private Googletest() {}
+  private Googletest(Supervisor supervisor) {
+    this.supervisor = supervisor;
+  }
 
   /** The cases and then the whole. Empty unless it is a googletest program with several cases. */
-  public static Optional<TestList> casesOf(Launch launch) {
-    if (!new Googletest().isOne(launch)) {
+  public static Optional<TestList> casesOf(Launch launch, Supervisor supervisor) {
+    Googletest known = new Googletest(supervisor);
+    if (!known.isOne(launch)) {
       return Optional.empty();
     }
     Launch whole = prepared(launch, nameOfWhole(launch));
-    List<TestList.Member> members = new ArrayList<>(cases(whole, ""));
+    List<TestList.Member> members = new ArrayList<>(known.cases(whole, ""));
     members.add(TestList.Member.given(whole));
     return members.size() == 1 ? Optional.empty() : Optional.of(new TestList(members, List.of()));
   }
 
   /** Adds the cases of tests that are whole programs, and the wholes of those that are cases. */
-  static List<TestList.Member> expand(List<Launch> tests) {
-    Googletest known = new Googletest();
+  static List<TestList.Member> expand(List<Launch> tests, Supervisor supervisor) {
+    Googletest known = new Googletest(supervisor);
     List<TestList.Member> members = new ArrayList<>();
     Map<Launch, List<String>> casesOfWhole = new LinkedHashMap<>();
     for (Launch test : tests) {
@@ -70,7 +75,7 @@ public final class Googletest {
       Launch launch = prepared(test, name);
       String filter = filterOf(test).orElse("");
       if (!ONE_CASE.matcher(filter).matches()) {
-        members.addAll(cases(launch, name + ": "));
+        members.addAll(known.cases(launch, name + ": "));
       } else if (holdsForParts(test.test().passRule())) {
         casesOfWhole
             .computeIfAbsent(prepared(unfiltered(test), nameOfWhole(test)), _ -> new ArrayList<>())
@@ -155,7 +160,7 @@ public final class Googletest {
   }
 
   /** Empty unless there are several. */
-  private static List<TestList.Member> cases(Launch whole, String prefix) {
+  private List<TestList.Member> cases(Launch whole, String prefix) {
     TestSetting test = whole.test();
     Launch part =
         holdsForParts(test.passRule())
@@ -177,12 +182,17 @@ public final class Googletest {
   }
 
   /** The listing as JSON cannot be confused with what the program itself prints. */
-  private static List<String> list(Launch launch) {
+  private List<String> list(Launch launch) {
     try (Scratch scratch = Scratch.onDisk()) {
       Path file = scratch.path().resolve("cases.json");
       List<String> command = new ArrayList<>(launch.command());
       command.addAll(List.of("--gtest_list_tests", "--gtest_output=json:" + file));
-      Subprocess.run(command, launch.directory(), launch.test().environment(), LISTING_LIMIT);
+      Subprocess.run(
+          command,
+          launch.directory(),
+          launch.test().environment(),
+          LISTING_LIMIT,
+          supervisor::mustStop);
       return new ObjectMapper()
           .readTree(file.toFile())
           .path("testsuites")

@@ -2,6 +2,7 @@ package dev.deadheat.suite;
 
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.HuntedTest;
 import dev.deadheat.model.launch.Launch;
@@ -17,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -59,9 +59,9 @@ public final class Suite {
   private final List<HuntedTest> others;
   private final Settings settings;
   private final Hunter hunter;
-  private final BooleanSupplier isInterrupted;
+  private final Supervisor supervisor;
   private final Consumer<SuiteResult> checkpoint;
-  private final Fixtures fixtures = new Fixtures();
+  private final Fixtures fixtures;
   private final long start = System.nanoTime();
   private final Set<String> withoutThreads = new HashSet<>();
   private long runs;
@@ -71,13 +71,14 @@ public final class Suite {
       TestList tests,
       Settings settings,
       Hunter hunter,
-      BooleanSupplier isInterrupted,
+      Supervisor supervisor,
       Consumer<SuiteResult> checkpoint) {
     progresses = tests.members().stream().map(TestProgress::new).toList();
     others = tests.others();
     this.settings = settings;
     this.hunter = hunter;
-    this.isInterrupted = isInterrupted;
+    this.supervisor = supervisor;
+    fixtures = new Fixtures(supervisor);
     this.checkpoint = checkpoint;
   }
 
@@ -99,7 +100,7 @@ public final class Suite {
     boolean isSpent =
         hasBudget() && (isOver() || progresses.stream().anyMatch(TestProgress::isOpen));
     return result(
-        isInterrupted.getAsBoolean()
+        supervisor.isInterrupted()
             ? HuntResult.Stop.INTERRUPTED
             : isSpent ? HuntResult.Stop.BUDGET_SPENT : HuntResult.Stop.NOTHING_NEW);
   }
@@ -202,7 +203,7 @@ public final class Suite {
 
   private boolean isOver() {
     Long mostRuns = settings.runs();
-    return isInterrupted.getAsBoolean()
+    return supervisor.isInterrupted()
         || (mostRuns != null && runs >= mostRuns)
         || timeLeft().filter(left -> !left.isPositive()).isPresent();
   }

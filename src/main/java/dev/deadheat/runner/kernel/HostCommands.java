@@ -30,6 +30,7 @@ final class HostCommands {
   }
 
   static Subprocess run(List<String> command) {
-    return Subprocess.run(command, Path.of("").toAbsolutePath(), List.of(), LONGEST_COMMAND);
+    return Subprocess.run(
+        command, Path.of("").toAbsolutePath(), List.of(), LONGEST_COMMAND, () -> false);
   }
 }

@@ -1,6 +1,7 @@
 package dev.deadheat.runner.process;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.run.Input;
 import dev.deadheat.os.Subprocess;
@@ -16,7 +17,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +34,7 @@ final class ForkServer implements Closeable {
   private final Channel channel;
   private final Path shared;
   private final Starter starter;
-  private final BooleanSupplier isStopped;
+  private final Supervisor supervisor;
   private final @Nullable InputFile inputFile;
   private final ServerSocketChannel listener;
   private Launch launch;
@@ -51,14 +51,14 @@ final class ForkServer implements Closeable {
       boolean mayBeWrapper,
       Starter starter,
       RunChecks checks,
-      BooleanSupplier isStopped)
+      Supervisor supervisor)
       throws IOException {
     this.launch = launch;
     this.isScript = isScript;
     this.mayBeWrapper = mayBeWrapper;
     this.starter = starter;
     this.checks = checks;
-    this.isStopped = isStopped;
+    this.supervisor = supervisor;
     channel = checks.channel();
     shared = checks.shared();
     inputFile = launch.isFuzzed() ? new InputFile(starter.scratch(), launch) : null;
@@ -97,7 +97,7 @@ final class ForkServer implements Closeable {
     ServerLink link = current;
     if (mayBeWrapper && link != null) {
       current = null;
-      link.finish(limit);
+      link.finish(limit, supervisor::mustStop);
     }
   }
 
@@ -118,8 +118,8 @@ final class ForkServer implements Closeable {
 
   /** A fuzzed program that is given no input gets the last one again. */
   void prepare(@Nullable Input input) throws IOException {
-    Optional<String> complaint = starter.prepare(launch);
-    if (complaint.isPresent() && !isStoppedSoon()) {
+    Optional<String> complaint = starter.prepare(launch, supervisor::mustStop);
+    if (complaint.isPresent() && !supervisor.mustStopSoon()) {
       throw new BadInputException(complaint.get());
     }
     if (inputFile != null) {
@@ -133,7 +133,11 @@ final class ForkServer implements Closeable {
 
   private @Nullable ServerLink connect(Duration limit) throws IOException {
     ServerLink link = start(limit);
-    if (link == null && mayBeWrapper && !hasConnected && !launch.isPrebuilt() && !isStoppedSoon()) {
+    if (link == null
+        && mayBeWrapper
+        && !hasConnected
+        && !launch.isPrebuilt()
+        && !supervisor.mustStopSoon()) {
       launch = launch.prebuilt();
       trialRuns++;
       prepare(null);
@@ -141,7 +145,7 @@ final class ForkServer implements Closeable {
     }
     String program = launch.command().getFirst();
     if (link == null) {
-      if (isStoppedSoon()) {
+      if (supervisor.mustStopSoon()) {
         return null;
       }
       checks.checkLimits();
@@ -185,21 +189,11 @@ final class ForkServer implements Closeable {
     long deadline = System.nanoTime() + Math.max(limit.toNanos(), SHORTEST_START.toNanos());
     ServerLink link =
         ServerLink.await(
-            process, listener, () -> isStopped.getAsBoolean() || System.nanoTime() > deadline);
+            process, listener, () -> supervisor.mustStop() || System.nanoTime() > deadline);
     if (link == null) {
-      Subprocess.end(process, Duration.ZERO);
+      Subprocess.kill(process);
     }
     return link;
-  }
-
-  /** Ctrl-C can end a child before it reaches Deadheat's own handler. */
-  private boolean isStoppedSoon() {
-    try {
-      Thread.sleep(100);
-    } catch (InterruptedException _) {
-      Thread.currentThread().interrupt();
-    }
-    return isStopped.getAsBoolean();
   }
 
   @Override

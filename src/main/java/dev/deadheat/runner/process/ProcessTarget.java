@@ -149,7 +149,7 @@ public final class ProcessTarget implements Target {
               ? null
               : new Client(launch, shared.path(), starter, echoOut, echoErr);
       checks = new RunChecks(channel, shared.path(), starter.scratch(), launch.directory());
-      server = new ForkServer(asRun, isScript, isWrapper && !isScript, starter, checks, isStopped);
+      server = new ForkServer(asRun, isScript, isWrapper && !isScript, starter, checks, supervisor);
       outcomes = new OutcomeReader(channel, starter, checks);
     } catch (IOException e) {
       throw new UncheckedIOException(e);

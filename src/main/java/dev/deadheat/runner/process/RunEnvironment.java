@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The files and the environment that a hunt gives a run, for a target that starts it by itself. */
@@ -36,8 +37,9 @@ public final class RunEnvironment implements AutoCloseable {
   }
 
   /** Clears what the last run left, and says how to start the next. */
-  public ProcessBuilder prepare(RunOptions runOptions) throws IOException {
-    Optional<String> complaint = starter.prepare(launch);
+  public ProcessBuilder prepare(RunOptions runOptions, BooleanSupplier mustStop)
+      throws IOException {
+    Optional<String> complaint = starter.prepare(launch, mustStop);
     if (complaint.isPresent()) {
       throw new BadInputException(complaint.get());
     }

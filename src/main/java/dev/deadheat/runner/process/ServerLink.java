@@ -72,13 +72,13 @@ final class ServerLink implements AutoCloseable {
   }
 
   /** Lets the server end, and a script that started it go on to its own end. */
-  void finish(Duration limit) throws IOException {
+  void finish(Duration limit, BooleanSupplier mustStop) throws IOException {
     socket.close();
-    Subprocess.end(process, limit);
+    Subprocess.end(process, limit, mustStop);
   }
 
   @Override
   public void close() throws IOException {
-    finish(Duration.ofSeconds(2));
+    finish(Duration.ofSeconds(2), () -> false);
   }
 }

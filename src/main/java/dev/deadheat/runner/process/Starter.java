@@ -52,8 +52,11 @@ final class Starter implements AutoCloseable {
     return files.path();
   }
 
-  /** Clears what the last run left. Gives the complaint of the --reset command, if it failed. */
-  Optional<String> prepare(Launch launch) throws IOException {
+  /**
+   * Clears what the last run left. Gives the complaint of the --reset command, if it failed by
+   * itself.
+   */
+  Optional<String> prepare(Launch launch, BooleanSupplier mustStop) throws IOException {
     temporary.renew(launch.client() != null);
     out.clear();
     err.clear();
@@ -74,9 +77,9 @@ final class Starter implements AutoCloseable {
       } catch (IOException _) {
         // A signal has ended it, which its status shows.
       }
-      Subprocess.end(process, Duration.ofMinutes(5));
+      Subprocess.end(process, Duration.ofMinutes(5), mustStop);
     }
-    return process.exitValue() == 0
+    return process.exitValue() == 0 || mustStop.getAsBoolean()
         ? Optional.empty()
         : Optional.of(
             "the --reset command ended with status %d. Mend it; if that is harmless, add '|| true'.\n%s"
@@ -129,7 +132,7 @@ final class Starter implements AutoCloseable {
             : isStuck
                 ? Outcome.Ending.STUCK
                 : process.isAlive() ? Outcome.Ending.TIMED_OUT : Outcome.Ending.EXITED;
-    Subprocess.end(process, Duration.ZERO);
+    Subprocess.kill(process);
     Outcome.Tally tally =
         new Outcome.Tally(
             1, 0, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));

@@ -57,8 +57,8 @@ final class NativeRun implements AutoCloseable {
       Traps traps,
       Modules files,
       RunEnvironment runEnvironment,
-      Requests requests)
-      throws IOException {
+      ProcessBuilder command,
+      Requests requests) {
     this.ptrace = ptrace;
     this.plan = plan;
     this.requests = requests;
@@ -67,11 +67,9 @@ final class NativeRun implements AutoCloseable {
     this.runEnvironment = runEnvironment;
     int runtimeThreads =
         files.of(plan.program()).filter(Sanitizers::hasThreadSanitizer).isPresent() ? 1 : 0;
-    processTree =
-        new ProcessTree(
-            ptrace, files, runEnvironment.prepare(plan.runOptions()), plan, runtimeThreads);
+    processTree = new ProcessTree(ptrace, files, command, plan, runtimeThreads);
     client =
-        runEnvironment.client().map(command -> new ClientRun(processTree, command)).orElse(null);
+        runEnvironment.client().map(builder -> new ClientRun(processTree, builder)).orElse(null);
   }
 
   @Nullable NativeScheduler scheduler() {

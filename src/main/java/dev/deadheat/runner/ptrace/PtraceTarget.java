@@ -120,7 +120,8 @@ public final class PtraceTarget implements NativeTarget {
     if (files.of(plan.program()).filter(Sanitizers::hasAny).isPresent()) {
       Spawn.withoutRandomAddresses(ptrace.resultNow());
     }
-    return new NativeRun(ptrace.resultNow(), plan, traps, files, runEnvironment, requests);
+    ProcessBuilder command = runEnvironment.prepare(plan.runOptions(), isStopped);
+    return new NativeRun(ptrace.resultNow(), plan, traps, files, runEnvironment, command, requests);
   }
 
   private <T> T trace(Callable<T> work) {

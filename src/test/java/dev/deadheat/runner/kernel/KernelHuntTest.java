@@ -19,7 +19,6 @@ import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 import dev.deadheat.model.run.TraceSink;
-import dev.deadheat.runner.process.SourceBuild;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.StockKernel;
@@ -76,7 +75,10 @@ class KernelHuntTest {
 
   @Test
   void provesARaceWithAFreeAndThenSeesTheUseAfterIt() {
-    Path workload = SourceBuild.buildFor(GUEST, StockKernel.workload("effects"), folder);
+    Path workload = folder.resolve("workload");
+    Shell.in(folder)
+        .run("gcc", "-pthread", StockKernel.workload("effects"), "-o", workload)
+        .expect(0);
     List<String> modules = List.of(StockKernel.module("effects").toString());
     Launch launch =
         new Launch(List.of(workload.toString()), folder, null, null, null, modules, false, false);
