@@ -50,11 +50,11 @@ enum event_kind {
     EVENT_THREAD,         // value: creator; nth: rank; address: start routine; context: creation
     EVENT_FRESH,          // address and value (length): memory that starts a new life
     EVENT_SWITCH,         // address: position; value: clock; context: next thread; size: cause
-    EVENT_MEMORY,         // what the next meeting or failure touched; size: memory_kind
+    EVENT_MEMORY,         // what the next race witness or failure touched; size: memory_kind
     EVENT_FREED,          // who freed that memory
-    EVENT_RACE_WITNESS,   // the next two steps stood before each other; value: locks held, 32:32
+    EVENT_RACE_WITNESS,   // the next two steps were pending at once; value: locks, 32:32
     EVENT_FAILURE,        // size: failure_kind; value: signal; nth: 1 read, 2 write; address
-    EVENT_PENDING,        // the next step is where a thread stood; size: blocked; value: lock owner
+    EVENT_PENDING,        // the next step was pending; size: blocked; value: lock owner
     EVENT_CALL,           // address: a call's name; value: its callee's
     EVENT_ADJACENT,       // address and value: two calls that followed each other, or nest
     EVENT_CONCURRENT,     // address and value: a concurrent call pair
@@ -62,7 +62,7 @@ enum event_kind {
     EVENT_PROCESS,        // value: the number of the process that the next events are of
     EVENT_POINTEE,        // the memory just described is what the next step's value points to
     EVENT_CHOICE,         // value: the choice that was made at the next step
-    EVENT_BUSY_SITE = 56, // address: a site whose hook runs very often, and could be muted
+    EVENT_BUSY_SITE = 56, // address: a site whose hook runs very often, and could be elided
     EVENT_SPINNING_SITE,  // address: a site at which a thread was seen to spin
 };
 
@@ -198,7 +198,7 @@ struct learned {
 
 // How the fork server sees that the running thread sleeps in the kernel.
 struct watch {
-    uint64_t run_epoch; // odd while the running thread is in the program's code; never repeats
+    uint64_t run_epoch; // odd while the running thread is in the program; see sched/turn.h
     uint64_t take_over_epoch, running_tid, slots_used, outside_time, alarm_deadline, alarm_interval;
     uint64_t sampling;
 };

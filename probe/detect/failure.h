@@ -1,4 +1,4 @@
-// Ends a run that has failed, after telling Deadheat what happened and where each thread stood.
+// Ends a run that has failed, after telling Deadheat what happened and each thread's pending step.
 #pragma once
 
 #include "state/thread.h"

@@ -1,5 +1,5 @@
 // A frame has ended if it lies below its thread's stack pointer. Later calls soon cover it again,
-// so it also counts if it was there when the step's thread began to stand, and is gone now.
+// so it also counts if it was there when the step became pending, and is gone now.
 #include "detect/stack_guard.h"
 
 #include "detect/failure.h"

@@ -34,7 +34,7 @@ static const char *after(const char *text) { return text + strlen(text) + 1; }
 
 _Noreturn static void become_shell(const sigset_t *program_mask) {
     const char *folder = client->launch, *out = after(folder), *err = after(out);
-    // A run that is not kept on a processor is a free one, and so is its client.
+    // A run that is not kept on a processor is a plain one, and so is its client.
     if (client->run.processor) STORE(client->run.listener, connects_intercept());
     SYS(SYS_setsid);
     SYS(SYS_rt_sigprocmask, SIG_SETMASK, program_mask, NULL, _NSIG / 8);
@@ -82,7 +82,7 @@ static void reap(void) {
     }
 }
 
-// A client that computes or polls for long is left to run beside the server until it next rests.
+// A client that computes or polls for long is left to run beside the server until it next sleeps.
 static void await_sleep(void) {
     uint64_t give_up = sys_clock(CLOCK_MONOTONIC) + BUSY_AFTER;
     for (int tries = 0; !process_tree_is_quiescent(0); tries++) {

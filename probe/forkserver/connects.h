@@ -1,18 +1,18 @@
 // A client's threads and processes would connect in any order, which decides the server's thread
-// for each. So the kernel stops them at connect, and the keeper lets them on one by one.
+// for each. So the kernel stops them at connect, and the supervisor lets them on one by one.
 // It stops their sleeps too, which would otherwise end at any step of a server that is still at
 // work.
 #pragma once
 
 #include <stdbool.h>
 
-// In a child that shares the keeper's descriptors, before it becomes the client. Returns the
+// In a child that shares the supervisor's descriptors, before it becomes the client. Returns the
 // descriptor for the calls below, or a negative number where the system forbids seccomp.
 int connects_intercept(void);
 
 bool connects_are_waiting(int listener);
 
-// Lets on the thread that the last look at the family found first. Returns false if none waits.
+// Lets on the thread that comes first in the process tree. Returns false if none waits.
 bool connects_release_one(int listener);
 
 void connects_release_sleeps(int listener);

@@ -23,9 +23,9 @@
 
 struct monitor {
     pid_t first; // the process that the server forked
-    pid_t run;   // the one that is under control, or has the floor; 0 while there is none
+    pid_t run;   // the one that is under control, or has the run token; 0 while there is none
     uint64_t run_epoch, epoch_since, last_look, last_message, verdict_at;
-    uint64_t user_time; // of the running thread, some time after the gate last moved; or NEVER
+    uint64_t user_time; // of the running thread, some time after the epoch began; or NEVER
     bool has_signalled;
 };
 
@@ -76,7 +76,8 @@ static void inspect_running_thread(struct monitor *monitor, uint64_t run_epoch, 
     char state = task_state(monitor->run, task);
     if (state == 'R' && LOAD(channel->watch.run_epoch) == run_epoch) sample(monitor, task, now);
     bool is_stopped = state == 't' || state == 'T';
-    // Time at a debugger's breakpoint is not spent in computing. Else a relative may have to act.
+    // Time at a debugger's breakpoint is not spent in computing. Otherwise a stopped process waits
+    // for another.
     bool is_asleep = state == 'S' || (is_stopped && processes_are_several() && !debugger);
     if (is_stopped) monitor->epoch_since = now;
     if (!is_asleep && now - monitor->epoch_since < BUSY_AFTER) return;

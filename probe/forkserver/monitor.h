@@ -1,4 +1,6 @@
-// The fork server's watch over a run. It is a process, so the program sees no extra thread.
+// The fork server's loop during a run. It notices a running thread that blocks in the kernel or
+// reaches no hook, enforces the time limit, and has Deadheat drain the ring. It is a process, so
+// the program sees no extra thread.
 #pragma once
 
 #include "forkserver/fork_server.h"

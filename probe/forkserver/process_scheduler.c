@@ -1,4 +1,4 @@
-// The floor goes round the processes in order of arrival, and only while all else in the run
+// The run token goes round the processes in order of arrival, and only while all else in the run
 // sleeps, so that no choice depends on how fast the kernel is. When each has looked and found
 // nothing to run, one is told to move the clock or end a hold, as it would if it were alone.
 // Programs that are not under control, such as a shell, run freely meanwhile.
@@ -14,7 +14,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-// A process that computes for longer is left to run beside the others until it next rests.
+// A process that computes for longer is left to run beside the others until it next sleeps.
 #define QUIESCENCE_TIMEOUT (100 * MILLISECOND)
 
 // What the children get once the first process has ended: real time, and moves of the clock.
@@ -77,7 +77,7 @@ struct process *current_process(void) {
     return scheduler.current;
 }
 
-// The channel has room for one alarm, which is the speaker's.
+// The channel has room for one alarm, which is the current process's.
 static void take_token(void) {
     scheduler.current->alarm_deadline = channel->watch.alarm_deadline;
     scheduler.current->alarm_interval = channel->watch.alarm_interval;
@@ -97,7 +97,7 @@ static bool has_company(const struct process *process) {
 
 static void give_token(struct process *process, enum grant grant) {
     enum process_state state = process->state;
-    // The family may have been counted just before a fork, so the table has the last word.
+    // The process tree may have been counted just before a fork, so the table has the last word.
     if (has_company(process)) {
         STORE(processes->run.is_shared, true);
     } else if (!scheduler.stays_busy && !scheduler.grace_since && process_tree_size() == 1) {
@@ -143,7 +143,7 @@ static bool is_gone(const struct process *process) {
 }
 
 static bool becomes_quiescent(uint64_t now) {
-    // The first look only takes the picture that the second must find unchanged.
+    // The first call only takes the snapshot that the second must find unchanged.
     bool is_quiescent = process_tree_is_quiescent(0) || process_tree_is_quiescent(0);
     if (!scheduler.busy_since) scheduler.busy_since = now;
     uint64_t patience = scheduler.stays_busy ? MILLISECOND : QUIESCENCE_TIMEOUT;
@@ -180,7 +180,7 @@ static struct process *first_newcomer(void) {
     return first;
 }
 
-// The first that fits of those that arrived after the last speaker; or else of all.
+// The first that fits of those that arrived after the previous process; or else of all.
 static struct process *next_that(bool (*fits)(const struct process *)) {
     uint64_t after = scheduler.previous ? *arrival_of(scheduler.previous) + 1 : 0;
     struct process *next = NULL;
@@ -307,7 +307,7 @@ bool process_scheduler_poll(uint64_t now) {
     uint64_t since_last_look = now - scheduler.last_look;
     scheduler.last_look = now;
     bool is_wanted = scheduler.grace_since || (!scheduler.current && anyone_wants_token());
-    // The first process takes the floor by itself, before any other can want it.
+    // The first process takes the token by itself, before any other can want it.
     enum process_state first = LOAD(processes->places->state);
     if (!scheduler.arrival_count && (first == PROCESS_RUNNING || first == PROCESS_WAITING)) {
         scheduler.current = processes->places;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Before the run is forked. Returns false if the keeper cannot be.
+// Before the run is forked. Returns false if the client supervisor cannot be.
 bool server_run_begin(const sigset_t *program_mask);
 
 // The process that is under control; 0 if there is none.

@@ -1,6 +1,6 @@
-// The client of a server under test. A process of the fork server's, the keeper, starts and watches
-// it. Deadheat, the fork server, the keeper and the run share this record; ClientRecord.java
-// mirrors it.
+// The client of a server under test. A process of the fork server's, the supervisor, starts and
+// watches it. Deadheat, the fork server, the supervisor and the run share this record;
+// ClientRecord.java mirrors it.
 #pragma once
 
 #include "base/sys.h"
@@ -44,7 +44,7 @@ extern struct client *client;
 
 void client_prepare(const char *folder);
 
-// Has the keeper start it, and does not wait for that.
+// Has the supervisor start it, and does not wait for that.
 void client_want(void);
 
 // Waits until each of the client's threads sleeps, so that what the server finds on its sockets
@@ -54,7 +54,7 @@ void client_settle(void);
 // Lets its threads begin the sleeps that they have asked for. Needs the turn.
 void client_let_sleep(void);
 
-// Returns how many bytes of `answer` the keeper has filled.
+// Returns how many bytes of `answer` the supervisor has filled.
 size_t client_ask(enum supervisor_order order, uint64_t subject, uint64_t offset);
 
 // Opens the image of a module that the run may no longer have the right to read.

@@ -9,7 +9,7 @@
 // descendants, may be left out.
 bool process_tree_is_quiescent(pid_t except);
 
-// A task's place in that look: parents before children, and siblings in order of creation.
+// A task's place in that snapshot: parents before children, and siblings in order of creation.
 size_t process_tree_rank(pid_t task);
 
 // How many processes it saw.

@@ -13,20 +13,21 @@ enum { FORKED_RANK = 2000000, EXECUTED_RANK = 3000000 };
 
 enum process_state {
     PROCESS_ABSENT,
-    PROCESS_NEW,     // has yet to have the floor
+    PROCESS_NEW,     // has yet to have the run token
     PROCESS_RUNNING, // has it
     PROCESS_WAITING, // has given it up
     PROCESS_ASLEEP,  // lost it while it slept in the kernel
 };
 
-// Why a process has given up the floor.
+// Why a process has given up the run token.
 enum request { REQUEST_TURN, REQUEST_WORK, REQUEST_DUE_THREAD, REQUEST_QUIESCENCE };
 
 enum grant { GRANT_NONE, GRANT_LOOK, GRANT_IDLE };
 
 enum death { DEATH_NONE, DEATH_ASKED, DEATH_ENDS_RUN, DEATH_HAPPENS, DEATH_IS_SPARED };
 
-// What a process with nothing to run waits for. With GRANT_IDLE, the first two speak for all.
+// What a process with nothing to run waits for. With GRANT_IDLE, the first two are those of all
+// processes.
 struct idle_state {
     uint64_t deadline;
     bool is_outside;
@@ -40,8 +41,8 @@ struct process {
     enum request request;
     struct idle_state idle_state;
     bool is_executing, is_replaced; // by another program
-    bool has_arrived;               // was given the floor while its scheduler was not at work
-    uint64_t looked_at;             // the progress at which it last had the floor
+    bool has_arrived;               // was given the token while its scheduler was not at work
+    uint64_t looked_at;             // the progress at which it last had the token
     uint64_t alarm_deadline, alarm_interval;
 };
 

@@ -2,7 +2,7 @@
 
 #include "ipc/clock.h"
 
-// Of the program's clock. Passing the floor costs about as much real time as 100,000 steps.
+// Of the program's clock. Passing the token costs about as much real time as 100,000 steps.
 #define PROCESS_SLICE (2 * MILLISECOND)
 
 static uint64_t slice_began;

@@ -5,10 +5,10 @@
 #include "state/sites.h"
 #include "state/thread.h"
 
-// Stands before an access that has been counted, then checks it against the heap guard.
+// Returns when the thread may perform an access that has been counted.
 void access_schedule(struct thread *thread, struct step step);
 
-// The same for a step of any kind that uses an object, such as a lock.
+// Checks the thread's step against the heap and stack guards. It may also be one that uses a lock.
 void access_guard(struct thread *thread);
 
 // The whole of a plain access that has been counted.
@@ -24,11 +24,11 @@ void access_slowly(uintptr_t address, size_t size, enum event_kind kind, uintptr
 void access_step(struct step step);
 void access_range(const volatile void *address, size_t size, enum event_kind kind, uintptr_t pc);
 
-// The read that belongs to the write just announced. The copy follows both, so no free choice
+// The read that belongs to the write just announced. The copy follows both, so no policy
 // comes between them.
 void access_copy_source(const void *address, size_t size, uintptr_t pc);
 
-// Enters the probe and stands before an atomic access; null if the thread is not under control.
+// Enters the probe and schedules an atomic access; null if the thread is not under control.
 struct thread *access_begin_atomic(const volatile void *address, size_t size, enum event_kind kind,
                                    const void *expected, uintptr_t pc);
 void access_end_atomic(struct thread *thread, bool wrote, bool changed, uint64_t value);

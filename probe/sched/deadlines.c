@@ -1,6 +1,8 @@
 #include "sched/deadlines.h"
 
 #include "ipc/clock.h"
+#include "sched/call_breakpoints.h"
+#include "sched/points.h"
 #include "sched/timers.h"
 
 static uint64_t last_jump;
@@ -10,6 +12,8 @@ static bool is_extended(const struct wait *wait) {
     return channel->plan.extends_timeouts && !wait_is_sleep(wait) && wait->deadline != NEVER &&
            wait->deadline > clock_now();
 }
+
+bool any_thread_is_held(void) { return breakpoints_time_left() != NEVER || points_hold_any(); }
 
 uint64_t deadlines_of(const struct thread *thread, bool has_holds) {
     if (thread->state != THREAD_BLOCKED || (has_holds && is_extended(&thread->wait))) return NEVER;

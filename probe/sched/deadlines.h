@@ -8,6 +8,9 @@ static inline bool wait_is_sleep(const struct wait *wait) {
     return !wait->object && !wait->descriptor_count;
 }
 
+// Whether the plan holds a thread, at a point or in a call.
+bool any_thread_is_held(void);
+
 // The time at which the thread's wait ends; NEVER if it is in none that the clock can end.
 uint64_t deadlines_of(const struct thread *thread, bool has_holds);
 

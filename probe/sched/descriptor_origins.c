@@ -35,7 +35,7 @@ static bool is_own_socket_pair(int descriptor) {
            peer.pid == SYS(SYS_getpid);
 }
 
-// Only relatives can share what has no name, and they are part of the run.
+// Only related processes can share what has no name, and they are part of the run.
 static bool is_nameless(int descriptor) {
     struct statfs system = {0};
     if (SYS(SYS_fstatfs, descriptor, &system) == 0 && system.f_type == PIPEFS_MAGIC) return true;

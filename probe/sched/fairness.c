@@ -1,12 +1,12 @@
 // Two rules. The first is CHESS's (Musuvathi and Qadeer, 2008): a thread that yields, naps, times
 // out or uses up its slice waits for those that were runnable then. The second covers threads that
-// keep waking each other and so never give way: nobody is passed over for more than two slices of
+// keep waking each other and so never yield: nobody is passed over for more than two slices of
 // work for each live thread.
 #include "sched/fairness.h"
 
 #include "ipc/clock.h"
 
-// Even numbers count decisions. The thread that gives way at one takes the odd number after it.
+// Even numbers count decisions. The thread that yields at one takes the odd number after it.
 static uint64_t stamp;
 
 void fairness_begin(struct thread *last, bool yields) {

@@ -15,8 +15,8 @@
 #include "sched/time_skip.h"
 #include "sched/timers.h"
 
-// Real time that a run's holds may spend in waiting for the outside: a server that sits in accept
-// would otherwise make every hold that cannot be met cost the whole patience.
+// Real time that a run's holds may spend in waiting for the outside. A server that sits in accept
+// would otherwise make every hold that cannot end last for the plan's whole patience.
 #define OUTSIDE_PATIENCE (25 * MILLISECOND)
 #define SHORTEST_SLEEP (50 * MICROSECOND)
 #define LONGEST_SLEEP (2 * MILLISECOND)
@@ -57,7 +57,7 @@ static bool may_skip_despite_outside(uint64_t deadline, bool has_holds) {
     return time_skip_is_immediate() && slept_in_round > 0 && !outside_times_out_at(deadline);
 }
 
-// Returns whether this process is to deal with the standstill, which then is that of all.
+// Returns whether this process is to act for all, which are then idle too.
 static bool consults_others(struct idle_state *own) {
     if (deadlock_is_total()) failure_report_deadlock(self);
     own->is_outside = outside_is_awaited();
@@ -82,6 +82,38 @@ static bool hold_depends_on_outside(void) {
     return true;
 }
 
+// Fills in whether the outside may act. Returns false if another process has something to run.
+static bool survey(struct idle_state *state) {
+    if (processes_are_several()) {
+        if (!consults_others(state)) return false;
+    } else if (state->has_holds && state->deadline == NEVER && !client) {
+        state->is_outside = hold_depends_on_outside();
+    } else {
+        state->is_outside = outside_may_wake(state->deadline == NEVER || client);
+    }
+    state->is_outside =
+        state->is_outside && !may_skip_despite_outside(state->deadline, state->has_holds);
+    return true;
+}
+
+// Gives up a hold, unless waiting may yet end it in good time. Returns whether it did.
+static bool gives_up_hold(const struct idle_summary *now) {
+    bool is_worth_waiting = now->until_deadline <= deadlines_patience();
+    bool is_for_client = client && !client_is(CLIENT_WAITING);
+    if (now->is_outside)
+        is_worth_waiting =
+            deadlines_patience() > 0 && (is_for_client || held_for_outside < OUTSIDE_PATIENCE);
+    uint64_t until_release = breakpoints_time_left();
+    if (until_release != NEVER &&
+        !(is_worth_waiting && (now->is_outside || now->until_deadline <= until_release))) {
+        breakpoints_release_one();
+        return true;
+    }
+    if (!now->has_holds || is_worth_waiting) return false;
+    points_release_one();
+    return true;
+}
+
 struct thread *idle(const struct thread *last) {
     if (channel->tally.verdict) failure_report_verdict(self);
     if ((client && server_mode_catch_up()) || descriptors_wake_ready()) return NULL;
@@ -93,50 +125,26 @@ struct thread *idle(const struct thread *last) {
     }
 
     spinner = spin_next_after(last);
-    bool has_holds = breakpoints_time_left() != NEVER || points_hold_any(), is_outside;
-    uint64_t deadline = deadlines_next(has_holds);
-    if (processes_are_several()) {
-        struct idle_state all = {
-            .deadline = deadline, .has_holds = has_holds, .has_spinner = spinner};
-        if (!consults_others(&all)) return NULL;
-        deadline = all.deadline;
-        is_outside = all.is_outside;
-    } else if (has_holds && deadline == NEVER && !client) {
-        is_outside = hold_depends_on_outside();
-    } else {
-        is_outside = outside_may_wake(deadline == NEVER || client);
-    }
-    is_outside = is_outside && !may_skip_despite_outside(deadline, has_holds);
-    uint64_t until_deadline = deadline == NEVER ? NEVER : deadline - MIN(deadline, clock_now());
-    uint64_t until_release = breakpoints_time_left();
-    if (client) {
-        bool is_deadlock = !is_outside && !spinner && deadline == NEVER && !someone_awaits_event();
-        struct idle_summary summary = {until_deadline, has_holds, is_deadlock, is_outside};
-        if (server_mode_idle(&summary)) return NULL;
-        is_outside = summary.is_outside;
-    }
-    bool worth_waiting = until_deadline <= deadlines_patience();
-    bool is_for_client = client && !client_is(CLIENT_WAITING);
-    if (is_outside)
-        worth_waiting =
-            deadlines_patience() > 0 && (is_for_client || held_for_outside < OUTSIDE_PATIENCE);
+    bool has_holds = any_thread_is_held();
+    struct idle_state state = {
+        .deadline = deadlines_next(has_holds), .has_holds = has_holds, .has_spinner = spinner};
+    if (!survey(&state)) return NULL;
+    bool is_endless = !spinner && state.deadline == NEVER;
+    struct idle_summary now = {
+        .until_deadline =
+            state.deadline == NEVER ? NEVER : state.deadline - MIN(state.deadline, clock_now()),
+        .has_holds = has_holds,
+        .is_deadlock = is_endless && !state.is_outside && !someone_awaits_event(),
+        .is_outside = state.is_outside};
+    if ((client && server_mode_idle(&now)) || gives_up_hold(&now)) return NULL;
 
-    if (until_release != NEVER &&
-        !(worth_waiting && (is_outside || until_deadline <= until_release))) {
-        breakpoints_release_one();
-        return NULL;
-    }
-    if (has_holds && !worth_waiting) {
-        points_release_one();
-        return NULL;
-    }
-    bool awaits_event = is_outside || (!spinner && deadline == NEVER && someone_awaits_event());
-    if (!awaits_event && !spinner && deadline == NEVER) failure_report_deadlock(self);
+    bool awaits_event = now.is_outside || (is_endless && someone_awaits_event());
+    if (is_endless && !awaits_event) failure_report_deadlock(self);
     if (!has_holds) deadlock_check_at_idle();
     if (awaits_event) {
-        wait_in_real_time(until_deadline, has_holds);
+        wait_in_real_time(now.until_deadline, has_holds);
     } else if (!spinner || has_holds) {
-        deadlines_pass_time(until_deadline, has_holds);
+        deadlines_pass_time(now.until_deadline, has_holds);
     }
     return spinner;
 }

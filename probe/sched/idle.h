@@ -4,5 +4,5 @@
 #include "state/thread.h"
 
 // Moves the clock, ends a hold, waits for the outside or reports a deadlock. Returns a spinning
-// thread that should go on spinning, or null if the scheduler should look again.
+// thread that should go on spinning, or null if the scheduler should look for a runnable one again.
 struct thread *idle(const struct thread *last);

@@ -1,5 +1,5 @@
 // Takes the turn from a thread that runs on without reaching a hook, as one does that spins in
-// inline assembly. The fork server samples it with a signal, and the handler gives way.
+// inline assembly. The fork server samples it with a signal, and the handler yields.
 #pragma once
 
 #include "state/thread.h"

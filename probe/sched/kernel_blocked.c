@@ -39,7 +39,7 @@ static uint64_t sleepers_cpu_time(void) {
 
 void kernel_blocked_settle(void) {
     admit_requested_threads();
-    // One away thread can wake another behind the scan, so it repeats until none has run.
+    // One such thread can wake another that the scan has passed, so it repeats until none has run.
     for (int scans = 0; kernel_blocked_count > 0 && scans < 1000; scans++) {
         bool several = kernel_blocked_count > 1;
         uint64_t cpu_time = several ? sleepers_cpu_time() : 0;

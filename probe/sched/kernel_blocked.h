@@ -1,12 +1,13 @@
-// Threads that lost the turn while they slept in the kernel, on something that is not modelled.
+// Threads that lost the turn while they were blocked in the kernel, on something that the probe
+// does not model. When such a thread next enters the probe, it queues for the turn.
 #pragma once
 
 #include "state/thread.h"
 
 extern uint32_t kernel_blocked_count;
 
-// Waits until each away thread is asleep or queued, and makes the queued ones ready. Choices then
-// do not depend on how fast the kernel is.
+// Waits until each is asleep or queued, and makes the queued ones ready. A decision then does not
+// depend on how fast the kernel is.
 void kernel_blocked_settle(void);
 
 // Whether one may come back without the help of another thread. A wait for a signal from outside

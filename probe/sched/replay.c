@@ -13,7 +13,7 @@
 
 enum { POSITION_SHIFT = 32, ACCESSES_OF_SLACK = 256 };
 
-// How much later than in the saved run, beyond twice its wait, a client at rest may wake.
+// How much later than in the saved run, beyond twice its wait, a sleeping client may wake.
 #define CLIENT_SLACK SECOND
 
 #define ACCESSES_MASK ((1ULL << POSITION_SHIFT) - 1)
@@ -145,7 +145,7 @@ static bool awaits_client(const struct thread *thread, uint64_t *waited) {
     uint64_t began = processes->run.played ? channel->switches[processes->run.played - 1].clock : 0;
     uint64_t ended = next_saved()->clock;
     bool needs_other_thread = kernel_blocked_count == 0 && (!thread || thread->wait.object);
-    // The switch that ends a script has no time.
+    // The switch that ends a replay has no time.
     bool may_come = !needs_other_thread && ended > 0;
     if (*waited > (may_come ? CLIENT_SLACK + 2 * (ended - MIN(ended, began)) : 0)) return false;
     server_mode_start_client();
@@ -172,7 +172,7 @@ static bool awaits_outside(const struct thread *thread, uint64_t *waited) {
     return true;
 }
 
-// Null if only another thread could make this one able to run.
+// Null if only another thread could make this one runnable.
 static struct thread *once_runnable(uint32_t index) {
     for (uint64_t waited = 0;;) {
         if (clock_now() >= timers_deadline) timers_fire();

@@ -16,7 +16,7 @@
 // Beyond the client's usual sleeps, a hold waits this long for the network stack.
 #define LEAST_PATIENCE (2 * MILLISECOND)
 
-// What a server that never rests may do before it is taken as ready, and after the client's end.
+// What a server that is never idle may do before it is taken as ready, and after the client's end.
 enum { MOST_WORK = 5000000, MOST_EMPTY_ACCEPTS = 200 };
 
 struct moment {

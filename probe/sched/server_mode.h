@@ -18,7 +18,7 @@ bool server_mode_catch_up(void);
 // May end the run, or correct is_outside. Returns whether it has started the client.
 bool server_mode_idle(struct idle_summary *summary);
 
-// The same for a server that never rests.
+// The same for a server that is never idle.
 void server_mode_check_busy(void);
 
 // A lone thread is never found to be spinning, so this shows that it has nothing to do.

@@ -7,7 +7,7 @@
 enum {
     LAPS_TO_SUSPECT = 3,
     EXTRA_LAPS = 128,
-    // Switch points on one lap, beyond which another step is taken as the loop's mark.
+    // Switch points on one lap, beyond which another step is taken as the loop's head.
     MAX_OTHER_STEPS = 24,
     LOOPS_TO_YIELD = 6,
     LOOPS_WORTH_A_CHECK = 2048,
@@ -82,8 +82,8 @@ static void leave_loop(struct thread *thread) {
     spin_reset(thread);
 }
 
-// A loop touches the same addresses on each lap; their sum is the trail. It spins if it also finds
-// the same value at the mark, and changes nothing outside its own stack.
+// A loop touches the same addresses on each lap, so their sum repeats. It spins if it also finds
+// the same value at its head, and changes nothing outside its own stack.
 static void end_lap(struct thread *thread, uint64_t value) {
     struct spin *spin = &thread->spin;
     uint64_t lap_sum = thread->address_sum - spin->address_sum;

@@ -9,7 +9,6 @@
 #include "ipc/client.h"
 #include "ipc/clock.h"
 #include "ipc/processes.h"
-#include "sched/call_breakpoints.h"
 #include "sched/deadlines.h"
 #include "sched/outside.h"
 #include "sched/points.h"
@@ -109,7 +108,7 @@ static struct goal nearest(struct goal goal, bool takes_naps, bool has_holds) {
 void time_skip_if_due(void) {
     if (work_done() < next_check || !is_anyone_busy(true)) return;
     next_check = work_done() + WORK_BETWEEN_CHECKS;
-    bool has_holds = breakpoints_time_left() != NEVER || points_hold_any();
+    bool has_holds = any_thread_is_held();
     struct goal goal = nearest(goal_beyond_threads(), false, has_holds);
     if (goal.deadline == NEVER && is_anyone_busy(false)) goal = nearest(goal, true, has_holds);
     if (!is_due(&goal, has_holds)) return;

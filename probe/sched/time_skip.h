@@ -7,7 +7,7 @@
 void time_skip_begin_wait(struct thread *thread);
 void time_skip_end_wait(struct thread *thread, bool has_timed_out);
 
-// Before each free decision.
+// Before each decision that no replay makes.
 void time_skip_if_due(void);
 
 // Whether the plan wants no sleep to be sat out, even while something outside may act.

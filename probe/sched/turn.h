@@ -1,8 +1,9 @@
-// The turn: the right to run. One thread has it, and the others are parked on their seats.
+// How a thread enters and leaves the probe, and how the turn passes from one thread to another.
 //
-// While the holder is in the program's code, the gate in shared memory is odd. If the fork server
-// finds the holder asleep behind an unchanged gate, it asks a parked thread to take over. That
-// thread and the returning holder both try to close the gate, and the one that does has the turn.
+// The run epoch is a counter in shared memory. It is odd while the thread with the turn is in the
+// program's code. If the fork server finds that thread asleep in an unchanged epoch, it asks a
+// parked thread to take over. That thread and the waking one both try to end the epoch, and the one
+// that does has the turn.
 #pragma once
 
 #include "state/thread.h"

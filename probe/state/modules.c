@@ -36,7 +36,7 @@ static uint64_t number_of(const char *name, bool instrumented) {
     static char path[PATH_MAX];
     if (!realpath(*name ? name : "/proc/self/exe", path)) return 0;
     if (strlen(path) >= sizeof channel->modules->path) return 0;
-    // In a free run, processes load their modules side by side.
+    // In a plain run, processes load their modules side by side.
     latch_take(&processes->run.modules_latch);
     uint64_t index = 0;
     while (index < channel->module_count && strcmp(channel->modules[index].path, path) != 0)

@@ -11,7 +11,7 @@ enum { MAX_FRAMES = 8192, MAX_DEFERRED_SIGNALS = 1024, MAX_POINTS_AT_ONCE = 32 }
 enum { MAX_LOCKS_KNOWN = 16 };
 
 enum thread_state {
-    THREAD_READY,     // running, or able to run unless a point holds it
+    THREAD_READY,     // running, or runnable unless a point holds it
     THREAD_BLOCKED,   // on something that the probe models
     THREAD_IN_KERNEL, // in the kernel, or back from it and queued
 };
@@ -46,15 +46,16 @@ struct wait {
     bool is_ahead; // is woken before those that have waited longer
 };
 
+// See sched/spin.h.
 struct spin {
-    uintptr_t pc, address;
+    uintptr_t pc, address; // of the loop's head
     uint64_t value, address_sum, lap_sum, round, confirmed_round;
     uint32_t laps, laps_allowed, other_steps;
-    bool is_bare_hook; // the mark
+    bool is_bare_hook; // of the head
     uint32_t loops;    // laps over the same addresses, whatever they found or changed
     uint32_t loops_when_watched;
     uint32_t laps_watched; // that are yet to show whether the others have ended its loop
-    uint64_t first_check;  // how far into a turn its steps are inspected; 0 for the slice's end
+    uint64_t first_check;  // how far into a slice; 0 for its end
 };
 
 struct fairness {
@@ -85,7 +86,7 @@ struct frame {
     bool has_no_exit_hook; // then its stack is the place of its return address
 };
 
-// The frame of another thread that a step's address lay in when its thread began to stand.
+// The frame of another thread that a step's address lay in when the step became pending.
 struct borrowed_frame {
     uint64_t step; // the count of the step that this is for
     const struct thread *owner;
@@ -100,15 +101,24 @@ struct thread {
     uintptr_t address_sum, last_write;
     uint32_t depth;
 
-    bool inside; // in the probe's own code, where hooks do nothing
-    bool is_pending, queued, busy, retired, is_entering;
-    bool has_deferred, cancel_deferred, cancel_pending;
+    bool inside;       // in the probe's own code, where hooks do nothing
+    bool is_pending;   // parked before its step, which could be taken at once
+    bool queued;       // back from the kernel, and waiting for the turn
+    bool busy;         // lost the turn while it computed with no hook
+    bool retired;      // has ended
+    bool is_entering;  // is in calls_enter, which a signal may interrupt
+    bool has_deferred; // signals or a cancellation, which wait until it leaves the probe
+    bool cancel_deferred, cancel_pending;
     bool is_first; // of its process
     enum thread_state state;
-    uint32_t index, park_slot, children, forks, exit_rounds;
+    uint32_t index; // in order of creation, across the run
+    uint32_t park_slot, children, forks, exit_rounds;
     uint32_t locks_held, ignore_depth;
     pid_t tid;
-    uint64_t name, run_epoch, steps_counted, steps_at_switch, epoch, priority;
+    uint64_t name;      // the same in every run; see THREAD_NAME_FACTOR
+    uint64_t run_epoch; // the one that it began when it last left the probe
+    uint64_t epoch;     // grows with each synchronisation; see recorder.c
+    uint64_t steps_counted, steps_at_switch, priority;
     uint64_t limit_unless_recording;
     uint64_t held_until, held_at; // by a breakpoint on a call
     uint32_t last_call;

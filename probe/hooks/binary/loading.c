@@ -13,7 +13,7 @@ void *call_from(const char *name, int flags, void *function, uintptr_t caller)
     __attribute__((visibility("hidden")));
 
 static void refresh(void) {
-    // A free run checks the rewriting, so it needs the patches too. Its threads have no turns.
+    // A plain run checks the rewriting, so it needs the patches too. Its threads have no turns.
     static bool latch;
     struct thread *thread = probe_enter();
     if (!thread && !modules_are_in_plain_run()) return;

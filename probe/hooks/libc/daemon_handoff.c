@@ -10,11 +10,12 @@
 #include "state/modules.h"
 #include "state/sites.h"
 
-// A vacancy is charged to the clock in such large units that it seldom differs between runs.
+// The time with no process under control is charged to the clock in such large units that it seldom
+// differs between runs.
 #define HANDOFF_TIME_UNIT (250 * MILLISECOND)
 
 static struct {
-    struct thread *thread; // null unless this process is an heir
+    struct thread *thread; // null unless this process may claim control
     uint64_t number, since, clock;
     pid_t last_holder;
 } handoff;

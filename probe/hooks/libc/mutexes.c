@@ -48,8 +48,8 @@ enum wait_result await_lock(struct thread *thread, struct wait wait) {
     return alarm < deadline ? WAIT_WOKEN : result;
 }
 
-// A waiter in another process only looks now and then. A thread that takes the lock in a loop
-// could hold it at each of those times, so it stays away until the next.
+// A waiter in another process only polls. A thread that takes the lock in a loop
+// could hold it at each of those times, so it waits for the next.
 static void let_other_processes_try(struct thread *thread, const volatile void *lock) {
     if (LIKELY(!channel->awaited_shared_locks) || !(channel->awaited_shared_locks & bit_of(lock)) ||
         !memory_may_be_shared((uintptr_t)lock))

@@ -8,7 +8,7 @@ int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *t
 int try_mutex(pthread_mutex_t *mutex, uintptr_t pc);
 int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc);
 
-// For a thread that is inside the probe. It stands before its step of kind STEP_LOCK.
+// For a thread that is inside the probe. Its pending step is of kind STEP_LOCK.
 int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadline);
 
 // Ends a lock step of any kind, given what the real call returned, and leaves the probe. The thread

@@ -33,7 +33,7 @@ static inline bool is_valid_length(const struct timespec *length) {
 // With this deadline, glibc's own call says all that it would, short of waiting.
 #define LONG_AGO (&(const struct timespec){0, 0})
 
-// Enters the probe and stands before an operation on an object; null if not under control.
+// Enters the probe and schedules an operation on an object; null if not under control.
 static inline struct thread *enter_for(enum event_kind kind, const volatile void *object,
                                        uintptr_t pc) {
     struct thread *thread = probe_enter_adopting();
@@ -68,7 +68,7 @@ static inline void leave_after(struct thread *thread, enum wait_result result) {
     if (result == WAIT_CANCELLED) pthread_testcancel();
 }
 
-// Runs the handlers of the signals that came while the thread stood before its step.
+// Runs the handlers of the signals that came while the thread's step was pending.
 static inline void take_deferred_signals(struct thread *thread) {
     struct step step = thread->step;
     while (thread->deferred_count > 0) {
