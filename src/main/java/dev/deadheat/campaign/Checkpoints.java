@@ -82,14 +82,15 @@ public final class Checkpoints {
     }
     HuntResult merged = Merging.ofResumed(earlier, now);
     return new HuntResult(
-            now.stop(),
-            merged.findings(),
-            merged.timingAssumptions(),
-            merged.funnel(),
-            merged.coverage().withCandidatesLeft(now.coverage().candidatesLeft()),
-            merged.exploration().withGrowth(now.exploration().growth()),
-            merged.notes())
-        .withUntested(now.untested() == null ? null : merged.untested());
+        now.stop(),
+        merged.findings(),
+        merged.timingAssumptions(),
+        merged.funnel(),
+        merged.coverage().withCandidatesLeft(now.coverage().candidatesLeft()),
+        merged.exploration().withGrowth(now.exploration().growth()),
+        merged.notes(),
+        List.of(),
+        now.untested() == null ? null : merged.untested());
   }
 
   void save(

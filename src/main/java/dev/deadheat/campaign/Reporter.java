@@ -102,19 +102,20 @@ final class Reporter {
     CallGraph guide = state.known.calls().guide();
     return checkpoints.joined(
         new HuntResult(
-                stop,
-                findings.all(),
-                findings.timingAssumptions(),
-                state.known.catalog().funnel(state.known.calls().pairCount()),
-                coverage(findings.raceCount()),
-                new Exploration(
-                    guide.generatedCount(),
-                    guide.realisedCount(),
-                    state.testCases.inputCount(),
-                    state.testCases.branches(),
-                    growth.moments()),
-                state.notes.all(state.executor, state.triage, state.jobs))
-            .withUntested(untested(stop).orElse(null)));
+            stop,
+            findings.all(),
+            findings.timingAssumptions(),
+            state.known.catalog().funnel(state.known.calls().pairCount()),
+            coverage(findings.raceCount()),
+            new Exploration(
+                guide.generatedCount(),
+                guide.realisedCount(),
+                state.testCases.inputCount(),
+                state.testCases.branches(),
+                growth.moments()),
+            state.notes.all(state.executor, state.triage, state.jobs),
+            List.of(),
+            untested(stop).orElse(null)));
   }
 
   private Optional<Untested> untested(HuntResult.Stop stop) {

@@ -101,6 +101,8 @@ final class CtestCommand implements Callable<Integer> {
     Hunt hunt =
         new SuiteHunt(out, resumes, publisher.defaults, _ -> {})
             .run(tests, command, settings, folder);
-    return hunt.status(publisher.publish(hunt, command, folder));
+    int status = publisher.publish(hunt, command, folder);
+    hunt.finish();
+    return status;
   }
 }

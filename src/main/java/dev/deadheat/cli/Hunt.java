@@ -66,15 +66,14 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
     }
   }
 
-  /** Tells what is left to tell once the result is shown, and gives the exit status. */
-  int status(int ofResult) {
+  /** Tells what is left to tell once the result is shown. Throws the complaint. */
+  void finish() {
     setAside.ifPresent(
         aside ->
             System.err.println(
                 Text.plain(
                     "deadheat: the campaign that was in this folder is now in " + aside + ".")));
     throwComplaint();
-    return ofResult;
   }
 
   void throwComplaint() {

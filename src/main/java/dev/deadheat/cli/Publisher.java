@@ -129,16 +129,12 @@ final class Publisher {
     warnings = verdicts;
   }
 
-  /**
-   * For a result whose report.json was just saved in the folder. Returns the exit status.
-   *
-   * @param schedules gives the schedule of each finding's id
-   */
-  int publish(
-      HuntResult result, List<String> command, Function<String, Path> schedules, Path folder) {
-    ReportContent content = content(result, command, schedules);
+  /** For a result that was just saved in the folder. Returns the exit status. */
+  int publish(HuntResult result, List<String> command, OutFolder out) {
+    ReportContent content = content(result, command, out::scheduleOf);
+    Path folder = out.shown(Path.of(""));
     try {
-      SavedReport.addAssessment(folder, content.assessment());
+      out.addAssessment(content.assessment());
       for (ReportForm form : ReportForm.values()) {
         if (form.isAbsentFrom(folder) || form.isOwnIn(folder)) {
           form.write(folder, render(form, content));
@@ -154,12 +150,11 @@ final class Publisher {
 
   /** The same for a search. If it has a complaint, its report.json may be an earlier one. */
   int publish(Hunt hunt, List<String> command, OutFolder folder) {
-    Path out = folder.shown(Path.of(""));
     if (hunt.complaint().isEmpty()) {
-      return publish(hunt.result(), command, folder::scheduleOf, out);
+      return publish(hunt.result(), command, folder);
     }
     ReportContent content = content(hunt.result(), command, folder::scheduleOf);
-    print(content, List.of(out));
+    print(content, List.of(folder.shown(Path.of(""))));
     return status(content);
   }
 

@@ -1,13 +1,11 @@
 package dev.deadheat.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.deadheat.report.Text;
 import dev.deadheat.store.MergedReport;
+import dev.deadheat.store.OutFolder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -38,7 +36,7 @@ final class ReportCommand implements Callable<Integer> {
     if (out == null) {
       return publisher.showAgain(merged);
     }
-    Map<String, Path> schedules = merged.saveIn(out);
+    OutFolder folder = merged.saveIn(out);
     for (Path program : merged.lostPrograms()) {
       System.err.println(
           Text.plain(
@@ -47,7 +45,6 @@ final class ReportCommand implements Callable<Integer> {
                   + " is gone, and was not copied. To replay, name the program or its source after"
                   + " --."));
     }
-    return publisher.publish(
-        merged.shown(), merged.command(), id -> requireNonNull(schedules.get(id)), out);
+    return publisher.publish(merged.shown(), merged.command(), folder);
   }
 }

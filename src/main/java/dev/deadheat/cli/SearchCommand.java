@@ -127,7 +127,9 @@ abstract class SearchCommand implements Callable<Integer> {
       Hunt hunt =
           new SuiteHunt(out, resumes, publisher.defaults, _ -> {})
               .run(cases.get(), command, settings, folder);
-      return hunt.status(publisher.publish(hunt, command, folder));
+      int status = publisher.publish(hunt, command, folder);
+      hunt.finish();
+      return status;
     }
     try (CampaignFolder state = CampaignFolder.open(out, launch, resumes)) {
       return search(launch, settings, folder, state);
@@ -206,6 +208,7 @@ abstract class SearchCommand implements Callable<Integer> {
     publisher.include(verdicts(hunt.result()));
     int status = publisher.publish(hunt, launch.command(), folder);
     System.out.print(warnings);
-    return hunt.status(status);
+    hunt.finish();
+    return status;
   }
 }

@@ -238,7 +238,7 @@ final class VerifyCommand implements Callable<Integer> {
       List<Verification.Result> results, HuntResult search, Launch launch, OutFolder folder) {
     boolean hasFindings = search.findings().stream().anyMatch(publisher::counts);
     if (hasFindings) {
-      publisher.publish(search, launch.command(), folder::scheduleOf, folder.shown(Path.of("")));
+      publisher.publish(search, launch.command(), folder);
       System.out.println();
     }
     Map<Verdict.Kind, Integer> counts = new EnumMap<>(Verdict.Kind.class);

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** A checker's warnings, which stand apart from the findings because they are not proofs. */
+/** A checker's warnings, which are listed apart from the findings because they are not proofs. */
 public final class CheckerText {
   private static final int MOST_SHOWN = 20;
 

@@ -29,7 +29,8 @@ public record ReportContent(
     Function<String, Path> scheduleOf) {
 
   /**
-   * The findings and timing assumptions that stand so, the most severe first, and the unsure last.
+   * The findings and timing assumptions with such a status, the most severe first, and the unsure
+   * last.
    */
   List<Finding> findings(Predicate<Assessment.Status> isWanted) {
     return result.everyFinding().stream()

@@ -114,7 +114,7 @@ public final class Suppressions {
                     .collect(Collectors.joining(", "))));
   }
 
-  /** Those that together hide the finding; none if it stands. */
+  /** Those that together hide the finding; none if it is not hidden. */
   List<String> covering(Finding finding) {
     List<String> earlier = saved.getOrDefault(finding.id(), List.of());
     // In a suite, a saved line may have been one program's own.

@@ -30,7 +30,7 @@ public final class CallJournal implements CallSink {
     this.isResumed = isResumed;
   }
 
-  /** Tells what earlier sittings saved, to a fresh sink for each stretch. */
+  /** Tells what the earlier parts of a resumed campaign saved, to a fresh sink for each stretch. */
   public void replay(Supplier<CallSink> sinks) {
     if (!isResumed || Files.notExists(file)) {
       return;

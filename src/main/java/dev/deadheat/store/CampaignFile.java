@@ -1,17 +1,17 @@
 package dev.deadheat.store;
 
+import static dev.deadheat.store.Json.map;
+import static dev.deadheat.store.Json.mapKeys;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.finding.SearchState;
 import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.run.Input;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
@@ -37,60 +37,73 @@ record CampaignFile(
   /** Keeps a checkpoint quick. Later leads are lost, and their candidates found anew. */
   private static final long MOST_SITES_OF_LEADS = 200_000;
 
+  private record StateJson(
+      int format,
+      String program,
+      List<String> arguments,
+      String standardInput,
+      Map<String, String> libraries,
+      VirtualEnvironment world,
+      Duration milliseconds,
+      int sittings,
+      int inputs,
+      Map<String, Boolean> tried,
+      List<LeadJson> leads) {}
+
   byte[] encode() throws IOException {
-    ObjectNode root = Json.object().put("format", FORMAT).put("program", program);
-    arguments.forEach(root.putArray("arguments")::add);
-    libraries.forEach(root.put("standardInput", standardInput).putObject("libraries")::put);
-    ScheduleFile.putEnvironment(root.putObject("world"), virtualEnvironment);
-    root.put("milliseconds", elapsed.toMillis())
-        .put("sittings", state.parts())
-        .put("inputs", state.inputs().size());
-    ObjectNode tried = root.putObject("tried");
-    state.tried().forEach((order, wasKept) -> tried.put(Long.toHexString(order), wasKept));
-    ArrayNode leads = root.putArray("leads");
+    List<LeadJson> leads = new ArrayList<>();
     long size = 0;
     for (SearchState.Lead lead : state.leads()) {
-      size += PlanJson.size(lead.plan());
+      Policy policy = lead.plan().policy();
+      size +=
+          1L
+              + lead.plan().chains().size()
+              + policy.watched().size()
+              + policy.calls().pairs().size();
       if (size <= MOST_SITES_OF_LEADS) {
-        int input = lead.input() == null ? -1 : state.inputs().indexOf(lead.input());
-        PlanJson.put(leads.addObject().put("input", input), lead.plan());
+        leads.add(LeadJson.of(lead, state.inputs()));
       }
     }
-    return Json.bytes(root);
+    return Json.bytes(
+        new StateJson(
+            FORMAT,
+            program,
+            arguments,
+            standardInput,
+            libraries,
+            virtualEnvironment,
+            elapsed,
+            state.parts(),
+            state.inputs().size(),
+            mapKeys(state.tried(), Long::toHexString),
+            leads));
   }
 
   /** Throws an {@link IllegalArgumentException} that names the field at fault. */
-  static CampaignFile decode(JsonNode root, IntFunction<Input> inputByNumber) {
-    if (Json.number(root, "format") > FORMAT) {
+  static CampaignFile decode(JsonNode root, IntFunction<Input> inputByNumber) throws IOException {
+    if (root.path("format").asLong() > FORMAT) {
       throw new BadInputException(
           "this campaign was written by a later Deadheat. Upgrade to resume it.");
     }
-    Map<String, String> libraries = new LinkedHashMap<>();
-    root.path("libraries").forEachEntry((path, print) -> libraries.put(path, print.asText()));
-    Map<Long, Boolean> tried = new HashMap<>();
-    root.path("tried")
-        .forEachEntry(
-            (order, kept) -> tried.put(Long.parseUnsignedLong(order, 16), kept.asBoolean()));
+    if (ScheduleFile.hasUnreleasedRevision(root)) {
+      throw new BadInputException(
+          "this campaign began before Deadheat 0.1.0, and counts steps in another way. Hunt anew,"
+              + " without --resume.");
+    }
+    StateJson saved = Json.bind(root, StateJson.class);
     List<Input> inputs = new ArrayList<>();
-    for (long count = Json.number(root, "inputs"); inputs.size() < count; ) {
+    while (inputs.size() < saved.inputs()) {
       inputs.add(inputByNumber.apply(inputs.size()));
     }
-    List<SearchState.Lead> leads = Json.list(root, "leads", lead -> lead(lead, inputs));
+    Map<Long, Boolean> tried = mapKeys(saved.tried(), hash -> Conversion.parseHex("0x" + hash));
     return new CampaignFile(
-        Json.text(root, "program"),
-        Json.list(root, "arguments", JsonNode::asText),
-        Json.text(root, "standardInput"),
-        libraries,
-        ScheduleFile.virtualEnvironment(root.path("world")),
-        Duration.ofMillis(Json.number(root, "milliseconds")),
-        new SearchState((int) Json.number(root, "sittings"), inputs, tried, leads));
-  }
-
-  private static SearchState.Lead lead(JsonNode node, List<Input> inputs) {
-    long input = Json.number(node, "input");
-    if (input >= inputs.size()) {
-      throw new IllegalArgumentException("it names input " + input + ", which it does not have");
-    }
-    return new SearchState.Lead(input < 0 ? null : inputs.get((int) input), PlanJson.plan(node));
+        saved.program(),
+        saved.arguments(),
+        saved.standardInput(),
+        saved.libraries(),
+        saved.world(),
+        saved.milliseconds(),
+        new SearchState(
+            saved.sittings(), inputs, tried, map(saved.leads(), lead -> lead.toModel(inputs))));
   }
 }

@@ -3,29 +3,35 @@ package dev.deadheat.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.exc.InvalidNullException;
+import com.fasterxml.jackson.databind.exc.MismatchedInputException;
 import dev.deadheat.model.BadInputException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
-import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Reads and writes JSON, with errors that name the field. */
+/** Reads and writes file records. Errors name the field at fault, in the file's own terms. */
 final class Json {
-  private static final ObjectMapper MAPPER = new ObjectMapper();
+  private static final ObjectMapper MAPPER = JsonBinding.newMapper();
 
   /** A million switches, the most that a run saves, take a fifth of this; a finding far less. */
   private static final long MOST_BYTES = 256L << 20;
 
   private Json() {}
 
-  static ObjectNode object() {
-    return MAPPER.createObjectNode();
+  static byte[] bytes(Object content) throws IOException {
+    return (MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(content) + "\n")
+        .getBytes(UTF_8);
   }
 
   static JsonNode read(Path file) throws IOException {
@@ -40,9 +46,7 @@ final class Json {
   /** Reads a file that Deadheat wrote, and makes any damage a {@link BadInputException}. */
   static <T> T readSaved(Path file, String kind, String remedy, Decoder<T> decoder) {
     try {
-      if (Files.size(file) > MOST_BYTES) {
-        throw new IllegalArgumentException("it is larger than 256 MB");
-      }
+      check(Files.size(file) <= MOST_BYTES, "it is larger than 256 MB");
       return decoder.decode(read(file));
     } catch (JacksonException e) {
       String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
@@ -54,55 +58,67 @@ final class Json {
     }
   }
 
-  static byte[] bytes(JsonNode node) throws IOException {
-    return (MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(node) + "\n")
-        .getBytes(UTF_8);
-  }
-
-  static String hex(long value) {
-    return "0x" + Long.toHexString(value);
-  }
-
-  static String text(JsonNode parent, String field) {
-    return checked(parent, field, JsonNode::isTextual, "text").asText();
-  }
-
-  static @Nullable String optionalText(JsonNode parent, String field) {
-    return parent.hasNonNull(field) ? text(parent, field) : null;
-  }
-
-  static long number(JsonNode parent, String field) {
-    return checked(
-            parent,
-            field,
-            node -> node.isIntegralNumber() && node.canConvertToLong(),
-            "a whole number")
-        .asLong();
-  }
-
-  /** 64-bit values are kept as text, because many readers of JSON round large numbers. */
-  static long hexNumber(JsonNode parent, String field) {
-    return Long.parseUnsignedLong(
-        checked(
-                parent,
-                field,
-                node -> node.asText().matches("0x\\p{XDigit}{1,16}"),
-                "a hexadecimal number")
-            .asText()
-            .substring(2),
-        16);
-  }
-
-  static <T> List<T> list(JsonNode parent, String field, Function<JsonNode, T> element) {
-    return checked(parent, field, JsonNode::isArray, "a list").valueStream().map(element).toList();
-  }
-
-  private static JsonNode checked(
-      JsonNode parent, String field, Predicate<JsonNode> isRight, String kind) {
-    JsonNode node = parent.path(field);
-    if (!isRight.test(node)) {
-      throw new IllegalArgumentException("\"" + field + "\" is missing or is not " + kind);
+  /** Throws an {@link IllegalArgumentException} that names the field at fault. */
+  static <T extends Record> T bind(JsonNode root, Class<T> type) throws IOException {
+    check(root.isObject(), "it holds no JSON object");
+    try {
+      return MAPPER.treeToValue(root, type);
+    } catch (JsonMappingException e) {
+      String path =
+          e.getPath().stream()
+              .map(at -> at.getIndex() < 0 ? "." + at.getFieldName() : "[" + at.getIndex() + "]")
+              .collect(Collectors.joining());
+      throw new IllegalArgumentException(
+          "\"" + path.replaceFirst("^\\.", "") + "\" " + fault(e), e);
     }
-    return node;
+  }
+
+  private static String fault(JsonMappingException e) {
+    if (e.getCause() instanceof IllegalArgumentException refusal) {
+      return "is wrong: " + refusal.getMessage();
+    }
+    if (e instanceof InvalidNullException) {
+      return "is missing";
+    }
+    Class<?> type =
+        e instanceof MismatchedInputException mismatch ? mismatch.getTargetType() : null;
+    return switch (type == null ? "" : type.getSimpleName()) {
+      case "" -> "is out of range";
+      case "int", "long", "Integer", "Long" -> "is not a whole number";
+      case "double" -> "is not a number";
+      case "boolean", "Boolean" -> "is not true or false";
+      case "String" -> "is not text";
+      case "List", "ArrayList" -> "is not a list";
+      default -> "is not an object";
+    };
+  }
+
+  static void check(boolean holds, String fault) {
+    if (!holds) {
+      throw new IllegalArgumentException(fault);
+    }
+  }
+
+  /** For a field that only some records of its type must have. */
+  static <T> T required(@Nullable T value, String field) {
+    if (value == null) {
+      throw new IllegalArgumentException("\"" + field + "\" is missing");
+    }
+    return value;
+  }
+
+  /** Keeps a damaged count from overflowing later. */
+  static int count(int value, int least) {
+    return Math.clamp(value, least, 1 << 30);
+  }
+
+  static <A, B> List<B> map(Collection<A> values, Function<A, B> convert) {
+    return values.stream().map(convert).toList();
+  }
+
+  static <A, B, V> Map<B, V> mapKeys(Map<A, V> values, Function<A, B> convert) {
+    Map<B, V> converted = new LinkedHashMap<>();
+    values.forEach((key, value) -> converted.put(convert.apply(key), value));
+    return converted;
   }
 }

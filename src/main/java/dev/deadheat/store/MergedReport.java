@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -117,7 +116,8 @@ public final class MergedReport {
             inBaseline.add(id);
           }
         });
-    return AssessmentJson.merge(reports.stream().map(SavedReport::assessment).toList(), inBaseline);
+    return Merging.ofAssessments(
+        reports.stream().map(SavedReport::assessment).toList(), inBaseline);
   }
 
   /** Where a finding's schedule lies, in the folder that it came from. */
@@ -127,30 +127,21 @@ public final class MergedReport {
   }
 
   /**
-   * Writes the report, its schedules and the files that they need. Returns the schedules' paths as
-   * the user would type them, by id.
+   * Writes the report, its schedules and the files that they need.
    *
    * @throws BadInputException if a hunt's own report would be replaced, or an input is missing
    */
-  public Map<String, Path> saveIn(Path out) {
+  public OutFolder saveIn(Path out) {
     checkNothingIsLost(out);
     originOfId.values().forEach(origin -> checkFilesOf(launchOf(origin), origin));
     OutFolder folder = OutFolder.open(out);
     Map<String, Schedule> schedules = new LinkedHashMap<>();
     originOfId.forEach((id, origin) -> schedules.put(id, movedTo(folder, scheduleOf(origin))));
     SavedReport first = reports.getFirst();
-    try {
-      Map<String, Path> paths = new HashMap<>();
-      for (Map.Entry<String, Schedule> entry : schedules.entrySet()) {
-        paths.put(entry.getKey(), folder.addSchedule(entry.getKey(), entry.getValue()));
-      }
-      folder.replaceReport(
-          ReportFile.encodeMerged(result, first.command(), first.seed(), paths, searches()));
-      paths.replaceAll((_, path) -> folder.shown(path));
-      return paths;
-    } catch (IOException e) {
-      throw OutFolder.unwritable(out, e);
-    }
+    folder.save(
+        new ReportFile(result, first.command(), first.seed(), searches()),
+        finding -> requireNonNull(schedules.get(finding.id())));
+    return folder;
   }
 
   private void checkNothingIsLost(Path out) {

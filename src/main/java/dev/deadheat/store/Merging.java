@@ -1,11 +1,14 @@
 package dev.deadheat.store;
 
+import dev.deadheat.model.finding.Assessment;
 import dev.deadheat.model.finding.Exploration;
+import dev.deadheat.model.finding.FailOn;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.finding.Funnel;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.Race;
+import dev.deadheat.model.finding.TsanVerdict;
 import dev.deadheat.model.finding.Untested;
 import dev.deadheat.model.identity.Identity;
 import dev.deadheat.model.identity.SharedIds;
@@ -94,6 +97,27 @@ public final class Merging {
         notes(results),
         results.stream().flatMap(result -> result.tests().stream()).toList(),
         untested(results));
+  }
+
+  /** A warning that several searches started from keeps its worst fate. */
+  static Assessment ofAssessments(List<Assessment> all, Set<String> inBaseline) {
+    Map<String, List<String>> suppressedBy = new HashMap<>();
+    Map<List<Object>, TsanVerdict> warnings = new LinkedHashMap<>();
+    for (Assessment each : all) {
+      suppressedBy.putAll(each.suppressedBy());
+      for (TsanVerdict warning : each.warnings()) {
+        warnings.merge(
+            List.of(warning.logLine(), warning.places()),
+            warning,
+            BinaryOperator.minBy(Comparator.comparing(TsanVerdict::fate)));
+      }
+    }
+    return new Assessment(
+        suppressedBy,
+        all.stream().anyMatch(each -> each.inBaseline() != null) ? inBaseline : null,
+        new FailOn(
+            all.stream().flatMap(each -> each.failOn().words().stream()).distinct().toList()),
+        List.copyOf(warnings.values()));
   }
 
   /** One part that has tested the program is enough, unless another may have met a hang. */

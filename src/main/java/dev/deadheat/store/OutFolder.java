@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Fingerprints;
 import dev.deadheat.model.Shortage;
+import dev.deadheat.model.finding.Assessment;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.Schedule;
@@ -31,6 +32,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The folder that --out names. Of what earlier hunts left, only the report is ever replaced. */
 public final class OutFolder {
@@ -41,6 +43,7 @@ public final class OutFolder {
   private final Map<String, Written> written = new HashMap<>();
   private final Path shown;
   private final Path path;
+  private @Nullable ReportFile lastSaved;
 
   private OutFolder(Path shown, Path path) {
     this.shown = shown;
@@ -143,11 +146,15 @@ public final class OutFolder {
   /** The same where the findings come from different launches. */
   public void save(
       HuntResult result, List<String> command, long seed, Function<Finding, Schedule> scheduleOf) {
+    save(new ReportFile(result, command, seed, null), scheduleOf);
+  }
+
+  void save(ReportFile report, Function<Finding, Schedule> scheduleOf) {
     try {
-      Set<String> improved = save(result, command, seed, scheduleOf, Set.of());
+      Set<String> improved = save(report, scheduleOf, Set.of());
       if (!improved.isEmpty()) {
         // Their first names are free again, and at no instant did the report lack a schedule.
-        save(result, command, seed, scheduleOf, improved);
+        save(report, scheduleOf, improved);
       }
     } catch (IOException e) {
       throw unwritable(shown, e);
@@ -156,28 +163,26 @@ public final class OutFolder {
 
   /** Returns the ids whose schedule of this hunt it has replaced with another file. */
   private Set<String> save(
-      HuntResult result,
-      List<String> command,
-      long seed,
-      Function<Finding, Schedule> scheduleOf,
-      Set<String> toRewrite)
+      ReportFile report, Function<Finding, Schedule> scheduleOf, Set<String> toRewrite)
       throws IOException {
     Map<String, Written> outdated = new HashMap<>(written);
     Map<String, Path> schedules = new HashMap<>();
-    for (Finding finding : result.everyFinding()) {
+    for (Finding finding : report.result().everyFinding()) {
       Written saved = written.get(finding.id());
       if (saved == null
           || !saved.replay().equals(finding.replay())
           || toRewrite.contains(finding.id())) {
         Schedule schedule = scheduleOf.apply(finding);
-        saved = new Written(finding.replay(), addSchedule(finding.id(), schedule), true);
+        saved = new Written(finding.replay(), path.relativize(add(finding.id(), schedule)), true);
         written.put(finding.id(), saved);
       } else {
         outdated.remove(finding.id());
       }
       schedules.put(finding.id(), saved.file());
     }
-    replaceReport(ReportFile.encode(result, command, seed, schedules));
+    write(path.resolve(REPORT), Json.bytes(ReportJson.of(report, schedules, null)));
+    lastSaved = report;
+    ReportForm.removeAll(path);
     written.keySet().retainAll(schedules.keySet());
     outdated.values().removeIf(old -> !old.isOfThisHunt());
     for (Written old : outdated.values()) {
@@ -185,6 +190,23 @@ public final class OutFolder {
     }
     outdated.keySet().retainAll(schedules.keySet());
     return outdated.keySet();
+  }
+
+  /**
+   * Adds to the report that was last saved which of its findings count.
+   *
+   * @throws BadInputException if it cannot be written
+   */
+  public void addAssessment(Assessment assessment) {
+    Map<String, Path> schedules = new HashMap<>();
+    written.forEach((id, saved) -> schedules.put(id, saved.file()));
+    try {
+      write(
+          path.resolve(REPORT),
+          Json.bytes(ReportJson.of(requireNonNull(lastSaved), schedules, assessment)));
+    } catch (IOException e) {
+      throw unwritable(shown, e);
+    }
   }
 
   /** A race that was saved as harmless may since have become part of a failure. */
@@ -207,16 +229,6 @@ public final class OutFolder {
     return schedule.resolveSibling(name.replace("schedule", "input").replace(".json", ""));
   }
 
-  /** Returns the schedule's path in here. */
-  Path addSchedule(String id, Schedule schedule) throws IOException {
-    return path.relativize(add(id, schedule));
-  }
-
-  void replaceReport(byte[] content) throws IOException {
-    write(path.resolve(REPORT), content);
-    ReportForm.removeAll(path);
-  }
-
   private Path add(String id, Schedule schedule) throws IOException {
     Path folder = path.resolve(id);
     for (int number = 2;
@@ -234,7 +246,7 @@ public final class OutFolder {
       write(inputBeside(file), input.bytes());
       launch = launch.reading(inputBeside(file));
     }
-    write(file, ScheduleFile.encode(schedule.launchedBy(launch), folder));
+    write(file, Json.bytes(ScheduleJson.of(schedule.launchedBy(launch), folder)));
     return file;
   }
 

@@ -25,8 +25,6 @@ import org.jspecify.annotations.Nullable;
  * Rewrites a schedule's paths for the checkout that it now lies in, or for another build folder.
  */
 final class Relocation {
-  private static final String SAVED_IN = "savedIn";
-  private static final String CMAKE = "cmake";
   private static final Set<String> SHELL_COMMANDS = Set.of("reset", "client");
   private static final Pattern SAFE_IN_SHELL = Pattern.compile("[\\p{L}\\w/.+@-]+");
 
@@ -43,18 +41,6 @@ final class Relocation {
                 .collect(Collectors.joining("|", "(?<![\\w./-])(?:", ")(?![^/:;\\s\"'])")));
   }
 
-  /** Notes where the schedule and its program's build lie. */
-  static void put(ObjectNode schedule, Path folder, String program) {
-    schedule.put(SAVED_IN, folder.toString());
-    CmakeCache.around(Path.of(program))
-        .ifPresent(
-            cache ->
-                schedule
-                    .putObject(CMAKE)
-                    .put("build", cache.build().toString())
-                    .put("source", cache.source()));
-  }
-
   /**
    * Changes the tree.
    *
@@ -64,10 +50,10 @@ final class Relocation {
   static void apply(JsonNode schedule, Path folder, @Nullable Path build) {
     Path program = Path.of(schedule.path("modules").path(0).path("path").asText());
     Map<String, String> moves = new HashMap<>();
-    if (build != null && schedule.has(CMAKE)) {
+    if (build != null && schedule.has("cmake")) {
       CmakeCache.in(build)
-          .ifPresent(cache -> moves.put(Json.text(schedule.path(CMAKE), "source"), cache.source()));
-      moves.put(Json.text(schedule.path(CMAKE), "build"), build.toString());
+          .ifPresent(cache -> moves.put(schedule.at("/cmake/source").asText(), cache.source()));
+      moves.put(schedule.at("/cmake/build").asText(), build.toString());
       moves.remove("");
     } else if (program.isAbsolute() && !KeptFiles.isKept(program.toString())) {
       findMove(schedule, program, folder, build)
@@ -86,7 +72,7 @@ final class Relocation {
   private static Optional<Move> findMove(
       JsonNode schedule, Path program, Path folder, @Nullable Path build) {
     Path directory = Path.of(schedule.path("directory").asText());
-    Path savedIn = Path.of(schedule.path(SAVED_IN).asText(folder.toString()));
+    Path savedIn = Path.of(schedule.path("savedIn").asText(folder.toString()));
     boolean isGone = build != null || !Files.exists(program);
     if (!isGone && savedIn.equals(folder)) {
       return Optional.empty();

@@ -1,8 +1,9 @@
 package dev.deadheat.store;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.finding.Assessment;
 import dev.deadheat.model.finding.HuntResult;
@@ -10,8 +11,10 @@ import dev.deadheat.model.finding.Schedule;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /**
  * What a search left in its folder.
@@ -29,6 +32,8 @@ public record SavedReport(
     Map<String, Path> schedulePaths,
     Map<String, Schedule> schedules,
     Assessment assessment) {
+  /** An id becomes the name of a folder. */
+  private static final Pattern ID = Pattern.compile("\\w[\\w-]{0,63}");
 
   /**
    * Reads a folder's report and the schedules that it names.
@@ -48,22 +53,48 @@ public record SavedReport(
     if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
       throw new BadInputException("cannot read " + file + ". Check its permissions.");
     }
-    return Json.readSaved(file, "report of Deadheat's", remedy, new ReportDecoder(folder)::decode);
+    return Json.readSaved(file, "report of Deadheat's", remedy, root -> decode(root, folder));
   }
 
-  /**
-   * Adds to the report that was just saved in the folder which of its findings count.
-   *
-   * @throws BadInputException if it cannot be written
-   */
-  public static void addAssessment(Path folder, Assessment assessment) {
-    try {
-      ObjectNode root = (ObjectNode) Json.read(fileIn(folder));
-      AssessmentJson.put(root, assessment);
-      OutFolder.write(fileIn(folder), Json.bytes(root));
-    } catch (IOException e) {
-      throw OutFolder.unwritable(folder, e);
+  /** Throws an {@link IllegalArgumentException} that names the field at fault. */
+  static SavedReport decode(JsonNode root, Path folder) throws IOException {
+    if (root.path("format").asLong() > ReportJson.FORMAT) {
+      throw new BadInputException(
+          fileIn(folder) + " was written by a later Deadheat. Upgrade to read it.");
     }
+    ReportJson saved = Json.bind(root, ReportJson.class);
+    Json.check(!saved.command().isEmpty(), "it names no program");
+    Map<String, Path> paths = new HashMap<>();
+    Map<String, Schedule> schedules = new HashMap<>();
+    for (FindingJson finding : saved.everyFinding()) {
+      String id = finding.id();
+      if (!ID.matcher(id).matches() || paths.put(id, finding.schedule()) != null) {
+        throw new IllegalArgumentException("the id \"" + id + "\" is malformed or comes twice");
+      }
+      schedules.put(id, readSchedule(folder, id, finding.schedule()));
+    }
+    return new SavedReport(
+        folder,
+        saved.toResult(schedules),
+        saved.command(),
+        saved.seed(),
+        requireNonNullElse(saved.mergedSearches(), 1),
+        Map.copyOf(paths),
+        Map.copyOf(schedules),
+        saved.toAssessment());
+  }
+
+  private static Schedule readSchedule(Path folder, String id, Path relative) {
+    if (relative.isAbsolute() || relative.normalize().startsWith("..")) {
+      throw new IllegalArgumentException("the schedule of " + id + " lies outside its folder");
+    }
+    Path file = folder.resolve(relative);
+    if (Files.notExists(file)) {
+      throw new BadInputException(
+          "the schedule %s is missing. Copy the whole --out folder, and not report.json alone."
+              .formatted(file));
+    }
+    return ScheduleFile.read(file);
   }
 
   /** Where a folder's report lies. */

@@ -1,4 +1,8 @@
-/** Every file that Deadheat reads back. */
+/**
+ * Every file that Deadheat reads back. The records named {@code *Json} declare the shapes of the
+ * JSON files, and convert from and to the model; {@link dev.deadheat.store.JsonBinding} has the
+ * rules.
+ */
 @NullMarked
 package dev.deadheat.store;
 

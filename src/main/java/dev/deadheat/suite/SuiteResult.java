@@ -63,7 +63,9 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
                         own.funnel(),
                         own.coverage(),
                         own.exploration(),
-                        List.of()));
+                        List.of(),
+                        List.of(),
+                        null));
                 notesOf(own)
                     .forEach(
                         note ->

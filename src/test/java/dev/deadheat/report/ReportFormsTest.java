@@ -216,7 +216,9 @@ class ReportFormsTest {
             saved.funnel(),
             saved.coverage(),
             saved.exploration(),
-            List.of());
+            List.of(),
+            List.of(),
+            null);
     Files.writeString(
         directory.resolve("report.html"),
         HtmlReport.render(

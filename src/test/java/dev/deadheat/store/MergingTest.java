@@ -109,7 +109,9 @@ class MergingTest {
         WHOLE.funnel(),
         WHOLE.coverage(),
         WHOLE.exploration(),
-        notes);
+        notes,
+        List.of(),
+        null);
   }
 
   private static Finding withStory(Finding finding, Story story) {

@@ -40,7 +40,7 @@ class SavedFilesFuzzTest {
 
   @FuzzTest
   void schedule(FuzzedDataProvider data) throws IOException {
-    JsonNode root = edited(Json.read(FORMATS.resolve("report-2/cf9b1e/schedule.json")), data);
+    JsonNode root = edited(Json.read(FORMATS.resolve("report-2/d3e6b4/schedule.json")), data);
     readsOrRefuses(
         folder.resolve("schedule.json"),
         Json.bytes(root),
@@ -48,7 +48,7 @@ class SavedFilesFuzzTest {
           Schedule schedule = ScheduleFile.read(file);
           LaunchText.of(schedule.launch());
           try {
-            ScheduleFile.encode(schedule, folder);
+            Json.bytes(ScheduleJson.of(schedule, folder));
           } catch (IOException e) {
             throw new UncheckedIOException(e);
           }

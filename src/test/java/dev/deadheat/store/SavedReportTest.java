@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.report.HtmlReport;
 import dev.deadheat.report.JunitReport;
 import dev.deadheat.report.ReportContent;
@@ -17,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import net.jqwik.api.ForAll;
@@ -28,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SavedReportTest {
-  /** Written by the first release. */
+  /** Written by 0.1.0. */
   static final Path RELEASED = Shell.HOME.resolve("src/test/resources/formats/report-1");
 
   @TempDir Path directory;
@@ -42,10 +44,11 @@ class SavedReportTest {
             saved,
             id -> Path.of("deadheat-out").resolve(RELEASED.relativize(saved.schedulePath(id))));
 
-    assertThat(shown.replace(" --gdb\n", "\n"))
+    // 0.1.0 saved the lines of source, but did not show them.
+    assertThat(shown.replaceAll("(?m)^ {5,}\\| .*\n", ""))
         .startsWith(
             Files.readString(RELEASED.resolveSibling("report-1.txt")).split("Pairs:", -1)[0]);
-    assertThat(shown).contains("5 conflicting", "3 proved", "5 tried");
+    assertThat(shown).contains("| visits = 2;", "4 conflicting", "3 proved", "5 tried");
     assertThat(saved.seed()).isEqualTo(1);
     assertThat(saved.result().findings().getFirst().replay().script()).isNotEmpty();
   }
@@ -57,10 +60,32 @@ class SavedReportTest {
 
     Files.write(
         SavedReport.fileIn(copy),
-        ReportFile.encode(saved.result(), saved.command(), 7, saved.schedulePaths()));
+        Json.bytes(
+            ReportJson.of(
+                new ReportFile(saved.result(), saved.command(), 7, null),
+                saved.schedulePaths(),
+                null)));
 
     assertThat(SavedReport.read(copy).result()).isEqualTo(saved.result());
     assertThat(SavedReport.read(copy).seed()).isEqualTo(7);
+  }
+
+  /** The fixture has nearly every field that a report or a schedule can have. */
+  @Test
+  void whatIsReadIsWrittenAgainByteForByte() throws IOException {
+    Path folder = RELEASED.resolveSibling("report-2");
+    SavedReport saved = SavedReport.read(folder);
+    ReportFile report = new ReportFile(saved.result(), saved.command(), saved.seed(), 1);
+
+    assertThat(SavedReport.fileIn(folder))
+        .hasBinaryContent(
+            Json.bytes(ReportJson.of(report, saved.schedulePaths(), saved.assessment())));
+    assertThat(saved.schedules()).hasSize(4);
+    for (Map.Entry<String, Schedule> each : saved.schedules().entrySet()) {
+      Path savedIn = Path.of("/project/deadheat-out", each.getKey());
+      assertThat(saved.schedulePath(each.getKey()))
+          .hasBinaryContent(Json.bytes(ScheduleJson.of(each.getValue(), savedIn)));
+    }
   }
 
   @Test
@@ -79,10 +104,10 @@ class SavedReportTest {
           """
           "format" : 1 | "format" : 99 | later Deadheat
           "format" : 1 | "format" 1 | not valid JSON at line 2
-          "completeRuns" | "complete" | "completeRuns" is missing
+          "completeRuns" | "complete" | "stats.completeRuns" is missing
           "id" : "affc9e" | "id" : "../affc9e" | malformed
-          "id" : "fed922" | "id" : "affc9e" | comes twice
-          affc9e/schedule | fed922/schedule | another finding's
+          "id" : "3697bd" | "id" : "affc9e" | comes twice
+          affc9e/schedule | 3697bd/schedule | another finding's
           affc9e/schedule | ../affc9e/schedule | outside its folder
           affc9e/schedule | gone/schedule | Copy the whole --out folder
           """)
@@ -103,8 +128,7 @@ class SavedReportTest {
     lines.remove(line % lines.size());
     SavedReport saved;
     try {
-      saved =
-          new ReportDecoder(RELEASED).decode(new ObjectMapper().readTree(String.join("\n", lines)));
+      saved = SavedReport.decode(new ObjectMapper().readTree(String.join("\n", lines)), RELEASED);
     } catch (JacksonException | IllegalArgumentException refusal) {
       assertThat(refusal.getMessage()).isNotBlank();
       return;

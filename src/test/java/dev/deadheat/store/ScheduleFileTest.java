@@ -1,7 +1,11 @@
 package dev.deadheat.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Schedule;
@@ -17,7 +21,6 @@ import dev.deadheat.model.plan.Switch;
 import dev.deadheat.model.plan.ThreadName;
 import dev.deadheat.model.run.Recording;
 import dev.deadheat.model.run.RunOptions;
-import dev.deadheat.testing.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,19 +32,51 @@ import java.util.SplittableRandom;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ScheduleFileTest {
-  /** Written by the first release. It must open for ever. */
-  private static final Path FORMAT_1 =
-      Shell.HOME.resolve("src/test/resources/formats/schedule-1.json");
+  /** Written by 0.1.0. It must open for ever. */
+  private static final Path RELEASED = SavedReportTest.RELEASED.resolve("affc9e/schedule.json");
 
   @Test
-  void format1OpensWhole() throws IOException {
-    Schedule schedule = ScheduleFile.read(FORMAT_1);
-    assertThat(schedule.replay().symptom().effect()).isEqualTo(Effect.CRASH);
-    assertThat(schedule.replay().order()).hasSize(2);
-    assertThat(schedule.replay().script()).isNotEmpty();
-    assertThat(reread(ScheduleFile.encode(schedule, FORMAT_1.getParent()))).isEqualTo(schedule);
+  void aReleasedScheduleOpensWhole() throws IOException {
+    Schedule schedule = ScheduleFile.read(RELEASED);
+    ObjectNode released = (ObjectNode) Json.read(RELEASED);
+    released.put("savedIn", "/").putArray("storyPoints");
+
+    assertThat(schedule.replay().symptom().effect()).isEqualTo(Effect.USE_AFTER_FREE);
+    assertThat(new ObjectMapper().readTree(encode(schedule))).isEqualTo(released);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          "revision" : 3 | "revision" : 2 | Hunt again
+          "revision" : 3 | "other" : 3 | Hunt again
+          "processors" | "cores" | "world.processors" is missing
+          "nth" : 1 | "nth" : "1" | "order[0].points[0].nth" is not a whole number
+          "nth" : 1 | "nth" : 1.5 | "order[0].points[0].nth" is not a whole number
+          "nth" : 1 | "nth" : 9876543210 | "order[0].points[0].nth" is out of range
+          "entropy" : "0x1" | "entropy" : "1" | "world.entropy" is wrong: it is no hexadecimal
+          "entropy" : "0x1" | "entropy" : 1 | "world.entropy" is not text
+          "reset" : null | "reset" : true | "reset" is not text
+          "fuzzed" : false | "fuzzed" : 0 | "fuzzed" is not true or false
+          "patch" : [ ] | "patch" : "libz" | "patch" is not a list
+          "patch" : [ ] | "patch" : [ null ] | "patch[0]" is missing
+          "tolerated" : [ ] | "tolerated" : [ 1 ] | "tolerated[0]" is not an object
+          "switches" : [ | "switches" : [ "1 2", | "switches[0]" is wrong: it is not four numbers
+          "use-after-free" | "leak" | "symptom.effect" is wrong: "leak" is none of [crash, abort,
+          "thread" : "main" | "thread" : "other" | "other" is no thread's name
+          """)
+  void damageIsNamed(String old, String damaged, String message) throws IOException {
+    byte[] content = Files.readString(RELEASED).replace(old, damaged).getBytes(UTF_8);
+
+    assertThatThrownBy(() -> reread(content))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining(message);
   }
 
   @Property(seed = "1", tries = 100)
@@ -80,19 +115,24 @@ class ScheduleFileTest {
             new VirtualEnvironment(number, 1, -number, 2),
             Map.of(name, "print"),
             replay);
-    assertThat(reread(ScheduleFile.encode(schedule, Path.of("/")))).isEqualTo(schedule);
+    assertThat(reread(encode(schedule))).isEqualTo(schedule);
   }
 
   @Property(seed = "1", tries = 500)
   void damageGivesAMessageAndNoOtherException(@ForAll long seed) throws IOException {
     SplittableRandom random = new SplittableRandom(seed);
-    byte[] bytes = Files.readAllBytes(FORMAT_1);
+    byte[] bytes = Files.readAllBytes(RELEASED);
     bytes[random.nextInt(bytes.length)] = (byte) "\"{}[]-9x,: \0".charAt(random.nextInt(12));
     try {
       assertThat(reread(bytes).launch().command()).isNotEmpty();
     } catch (BadInputException e) {
-      assertThat(e).hasMessageMatching("(?s).*(damaged|later Deadheat).*");
+      assertThat(e).hasMessageMatching("(?s).*(damaged|later Deadheat|Hunt again).*");
+      assertThat(e).hasMessageNotContainingAny("jackson", "java.", "Json");
     }
+  }
+
+  private static byte[] encode(Schedule schedule) throws IOException {
+    return Json.bytes(ScheduleJson.of(schedule, Path.of("/")));
   }
 
   private static Schedule reread(byte[] content) throws IOException {

@@ -23,34 +23,6 @@ public record HuntResult(
     List<String> notes,
     List<HuntedTest> tests,
     @Nullable Untested untested) {
-  public HuntResult(
-      Stop stop,
-      List<Finding> findings,
-      List<Finding> timingAssumptions,
-      Funnel funnel,
-      Coverage coverage,
-      Exploration exploration,
-      List<String> notes,
-      List<HuntedTest> tests) {
-    this(stop, findings, timingAssumptions, funnel, coverage, exploration, notes, tests, null);
-  }
-
-  public HuntResult(
-      Stop stop,
-      List<Finding> findings,
-      List<Finding> timingAssumptions,
-      Funnel funnel,
-      Coverage coverage,
-      Exploration exploration,
-      List<String> notes) {
-    this(stop, findings, timingAssumptions, funnel, coverage, exploration, notes, List.of());
-  }
-
-  public HuntResult withUntested(@Nullable Untested why) {
-    return new HuntResult(
-        stop, findings, timingAssumptions, funnel, coverage, exploration, notes, tests, why);
-  }
-
   /** Whether runs with several threads have passed, and none is left in doubt. */
   public boolean hasTested() {
     return untested == null && coverage.mostThreads() > 1 && stop != Stop.LEFTOVER_STATE;

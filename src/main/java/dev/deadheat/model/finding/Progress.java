@@ -1,6 +1,8 @@
 package dev.deadheat.model.finding;
 
-/** A search as it stands. {@code newsAt} is the {@link System#nanoTime} of its last discovery. */
+/**
+ * How far a search has got. {@code newsAt} is the {@link System#nanoTime} of its last discovery.
+ */
 public record Progress(
     long runs,
     int candidates,

@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * What became of one warning in ThreadSanitizer's log.
  *
- * @param logLine where it first stands in the log, from 1
+ * @param logLine where it first appears in the log, from 1
  * @param times how often the log has it
  * @param kind in ThreadSanitizer's words, such as "data race"
  * @param places the top of each of its stacks
- * @param finding the id of the finding that shows it; null if it was not met
+ * @param finding the id of the finding that shows it; null if no run showed it
  * @param remark a sentence on how it was matched, or on why it was not; may be empty
  */
 public record TsanVerdict(

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One warning in ThreadSanitizer's log.
  *
- * @param logLine where it first stands in the log, from 1
+ * @param logLine where it first appears in the log, from 1
  * @param times how often the log has it
  * @param kind in ThreadSanitizer's words, such as "data race"
  * @param places of each access or acquisition, the innermost frame of the program's own code

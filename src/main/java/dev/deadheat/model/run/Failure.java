@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * A run that the probe ended.
  *
  * @param culprit the failing step; of kind YIELD if it was no access
- * @param others where each other thread stood; for a deadlock or a timeout, all threads
+ * @param others each other thread's pending step; for a deadlock or a timeout, all threads
  * @param headline of the kernel's own report, if it made one
  * @param leadUp the run's last recorded steps, if it cannot be played again to get them
  */

@@ -6,8 +6,8 @@ import java.util.List;
  * What came of one run on the real CPU.
  *
  * @param status the exit status, or the number of the signal
- * @param remark what Deadheat saw of a heap fault or a meeting, in words
- * @param stacks the failing thread, or the two that met; for a deadlock or a time-out, all threads
+ * @param remark what Deadheat saw of a heap fault or a race witness, in words
+ * @param stacks the failing thread, or the two of a race; for a deadlock or a time-out, all threads
  */
 public record NativeOutcome(
     Ending ending,
@@ -21,7 +21,7 @@ public record NativeOutcome(
     EXITED,
     KILLED,
     HEAP_FAULT,
-    /** Two threads stood before the two sides of the race. */
+    /** A race witness: both accesses of the race were pending at once. */
     MET,
     DEADLOCK,
     TIMED_OUT,

@@ -40,7 +40,8 @@ public record Outcome(
    * @param calls functions entered beside other threads; 0 unless the run followed calls
    * @param stalled how far the clock was moved on while threads were held
    * @param brokenHolds holds given up before their condition was met
-   * @param divergedAt the switch of the script, counted from 1, that could not be played; or 0
+   * @param divergedAt the switch of the replay schedule, counted from 1, that could not be played;
+   *     or 0
    * @param usefulSwitches switches up to the last one that was not between spinning threads
    * @param isSampled whether the recording left out some memory
    * @param otherWork what switches and interrupts cost, in accesses

@@ -3,7 +3,7 @@ package dev.deadheat.model.run;
 import dev.deadheat.model.plan.SitePair;
 
 /**
- * The proof of a race: two threads stood before conflicting accesses at once.
+ * The proof of a race: two threads had conflicting accesses pending at once.
  *
  * @param switchesBefore how many of the run's switches came before it
  */
