@@ -207,13 +207,14 @@
         <executions>
           <execution>
             <id>begin-build</id>
-            <phase>initialize</phase>
+            <phase>generate-sources</phase>
             <goals>
               <goal>exec</goal>
             </goals>
             <configuration>
               <executable>${project.basedir}/scripts/lib/build-step</executable>
               <commandlineArgs>begin</commandlineArgs>
+              <sourceRoot>${project.build.directory}/generated-sources/probe</sourceRoot>
             </configuration>
           </execution>
           <execution>

@@ -22,7 +22,7 @@ struct image_block {
     uint32_t starts, rank;
 };
 
-// The copy's first words. Its code calls through them. Hook.java gives the same order.
+// The copy's first words. Its code calls through them.
 enum hook_slot {
     // Each kind of access has a hook for 1, 2, 4, 8, 16, 32 and 64 bytes.
     HOOK_READ = 0,
@@ -37,6 +37,7 @@ enum hook_slot {
     // The probe's own words.
     SLOT_PATCH = HOOK_SLOTS,
     SLOT_COUNTERS,
+    COPY_SLOTS,
 };
 
 // The special hook finds one of these, and a size, in the two bytes after its call.

@@ -1,4 +1,5 @@
-// The memory that the probe shares with Deadheat. Channel.java and EventDecoder.java mirror it.
+// The memory that the probe shares with Deadheat. Java gets its constants and offsets from
+// scripts/lib/generate-constants.
 #pragma once
 
 #include <stddef.h>
@@ -77,6 +78,14 @@ enum sync_role {
 
 // The size of a step on a lock or its like, which reads the object. Other operations have size 1.
 enum { OBJECT_WORD = 4 };
+
+// The value of a step where reading might fault, and of one on the C library's hidden state.
+#define UNKNOWN_VALUE 0xDEAD0000DEAD0000ULL
+#define HIDDEN_VALUE (UNKNOWN_VALUE + 1)
+
+// Any atomic write may take or release a lock of the program's own, so a run's first so many are
+// all recorded. The analysis trusts such locks no further.
+enum { ATOMIC_WRITES_KEPT = 32768 };
 
 enum memory_kind {
     MEMORY_OTHER,
@@ -257,11 +266,3 @@ struct channel {
     struct learned learned;
     struct tsan_defaults tsan_defaults;
 };
-
-_Static_assert(offsetof(struct channel, tally) == 256, "see Channel.java");
-_Static_assert(offsetof(struct channel, ring_head) == 448, "see Channel.java");
-_Static_assert(offsetof(struct channel, modules) == 36864, "see Channel.java");
-_Static_assert(offsetof(struct channel, call_plan) == 35966976, "see Channel.java");
-_Static_assert(sizeof(struct learned) == 2072, "see Channel.java");
-_Static_assert(offsetof(struct channel, tsan_defaults) == 37017648, "see Channel.java");
-_Static_assert(sizeof(struct event) == 32 && sizeof(struct point) == 128, "see Channel.java");

@@ -1,5 +1,5 @@
 // Stops of a replay for gdb. At the first, the run waits until gdb has attached. The record is
-// shared with Deadheat, and StopRecord.java mirrors it.
+// shared with Deadheat.
 #pragma once
 
 #include "state/thread.h"
@@ -28,8 +28,6 @@ struct debugger {
     uint64_t process, stop_function, own_address, probe_low, probe_high;
     _Alignas(128) struct story_point points[MAX_STORY_POINTS];
 };
-
-_Static_assert(offsetof(struct debugger, points) == 128, "see StopRecord.java");
 
 // Null unless the run is for a debugger.
 extern struct debugger *debugger;

@@ -17,9 +17,6 @@ enum {
     EVENTS_OF_A_LONG_RUN = 200000,
     LONG_RUN_DIVISOR = 16,
     RECENT_COUNTERS = 4096,
-    // Any atomic write may take or release a lock of the program's own, so this many are all
-    // recorded. The analysis trusts such locks no further; see Backlog.java.
-    ATOMIC_WRITES_KEPT = 32768,
     // A ticket lock is released by a plain write beside its atomic's word.
     LOCK_REACH = 128,
 };

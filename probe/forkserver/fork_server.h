@@ -3,7 +3,7 @@
 
 #include "ipc/channel.h"
 
-// One byte each, on the socket. ServerLink.java mirrors them.
+// One byte each, on the socket.
 enum message {
     MESSAGE_HELLO = 'H',   // to Deadheat: the modules are listed, and a run may be asked for
     MESSAGE_DRAIN = 'D',   // to Deadheat: the run goes on; empty the ring

@@ -1,6 +1,5 @@
 // The client of a server under test. A process of the fork server's, the supervisor, starts and
-// watches it. Deadheat, the fork server, the supervisor and the run share this record;
-// ClientRecord.java mirrors it.
+// watches it. Deadheat, the fork server, the supervisor and the run share this record.
 #pragma once
 
 #include "base/sys.h"
@@ -34,10 +33,6 @@ struct client {
     char answer[CLIENT_TEXT_BYTES];
     char socket_files[MAX_SOCKET_FILES][SOCKET_FILE_BYTES];
 };
-
-_Static_assert(offsetof(struct client, is_unpatched) == 192, "see ClientRecord.java");
-_Static_assert(offsetof(struct client, launch) == 256, "see ClientRecord.java");
-_Static_assert(sizeof(struct client) == 589824 + 256, "see ClientRecord.java");
 
 // Null if the program has no client.
 extern struct client *client;

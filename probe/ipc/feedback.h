@@ -1,5 +1,5 @@
 // What guides the fuzzing of inputs: the branches that a run takes, and the values that it
-// compares. They go through a shared file of their own, which FeedbackFile.java mirrors.
+// compares. They go through a shared file of their own.
 //
 // Nothing here counts a step or enters the scheduler, so a run is the same with and without it.
 #pragma once
@@ -25,8 +25,6 @@ struct feedback {
     uint8_t compared[COMPARISON_BYTES]; // for each comparison: two lengths, then the two values
     uint8_t counters[MAX_COUNTERS];     // Deadheat clears those that are listed as taken
 };
-
-_Static_assert(offsetof(struct feedback, taken) == 8192, "see FeedbackFile.java");
 
 // Both are false outside runs that ask for them.
 extern bool wants_branches, wants_comparisons;

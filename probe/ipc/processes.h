@@ -1,4 +1,4 @@
-// What the processes of one run share. ProcessRecord.java mirrors its start.
+// What the processes of one run share.
 #pragma once
 
 #include "ipc/channel.h"
@@ -8,7 +8,7 @@
 enum { MAX_PROCESSES = 1024 };
 
 // Added to the rank of a process's first thread, so that it shifts no other thread's name.
-// ThreadName.java mirrors them.
+// Schedules hold these numbers, and ThreadName.java tells them by their first digit.
 enum { FORKED_RANK = 2000000, EXECUTED_RANK = 3000000 };
 
 enum process_state {
@@ -72,10 +72,6 @@ struct processes {
     uint16_t slot_owners[MAX_LIVE_THREADS];  // a place, plus 1
     uint32_t slot_threads[MAX_LIVE_THREADS]; // a thread's number, plus 1
 };
-
-_Static_assert(offsetof(struct processes, run) == 32 && offsetof(struct processes, places) == 256 &&
-                   sizeof(struct process) == 64 && sizeof(struct processes) <= 1 << 17,
-               "see ProcessRecord.java");
 
 // Private to this process unless children are followed.
 extern struct processes *processes;

@@ -4,11 +4,7 @@
 #include "state/thread.h"
 
 // Up to 8 bytes that the step touches, or UNKNOWN_VALUE where reading might fault.
-#define UNKNOWN_VALUE 0xDEAD0000DEAD0000ULL
 uint64_t memory_peek(const struct thread *thread, const struct step *step);
-
-// The value of a step on the C library's hidden state.
-#define HIDDEN_VALUE (UNKNOWN_VALUE + 1)
 
 // For at most 8 bytes, anywhere. Neither faults.
 bool memory_load(const struct thread *thread, const struct step *step, uint64_t *value);

@@ -36,6 +36,11 @@ with_lock() {
   } 9>>"$lock" </dev/null >&2
 }
 
+# We may be inside the user's own build, whose CC is our wrapper and whose flags are not for us.
+clean_env() {
+  env -i PATH="$PATH" TMPDIR="${TMPDIR:-/tmp}" "$@"
+}
+
 probe_is_fresh() {
   [[ -e $home/target/probe/libdeadheat.so ]] && is_fresh "$home/target/probe.stamp" "$home/probe"
 }
@@ -43,12 +48,10 @@ probe_is_fresh() {
 build_probe() {
   probe_is_fresh && return
   touch "$home/target/probe.started"
-  # We may be inside the user's own build, whose CC is our wrapper and whose flags are not for us.
-  env -i PATH="$PATH" TMPDIR="${TMPDIR:-/tmp}" make -s -j"$(nproc)" -C "$home/probe" \
-    OUT="$home/target/probe" ||
+  clean_env make -s -j"$(nproc)" -C "$home/probe" OUT="$home/target/probe" ||
     die "the probe did not build; it needs make and gcc. See the lines above."
   # With this, doctor can try prebuilt programs where there is no compiler.
-  env -i PATH="$PATH" TMPDIR="${TMPDIR:-/tmp}" gcc -s -pthread "$home/examples/null_after_check.c" \
+  clean_env gcc -s -pthread "$home/examples/null_after_check.c" \
     -o "$home/target/probe/prebuilt-example"
   mv "$home/target/probe.started" "$home/target/probe.stamp"
 }

@@ -3,7 +3,7 @@
 : "${home:?}" "${jdk_cache:?}"
 
 # Each entry is a Debian package, then the command or the file (a pattern) that shows it is there.
-needed_to_run=(maven:mvn make:make gcc:gcc g++:g++ binutils:addr2line)
+needed_to_run=(maven:mvn make:make gcc:gcc g++:g++ binutils:addr2line mawk:awk)
 needed_to_format=(maven:mvn make:make clang-format:clang-format)
 needed_to_package=("${needed_to_run[@]}" asciidoctor:asciidoctor dpkg:dpkg-deb)
 needed_to_test=(

@@ -1,5 +1,5 @@
-// The memory that the plugin shares with Deadheat. PluginChannel.java mirrors it. Events and points
-// are those of the probe, but a site is an address in the guest.
+// The memory that the plugin shares with Deadheat. Events and points are those of the probe, but a
+// site is an address in the guest.
 #pragma once
 
 #include "base/protocol.h"
@@ -102,7 +102,3 @@ struct guest_channel {
     struct event ring[GUEST_RING_EVENTS];
     struct call_plan call_plan;
 };
-
-_Static_assert(offsetof(struct guest_channel, order) == 384, "see PluginChannel.java");
-_Static_assert(offsetof(struct guest_channel, ring_head) == 576, "see PluginChannel.java");
-_Static_assert(offsetof(struct guest_channel, call_plan) == 21762048, "see PluginChannel.java");

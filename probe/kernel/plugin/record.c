@@ -7,7 +7,6 @@ enum { COUNTS = 1 << 19, PROBES = 16, SEEN = 1 << 20 };
 
 // Reads in RCU sections are told at an address that only a free with no grace period also writes.
 #define GUARDED_VIEW (1ULL << 62)
-#define UNKNOWN_VALUE 0xDEAD0000DEAD0000ULL
 
 struct count {
     uint64_t key;

@@ -1,5 +1,6 @@
 package dev.deadheat.patch;
 
+import dev.deadheat.model.probe.Probe;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.nio.ByteBuffer;
@@ -7,7 +8,7 @@ import java.util.BitSet;
 
 /** Where each old instruction lies in the copy, in the form that the probe reads. */
 final class AddressMap {
-  static final int BLOCK_BYTES = 32;
+  private static final int BLOCK_BYTES = Probe.IMAGE_BLOCK_BYTES;
 
   private final int[] starts;
   private final int[] ranks;

@@ -3,6 +3,7 @@ package dev.deadheat.patch;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
+import dev.deadheat.model.probe.Probe;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.nio.ByteBuffer;
@@ -21,11 +22,14 @@ final class Assembler {
   /** How far {@link #beginHook} moves the stack pointer. */
   static final int HOOK_PUSHED = RED_ZONE + 2 * Long.BYTES;
 
+  /** The words through which a copy calls the probe come first. Code begins at a cache line. */
+  private static final int TABLE_BYTES = Math.ceilDiv(Probe.COPY_SLOTS * Long.BYTES, 64) * 64;
+
   private static final int REX = 0x40;
   private static final int REX_W = 0x48;
 
   private ByteBuffer code =
-      ByteBuffer.allocate(1 << 16).order(ByteOrder.LITTLE_ENDIAN).position(Hook.TABLE_BYTES);
+      ByteBuffer.allocate(1 << 16).order(ByteOrder.LITTLE_ENDIAN).position(TABLE_BYTES);
   private final IntList fixes = new IntArrayList();
 
   int position() {

@@ -6,21 +6,17 @@ import com.github.icedland.iced.x86.MemorySize;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
+import dev.deadheat.model.probe.Probe;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An instruction that decides something by two integers. The flags are those of
- * probe/base/patch_image.h.
+ * An instruction that decides something by two integers. The flags are those of {@code enum
+ * compare_flag}.
  *
  * @param bias what was taken from the left value just before, as for a range or a jump table
  */
 record Compare(int size, int flags, int bias) {
-  static final int LEFT_IN_MEMORY = 1;
-  static final int RIGHT_IN_MEMORY = 2;
-  static final int SUBTRACTED = 4;
-  static final int XORED = 8;
-  static final int CASES = 16;
 
   /** How many instructions before and after are looked at. */
   private static final int REACH = 12;
@@ -49,13 +45,13 @@ record Compare(int size, int flags, int bias) {
           : null;
     }
     int flags =
-        (isInMemory ? LEFT_IN_MEMORY : 0)
-            | (instruction.getOp1Kind() == OpKind.MEMORY ? RIGHT_IN_MEMORY : 0);
+        (isInMemory ? Probe.COMPARE_LEFT_IN_MEMORY : 0)
+            | (instruction.getOp1Kind() == OpKind.MEMORY ? Probe.COMPARE_RIGHT_IN_MEMORY : 0);
     if (mnemonic != Mnemonic.CMP) {
       if (isInMemory || uses(instruction, 1, left) || !decides(mnemonic, after)) {
         return null;
       }
-      flags |= mnemonic == Mnemonic.SUB ? SUBTRACTED : XORED;
+      flags |= mnemonic == Mnemonic.SUB ? Probe.COMPARE_SUBTRACTED : Probe.COMPARE_XORED;
     }
     if (!isImmediate(instruction, 1)) {
       return new Compare(size, flags, 0);
@@ -63,7 +59,9 @@ record Compare(int size, int flags, int bias) {
     List<Instruction> before = code.subList(Math.max(0, index - REACH), index);
     long bias = isInMemory ? 0 : biasOf(left, before);
     return new Compare(
-        size, flags | (guardsTable(after) ? CASES : 0), bias == (short) bias ? (int) bias : 0);
+        size,
+        flags | (guardsTable(after) ? Probe.COMPARE_CASES : 0),
+        bias == (short) bias ? (int) bias : 0);
   }
 
   static boolean isImmediate(Instruction instruction, int operand) {

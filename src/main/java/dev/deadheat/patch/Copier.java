@@ -4,6 +4,7 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.model.probe.Probe;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.HashMap;
@@ -161,7 +162,7 @@ final class Copier {
     out.bytes(0x50 + Assembler.RDI, 0x50 + Assembler.RSI);
     out.loadStackAddress(Assembler.RDI, 2 * Long.BYTES);
     out.loadCopyStart(Assembler.RSI);
-    out.callHook(Hook.TRANSLATE);
+    out.callHook(Probe.HOOK_TRANSLATE);
     out.bytes(0x58 + Assembler.RSI, 0x58 + Assembler.RDI, 0xC2, Assembler.RED_ZONE, 0);
   }
 }

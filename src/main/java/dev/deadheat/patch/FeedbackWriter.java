@@ -5,6 +5,7 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
+import dev.deadheat.model.probe.Probe;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -16,7 +17,7 @@ import java.util.List;
  */
 final class FeedbackWriter {
   /** The probe counts the targets of indirect jumps in these. */
-  private static final int JUMP_COUNTERS = 1 << 14;
+  private static final int JUMP_COUNTERS = 1 << Probe.JUMP_COUNTER_BITS;
 
   private static final int VECTOR_BYTES = 16;
 
@@ -80,7 +81,8 @@ final class FeedbackWriter {
     } else {
       out.loadModuleAddress(Assembler.RSI, instruction.ipRelativeMemoryAddress());
     }
-    callCompare(new Compare(VECTOR_BYTES, Compare.LEFT_IN_MEMORY | Compare.RIGHT_IN_MEMORY, 0));
+    callCompare(
+        new Compare(VECTOR_BYTES, Probe.COMPARE_LEFT_IN_MEMORY | Probe.COMPARE_RIGHT_IN_MEMORY, 0));
     out.loadStackAddress(Assembler.RSP, room);
   }
 
@@ -94,7 +96,7 @@ final class FeedbackWriter {
     out.int32(counters);
     counters += ways;
     out.loadCopyStart(Assembler.RSI);
-    out.callHook(Hook.BRANCH);
+    out.callHook(Probe.HOOK_BRANCH);
   }
 
   /** The hook comes second, so that a bad address faults in the program's own instruction. */
@@ -121,7 +123,7 @@ final class FeedbackWriter {
   }
 
   private void callCompare(Compare compare) {
-    out.callHook(Hook.COMPARE);
+    out.callHook(Probe.HOOK_COMPARE);
     // nop [rax + request]
     out.bytes(
         0x0F, 0x1F, 0x80, compare.size(), compare.flags(), compare.bias(), compare.bias() >> 8);

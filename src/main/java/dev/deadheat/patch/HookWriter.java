@@ -9,6 +9,7 @@ import com.github.icedland.iced.x86.info.InstructionInfoFactory;
 import com.github.icedland.iced.x86.info.InstructionInfoOptions;
 import com.github.icedland.iced.x86.info.OpAccess;
 import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.model.probe.Probe;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -17,6 +18,7 @@ import java.util.stream.Stream;
  * there.
  */
 final class HookWriter {
+  private static final int LARGEST_ACCESS = 64;
   private static final List<String> LOADER_SECTIONS = List.of(".got", ".got.plt", ".data.rel.ro");
 
   private final Assembler out;
@@ -37,12 +39,12 @@ final class HookWriter {
   void atEntry() {
     out.beginHook();
     out.loadStackAddress(Assembler.RDI, Assembler.HOOK_PUSHED);
-    out.callHook(Hook.ENTRY);
+    out.callHook(Probe.HOOK_ENTRY);
   }
 
   void before(Instruction instruction, Body body) {
     switch (instruction.getMnemonic()) {
-      case Mnemonic.PAUSE -> special(instruction, Hook.PAUSE, 0);
+      case Mnemonic.PAUSE -> special(instruction, Probe.SPECIAL_PAUSE, 0);
       case Mnemonic.LEA, Mnemonic.NOP -> {}
       default -> {
         if (instruction.isStringInstruction()) {
@@ -71,7 +73,7 @@ final class HookWriter {
     if (instruction.getRepPrefix() && writes && !compares) {
       special(
           instruction,
-          copies ? Hook.COPY : Hook.FILL,
+          copies ? Probe.SPECIAL_COPY : Probe.SPECIAL_FILL,
           MemorySize.getSize(instruction.getMemorySize()));
     }
   }
@@ -119,9 +121,9 @@ final class HookWriter {
     int size = MemorySize.getSize(instruction.getMemorySize());
     int kind =
         switch (access) {
-          case OpAccess.READ, OpAccess.COND_READ -> Hook.READ;
-          case OpAccess.WRITE, OpAccess.COND_WRITE -> Hook.WRITE;
-          case OpAccess.READ_WRITE, OpAccess.READ_COND_WRITE -> Hook.UPDATE;
+          case OpAccess.READ, OpAccess.COND_READ -> Probe.HOOK_READ;
+          case OpAccess.WRITE, OpAccess.COND_WRITE -> Probe.HOOK_WRITE;
+          case OpAccess.READ_WRITE, OpAccess.READ_COND_WRITE -> Probe.HOOK_UPDATE;
           default -> -1;
         };
     if (kind < 0 || size == 0) {
@@ -133,15 +135,15 @@ final class HookWriter {
     if (instruction.getLockPrefix() || instruction.getMnemonic() == Mnemonic.XCHG) {
       callSpecial(atomicKind(instruction), size);
     } else {
-      out.callHook(Hook.forAccess(kind, size));
+      out.callHook(hookFor(kind, size));
     }
   }
 
   private static int atomicKind(Instruction instruction) {
     return switch (instruction.getMnemonic()) {
-      case Mnemonic.CMPXCHG, Mnemonic.CMPXCHG16B -> Hook.COMPARE_EXCHANGE;
-      case Mnemonic.XCHG, Mnemonic.BTS, Mnemonic.BTR, Mnemonic.CMPXCHG8B -> Hook.EXCHANGE;
-      default -> Hook.LOCKED;
+      case Mnemonic.CMPXCHG, Mnemonic.CMPXCHG16B -> Probe.SPECIAL_COMPARE_EXCHANGE;
+      case Mnemonic.XCHG, Mnemonic.BTS, Mnemonic.BTR, Mnemonic.CMPXCHG8B -> Probe.SPECIAL_EXCHANGE;
+      default -> Probe.SPECIAL_LOCKED;
     };
   }
 
@@ -152,12 +154,20 @@ final class HookWriter {
   }
 
   private void callSpecial(int kind, int size) {
-    out.callHook(Hook.SPECIAL);
+    out.callHook(Probe.HOOK_SPECIAL);
     out.bytes(kind, size);
   }
 
   /** The probe takes sites as return addresses, and so looks one byte back. */
   private void loadSite(Instruction instruction) {
     out.loadModuleAddress(Assembler.RSI, instruction.getIP() + 1);
+  }
+
+  /**
+   * An odd size is rounded down, so that no byte is claimed that the instruction does not touch.
+   */
+  private static int hookFor(int kind, int size) {
+    return kind
+        + Integer.numberOfTrailingZeros(Integer.highestOneBit(Math.min(size, LARGEST_ACCESS)));
   }
 }

@@ -1,6 +1,7 @@
 package dev.deadheat.patch;
 
 import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.model.probe.Probe.Image;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -8,7 +9,7 @@ import java.util.Comparator;
 import java.util.Optional;
 
 /**
- * A module's rewritten code, in the layout of probe/base/patch_image.h.
+ * A module's rewritten code, which begins with a {@code struct image}.
  *
  * @param bytes empty if no function could be copied
  * @param copiedBytes how much of the module's code has hooks
@@ -29,7 +30,6 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
   /** The copy is about six times as large, and has to lie within 2 GB of its module. */
   public static final long MOST_TEXT_BYTES = 128L << 20;
 
-  private static final int HEADER_BYTES = 88;
   private static final int PAGE = 4096;
   private static final int LONGEST_PADDING = 64;
 
@@ -96,25 +96,28 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
     int words =
         2 * map.blockCount() + map.instructionCount() + copyFixes.size() + redirects.fixes().size();
     int copyOffset =
-        Math.ceilDiv(HEADER_BYTES + words * Integer.BYTES + text.bytes().length, PAGE) * PAGE;
+        Math.ceilDiv(Image.SIZEOF + words * Integer.BYTES + text.bytes().length, PAGE) * PAGE;
     long sum = 0;
     for (byte next : text.bytes()) {
       sum = sum * 31 + Byte.toUnsignedInt(next);
     }
     ByteBuffer image =
-        ByteBuffer.allocate(copyOffset + copy.remaining()).order(ByteOrder.LITTLE_ENDIAN);
-    image
-        .putLong(text.start())
-        .putLong(text.bytes().length)
-        .putLong(sum)
-        .putLong(survey.usesWideVectors() && hooks != Hooks.FEEDBACK ? 1 : 0)
-        .putLong(copier.counterCount());
-    image
-        .putLong(map.blockCount())
-        .putLong(map.instructionCount())
-        .putLong(copyFixes.size())
-        .putLong(redirects.fixes().size());
-    image.putLong(copyOffset).putLong(copy.remaining());
+        ByteBuffer.allocate(copyOffset + copy.remaining())
+            .order(ByteOrder.LITTLE_ENDIAN)
+            .putLong(Image.TEXT_START, text.start())
+            .putLong(Image.TEXT_SIZE, text.bytes().length)
+            .putLong(Image.TEXT_SUM, sum)
+            .putLong(
+                Image.USES_WIDE_VECTORS,
+                survey.usesWideVectors() && hooks != Hooks.FEEDBACK ? 1 : 0)
+            .putLong(Image.COUNTER_COUNT, copier.counterCount())
+            .putLong(Image.BLOCK_COUNT, map.blockCount())
+            .putLong(Image.INSTRUCTION_COUNT, map.instructionCount())
+            .putLong(Image.COPY_FIX_COUNT, copyFixes.size())
+            .putLong(Image.TEXT_FIX_COUNT, redirects.fixes().size())
+            .putLong(Image.COPY_OFFSET, copyOffset)
+            .putLong(Image.COPY_SIZE, copy.remaining())
+            .position(Image.SIZEOF);
     map.writeTo(image);
     copyFixes.forEach(image::putInt);
     redirects.fixes().forEach(image::putInt);

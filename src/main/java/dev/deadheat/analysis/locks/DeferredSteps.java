@@ -1,5 +1,6 @@
 package dev.deadheat.analysis.locks;
 
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 import dev.deadheat.model.run.TraceSink;
@@ -10,10 +11,8 @@ import java.util.Set;
 
 /** Steps put by, because only later ones show whether an atomic among them took a lock. */
 final class DeferredSteps implements TraceSink {
-  /**
-   * The probe leaves out none of a run's first so many. It is the same in probe/detect/recorder.c.
-   */
-  static final int ATOMIC_WRITES_KEPT = 32_768;
+  /** The probe leaves out none of a run's first so many. */
+  static final int ATOMIC_WRITES_KEPT = Probe.ATOMIC_WRITES_KEPT;
 
   /** About 50 MB. */
   private static final int MOST_STEPS = 1_000_000;

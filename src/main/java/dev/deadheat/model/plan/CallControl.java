@@ -1,6 +1,7 @@
 package dev.deadheat.model.plan;
 
 import dev.deadheat.model.Labelled;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.CallSink;
 import java.util.List;
 
@@ -13,9 +14,9 @@ import java.util.List;
  */
 public record CallControl(Kind kind, long holdTime, long delayGap, List<Pair> pairs) {
   public static final CallControl NONE = new CallControl(Kind.FREE, 0, 0, List.of());
-  public static final int MOST_PAIRS = 1 << 16;
+  public static final int MOST_PAIRS = Probe.MAX_CALL_PAIRS;
 
-  /** The order is that of the probe's {@code call_control}. */
+  /** Named as in the probe's {@code call_control}. */
   public enum Kind implements Labelled {
     FREE,
     DELAYED,

@@ -1,5 +1,6 @@
 package dev.deadheat.model.plan;
 
+import dev.deadheat.model.probe.Probe;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -12,16 +13,14 @@ import org.jspecify.annotations.Nullable;
  * @param option counts from 1, since the default of each kind is no choice
  */
 public record Choice(Kind kind, int option) implements Comparable<Choice> {
-  public static final Choice SPURIOUS_WAKE_UP = new Choice(Kind.WAKE_UP, 1);
-  public static final Choice WOKEN_FIRST = new Choice(Kind.WAKE_UP, 2);
+  public static final Choice SPURIOUS_WAKE_UP = new Choice(Kind.WAKE_UP, Probe.WAKE_SPURIOUSLY);
+  public static final Choice WOKEN_FIRST = new Choice(Kind.WAKE_UP, Probe.WAKE_FIRST);
 
-  private static final int KIND_SHIFT = 16;
-
-  /** Schedules hold the numbers, which are those of the probe's {@code choice_kind}. */
+  /** Schedules hold the numbers. */
   public enum Kind {
     /** How a wait on a condition or a futex ends. */
     WAKE_UP(
-        0,
+        Probe.CHOICE_WAKE_UP,
         "a wake-up that POSIX allows",
         new Words("SPURIOUS", "waits, and wakes spuriously", "after a spurious wake-up"),
         new Words(
@@ -67,7 +66,7 @@ public record Choice(Kind kind, int option) implements Comparable<Choice> {
 
   /** As the probe and the saved switches have it. */
   public int number() {
-    return kind.number << KIND_SHIFT | option;
+    return kind.number << Probe.CHOICE_KIND_SHIFT | option;
   }
 
   public Words words() {

@@ -1,6 +1,7 @@
 package dev.deadheat.model.plan;
 
 import dev.deadheat.model.Labelled;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Step;
 import java.util.EnumSet;
 import java.util.List;
@@ -24,9 +25,9 @@ public record Point(
     Set<Flag> flags,
     @Nullable Choice choice) {
   /** The most callers that a point can name. */
-  public static final int MAX_CALLERS = 10;
+  public static final int MAX_CALLERS = Probe.MAX_POINT_CALLERS;
 
-  /** The order is that of the bits of the probe's {@code point_flag}. */
+  /** Named as in the probe's {@code point_flag}. */
   public enum Flag implements Labelled {
     /** Holds every thread that arrives, and not only the first. */
     EVERY,

@@ -1,6 +1,7 @@
 package dev.deadheat.model.plan;
 
 import dev.deadheat.model.Labelled;
+import dev.deadheat.model.probe.Probe;
 import java.util.Map;
 import java.util.Set;
 
@@ -30,7 +31,7 @@ public record Policy(
   }
 
   /** Long enough to make switching cheap, short enough to overlap all but the briefest threads. */
-  public static final long USUAL_SLICE = 200_000;
+  public static final long USUAL_SLICE = Probe.USUAL_SLICE;
 
   /** The probe finds each by its name, in probe/sched/policies. The label is for files. */
   public enum Kind implements Labelled {

@@ -1,5 +1,7 @@
 package dev.deadheat.model.plan;
 
+import dev.deadheat.model.probe.Probe;
+
 /**
  * One passing of the turn.
  *
@@ -14,14 +16,12 @@ public record Switch(long position, long clock, int next, int cause) {
   /** Ends a script, so that its last thread is never preempted. */
   public static final Switch NEVER = new Switch(Long.MAX_VALUE, 0, 0, 0);
 
-  private static final int INTERRUPTED = 3;
-
   public boolean isInterrupt() {
-    return (cause & INTERRUPTED) == INTERRUPTED;
+    return (cause & Probe.SWITCH_INTERRUPTED) == Probe.SWITCH_INTERRUPTED;
   }
 
   /** Whether the thread slept in the kernel or was interrupted, in code that has no hook. */
   public boolean isInUnseenCode() {
-    return (cause & 2) != 0;
+    return (cause & Probe.SWITCH_IN_KERNEL) != 0;
   }
 }

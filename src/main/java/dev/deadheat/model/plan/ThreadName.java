@@ -1,5 +1,6 @@
 package dev.deadheat.model.plan;
 
+import dev.deadheat.model.probe.Probe;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -11,7 +12,7 @@ public record ThreadName(String path) {
   public static final ThreadName MAIN = new ThreadName("main");
 
   /** Added to its place among the forks of one thread. */
-  public static final int FORKED_RANK = 2_000_000;
+  public static final int FORKED_RANK = Probe.FORKED_RANK;
 
   /** An executed program counts as a child of main, whoever started it. */
   private static final Pattern PROGRAM = Pattern.compile("main\\.3\\d{6}(?=\\.|$)");

@@ -27,7 +27,7 @@ public record Failure(
     return new Failure(kind, signal, culprit, memory, others, headline, steps);
   }
 
-  /** The order is that of the probe's {@code failure_kind}, from 1. */
+  /** Named as in the probe's {@code failure_kind}. */
   public enum Kind {
     SIGNAL,
     USE_AFTER_FREE,

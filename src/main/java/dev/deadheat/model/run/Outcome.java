@@ -3,6 +3,7 @@ package dev.deadheat.model.run;
 import dev.deadheat.model.finding.TestPlace;
 import dev.deadheat.model.plan.SitePair;
 import dev.deadheat.model.plan.Switch;
+import dev.deadheat.model.probe.Probe;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
@@ -64,9 +65,6 @@ public record Outcome(
       Duration clock,
       Duration hurried,
       long busyWakings) {
-    /** See {@code work_done} in probe/ipc/clock.h. */
-    private static final long WORK_OF_A_CHOICE = 62;
-
     /** Of a run that had no virtual clock. */
     public Tally(
         int threads,
@@ -98,7 +96,7 @@ public record Outcome(
 
     /** What the run cost, in accesses. */
     public long work() {
-      return steps + choices * WORK_OF_A_CHOICE + otherWork;
+      return steps + choices * Probe.WORK_OF_A_SWITCH_POINT + otherWork;
     }
 
     /** Whether some thread was made late, by a hold or by hurrying the clock. */

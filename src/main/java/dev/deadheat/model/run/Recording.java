@@ -11,14 +11,14 @@ import java.util.Set;
 public record Recording(Mode mode, long limit, Set<Extra> extras, Set<Site> elided) {
   public static final Recording NOTHING = new Recording(Mode.NOTHING, 0, Set.of(), Set.of());
 
-  /** Which steps. The order is that of the probe's {@code recording}. */
+  /** Which steps. Named as in the probe's {@code recording}. */
   public enum Mode {
     NOTHING,
     DISTINCT,
     EVERY_STEP
   }
 
-  /** None of these changes a run. The order is that of the bits of the probe's {@code extra}. */
+  /** None of these changes a run. Named as in the probe's {@code extra}. */
   public enum Extra {
     CALLS,
     BRANCHES,

@@ -4,7 +4,8 @@ import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.plan.Context;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.ThreadName;
-import java.util.List;
+import dev.deadheat.model.probe.EnumCodes;
+import dev.deadheat.model.probe.Probe;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,18 +27,17 @@ public record Step(
     @Nullable Memory pointee,
     @Nullable Choice choice) {
   /** The probe could not safely look at the memory. */
-  public static final long UNKNOWN_VALUE = 0xDEAD0000DEAD0000L;
+  public static final long UNKNOWN_VALUE = Probe.UNKNOWN_VALUE;
 
   /** The number of a step's process lies above its address, so that processes share no memory. */
   public static final int PROCESS_SHIFT = 48;
 
   /** The step is a call that uses the C library's hidden state. */
-  public static final long HIDDEN_VALUE = UNKNOWN_VALUE + 1;
+  public static final long HIDDEN_VALUE = Probe.HIDDEN_VALUE;
 
-  /** The size of a step that uses a lock or its like. Other steps that are no accesses have 1. */
-  private static final int OBJECT_WORD = 4;
+  private static final EnumCodes<Role> ROLES = new EnumCodes<>(Role.class, "SYNC_", Probe::named);
 
-  /** What a step of kind SYNC does. The order is that of the probe's {@code sync_role}. */
+  /** What a step of kind SYNC does. Named as in the probe's {@code sync_role}. */
   public enum Role {
     OTHER,
     /** On a semaphore. */
@@ -46,8 +46,6 @@ public record Step(
     WAKES_ONE,
     /** On a condition or a futex. */
     AWAITS_WAKE_UP;
-
-    private static final List<Role> ALL = List.of(values());
 
     public boolean waits() {
       return this == WAITS || this == AWAITS_WAKE_UP;
@@ -70,14 +68,13 @@ public record Step(
   }
 
   public Role role() {
-    return kind == StepKind.SYNC && value > 0 && value < Role.ALL.size()
-        ? Role.ALL.get((int) value)
-        : Role.OTHER;
+    Role role = kind == StepKind.SYNC ? ROLES.decode(value) : null;
+    return role == null ? Role.OTHER : role;
   }
 
   /** Using a lock, condition, semaphore or barrier reads it. */
   public boolean usesObject() {
-    return size == OBJECT_WORD && !kind.isAccess();
+    return size == Probe.OBJECT_WORD && !kind.isAccess();
   }
 
   public Site site() {

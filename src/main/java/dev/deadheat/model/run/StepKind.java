@@ -1,6 +1,6 @@
 package dev.deadheat.model.run;
 
-/** What a step does. The order is that of the probe's {@code event_kind}. */
+/** What a step does. Named as in the probe's {@code event_kind}. */
 public enum StepKind {
   READ,
   WRITE,

@@ -7,6 +7,7 @@ import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SiteMapping;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
@@ -87,7 +88,7 @@ public final class DebuggedTarget implements Target {
       throw new UncheckedIOException(e);
     }
     record.ask(
-        Objects.requireNonNullElse(request.step(), StopRecord.AT_END),
+        Objects.requireNonNullElse(request.step(), Probe.STOP_AT_END),
         story,
         symptom.effect(),
         symptom.detail(),

@@ -2,6 +2,7 @@ package dev.deadheat.runner.gdb;
 
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Signals;
 import dev.deadheat.runner.protocol.StopRecord;
 import java.util.List;
@@ -80,7 +81,7 @@ final class StopScript {
         .replace("{first}", hex(at.firstStep()))
         .replace("{step}", hex(at.step()))
         .replace("{session}", hex(at.session()))
-        .replace("{open}", String.valueOf(StopRecord.SESSION_OPEN))
+        .replace("{open}", String.valueOf(Probe.SESSION_OPEN))
         .lines()
         .toList();
   }

@@ -7,6 +7,7 @@ import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SitePair;
+import dev.deadheat.model.probe.Plugin;
 import dev.deadheat.runner.gdb.DebuggedTarget;
 import dev.deadheat.runner.gdb.Gdb;
 import java.io.IOException;
@@ -59,7 +60,7 @@ public final class GuestDebugger {
     List<Site> sites = List.copyOf(symptom.sites());
     boolean isRace = symptom.effect() == Effect.NONE_SEEN;
     return new PluginChannel.Stop(
-        PluginChannel.STOP_AT_END, isRace ? SitePair.of(sites.getFirst(), sites.getLast()) : null);
+        Plugin.STOP_AT_END, isRace ? SitePair.of(sites.getFirst(), sites.getLast()) : null);
   }
 
   /** If the run has come to the stop, returns when the user has left gdb. */
@@ -74,7 +75,7 @@ public final class GuestDebugger {
       // QEMU answers only when every CPU has stopped, and the plugin still holds one.
       monitor.send("stop", "");
       LockSupport.parkNanos(Duration.ofMillis(300).toNanos());
-      channel.order(PluginChannel.Order.GO_ON);
+      channel.order(Plugin.ORDER_GO_ON);
       monitor.await("query-status", "paused");
       monitor.ask(
           "human-monitor-command",

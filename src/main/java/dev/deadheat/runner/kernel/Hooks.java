@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 
 /** The kernel's functions that mean something to the plugin. */
 final class Hooks {
-  /** The order is that of the plugin's {@code role}. */
+  /** Named as in the plugin's {@code role}. */
   enum Role {
     SYSTEM_CALL,
     SLEEPING_CALL,

@@ -8,6 +8,7 @@ import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.probe.Plugin.GuestTally;
 import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Outcome;
@@ -15,7 +16,6 @@ import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.model.run.TraceSink;
 import dev.deadheat.runner.Target;
 import dev.deadheat.runner.gdb.DebuggedTarget;
-import dev.deadheat.runner.kernel.PluginChannel.Count;
 import dev.deadheat.runner.process.Capture;
 import dev.deadheat.runner.protocol.Contexts;
 import dev.deadheat.runner.protocol.EventDecoder;
@@ -244,14 +244,14 @@ public final class KernelTarget implements Target {
   private Outcome.Tally tally(EventDecoder decoder, Duration elapsed) {
     return new Outcome.Tally(
         decoder.threadCount(),
-        channel.count(Count.STEPS),
-        channel.count(Count.CHOICES),
-        channel.count(Count.CALLS),
-        Duration.ofNanos(channel.count(Count.STALLED)),
-        channel.count(Count.BROKEN_HOLDS),
+        channel.count(GuestTally.STEPS),
+        channel.count(GuestTally.SWITCH_POINTS),
+        channel.count(GuestTally.CALLS),
+        Duration.ofNanos(channel.count(GuestTally.STALLED)),
+        channel.count(GuestTally.BROKEN_HOLDS),
         0,
         0,
-        channel.count(Count.SAMPLED) != 0,
+        channel.count(GuestTally.SAMPLED) != 0,
         elapsed);
   }
 
@@ -272,7 +272,7 @@ public final class KernelTarget implements Target {
 
   /** Accesses of the last run that went elsewhere than the plugin had worked out. */
   long mispredicted() {
-    return channel.count(Count.MISPREDICTED);
+    return channel.count(GuestTally.MISPREDICTED);
   }
 
   private void dropGuest() {

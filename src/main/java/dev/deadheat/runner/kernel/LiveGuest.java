@@ -1,7 +1,7 @@
 package dev.deadheat.runner.kernel;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.runner.kernel.PluginChannel.Phase;
+import dev.deadheat.model.probe.Plugin;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.OptionalInt;
@@ -72,7 +72,7 @@ final class LiveGuest implements AutoCloseable {
     qemu.startRun();
     OptionalInt status = OptionalInt.empty();
     while (status.isEmpty()
-        && channel.phase() != Phase.FAILED
+        && channel.phase() != Plugin.PHASE_FAILED
         && qemu.isAlive()
         && !isStuck(limit)
         && !isStopped.getAsBoolean()
@@ -88,9 +88,9 @@ final class LiveGuest implements AutoCloseable {
       status = statusFromAgent();
     }
     Duration elapsed = since(start);
-    if (status.isEmpty() && channel.phase() == Phase.RUNNING) {
-      channel.order(PluginChannel.Order.TIME_OUT);
-      await(() -> channel.phase() != Phase.RUNNING, listener);
+    if (status.isEmpty() && channel.phase() == Plugin.PHASE_RUNNING) {
+      channel.order(Plugin.ORDER_TIME_OUT);
+      await(() -> channel.phase() != Plugin.PHASE_RUNNING, listener);
     }
     listener.catchUp(qemu);
     return new End(status, isStopped.getAsBoolean(), elapsed);
@@ -98,17 +98,17 @@ final class LiveGuest implements AutoCloseable {
 
   /** A guest that has nothing to do need not be given the whole time of one that works. */
   private boolean isStuck(Duration limit) {
-    return channel.count(PluginChannel.Count.STUCK)
+    return channel.count(Plugin.GuestTally.STUCK)
         > Math.max(TIME_OF_A_HUNG_TASK.toNanos(), limit.toNanos() / 4);
   }
 
   private Duration since(long start) {
-    long held = channel.count(PluginChannel.Count.HELD);
+    long held = channel.count(Plugin.GuestTally.HELD);
     return Duration.ofNanos(Math.max(0, System.nanoTime() - start - held));
   }
 
   private OptionalInt statusFromAgent() throws IOException {
-    if (channel.phase() == Phase.NO_REGISTERS) {
+    if (channel.phase() == Plugin.PHASE_NO_REGISTERS) {
       throw qemu.refusal(
           "the plugin cannot read the registers of this QEMU. Use one from 7.2 to 10, on x86-64.");
     }

@@ -1,77 +1,33 @@
 package dev.deadheat.runner.kernel;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.plan.CallControl;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SitePair;
+import dev.deadheat.model.probe.EnumCodes;
+import dev.deadheat.model.probe.Plugin;
+import dev.deadheat.model.probe.Plugin.GuestChannel;
+import dev.deadheat.model.probe.Plugin.GuestPlan;
+import dev.deadheat.model.probe.Plugin.GuestTally;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.runner.protocol.EventDecoder;
 import dev.deadheat.runner.protocol.PlanWriter;
+import dev.deadheat.runner.protocol.SharedMemory;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The memory that is shared with the plugin. It mirrors probe/kernel/plugin/protocol.h. */
-@SuppressWarnings("EnumOrdinal")
+/** The memory that is shared with the plugin: {@code struct guest_channel}. */
 final class PluginChannel {
-  static final int STOP_NOWHERE = 0;
-  static final int STOP_AT_END = PlanWriter.MAX_POINTS + 1;
-
-  private static final int MAX_FUNCTIONS = 1 << 17;
-  private static final int MAX_WATCHED = 1 << 17;
-  private static final int RING_EVENTS = 1 << 19;
-
-  private static final int PLAN = 128;
-  private static final int TALLY = 256;
-  private static final int ORDER = 384;
-  private static final int STOP = 392;
-  private static final int RING_HEAD = 576;
-  private static final int RING_TAIL = 640;
-  private static final int FUNCTIONS = 4096;
-  private static final int HOOKS = 3_149_824;
-  private static final int POINTS = 3_674_112;
-  private static final int WATCHED = 3_936_256;
-  private static final int RING = 4_984_832;
-  private static final int CALL_PLAN = 21_762_048;
-  private static final int SIZE = CALL_PLAN + 4096 + 16 * CallControl.MOST_PAIRS;
-
-  /** The fields of {@code guest_tally}. */
-  enum Count {
-    STEPS,
-    CHOICES,
-    CALLS,
-    STALLED,
-    BROKEN_HOLDS,
-    SAMPLED,
-    HELD,
-    MISPREDICTED,
-    STUCK,
-    PHASE
-  }
-
-  enum Phase {
-    BEFORE,
-    RUNNING,
-    OVER,
-    FAILED,
-    NO_REGISTERS
-  }
-
-  enum Order {
-    NONE,
-    TIME_OUT,
-    GO_ON
-  }
+  private static final EnumCodes<Hooks.Role> ROLES =
+      new EnumCodes<>(Hooks.Role.class, "ROLE_", Plugin::named);
 
   /**
    * What a plan leaves to the target.
@@ -84,11 +40,11 @@ final class PluginChannel {
   /**
    * Where a replay stops for a debugger.
    *
-   * @param point counted from 1 over all chains, or one of the constants
-   * @param race at whose meeting it stops
+   * @param point counted from 1 over all chains, or {@link Plugin#STOP_AT_END}
+   * @param race it stops when two threads are at these sites together
    */
   record Stop(int point, @Nullable SitePair race) {
-    static final Stop NOWHERE = new Stop(STOP_NOWHERE, null);
+    static final Stop NOWHERE = new Stop(Plugin.STOP_NOWHERE, null);
   }
 
   private final Path file;
@@ -98,13 +54,7 @@ final class PluginChannel {
   PluginChannel(Path file, AddressMap addresses) throws IOException {
     this.file = file;
     this.addresses = addresses;
-    try (RandomAccessFile opened = new RandomAccessFile(file.toFile(), "rw")) {
-      memory =
-          opened
-              .getChannel()
-              .map(FileChannel.MapMode.READ_WRITE, 0, SIZE)
-              .order(ByteOrder.LITTLE_ENDIAN);
-    }
+    memory = SharedMemory.map(file, GuestChannel.SIZEOF);
   }
 
   /** QEMU's options for the plugin. */
@@ -116,78 +66,92 @@ final class PluginChannel {
   }
 
   private ByteBuffer at(int offset) {
-    return memory.duplicate().order(ByteOrder.LITTLE_ENDIAN).position(offset);
+    return SharedMemory.at(memory, offset);
   }
 
   void describe(KernelLayout layout, TracedCode code, Collection<Hooks.Hook> hooks) {
-    if (code.functions().size() > MAX_FUNCTIONS) {
+    if (code.functions().size() > Plugin.MAX_FUNCTIONS) {
       throw new BadInputException(
           "at most %,d functions can be traced. Pick fewer with --trace or --module."
-              .formatted(MAX_FUNCTIONS));
+              .formatted(Plugin.MAX_FUNCTIONS));
     }
-    at(0)
-        .putLong(Qemu.MEMORY)
-        .putLong(layout.pageTable())
-        .putLong(layout.perCpuOffsets())
-        .putLong(layout.currentTask())
-        .putLong(layout.preemptCount())
-        .putLong(layout.cacheOfSlab())
-        .putLong(code.functions().size())
-        .putLong(hooks.size());
-    ByteBuffer table = at(FUNCTIONS);
+    at(GuestChannel.LAYOUT)
+        .putLong(Plugin.KernelLayout.MEMORY_SIZE, Qemu.MEMORY)
+        .putLong(Plugin.KernelLayout.PAGE_TABLE, layout.pageTable())
+        .putLong(Plugin.KernelLayout.PER_CPU_OFFSETS, layout.perCpuOffsets())
+        .putLong(Plugin.KernelLayout.CURRENT_TASK, layout.currentTask())
+        .putLong(Plugin.KernelLayout.PREEMPT_COUNT, layout.preemptCount())
+        .putLong(Plugin.KernelLayout.CACHE_OF_SLAB, layout.cacheOfSlab())
+        .putLong(Plugin.KernelLayout.FUNCTION_COUNT, code.functions().size())
+        .putLong(Plugin.KernelLayout.HOOK_COUNT, hooks.size());
+    int entry = GuestChannel.FUNCTIONS;
     for (TracedCode.Function function : code.functions()) {
-      table.putLong(function.low()).putLong(function.high()).putLong(function.isEntry() ? 1 : 0);
+      memory
+          .putLong(entry + Plugin.Function.LOW, function.low())
+          .putLong(entry + Plugin.Function.HIGH, function.high())
+          .putLong(entry + Plugin.Function.IS_ENTRY, function.isEntry() ? 1 : 0);
+      entry += Plugin.Function.SIZEOF;
     }
-    table.position(HOOKS).limit(POINTS);
+    ByteBuffer table = at(GuestChannel.HOOKS).limit(Plugin.MAX_HOOKS * Plugin.Hook.SIZEOF);
+    entry = 0;
     for (Hooks.Hook hook : hooks) {
-      table.putLong(hook.low()).putLong(hook.high()).putLong(hook.role().ordinal());
-      table.putLong(hook.isForAnyCaller() ? 1 : 0);
+      table
+          .putLong(entry + Plugin.Hook.LOW, hook.low())
+          .putLong(entry + Plugin.Hook.HIGH, hook.high())
+          .putLong(entry + Plugin.Hook.ROLE, ROLES.encode(hook.role()))
+          .putLong(entry + Plugin.Hook.IS_FOR_ANY_CALLER, hook.isForAnyCaller() ? 1 : 0);
+      entry += Plugin.Hook.SIZEOF;
     }
   }
 
   /** Of what the last run left. */
   void clear() {
-    memory.put(TALLY, new byte[FUNCTIONS - TALLY]);
+    memory.put(GuestChannel.TALLY, new byte[GuestChannel.FUNCTIONS - GuestChannel.TALLY]);
   }
 
   void write(Plan plan, RunOptions runOptions, Pace pace, Stop stop) {
     clear();
     Policy policy = plan.policy();
-    ByteBuffer watched = at(WATCHED);
-    List<Site> sites = policy.watched().stream().limit(MAX_WATCHED).toList();
+    ByteBuffer watched = at(GuestChannel.WATCHED);
+    List<Site> sites = policy.watched().stream().limit(Probe.MAX_WATCHED).toList();
     sites.forEach(site -> watched.putLong(addresses.addressOf(site)));
     SitePair race = stop.race();
     long one = race == null ? 0 : addresses.addressOf(race.low());
     long other = race == null ? 0 : addresses.addressOf(race.high());
-    at(PLAN)
-        .putLong(policy.seed())
-        .putLong(pace.delayGap())
-        .putLong(runOptions.patience().toNanos())
-        .putLong(pace.longestHold().toNanos())
-        .putLong(runOptions.recording().mode().ordinal())
-        .putLong(runOptions.recording().limit())
-        .putLong(PlanWriter.bitsOf(runOptions.recording().extras()))
-        .putLong(policy.calls().kind().ordinal())
-        .putLong(PlanWriter.writePoints(at(POINTS), plan.chains(), addresses::addressOf))
-        .putLong(sites.size())
-        .putLong(stop.point())
-        .putLong(Math.min(one, other))
-        .putLong(Math.max(one, other));
-    PlanWriter.writeCalls(at(CALL_PLAN), policy.calls());
+    at(GuestChannel.PLAN)
+        .putLong(GuestPlan.SEED, policy.seed())
+        .putLong(GuestPlan.DELAY_GAP, pace.delayGap())
+        .putLong(GuestPlan.PATIENCE, runOptions.patience().toNanos())
+        .putLong(GuestPlan.LONGEST_HOLD, pace.longestHold().toNanos())
+        .putLong(GuestPlan.RECORDING, PlanWriter.MODES.encode(runOptions.recording().mode()))
+        .putLong(GuestPlan.RECORD_LIMIT, runOptions.recording().limit())
+        .putLong(GuestPlan.EXTRAS, PlanWriter.EXTRAS.encodeFlags(runOptions.recording().extras()))
+        .putLong(GuestPlan.CALL_CONTROL, PlanWriter.CALL_CONTROLS.encode(policy.calls().kind()))
+        .putLong(
+            GuestPlan.POINT_COUNT,
+            PlanWriter.writePoints(at(GuestChannel.POINTS), plan.chains(), addresses::addressOf))
+        .putLong(GuestPlan.WATCHED_COUNT, sites.size())
+        .putLong(GuestPlan.STOP, stop.point())
+        .putLong(GuestPlan.RACE_SITES, Math.min(one, other))
+        .putLong(GuestPlan.RACE_SITES + Long.BYTES, Math.max(one, other));
+    PlanWriter.writeCalls(at(GuestChannel.CALL_PLAN), policy.calls());
   }
 
-  long count(Count count) {
-    long value = memory.getLong(TALLY + count.ordinal() * Long.BYTES);
+  /** {@code field} is one of {@link GuestTally}. */
+  long count(int field) {
+    long value = memory.getLong(GuestChannel.TALLY + field);
     VarHandle.acquireFence();
     return value;
   }
 
-  Phase phase() {
-    return Phase.values()[(int) count(Count.PHASE)];
+  /** One of {@code enum phase}. */
+  long phase() {
+    return count(GuestTally.PHASE);
   }
 
-  void order(Order order) {
-    memory.putLong(ORDER, order.ordinal());
+  /** {@code order} is one of {@code enum order}. */
+  void order(int order) {
+    memory.putLong(GuestChannel.ORDER, order);
   }
 
   /**
@@ -195,22 +159,25 @@ final class PluginChannel {
    * pointer and the flags. Empty until then.
    */
   long[] stopped() {
-    long[] words = new long[memory.getLong(STOP) == 0 ? 0 : 19];
+    long[] words =
+        new long[memory.getLong(GuestChannel.STOP) == 0 ? 0 : Plugin.GuestStop.SIZEOF / Long.BYTES];
     VarHandle.acquireFence();
-    at(STOP).asLongBuffer().get(words);
+    at(GuestChannel.STOP).asLongBuffer().get(words);
     return words;
   }
 
   /** Returns whether there were events. */
   boolean drain(EventDecoder decoder) {
-    long head = memory.getLong(RING_HEAD);
+    long head = memory.getLong(GuestChannel.RING_HEAD);
     VarHandle.acquireFence();
-    long first = memory.getLong(RING_TAIL);
+    long first = memory.getLong(GuestChannel.RING_TAIL);
     for (long tail = first; tail < head; tail++) {
-      decoder.decode(memory, RING + Math.floorMod(tail, RING_EVENTS) * EventDecoder.EVENT_BYTES);
+      decoder.decode(
+          memory,
+          GuestChannel.RING + Math.floorMod(tail, Plugin.GUEST_RING_EVENTS) * Probe.Event.SIZEOF);
     }
     VarHandle.releaseFence();
-    memory.putLong(RING_TAIL, head);
+    memory.putLong(GuestChannel.RING_TAIL, head);
     return head > first;
   }
 }

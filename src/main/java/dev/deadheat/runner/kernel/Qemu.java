@@ -3,6 +3,7 @@ package dev.deadheat.runner.kernel;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.probe.Plugin;
 import dev.deadheat.os.Environment;
 import dev.deadheat.os.Scratch;
 import java.io.ByteArrayOutputStream;
@@ -17,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One QEMU process, with no network. It ends with the thread that started it. */
 final class Qemu implements AutoCloseable {
-  /** As in probe/kernel/plugin/protocol.h. The agent has one, and the workload the others. */
-  static final int CPUS = 5;
 
   static final long MEMORY = 1L << 30;
   static final String MEMORY_FILE = "memory";
@@ -75,7 +74,8 @@ final class Qemu implements AutoCloseable {
     -chardev file,id=out,path=stdout,append=on -device isa-serial,chardev=out,index=2,irq=5
     -chardev file,id=err,path=stderr,append=on -device isa-serial,chardev=err,index=3,irq=7\
     """
-        .formatted(CPUS, MEMORY, MEMORY_FILE, writesMemory ? "on" : "off", INITRAMFS_FILE);
+        .formatted(
+            Plugin.GUEST_CPUS, MEMORY, MEMORY_FILE, writesMemory ? "on" : "off", INITRAMFS_FILE);
   }
 
   /** A path as the value of one of QEMU's options. */

@@ -3,6 +3,7 @@ package dev.deadheat.runner.process;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Input;
 import dev.deadheat.os.Subprocess;
 import dev.deadheat.runner.protocol.Channel;
@@ -155,7 +156,7 @@ final class ForkServer implements Closeable {
               ? NO_THREADED_PROGRAM
               : "ended before its own code began. Check that it starts on its own.");
     }
-    if (channel.version() != Channel.PROTOCOL_VERSION) {
+    if (channel.version() != Probe.PROTOCOL_VERSION) {
       link.close();
       if (!replacesProbe) {
         // The loader takes a preloaded library for the one of the same name that was linked.

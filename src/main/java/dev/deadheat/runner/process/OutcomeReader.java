@@ -2,6 +2,7 @@ package dev.deadheat.runner.process;
 
 import dev.deadheat.model.Shortage;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.Signals;
@@ -37,7 +38,7 @@ final class OutcomeReader {
       throw Shortage.FILE_SIZE.refusal();
     }
     Failure failure = decoder.failure();
-    boolean wasGivenVerdict = channel.count(Channel.Count.VERDICT) != 0;
+    boolean wasGivenVerdict = channel.count(Probe.Tally.VERDICT) != 0;
     Outcome.Ending ending;
     if (wasAbandoned) {
       ending = Outcome.Ending.ABANDONED;
@@ -51,19 +52,19 @@ final class OutcomeReader {
     Outcome.Tally tally =
         new Outcome.Tally(
             decoder.threadCount(),
-            channel.count(Channel.Count.STEPS),
-            channel.count(Channel.Count.CHOICES),
-            channel.count(Channel.Count.CALLS),
-            Duration.ofNanos(channel.count(Channel.Count.STALLED)),
-            channel.count(Channel.Count.BROKEN_HOLDS),
-            channel.count(Channel.Count.DIVERGED_AT),
-            Math.clamp(channel.count(Channel.Count.USEFUL_SWITCHES), 0, decoder.switches().size()),
-            channel.count(Channel.Count.SAMPLED) != 0,
+            channel.count(Probe.Tally.STEPS),
+            channel.count(Probe.Tally.SWITCH_POINTS),
+            channel.count(Probe.Tally.CALLS),
+            Duration.ofNanos(channel.count(Probe.Tally.STALLED)),
+            channel.count(Probe.Tally.BROKEN_HOLDS),
+            channel.count(Probe.Tally.DIVERGED_AT),
+            Math.clamp(channel.count(Probe.Tally.USEFUL_SWITCHES), 0, decoder.switches().size()),
+            channel.count(Probe.Tally.SAMPLED) != 0,
             elapsed,
-            channel.count(Channel.Count.OTHER_WORK),
-            Duration.ofNanos(channel.count(Channel.Count.CLOCK)),
-            Duration.ofNanos(channel.count(Channel.Count.HURRIED)),
-            channel.count(Channel.Count.BUSY_WAKINGS));
+            channel.count(Probe.Tally.OTHER_WORK),
+            Duration.ofNanos(channel.count(Probe.Tally.CLOCK)),
+            Duration.ofNanos(channel.count(Probe.Tally.TIME_SKIPPED)),
+            channel.count(Probe.Tally.BUSY_WAKINGS));
     int status = signal == 0 ? starter.judged(launch, (waitStatus >> 8) & 0xFF) : signal;
     Outcome.Output output = status == 0 ? starter.output() : starter.outputOfFailure();
     if (waitStatus != 0 || !output.digest().equals(lastOutput)) {

@@ -5,6 +5,7 @@ import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.patch.PatchImage;
 import dev.deadheat.runner.protocol.Channel;
@@ -26,10 +27,8 @@ final class Patcher {
   private static final Pattern JIT_RUNTIME =
       Pattern.compile("/lib(jvm|node|v8|coreclr|monosgen|luajit|mozjs|julia)[.-][^/]*$");
 
-  /**
-   * A prebuilt module's image for feedback has the module's number plus the probe's MAX_MODULES.
-   */
-  private static final int SECOND_IMAGES = 1024;
+  /** Added to a prebuilt module's number, to name its image for feedback. */
+  private static final int SECOND_IMAGES = Probe.MAX_MODULES;
 
   private final Channel channel;
   private final Path handOver;

@@ -9,6 +9,7 @@ import dev.deadheat.model.finding.TsanDefaults;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.Recording;
@@ -216,7 +217,7 @@ public final class ProcessTarget implements Target {
         server.checkHuntedSomething();
       }
       return outcomes.read(
-          launch(), decoder, (int) channel.count(Channel.Count.STATUS), wasAbandoned, elapsed);
+          launch(), decoder, (int) channel.count(Probe.Tally.STATUS), wasAbandoned, elapsed);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (InternalError e) {
@@ -247,13 +248,13 @@ public final class ProcessTarget implements Target {
   private boolean follow(
       ServerLink link, EventDecoder decoder, ChildDeaths.Run dead, Duration limit)
       throws IOException {
-    link.send(ServerLink.RUN);
+    link.send(Probe.MESSAGE_RUN);
     long start = System.nanoTime();
     long deadline = start + limit.toNanos();
     boolean isEnding = false;
     boolean wasAbandoned = false;
-    for (int message = link.receive(); message != ServerLink.ENDED; message = link.receive()) {
-      if (message != ServerLink.DRAIN) {
+    for (int message = link.receive(); message != Probe.MESSAGE_ENDED; message = link.receive()) {
+      if (message != Probe.MESSAGE_DRAIN) {
         // A run that has changed its user no longer dies with the server.
         Orphans.end(
             server.processId(),
@@ -287,7 +288,7 @@ public final class ProcessTarget implements Target {
       if (!isEnding && (isStopped.getAsBoolean() || System.nanoTime() > deadline)) {
         isEnding = true;
         wasAbandoned = isStopped.getAsBoolean();
-        link.send(ServerLink.TIME_UP);
+        link.send(Probe.MESSAGE_TIME_UP);
       }
     }
     channel.drain(decoder);

@@ -1,5 +1,6 @@
 package dev.deadheat.runner.process;
 
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.os.Subprocess;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -11,17 +12,9 @@ import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A started program, and the socket to its fork server. The messages are in
- * probe/forkserver/fork_server.h.
- */
+/** A started program, and the socket to its fork server. It carries {@code enum message}. */
 final class ServerLink implements AutoCloseable {
-  static final int HELLO = 'H';
-  static final int DRAIN = 'D';
-  static final int ENDED = 'E';
-  static final int RUN = 'R';
-  static final int TIME_UP = 'T';
-  static final int CLOSED = -1;
+  private static final int CLOSED = -1;
 
   private static final long POLL_MILLISECONDS = 10;
 
@@ -45,7 +38,7 @@ final class ServerLink implements AutoCloseable {
         SocketChannel socket = listener.accept();
         if (socket != null) {
           ServerLink link = new ServerLink(process, socket);
-          if (link.receive() == HELLO) {
+          if (link.receive() == Probe.MESSAGE_HELLO) {
             return link;
           }
           socket.close();

@@ -8,6 +8,9 @@ import dev.deadheat.model.plan.Context;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.Switch;
 import dev.deadheat.model.plan.ThreadName;
+import dev.deadheat.model.probe.EnumCodes;
+import dev.deadheat.model.probe.Plugin;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Memory;
 import dev.deadheat.model.run.RaceWitness;
@@ -25,35 +28,12 @@ import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes the events of one run. Their layout is {@code struct event} in probe/base/protocol.h. */
+/** Decodes the events of one run, each a {@code struct event}. */
 public final class EventDecoder {
-  public static final int EVENT_BYTES = 32;
-
-  private static final int CONTEXT = 32;
-  private static final int THREAD = 33;
-  private static final int FRESH = 34;
-  private static final int SWITCH = 35;
-  private static final int MEMORY = 36;
-  private static final int FREED = 37;
-  private static final int MEETING = 38;
-  private static final int FAILURE = 39;
-  private static final int STANDING = 40;
-  private static final int CALL = 41;
-  private static final int ADJACENT = 42;
-  private static final int CONCURRENT = 43;
-  private static final int STACK = 48;
-  private static final int PROCESS = 49;
-  private static final int POINTEE = 50;
-  private static final int CHOICE = 51;
-  private static final int BUSY_SITE = 56;
-  private static final int SPINNING_SITE = 57;
-
-  /** Sizes of a thread's event, from probe/kernel/plugin/protocol.h. */
-  public static final int KERNEL_THREAD = 2;
-
-  public static final int INTERRUPT = 3;
-
-  private static final List<StepKind> STEP_KINDS = List.of(StepKind.values());
+  private static final EnumCodes<StepKind> STEP_KINDS =
+      new EnumCodes<>(StepKind.class, "STEP_", Probe::named);
+  private static final EnumCodes<Failure.Kind> FAILURE_KINDS =
+      new EnumCodes<>(Failure.Kind.class, "FAILURE_", Probe::named);
 
   private record Event(
       int kind, int thread, long address, long value, int size, int context, int nth) {}
@@ -84,18 +64,18 @@ public final class EventDecoder {
 
   /** Decodes the event at this offset of a little-endian buffer. */
   public void decode(ByteBuffer events, int offset) {
-    int kindAndThread = events.getInt(offset + 28);
     Event event =
         new Event(
-            kindAndThread & 0xFF,
-            kindAndThread >>> 8,
-            events.getLong(offset),
-            events.getLong(offset + 8),
-            events.getInt(offset + 16),
-            events.getInt(offset + 20),
-            events.getInt(offset + 24));
-    if (event.kind < STEP_KINDS.size()) {
-      nextStep.accept(step(event, STEP_KINDS.get(event.kind), event.nth, event.size));
+            bitField(events, offset, Probe.Event.KIND_BIT, Probe.Event.KIND_WIDTH),
+            bitField(events, offset, Probe.Event.THREAD_BIT, Probe.Event.THREAD_WIDTH),
+            events.getLong(offset + Probe.Event.ADDRESS),
+            events.getLong(offset + Probe.Event.VALUE),
+            events.getInt(offset + Probe.Event.SIZE),
+            events.getInt(offset + Probe.Event.CONTEXT),
+            events.getInt(offset + Probe.Event.NTH));
+    StepKind kind = STEP_KINDS.decode(event.kind);
+    if (kind != null) {
+      nextStep.accept(step(event, kind, event.nth, event.size));
       pointee = null;
       choice = null;
     } else {
@@ -103,37 +83,43 @@ public final class EventDecoder {
     }
   }
 
+  private static int bitField(ByteBuffer events, int offset, int bit, int width) {
+    int word = events.getInt(offset + bit / Integer.SIZE * Integer.BYTES);
+    return (word >>> (bit % Integer.SIZE)) & ((1 << width) - 1);
+  }
+
   private void decodeOther(Event event) {
     switch (event.kind) {
-      case CONTEXT -> defineContext(event);
-      case THREAD -> defineThread(event);
-      case FRESH -> sink.fresh(placed(event.address), event.value);
-      case STACK -> sink.stack(event.thread, placed(event.address), event.value);
-      case PROCESS -> {
+      case Probe.EVENT_CONTEXT -> defineContext(event);
+      case Probe.EVENT_THREAD -> defineThread(event);
+      case Probe.EVENT_FRESH -> sink.fresh(placed(event.address), event.value);
+      case Probe.EVENT_STACK -> sink.stack(event.thread, placed(event.address), event.value);
+      case Probe.EVENT_PROCESS -> {
         process = event.value;
         contexts = contextsOf(process);
       }
-      case BUSY_SITE, SPINNING_SITE ->
-          sink.busy(sites.apply(event.address), event.kind == SPINNING_SITE);
-      case CALL -> sink.calls().call(event.address, event.value);
-      case ADJACENT -> sink.calls().adjacent(event.address, event.value);
-      case CONCURRENT -> sink.calls().concurrent(event.address, event.value);
-      case SWITCH ->
+      case Probe.EVENT_BUSY_SITE, Probe.EVENT_SPINNING_SITE ->
+          sink.busy(sites.apply(event.address), event.kind == Probe.EVENT_SPINNING_SITE);
+      case Probe.EVENT_CALL -> sink.calls().call(event.address, event.value);
+      case Probe.EVENT_ADJACENT -> sink.calls().adjacent(event.address, event.value);
+      case Probe.EVENT_CONCURRENT -> sink.calls().concurrent(event.address, event.value);
+      case Probe.EVENT_SWITCH ->
           switches.add(new Switch(event.address, event.value, event.context, event.size));
-      case MEMORY -> memory = memory(event);
-      case POINTEE -> {
+      case Probe.EVENT_MEMORY -> memory = memory(event);
+      case Probe.EVENT_POINTEE -> {
         pointee = memory;
         memory = new Memory.Other();
       }
-      case CHOICE -> choice = Choice.numbered(event.value);
-      case FREED -> {
+      case Probe.EVENT_CHOICE -> choice = Choice.numbered(event.value);
+      case Probe.EVENT_FREED -> {
         if (memory instanceof Memory.Heap(long offset, long size, var allocation, _)) {
           memory = new Memory.Heap(offset, size, allocation, action(event));
         }
       }
-      case MEETING -> nextStep = waiting -> divertOne(arriving -> meet(event, waiting, arriving));
-      case FAILURE -> fail(event);
-      case STANDING -> {
+      case Probe.EVENT_RACE_WITNESS ->
+          nextStep = waiting -> divertOne(arriving -> addWitness(event, waiting, arriving));
+      case Probe.EVENT_FAILURE -> fail(event);
+      case Probe.EVENT_PENDING -> {
         RunThread owner = event.value == 0 ? null : thread((int) event.value - 1);
         divertOne(step -> pending.add(new Failure.PendingStep(step, event.size != 0, owner)));
       }
@@ -197,8 +183,8 @@ public final class EventDecoder {
   private void defineThread(Event event) {
     ThreadName name =
         switch (event.size) {
-          case KERNEL_THREAD -> Guest.KERNEL_THREAD;
-          case INTERRUPT -> Guest.INTERRUPT;
+          case Plugin.KERNEL_THREAD_NAME -> Guest.KERNEL_THREAD;
+          case Plugin.INTERRUPT_NAME -> Guest.INTERRUPT;
           default -> thread((int) event.value).name().child(event.nth);
         };
     threads.add(
@@ -211,11 +197,13 @@ public final class EventDecoder {
 
   private Memory memory(Event event) {
     return switch (event.size) {
-      case 1 -> new Memory.Global(sites.apply(event.address));
-      case 2 -> new Memory.Heap(event.address, event.value, action(event), null);
-      case 3 -> new Memory.Stack(thread(event.thread), sites.apply(event.address), event.value);
-      case 4 -> new Memory.EndedFrame(action(event), event.address, event.value != 0);
-      case 5 -> new Memory.Library(text(event));
+      case Probe.MEMORY_GLOBAL -> new Memory.Global(sites.apply(event.address));
+      case Probe.MEMORY_HEAP -> new Memory.Heap(event.address, event.value, action(event), null);
+      case Probe.MEMORY_STACK ->
+          new Memory.Stack(thread(event.thread), sites.apply(event.address), event.value);
+      case Probe.MEMORY_ENDED_FRAME ->
+          new Memory.EndedFrame(action(event), event.address, event.value != 0);
+      case Probe.MEMORY_LIBRARY -> new Memory.Library(text(event));
       default -> new Memory.Other();
     };
   }
@@ -225,7 +213,7 @@ public final class EventDecoder {
     return new String(bytes.putLong(event.address).putLong(event.value).array(), UTF_8).trim();
   }
 
-  private void meet(Event event, Step waiting, Step arriving) {
+  private void addWitness(Event event, Step waiting, Step arriving) {
     int locksOfWaiting = (int) (event.value >>> Integer.SIZE);
     witnesses.add(
         new RaceWitness(
@@ -235,17 +223,17 @@ public final class EventDecoder {
 
   /** A signal is reported twice: with the hooks' stack, then with the unwound one if that works. */
   private void fail(Event event) {
-    Failure.Kind[] kinds = Failure.Kind.values();
+    Failure.Kind kind = FAILURE_KINDS.decode(event.size);
     boolean isWorseStack =
         failure != null
             && context(event.context).sites().size()
                 < failure.culprit().context().sites().size() - 1;
-    if (event.size < 1 || event.size > kinds.length || isWorseStack) {
+    if (kind == null || isWorseStack) {
       return;
     }
     StepKind access = event.nth == 1 ? StepKind.READ : StepKind.WRITE;
     Step culprit = step(event, event.nth == 0 ? StepKind.YIELD : access, 0, 0);
-    failure = new Failure(kinds[event.size - 1], (int) event.value, culprit, memory, pending);
+    failure = new Failure(kind, (int) event.value, culprit, memory, pending);
   }
 
   public @Nullable Failure failure() {

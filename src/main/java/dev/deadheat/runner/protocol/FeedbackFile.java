@@ -1,26 +1,16 @@
 package dev.deadheat.runner.protocol;
 
+import dev.deadheat.model.probe.Probe;
+import dev.deadheat.model.probe.Probe.Feedback;
+import dev.deadheat.model.probe.Probe.TakenBranch;
 import dev.deadheat.model.run.FeedbackSink;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Arrays;
 
-/** The memory in which a run leaves its feedback. It mirrors probe/ipc/feedback.h. */
+/** The memory in which a run leaves its feedback: {@code struct feedback}. */
 public final class FeedbackFile {
-  private static final int MAX_COUNTERS = 1 << 25;
-  private static final int MAX_TAKEN = 1 << 18;
-  private static final int COMPARISON_BYTES = 1 << 20;
-
-  private static final int TAKEN_COUNT = 0;
-  private static final int COMPARED_BYTES = 8;
-  private static final int TAKEN = 8192;
-  private static final int TAKEN_BYTES = 16;
-  private static final int COMPARED = TAKEN + MAX_TAKEN * TAKEN_BYTES;
-  private static final int COUNTERS = COMPARED + COMPARISON_BYTES;
 
   /** AFL's: how often a run took a branch counts only by which of these it reached. */
   private static final int[] RANGES = {1, 2, 3, 4, 8, 16, 32, 128};
@@ -28,32 +18,29 @@ public final class FeedbackFile {
   private final ByteBuffer memory;
 
   public FeedbackFile(Path file) throws IOException {
-    try (RandomAccessFile opened = new RandomAccessFile(file.toFile(), "rw")) {
-      memory =
-          opened
-              .getChannel()
-              .map(FileChannel.MapMode.READ_WRITE, 0, COUNTERS + MAX_COUNTERS)
-              .order(ByteOrder.LITTLE_ENDIAN);
-    }
+    memory = SharedMemory.map(file, Feedback.SIZEOF);
   }
 
   /** Leaves the memory clear for the next run. A run may have died in the middle of any entry. */
   public void drain(FeedbackSink sink) {
-    int taken = Math.clamp(memory.getLong(TAKEN_COUNT), 0, MAX_TAKEN);
-    for (int entry = TAKEN; entry < TAKEN + taken * TAKEN_BYTES; entry += TAKEN_BYTES) {
-      int counter = COUNTERS + Math.floorMod(memory.getLong(entry + Long.BYTES), MAX_COUNTERS);
+    int taken = Math.clamp(memory.getLong(Feedback.TAKEN_COUNT), 0, Probe.MAX_TAKEN);
+    for (int index = 0; index < taken; index++) {
+      int entry = Feedback.TAKEN + index * TakenBranch.SIZEOF;
+      int counter =
+          Feedback.COUNTERS
+              + Math.floorMod(memory.getLong(entry + TakenBranch.COUNTER), Probe.MAX_COUNTERS);
       int count = Byte.toUnsignedInt(memory.get(counter));
       if (count > 0) {
-        sink.branch(memory.getLong(entry) * RANGES.length + rangeOf(count));
+        sink.branch(memory.getLong(entry + TakenBranch.NAME) * RANGES.length + rangeOf(count));
         memory.put(counter, (byte) 0);
       }
     }
-    int size = Math.clamp(memory.getLong(COMPARED_BYTES), 0, COMPARISON_BYTES);
+    int size = Math.clamp(memory.getLong(Feedback.COMPARED_BYTES), 0, Probe.COMPARISON_BYTES);
     if (size > 0) {
-      drainComparisons(memory.slice(COMPARED, size), sink);
-      memory.put(COMPARED, new byte[size]);
+      drainComparisons(memory.slice(Feedback.COMPARED, size), sink);
+      memory.put(Feedback.COMPARED, new byte[size]);
     }
-    memory.putLong(TAKEN_COUNT, 0).putLong(COMPARED_BYTES, 0);
+    memory.putLong(Feedback.TAKEN_COUNT, 0).putLong(Feedback.COMPARED_BYTES, 0);
   }
 
   private static int rangeOf(int count) {

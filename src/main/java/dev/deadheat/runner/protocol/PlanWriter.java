@@ -11,6 +11,10 @@ import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.Switch;
 import dev.deadheat.model.plan.ThreadName;
+import dev.deadheat.model.probe.EnumCodes;
+import dev.deadheat.model.probe.Plugin;
+import dev.deadheat.model.probe.Probe;
+import dev.deadheat.model.run.Recording;
 import dev.deadheat.model.run.RunOptions;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -23,16 +27,14 @@ import java.util.function.ToLongFunction;
 
 /** Writes plans into the channel, as {@code struct plan} and the tables that it counts. */
 public final class PlanWriter {
-  private static final int MAX_WATCHED = 1 << 17;
-  public static final int MAX_POINTS = 2048;
-  private static final int MAX_WEIGHTS = 1024;
-  private static final int MAX_SWITCHES = 1 << 20;
-  private static final int POLICY_NAME_BYTES = 16;
-  private static final long WATCH_SWITCH = 1;
-  private static final long WATCH_FOCUS = 2;
-  private static final long WATCH_TOLERATE = 4;
-  private static final long WATCH_ELIDE = 8;
-  private static final long THREAD_NAME_FACTOR = 0x9E3779B97F4A7C15L;
+  public static final EnumCodes<Recording.Mode> MODES =
+      new EnumCodes<>(Recording.Mode.class, "RECORD_", Probe::named);
+  public static final EnumCodes<Recording.Extra> EXTRAS =
+      new EnumCodes<>(Recording.Extra.class, "EXTRA_", Probe::named);
+  public static final EnumCodes<CallControl.Kind> CALL_CONTROLS =
+      new EnumCodes<>(CallControl.Kind.class, "CALLS_", Probe::named);
+  private static final EnumCodes<Point.Flag> POINT_FLAGS =
+      new EnumCodes<>(Point.Flag.class, "POINT_", Probe::named);
 
   private final Channel channel;
   private final VirtualEnvironment virtualEnvironment;
@@ -42,66 +44,73 @@ public final class PlanWriter {
     this.virtualEnvironment = virtualEnvironment;
   }
 
-  // The constants of these enums are declared in the probe's order.
-  @SuppressWarnings("EnumOrdinal")
   public void write(Plan plan, RunOptions runOptions) {
     Policy policy = plan.policy();
     channel
-        .at(Channel.PLAN)
-        .putLong(policy.seed())
-        .putLong(policy.kind() == Policy.Kind.PLAIN ? 1 : 0)
-        .putLong(policy.depth())
-        .putLong(policy.window().start())
-        .putLong(policy.window().length())
-        .putLong(policy.slice())
-        .putLong(runOptions.patience().toNanos())
-        .putLong(runOptions.holdWork())
-        .putLong(runOptions.recording().mode().ordinal())
-        .putLong(runOptions.recording().limit())
-        .putLong(virtualEnvironment.realtimeOrigin())
-        .putLong(virtualEnvironment.monotonicOrigin())
-        .putLong(virtualEnvironment.entropy())
-        .putLong(virtualEnvironment.processors())
-        .putLong(writeWatched(policy, runOptions))
-        .putLong(writePoints(channel.at(Channel.POINTS), plan.chains(), channel::encode))
-        .putLong(writeWeights(policy.walk().weights()))
-        .putLong(writeScript(plan.script()))
-        .putLong(bitsOf(runOptions.recording().extras()))
-        .putLong(policy.calls().kind().ordinal())
-        .putLong(runOptions.pace().hurryWork())
-        .putLong(runOptions.pace().extendsTimeouts() ? 1 : 0)
+        .at(Probe.Channel.PLAN)
+        .putLong(Probe.Plan.SEED, policy.seed())
+        .putLong(Probe.Plan.IS_PLAIN, policy.kind() == Policy.Kind.PLAIN ? 1 : 0)
+        .putLong(Probe.Plan.DEPTH, policy.depth())
+        .putLong(Probe.Plan.WINDOW_START, policy.window().start())
+        .putLong(Probe.Plan.WINDOW_LENGTH, policy.window().length())
+        .putLong(Probe.Plan.SLICE, policy.slice())
+        .putLong(Probe.Plan.PATIENCE, runOptions.patience().toNanos())
+        .putLong(Probe.Plan.HOLD_WORK, runOptions.holdWork())
+        .putLong(Probe.Plan.RECORDING, MODES.encode(runOptions.recording().mode()))
+        .putLong(Probe.Plan.RECORD_LIMIT, runOptions.recording().limit())
+        .putLong(Probe.Plan.REALTIME_ORIGIN, virtualEnvironment.realtimeOrigin())
+        .putLong(Probe.Plan.MONOTONIC_ORIGIN, virtualEnvironment.monotonicOrigin())
+        .putLong(Probe.Plan.ENTROPY, virtualEnvironment.entropy())
+        .putLong(Probe.Plan.PROCESSORS, virtualEnvironment.processors())
+        .putLong(Probe.Plan.WATCHED_COUNT, writeWatched(policy, runOptions))
+        .putLong(
+            Probe.Plan.POINT_COUNT,
+            writePoints(channel.at(Probe.Channel.POINTS), plan.chains(), channel::encode))
+        .putLong(Probe.Plan.WEIGHT_COUNT, writeWeights(policy.walk().weights()))
+        .putLong(Probe.Plan.SWITCH_COUNT, writeSwitches(plan.script()))
+        .putLong(Probe.Plan.EXTRAS, EXTRAS.encodeFlags(runOptions.recording().extras()))
+        .putLong(Probe.Plan.CALL_CONTROL, CALL_CONTROLS.encode(policy.calls().kind()))
+        .putLong(Probe.Plan.SKIP_AFTER_WORK, runOptions.pace().hurryWork())
+        .putLong(Probe.Plan.EXTENDS_TIMEOUTS, runOptions.pace().extendsTimeouts() ? 1 : 0)
         .put(
+            Probe.Plan.POLICY,
             Arrays.copyOf(
-                policy.kind().name().getBytes(StandardCharsets.US_ASCII), POLICY_NAME_BYTES));
-    writeCalls(channel.at(Channel.CALL_PLAN), policy.calls());
-  }
-
-  @SuppressWarnings("EnumOrdinal")
-  public static long bitsOf(Set<? extends Enum<?>> flags) {
-    return flags.stream().mapToLong(flag -> 1L << flag.ordinal()).sum();
+                policy.kind().name().getBytes(StandardCharsets.US_ASCII),
+                Probe.Plan.POLICY_ELEMENTS));
+    writeCalls(channel.at(Probe.Channel.CALL_PLAN), policy.calls());
   }
 
   public static void writeCalls(ByteBuffer table, CallControl calls) {
-    table.putLong(calls.holdTime()).putLong(calls.delayGap()).putLong(calls.pairs().size());
-    calls.pairs().forEach(pair -> table.putLong(pair.first()).putLong(pair.second()));
+    table
+        .putLong(Probe.CallPlan.HOLD_TIME, calls.holdTime())
+        .putLong(Probe.CallPlan.DELAY_GAP, calls.delayGap())
+        .putLong(Probe.CallPlan.PAIR_COUNT, calls.pairs().size());
+    int entry = Probe.CallPlan.PAIRS;
+    for (CallControl.Pair pair : calls.pairs()) {
+      table
+          .putLong(entry + Probe.CallPair.FIRST, pair.first())
+          .putLong(entry + Probe.CallPair.SECOND, pair.second());
+      entry += Probe.CallPair.SIZEOF;
+    }
   }
 
   private int writeWatched(Policy policy, RunOptions runOptions) {
-    ByteBuffer table = channel.at(Channel.WATCHED);
-    int count = writeSites(table, runOptions.tolerated(), WATCH_TOLERATE, MAX_WATCHED);
+    int count = appendWatched(0, runOptions.tolerated(), Probe.WATCH_TOLERATE);
     // Any site in the table takes the slow path, where the stack guard is.
-    count += writeSites(table, runOptions.guarded(), 0, MAX_WATCHED - count);
-    count +=
-        writeSites(table, policy.walk().focus(), WATCH_SWITCH | WATCH_FOCUS, MAX_WATCHED - count);
-    count += writeSites(table, policy.watched(), WATCH_SWITCH, MAX_WATCHED - count);
-    return count
-        + writeSites(table, runOptions.recording().elided(), WATCH_ELIDE, MAX_WATCHED - count);
+    count = appendWatched(count, runOptions.guarded(), 0);
+    count = appendWatched(count, policy.walk().focus(), Probe.WATCH_SWITCH | Probe.WATCH_FOCUS);
+    count = appendWatched(count, policy.watched(), Probe.WATCH_SWITCH);
+    return appendWatched(count, runOptions.recording().elided(), Probe.WATCH_ELIDE);
   }
 
-  private int writeSites(ByteBuffer table, Set<Site> sites, long flags, int room) {
-    int count = 0;
-    for (Iterator<Site> each = sites.iterator(); each.hasNext() && count < room; count++) {
-      table.putLong(channel.encode(each.next())).putLong(flags);
+  /** Returns the new count. */
+  private int appendWatched(int count, Set<Site> sites, int flags) {
+    ByteBuffer table = channel.at(Probe.Channel.WATCHED);
+    for (Iterator<Site> each = sites.iterator(); each.hasNext() && count < Probe.MAX_WATCHED; ) {
+      int entry = count++ * Probe.Watched.SIZEOF;
+      table
+          .putLong(entry + Probe.Watched.SITE, channel.encode(each.next()))
+          .putLong(entry + Probe.Watched.FLAGS, flags);
     }
     return count;
   }
@@ -111,17 +120,24 @@ public final class PlanWriter {
     int count = 0;
     for (int chain = 0; chain < chains.size(); chain++) {
       for (Point point : chains.get(chain).points()) {
-        if (++count > MAX_POINTS) {
-          throw new IllegalArgumentException("a plan has more than " + MAX_POINTS + " points");
+        if (count == Probe.MAX_POINTS) {
+          throw new IllegalArgumentException("a plan has more than " + count + " points");
         }
         Choice choice = point.choice();
         ThreadName thread = point.thread();
         List<Site> callers = point.callers();
-        table.putLong(sites.applyAsLong(point.site())).putLong(thread == null ? 0 : encode(thread));
-        table.putLong(point.nth()).putLong(chain).putInt((int) bitsOf(point.flags()));
-        table.putInt(choice == null ? 0 : choice.number()).putLong(callers.size());
-        for (int i = 0; i < Point.MAX_CALLERS; i++) {
-          table.putLong(i < callers.size() ? sites.applyAsLong(callers.get(i)) : 0);
+        ByteBuffer entry =
+            SharedMemory.at(table, count++ * Probe.Point.SIZEOF)
+                .putLong(Probe.Point.SITE, sites.applyAsLong(point.site()))
+                .putLong(Probe.Point.THREAD, thread == null ? 0 : encode(thread))
+                .putLong(Probe.Point.NTH, point.nth())
+                .putLong(Probe.Point.CHAIN, chain)
+                .putInt(Probe.Point.FLAGS, POINT_FLAGS.encodeFlags(point.flags()))
+                .putInt(Probe.Point.CHOICE, choice == null ? 0 : choice.number())
+                .putLong(Probe.Point.CALLER_COUNT, callers.size())
+                .position(Probe.Point.CALLERS);
+        for (int i = 0; i < Probe.MAX_POINT_CALLERS; i++) {
+          entry.putLong(i < callers.size() ? sites.applyAsLong(callers.get(i)) : 0);
         }
       }
     }
@@ -129,32 +145,41 @@ public final class PlanWriter {
   }
 
   private int writeWeights(Map<ThreadName, Long> weights) {
-    ByteBuffer table = channel.at(Channel.WEIGHTS);
-    weights.entrySet().stream()
-        .limit(MAX_WEIGHTS)
-        .forEach(entry -> table.putLong(encode(entry.getKey())).putLong(entry.getValue()));
-    return Math.min(weights.size(), MAX_WEIGHTS);
+    ByteBuffer table = channel.at(Probe.Channel.WEIGHTS);
+    int count = Math.min(weights.size(), Probe.MAX_WEIGHTS);
+    Iterator<Map.Entry<ThreadName, Long>> each = weights.entrySet().iterator();
+    for (int entry = 0; entry < count * Probe.Weight.SIZEOF; entry += Probe.Weight.SIZEOF) {
+      Map.Entry<ThreadName, Long> weight = each.next();
+      table
+          .putLong(entry + Probe.Weight.THREAD, encode(weight.getKey()))
+          .putLong(entry + Probe.Weight.WEIGHT, weight.getValue());
+    }
+    return count;
   }
 
-  private int writeScript(List<Switch> script) {
-    ByteBuffer table = channel.at(Channel.SWITCHES);
-    int count = Math.min(script.size(), MAX_SWITCHES);
-    for (Switch next : script.subList(0, count)) {
-      table.putLong(next.position()).putLong(next.clock()).putInt(next.next()).putInt(next.cause());
+  private int writeSwitches(List<Switch> switches) {
+    ByteBuffer table = channel.at(Probe.Channel.SWITCHES);
+    int count = Math.min(switches.size(), Probe.MAX_SWITCHES);
+    int entry = 0;
+    for (Switch next : switches.subList(0, count)) {
+      table
+          .putLong(entry + Probe.SavedSwitch.POSITION, next.position())
+          .putLong(entry + Probe.SavedSwitch.CLOCK, next.clock())
+          .putInt(entry + Probe.SavedSwitch.NEXT, next.next())
+          .putInt(entry + Probe.SavedSwitch.CAUSE, next.cause());
+      entry += Probe.SavedSwitch.SIZEOF;
     }
     return count;
   }
 
   static long encode(ThreadName thread) {
     if (thread.equals(Guest.KERNEL_THREAD) || thread.equals(Guest.INTERRUPT)) {
-      return thread.equals(Guest.KERNEL_THREAD)
-          ? EventDecoder.KERNEL_THREAD
-          : EventDecoder.INTERRUPT;
+      return thread.equals(Guest.KERNEL_THREAD) ? Plugin.KERNEL_THREAD_NAME : Plugin.INTERRUPT_NAME;
     }
-    long name = 1;
+    long name = Probe.MAIN_THREAD_NAME;
     String[] ranks = thread.path().split("\\.", -1);
     for (int i = 1; i < ranks.length; i++) {
-      name = name * THREAD_NAME_FACTOR + Long.parseLong(ranks[i]);
+      name = name * Probe.THREAD_NAME_FACTOR + Long.parseLong(ranks[i]);
     }
     return name;
   }

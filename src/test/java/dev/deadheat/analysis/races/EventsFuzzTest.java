@@ -8,6 +8,7 @@ import dev.deadheat.analysis.locks.FoundLocks;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.runner.protocol.Contexts;
 import dev.deadheat.runner.protocol.EventDecoder;
 import java.nio.ByteBuffer;
@@ -22,7 +23,7 @@ class EventsFuzzTest {
         new Catalog(_ -> false, new FoundLocks(_ -> Map.of())).analyse(Plan.of(Policy.calm(0)));
     EventDecoder decoder =
         new EventDecoder(new Contexts(), site -> new Site("/app", site), analysis);
-    ByteBuffer event = ByteBuffer.allocate(EventDecoder.EVENT_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer event = ByteBuffer.allocate(Probe.Event.SIZEOF).order(ByteOrder.LITTLE_ENDIAN);
     while (data.remainingBytes() > 0) {
       event.clear().putLong(field(data)).putLong(field(data));
       event.putInt((int) field(data)).putInt((int) field(data)).putInt((int) field(data));

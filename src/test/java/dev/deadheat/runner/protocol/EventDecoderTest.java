@@ -3,6 +3,7 @@ package dev.deadheat.runner.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Step;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -20,7 +21,7 @@ class EventDecoderTest {
     List<Step> steps = new ArrayList<>();
     EventDecoder decoder =
         new EventDecoder(new Contexts(), site -> new Site("/app", site), steps::add);
-    ByteBuffer event = ByteBuffer.allocate(EventDecoder.EVENT_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer event = ByteBuffer.allocate(Probe.Event.SIZEOF).order(ByteOrder.LITTLE_ENDIAN);
     for (int i = 0; i < 200; i++) {
       event.clear();
       for (int field = 0; field < 7; field++) {
