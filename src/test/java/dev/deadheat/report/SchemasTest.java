@@ -20,7 +20,7 @@ class SchemasTest {
   @Test
   void anUnknownFieldIsAllowedAndAWrongOneIsNot() throws IOException {
     String report = Files.readString(FORMATS.resolve("report-1/report.json"));
-    String schedule = Files.readString(FORMATS.resolve("schedule-1.json"));
+    String schedule = Files.readString(FORMATS.resolve("report-1/affc9e/schedule.json"));
 
     assertThat(Schemas.faults("report.json", report.replace("\"effect\"", "\"x\": 1, \"effect\"")))
         .isEmpty();
