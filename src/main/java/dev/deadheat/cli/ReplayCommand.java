@@ -13,6 +13,7 @@ import dev.deadheat.replay.NativeReplayer;
 import dev.deadheat.replay.PlainReplayer;
 import dev.deadheat.replay.RebuiltReplayer;
 import dev.deadheat.replay.Replayer;
+import dev.deadheat.replay.ScheduleMigration;
 import dev.deadheat.replay.Verdict;
 import dev.deadheat.report.LaunchText;
 import dev.deadheat.report.Text;
@@ -115,7 +116,12 @@ final class ReplayCommand implements Callable<Integer> {
               ? plainly(schedule)
               : isNative
                   ? natively(schedule, match, symbolizer, debugging, scratch.path())
-                  : withProbe(schedule, match, symbolizer, debugging, scratch.path());
+                  : withProbe(
+                      migrated(schedule, match, supervisor),
+                      match,
+                      symbolizer,
+                      debugging,
+                      scratch.path());
     }
     echo.endLine();
     if (verdict.kind() == Verdict.Kind.UNTESTED && verdict.runs() == 0) {
@@ -128,6 +134,17 @@ final class ReplayCommand implements Callable<Integer> {
       case DOES_NOT_FAIL -> Main.NOTHING_FOUND;
       case UNTESTED -> Main.BAD_INPUT;
     };
+  }
+
+  private static Schedule migrated(Schedule schedule, BuildMatch match, Supervisor supervisor) {
+    if (!match.isSameBuild() || !ScheduleMigration.isNeeded(schedule)) {
+      return schedule;
+    }
+    try (Targets.Opened quiet =
+        Targets.open(schedule.launch(), schedule.virtualEnvironment(), supervisor)) {
+      return new ScheduleMigration(schedule, quiet.first(), supervisor::mustStop)
+          .migrate(match.siteMapping());
+    }
   }
 
   private Verdict plainly(Schedule schedule) {

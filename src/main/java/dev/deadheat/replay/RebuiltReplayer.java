@@ -94,14 +94,22 @@ public final class RebuiltReplayer {
 
   private RunOptions runOptions(Recording recording) {
     RunOptions saved = replay.runOptions();
-    boolean isHang = replay.symptom().effect() == Effect.HANG;
+    if (replay.symptom().effect() == Effect.HANG) {
+      return enforcing(saved, siteMapping, Recording.distinct(Integer.MAX_VALUE));
+    }
+    // Recording every step takes about ten times as long.
+    return enforcing(saved, siteMapping, recording)
+        .withTimeLimit(saved.timeLimit().multipliedBy(10));
+  }
+
+  /** A schedule's options, with room for the holds that its order needs. */
+  static RunOptions enforcing(RunOptions saved, SiteMapping sites, Recording recording) {
     return new RunOptions(
-        // Recording every step takes about ten times as long.
-        saved.timeLimit().multipliedBy(isHang ? 1 : 10),
+        saved.timeLimit(),
         PATIENCE,
         HOLD_WORK,
-        Set.copyOf(siteMapping.ofAll(saved.tolerated())),
-        isHang ? Recording.distinct(Integer.MAX_VALUE) : recording,
+        Set.copyOf(sites.ofAll(saved.tolerated())),
+        recording,
         saved.input());
   }
 

@@ -3,6 +3,7 @@ package dev.deadheat.replay;
 import dev.deadheat.diagnosis.Symptoms;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Fingerprints;
+import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.plan.Replay;
@@ -66,7 +67,7 @@ public final class Replayer {
         loaded.forEach(path -> checkModule(Path.of(path)));
         replay = relocated(schedule.replay(), loaded);
       }
-      if (symptoms.shows(outcome, replay.symptom())) {
+      if (shows(symptoms, outcome, replay.symptom())) {
         reproduced++;
       } else {
         divergences.add(divergence(outcome, replay.script().size()));
@@ -76,6 +77,13 @@ public final class Replayer {
     lines.addAll(divergences);
     return new Verdict(
         reproduced > 0 ? Verdict.Kind.FAILS : Verdict.Kind.DOES_NOT_FAIL, reproduced, runs, lines);
+  }
+
+  /** A run that a release could only call a hang may now be seen to be deadlocked. */
+  private static boolean shows(Symptoms symptoms, Outcome outcome, Symptom symptom) {
+    return symptoms.shows(outcome, symptom)
+        || (symptom.effect() == Effect.HANG
+            && symptoms.of(outcome).filter(seen -> seen.effect() == Effect.DEADLOCK).isPresent());
   }
 
   /** The same files may now lie elsewhere. */

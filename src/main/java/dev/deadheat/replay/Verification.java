@@ -69,7 +69,7 @@ public final class Verification {
     if (verdict == null) {
       verdict =
           rebuilt == null
-              ? unchanged(schedule, target, isInterrupted)
+              ? unchanged(schedule, match, target, isInterrupted)
               : rebuilt.replay(target, 1, isInterrupted);
     }
     tried.put(id, new Tried(schedule, verdict, match.nearbySites()));
@@ -77,7 +77,11 @@ public final class Verification {
 
   /** The same code cannot have been fixed, so a replay that misses says nothing. */
   private static Verdict unchanged(
-      Schedule schedule, Target target, BooleanSupplier isInterrupted) {
+      Schedule saved, BuildMatch match, Target target, BooleanSupplier isInterrupted) {
+    Schedule schedule =
+        ScheduleMigration.isNeeded(saved)
+            ? new ScheduleMigration(saved, target, isInterrupted).migrate(match.siteMapping())
+            : saved;
     Verdict verdict = new Replayer(schedule).replay(target, 1, isInterrupted);
     return verdict.reproduced() > 0
         ? new Verdict(

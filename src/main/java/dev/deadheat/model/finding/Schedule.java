@@ -16,6 +16,10 @@ public record Schedule(
     VirtualEnvironment virtualEnvironment,
     Map<String, String> fingerprints,
     Replay replay) {
+  public Schedule replayedBy(Replay other) {
+    return new Schedule(summary, launch, virtualEnvironment, fingerprints, other);
+  }
+
   public Schedule launchedBy(Launch other) {
     return new Schedule(summary, other, virtualEnvironment, fingerprints, replay);
   }

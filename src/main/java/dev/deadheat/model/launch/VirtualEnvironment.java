@@ -3,21 +3,19 @@ package dev.deadheat.model.launch;
 /**
  * What a program could otherwise see differ between runs. Clocks are in nanoseconds.
  *
- * @param revision says which calls count as steps, since saved switches count those
+ * @param revision of the way in which the probe counts steps, which saved switches depend on. A
+ *     resumed campaign keeps its first, which only costs its schedules a check
  */
 public record VirtualEnvironment(
     long realtimeOrigin, long monotonicOrigin, long entropy, int processors, int revision) {
-  /** See {@code REVISION_OF_LIFETIMES} in probe/base/protocol.h. */
+  /**
+   * Raise this with any change to what counts as a step, or to what a step costs the clock. The
+   * probe knows only the latest way; {@code ScheduleMigration} deals with schedules of others.
+   */
   public static final int LATEST_REVISION = 4;
-
-  private static final int REVISION_OF_CHILDREN = 3;
 
   public VirtualEnvironment(
       long realtimeOrigin, long monotonicOrigin, long entropy, int processors) {
     this(realtimeOrigin, monotonicOrigin, entropy, processors, LATEST_REVISION);
-  }
-
-  public boolean followsChildren() {
-    return revision >= REVISION_OF_CHILDREN;
   }
 }

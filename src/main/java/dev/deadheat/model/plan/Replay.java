@@ -39,6 +39,10 @@ public record Replay(
     return new Replay(symptom, order, script, runOptions, others, isPlain);
   }
 
+  public Replay withScript(List<Switch> others) {
+    return new Replay(symptom, order, others, runOptions, scheduleAnchors, isPlain);
+  }
+
   public Replay plain(boolean plain) {
     return new Replay(symptom, order, script, runOptions, scheduleAnchors, plain);
   }

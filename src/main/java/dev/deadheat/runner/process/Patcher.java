@@ -4,7 +4,6 @@ import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
-import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.patch.PatchImage;
@@ -36,32 +35,21 @@ final class Patcher {
   private final Supervisor supervisor;
   private final List<String> wanted;
   private final boolean isFuzzed;
-  private final boolean sparesInterpreters;
   private final boolean waitsForRequests;
   private final Map<String, Double> seenShares = new HashMap<>();
   private final Set<String> withoutCode = new HashSet<>();
   private @Nullable PatchCache cache;
   private int decided;
 
-  Patcher(
-      Channel channel,
-      Path handOver,
-      Path scratch,
-      Launch launch,
-      VirtualEnvironment virtualEnvironment,
-      Supervisor supervisor) {
+  Patcher(Channel channel, Path handOver, Path scratch, Launch launch, Supervisor supervisor) {
     this.supervisor = supervisor;
     this.channel = channel;
     this.handOver = handOver;
     this.scratch = scratch;
     wanted = launch.modules();
     isFuzzed = launch.isFuzzed();
-    sparesInterpreters = virtualEnvironment.followsChildren();
-    waitsForRequests =
-        virtualEnvironment.followsChildren()
-            && launch.client() == null
-            && wanted.isEmpty()
-            && !isFuzzed;
+
+    waitsForRequests = launch.client() == null && wanted.isEmpty() && !isFuzzed;
   }
 
   /**
@@ -102,7 +90,7 @@ final class Patcher {
     String path = channel.modulePath(index);
     boolean isWanted =
         wanted.isEmpty()
-            ? isPrebuilt && !(sparesInterpreters && LoadedModule.isOfInterpreter(path))
+            ? isPrebuilt && !LoadedModule.isOfInterpreter(path)
             : wanted.stream().anyMatch(name -> LoadedModule.isNamed(path, name));
     Path image = LoadedModule.isInterposed(path) ? null : imageOf(path, isWanted);
     if (image != null) {

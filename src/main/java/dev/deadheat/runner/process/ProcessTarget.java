@@ -119,10 +119,7 @@ public final class ProcessTarget implements Target {
     boolean isWrapper = kind == Program.Kind.WRAPPER;
     // A server's forks take over from it as daemons, and a fuzzer needs hooks from the program's
     // start.
-    boolean followsChildren =
-        virtualEnvironment.followsChildren()
-            && launch.client() == null
-            && !(isWrapper && launch.isFuzzed());
+    boolean followsChildren = launch.client() == null && !(isWrapper && launch.isFuzzed());
     isScript =
         followsChildren && (isWrapper || (!launch.isFuzzed() && Program.isInterpreter(launch)));
     Launch asRun = kind == Program.Kind.PREBUILT && !isScript ? launch.prebuilt() : launch;
@@ -133,9 +130,7 @@ public final class ProcessTarget implements Target {
       shared = Scratch.inMemory();
       channel = new Channel(shared.path().resolve("channel"));
       planWriter = new PlanWriter(channel, virtualEnvironment);
-      patcher =
-          new Patcher(
-              channel, shared.path(), starter.scratch(), launch, virtualEnvironment, supervisor);
+      patcher = new Patcher(channel, shared.path(), starter.scratch(), launch, supervisor);
       processes =
           followsChildren
               ? new ProcessRecord(
