@@ -68,23 +68,23 @@ class KillsTest {
   @MethodSource("seeds")
   void deadheat(int seed) throws Exception {
     start(program);
-    awaitRuns(new SplittableRandom(seed).nextInt(1, 400));
+    awaitSavedFailure();
+    awaitRuns(runs() + new SplittableRandom(seed).nextInt(400));
     hunt.destroyForcibly();
     assertNothingIsLeft();
-    if (Files.exists(SavedReport.fileIn(folder.resolve("out")))) {
-      assertThat(describer()).allMatch(harm -> harm.contains("null pointer"));
-    }
+    assertThat(failures()).singleElement().asString().contains("null pointer");
   }
 
   @ParameterizedTest
   @MethodSource("seeds")
   void theForkServer(int seed) throws Exception {
     start(program);
-    awaitRuns(new SplittableRandom(seed).nextInt(2, 400));
+    awaitSavedFailure();
+    awaitRuns(runs() + new SplittableRandom(seed).nextInt(400));
     server().destroyForcibly();
     assertThat(hunt.waitFor()).isEqualTo(2);
     assertThat(folder.resolve("err")).content().contains("watches each run was killed");
-    assertThat(describer()).allMatch(harm -> harm.contains("null pointer"));
+    assertThat(failures()).singleElement().asString().contains("null pointer");
     assertNothingIsLeft();
   }
 
@@ -101,7 +101,7 @@ class KillsTest {
     awaitRuns(runs() + 200);
     hunt.destroy();
     assertThat(hunt.waitFor()).isEqualTo(66);
-    assertThat(describer()).singleElement().asString().contains("null pointer");
+    assertThat(failures()).singleElement().asString().contains("null pointer");
     assertNothingIsLeft();
   }
 
@@ -152,6 +152,14 @@ class KillsTest {
         .forEach(line -> sharedFolders.add(Path.of(line.substring(line.indexOf('/'))).getParent()));
   }
 
+  private void awaitSavedFailure() throws Exception {
+    Path report = SavedReport.fileIn(folder.resolve("out"));
+    await(
+        () ->
+            !hunt.isAlive()
+                || (Files.exists(report) && Files.readString(report).contains("\"crash\"")));
+  }
+
   private ProcessHandle server() {
     return hunt.children()
         .filter(child -> child.info().command().equals(Optional.of(program.toString())))
@@ -159,7 +167,7 @@ class KillsTest {
         .orElseThrow();
   }
 
-  private List<String> describer() {
+  private List<String> failures() {
     return SavedReport.read(folder.resolve("out")).result().findings().stream()
         .filter(finding -> finding.harm() != null)
         .map(Finding::summary)

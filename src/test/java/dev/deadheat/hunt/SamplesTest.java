@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,14 +18,20 @@ import org.junit.jupiter.params.provider.MethodSource;
 class SamplesTest {
   @TempDir Path folder;
 
-  /** The compilers take turns, which halves the time. Both see every kind of program. */
+  /**
+   * Each gets one compiler, which halves the time. Its name decides, so adding one moves no other.
+   */
   static Stream<Arguments> samples() throws IOException {
     List<Sample> all = new ArrayList<>();
     for (String kind : List.of("fails", "races", "clean")) {
       all.addAll(Sample.in(Sample.PROGRAMS.resolve(kind)));
     }
-    return IntStream.range(0, all.size())
-        .mapToObj(i -> Arguments.of(all.get(i), i % 2 == 0 ? Toolchain.GCC : Toolchain.CLANG));
+    return all.stream()
+        .map(
+            sample ->
+                Arguments.of(
+                    sample,
+                    sample.toString().hashCode() % 2 == 0 ? Toolchain.GCC : Toolchain.CLANG));
   }
 
   @ParameterizedTest

@@ -1,9 +1,12 @@
 package dev.deadheat.testing;
 
+import dev.deadheat.os.Scratch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** Debian's kernel as scripts/test unpacks it, and the small modules that are built against it. */
@@ -49,25 +52,39 @@ public final class StockKernel {
     return build(name, "corrected", "-DCORRECTED");
   }
 
-  /** Builds in target/, where make keeps it from one test to the next. */
+  /** Keeps the module in target/ until a source changes. */
   private static synchronized Path build(String name, String variant, String flags) {
-    Shell shell = Shell.in(Shell.HOME.resolve("target/modules", release(), variant, name));
-    Path kbuild = shell.directory().resolve("Kbuild");
-    if (!Files.exists(kbuild)) {
-      shell.write("Kbuild", "obj-m := %s.o\nccflags-y := -Werror %s\n".formatted(name, flags));
+    Path module = Shell.HOME.resolve("target/modules", release(), variant, name + ".ko");
+    List<Path> sources = List.of(SOURCES.resolve(name + ".c"), SOURCES.resolve("device.h"));
+    if (sources.stream()
+        .allMatch(source -> source.toFile().lastModified() < module.toFile().lastModified())) {
+      return module;
     }
-    shell
-        .run("cp", "--update", SOURCES.resolve(name + ".c"), SOURCES.resolve("device.h"), ".")
-        .expect(0);
-    shell
-        .run(
-            "make",
-            "-C",
-            root().resolve("usr/src/linux-headers-" + release()),
-            "M=" + shell.directory(),
-            "CONFIG_DEBUG_INFO_BTF_MODULES=",
-            "modules")
-        .expect(0);
-    return shell.directory().resolve(name + ".ko");
+    // Kbuild takes no path with a space, which the checkout's may have.
+    try (Scratch scratch = Scratch.onDisk()) {
+      Shell shell = Shell.in(scratch.path());
+      shell.write(
+          "Kbuild",
+          "obj-m := %s.o\nccflags-y := -Werror -fdebug-prefix-map=$(M)=\"$$SOURCES\" %s\n"
+              .formatted(name, flags));
+      shell.run("cp", sources, ".").expect(0);
+      shell
+          .env("SOURCES", SOURCES.toString())
+          .run(
+              "make",
+              "-C",
+              root().resolve("usr/src/linux-headers-" + release()),
+              "M=" + scratch.path(),
+              "CONFIG_DEBUG_INFO_BTF_MODULES=",
+              "modules")
+          .expect(0);
+      // Another JVM of the test run may be reading the same module.
+      Path whole =
+          Files.createDirectories(module.getParent()).resolve(scratch.path().getFileName());
+      Files.copy(scratch.path().resolve(name + ".ko"), whole);
+      return Files.move(whole, module, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }
