@@ -38,7 +38,7 @@ class NativeReplayTest {
               BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 3),
               BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[0])),
               BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, request, 0, request >= 0),
-              BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+              BPF_STMT(BPF_RET | BPF_K, REFUSAL),
               BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
           struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
           if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
@@ -154,7 +154,7 @@ class NativeReplayTest {
   @Test
   void itNeedsPtraceButNoDebugRegisters() {
     Path schedule = scheduleOf(stripped("three_switches.c"));
-    shell.run("gcc", shell.write("refuse.c", REFUSER), "-o", "refuse").expect(0);
+    buildRefuser("SECCOMP_RET_ERRNO|EPERM");
     Object[] replay = {Shell.DEADHEAT, "replay", schedule, "--native"};
 
     assertThat(shell.run(folder.resolve("refuse"), POKEUSER, replay).expect(66).out())
@@ -163,6 +163,26 @@ class NativeReplayTest {
         .contains("ptrace is forbidden", "SYS_PTRACE");
     shell.run("chmod", "u+s", "program").expect(0);
     assertThat(shell.run(replay).expect(2).err()).contains("setuid", "Replay a copy");
+  }
+
+  @Test
+  void softwareBreakpointsTouchNoDebugRegister() {
+    Object[] replay = {
+      Shell.DEADHEAT, "replay", scheduleOf(stripped("three_switches.c")), "--native"
+    };
+    buildRefuser("SECCOMP_RET_KILL_PROCESS");
+
+    Shell software = shell.env("DEADHEAT_BREAKPOINTS", "software");
+    assertThat(software.run(folder.resolve("refuse"), POKEUSER, replay).expect(66).out())
+        .contains("freed block");
+    assertThat(shell.env("DEADHEAT_BREAKPOINTS", "soft").run(replay).expect(2).err())
+        .contains("DEADHEAT_BREAKPOINTS", "hardware or software");
+  }
+
+  private void buildRefuser(String refusal) {
+    shell
+        .run("gcc", "-DREFUSAL=" + refusal, shell.write("refuse.c", REFUSER), "-o", "refuse")
+        .expect(0);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.deadheat.runner.ptrace;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.model.BadInputException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -12,12 +13,13 @@ import java.util.Set;
 
 /**
  * Sets the breakpoints of the thread that is about to run. The first four take its debug registers;
- * any others, or all on a machine without such registers, are {@code int3} bytes. Only one thread
- * runs, so no other can pass such a byte while it is lifted.
+ * any others, or all if the machine has none or the user wants none used, are {@code int3} bytes.
+ * Only one thread runs, so no other can pass such a byte while it is lifted.
  */
 final class Breakpoints {
   static final int DEBUG_REGISTERS = 4;
 
+  private static final String VARIABLE = "DEADHEAT_BREAKPOINTS";
   private static final int CONTROL_REGISTER = 7;
   private static final byte INT3 = (byte) 0xCC;
 
@@ -25,11 +27,27 @@ final class Breakpoints {
   private final AddressSpace space;
   private final Map<Long, Byte> originals = new HashMap<>();
   private final Set<Long> planted = new HashSet<>();
-  private boolean hasDebugRegisters = true;
+  private boolean hasDebugRegisters = !areSoftwareOnly();
 
   Breakpoints(Ptrace ptrace, AddressSpace space) {
     this.ptrace = ptrace;
     this.space = space;
+  }
+
+  /**
+   * Whether the user has turned the debug registers off.
+   *
+   * @throws BadInputException if the variable has another value
+   */
+  private static boolean areSoftwareOnly() {
+    String choice = System.getenv().getOrDefault(VARIABLE, "");
+    return switch (choice) {
+      case "", "hardware" -> false;
+      case "software" -> true;
+      default ->
+          throw new BadInputException(
+              VARIABLE + " is '" + choice + "'. Set it to hardware or software.");
+    };
   }
 
   /**

@@ -211,9 +211,11 @@ final class ProcessTree implements AutoCloseable {
     if (tracee != null) {
       release(tracee);
     }
+    // Should this throw, closing must still find the process.
+    others.add(pid);
+    tracee = new Tracee(ptrace, pid, name, files, runtimeThreads);
     others.remove(pid);
     programPid = pid;
-    tracee = new Tracee(ptrace, pid, name, files, runtimeThreads);
     return new Event(Event.Kind.STARTED, requireNonNull(tracee.task(pid)));
   }
 
