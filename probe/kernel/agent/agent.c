@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,7 +83,7 @@ static char **next_list(FILE *file) {
 }
 
 static void read_setup(struct setup *setup) {
-    FILE *file = fopen("/deadheat/setup", "re");
+    FILE *file = fopen(SETUP_FILE, "re");
     setup->filesystem = next_word(file);
     setup->directory = next_word(file);
     setup->modules = next_list(file);
@@ -111,7 +112,17 @@ static int run(const struct setup *setup) {
     return status;
 }
 
+// It mounts over /dev and kills every other process, which would wreck any machine but the guest.
+// A container has a process 1 too, but not the setup file of Deadheat's initramfs.
+static bool is_init_of_guest(void) { return getpid() == 1 && access(SETUP_FILE, F_OK) == 0; }
+
 int main(void) {
+    if (!is_init_of_guest()) {
+        fputs("deadheat-agent runs only as process 1 of Deadheat's guest. Use deadheat hunt "
+              "--kernel.\n",
+              stderr);
+        return 2;
+    }
     static struct setup setup;
     mount_at("/dev", "devtmpfs");
     mount_at("/proc", "proc");

@@ -3,8 +3,9 @@
 #pragma once
 
 #define SCRATCH "/scratch"
+#define SETUP_FILE "/deadheat/setup"
 
-// From /deadheat/setup.
+// From the setup file.
 struct setup {
     const char *filesystem; // empty if there is no disk
     const char *directory;

@@ -75,6 +75,7 @@ int workload_run(const struct setup *setup) {
         forget(task);
         if (task != first) continue;
         result = status;
+        // All others in the guest are the workload's. Main has made sure that this is the guest.
         kill(-1, SIGKILL);
     }
     MARK(MARKER_END);
