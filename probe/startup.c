@@ -2,6 +2,7 @@
 // in an earlier one that creates a thread or enters a sandbox.
 
 #include "base/dynamic.h"
+#include "base/kill.h"
 #include "base/libc_layouts.h"
 #include "base/real.h"
 #include "detect/debugger.h"
@@ -100,7 +101,7 @@ static void join_run(void) {
     is_dormant = false;
     bool is_plain = channel->plan.is_plain;
     // Such a process is in another namespace of ids, where it cannot be told from the others.
-    if (SYS(SYS_kill, channel->server_pid, 0) == -ESRCH || dynamic_shows_other_runtime()) return;
+    if (kill_process(fork_server_pid, 0) == -ESRCH || dynamic_shows_other_runtime()) return;
     if (!is_plain && !run_token_join()) return;
     prepare_runs();
     patching_refresh();
@@ -142,6 +143,7 @@ static void start_up(void) {
     bool is_child = follows_children && mapped->server_pid;
     if (!is_child && !fork_server_connect(folder, mapped)) return;
     channel = mapped;
+    fork_server_pid = (pid_t)mapped->server_pid;
     patching_prepare(folder);
     spawns_prepare(folder);
     if (is_child) {

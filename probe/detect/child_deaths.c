@@ -1,5 +1,6 @@
 #include "detect/child_deaths.h"
 
+#include "base/kill.h"
 #include "ipc/processes.h"
 #include "state/thread.h"
 
@@ -15,7 +16,7 @@ _Noreturn static void die_of(int signal) {
     uint64_t by_default[4] = {0}, only = 1ULL << (signal - 1);
     SYS(SYS_rt_sigaction, signal, by_default, NULL, sizeof only);
     SYS(SYS_rt_sigprocmask, SIG_UNBLOCK, &only, NULL, sizeof only);
-    for (;;) SYS(SYS_tgkill, SYS(SYS_getpid), SYS(SYS_gettid), signal);
+    for (;;) kill_task(SYS(SYS_getpid), SYS(SYS_gettid), signal);
 }
 
 void death_submit(int signal) {

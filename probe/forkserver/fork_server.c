@@ -1,6 +1,7 @@
 #include "forkserver/fork_server.h"
 
 #include "base/dynamic.h"
+#include "base/kill.h"
 #include "base/real.h"
 #include "detect/debugger.h"
 #include "forkserver/client_supervisor.h"
@@ -10,6 +11,7 @@
 #include "hooks/binary/patching.h"
 #include "ipc/client.h"
 #include "ipc/process_tree.h"
+#include "state/modules.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -25,6 +27,7 @@
 #include <unistd.h>
 
 static int link_socket;
+static bool uses_libomp;
 
 bool fork_server_connect(const char *folder, struct channel *mapped) {
     uint64_t nobody = 0;
@@ -55,7 +58,7 @@ static void remove_openmp_registration(pid_t run) {
 
 static void become_run(int child_events, const sigset_t *program_mask) {
     STORE(channel->run_pid, getpid());
-    remove_openmp_registration(getpid());
+    if (uses_libomp) remove_openmp_registration(getpid());
     close(link_socket);
     close(child_events);
     setpgid(0, 0);
@@ -89,12 +92,13 @@ void fork_server_serve(void) {
         lseek(STDIN_FILENO, 0, SEEK_SET);
         if (client && !server_run_begin(&program_mask)) break;
         if (follows_children) process_scheduler_begin();
+        uses_libomp = modules_include_libomp();
         pid_t run = REAL(_Fork)();
         if (run == 0) return become_run(child_events, &program_mask);
         if (run < 0) break;
         channel->tally.status = status = monitor_run(run, link_socket, child_events);
-        SYS(SYS_kill, -run, SIGKILL);
-        if (WIFSIGNALED(status)) remove_openmp_registration(run);
+        kill_group(run, SIGKILL);
+        if (WIFSIGNALED(status) && modules_include_libomp()) remove_openmp_registration(run);
         // The server is a subreaper, so whatever a run leaves behind becomes its child.
         process_tree_kill();
         channel->run_pid = 0;

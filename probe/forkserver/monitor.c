@@ -1,5 +1,6 @@
 #include "forkserver/monitor.h"
 
+#include "base/kill.h"
 #include "detect/debugger.h"
 #include "forkserver/process_scheduler.h"
 #include "forkserver/server_run.h"
@@ -47,7 +48,7 @@ static void keep_time(struct monitor *monitor, uint64_t now) {
     uint64_t outside = __atomic_add_fetch(&channel->watch.outside_time, now - monitor->last_look,
                                           __ATOMIC_RELAXED);
     if (alarm_claim(channel->tally.clock + outside)) {
-        if (process_tree_has(monitor->run)) SYS(SYS_kill, monitor->run, SIGALRM);
+        if (process_tree_has(monitor->run)) kill_process(monitor->run, SIGALRM);
     } else if (!channel->watch.alarm_deadline && all_tasks_wait_forever(monitor->run)) {
         give_verdict(monitor, FAILURE_DEADLOCK, now);
     } else if (client) {
@@ -68,7 +69,7 @@ static void sample(struct monitor *monitor, pid_t task, uint64_t now) {
     if (time != SAMPLE_NEVER && has_parked_thread() &&
         (time == SAMPLE_SOON || has_computed_long(monitor, task, now)) &&
         process_tree_has(monitor->run))
-        SYS(SYS_tgkill, monitor->run, task, SAMPLE_SIGNAL);
+        kill_task(monitor->run, task, SAMPLE_SIGNAL);
 }
 
 static void inspect_running_thread(struct monitor *monitor, uint64_t run_epoch, uint64_t now) {
@@ -118,19 +119,19 @@ static void enforce_verdict(struct monitor *monitor, uint64_t now) {
     bool is_overdue = now - monitor->verdict_at >= KILL_AFTER_VERDICT;
     if (is_overdue && follows_children) STORE(channel->tally.status, SIGKILL);
     if (!process_tree_has(monitor->run)) return;
-    if (is_overdue) SYS(SYS_kill, monitor->run, SIGKILL);
+    if (is_overdue) kill_process(monitor->run, SIGKILL);
     bool is_due = now - monitor->verdict_at >= SIGNAL_AFTER_VERDICT ||
                   channel->tally.verdict == FAILURE_DEADLOCK;
     if (!is_due || monitor->has_signalled) return;
     monitor->has_signalled = true;
-    SYS(SYS_tgkill, monitor->run, channel->watch.running_tid, VERDICT_SIGNAL);
+    kill_task(monitor->run, channel->watch.running_tid, VERDICT_SIGNAL);
 }
 
 static void pass_on_signal(pid_t run, int child_events) {
     struct signalfd_siginfo event = {.ssi_signo = SIGCHLD};
     SYS(SYS_read, child_events, &event, sizeof event);
     if (event.ssi_signo != SIGCHLD && event.ssi_pid != (uint32_t)run && process_tree_has(run))
-        SYS(SYS_kill, run, event.ssi_signo);
+        kill_process(run, event.ssi_signo);
 }
 
 static bool has_ended(struct monitor *monitor, const struct pollfd *child_events, int *status) {

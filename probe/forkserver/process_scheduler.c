@@ -4,6 +4,7 @@
 // Programs that are not under control, such as a shell, run freely meanwhile.
 #include "forkserver/process_scheduler.h"
 
+#include "base/kill.h"
 #include "detect/debugger.h"
 #include "ipc/clock.h"
 #include "ipc/park_slots.h"
@@ -264,7 +265,7 @@ static bool sound_alarms(void) {
         process->alarm_deadline =
             process->alarm_interval ? clock_now() + process->alarm_interval : 0;
         pid_t id = LOAD(process->pid);
-        if (process_tree_has(id)) SYS(SYS_kill, id, SIGALRM);
+        if (process_tree_has(id)) kill_process(id, SIGALRM);
         any = true;
     }
     processes->run.progress += any;

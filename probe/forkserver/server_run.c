@@ -1,5 +1,6 @@
 #include "forkserver/server_run.h"
 
+#include "base/kill.h"
 #include "forkserver/client_supervisor.h"
 #include "ipc/channel.h"
 #include "ipc/client.h"
@@ -60,7 +61,7 @@ static bool reaps_server(void) {
     }
     // Its own parent may have reaped it.
     uint64_t holder = server_run_process();
-    if (holder && SYS(SYS_kill, holder, 0) == -ESRCH)
+    if (holder && kill_process(holder, 0) == -ESRCH)
         __atomic_compare_exchange_n(&channel->run_pid, &holder, 0, false, __ATOMIC_SEQ_CST,
                                     __ATOMIC_SEQ_CST);
     return child < 0;

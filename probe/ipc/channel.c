@@ -1,5 +1,6 @@
 #include "ipc/channel.h"
 
+#include "base/kill.h"
 #include "ipc/processes.h"
 
 #include <fcntl.h>
@@ -35,7 +36,7 @@ void channel_end_run(void) {
     if (channel_before_end) channel_before_end();
     // The fork server need not be the parent of a server's process.
     STORE(channel->tally.status, SIGKILL);
-    for (;;) SYS(SYS_kill, SYS(SYS_getpid), SIGKILL);
+    for (;;) kill_process(SYS(SYS_getpid), SIGKILL);
 }
 
 void channel_refuse(enum limit_kind limit) {

@@ -1,5 +1,6 @@
 #include "ipc/process_tree.h"
 
+#include "base/kill.h"
 #include "ipc/tasks.h"
 
 #include <dirent.h>
@@ -68,6 +69,13 @@ bool process_tree_awaits_outside(void) {
     return ranked_count == MAX_RANKED;
 }
 
+// In a new pid namespace that has kept the old /proc, the ids there name other processes than here.
+static bool is_in_namespace_of_proc(pid_t own) {
+    char id[16] = "";
+    SYS(SYS_readlink, "/proc/self", id, sizeof id - 1);
+    return strtol(id, NULL, 10) == own;
+}
+
 bool process_tree_has(pid_t process) {
     pid_t own = (pid_t)SYS(SYS_getpid);
     char stat[128];
@@ -75,18 +83,18 @@ bool process_tree_has(pid_t process) {
         // The parent follows the name and the state: "7 (name) S 6".
         const char *name_end = strrchr(stat, ')');
         process = name_end ? (pid_t)strtol(name_end + 3, NULL, 10) : 0;
-        if (process == own) return true;
+        if (process == own) return is_in_namespace_of_proc(own);
     }
     return false;
 }
 
 void process_tree_kill(void) {
     pid_t own = (pid_t)SYS(SYS_getpid);
-    while (waitpid(-1, NULL, WNOHANG | __WALL) >= 0) {
+    while (waitpid(-1, NULL, WNOHANG | __WALL) >= 0 && is_in_namespace_of_proc(own)) {
         char children[LIST_BYTES], *rest = children;
         if (!task_read(own, own, "children", children, sizeof children)) return;
         for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest == ' ';) {
-            SYS(SYS_kill, child, SIGKILL);
+            kill_process(child, SIGKILL);
             waitpid(child, NULL, __WALL);
         }
     }

@@ -1,11 +1,14 @@
 #include "ipc/processes.h"
 
+#include "base/kill.h"
+
 #include <signal.h>
 
 static struct processes alone;
 
 struct processes *processes = &alone;
 bool follows_children;
+pid_t fork_server_pid;
 struct process *own_place = alone.places;
 uint32_t own_number;
 
@@ -49,7 +52,7 @@ bool processes_is_child(void) {
 }
 
 // A process that has changed its user may not signal, and is seen at the server's next look.
-void processes_call_server(void) { SYS(SYS_kill, channel->server_pid, SIGCHLD); }
+void processes_call_server(void) { kill_process(fork_server_pid, SIGCHLD); }
 
 void processes_ask_deadheat(const uint32_t *word, uint32_t question) {
     if (follows_children && LOAD(*word) == question) {

@@ -80,6 +80,9 @@ extern bool follows_children;
 extern struct process *own_place;
 extern uint32_t own_number;
 
+// A copy that was made before the program could overwrite the shared one.
+extern pid_t fork_server_pid;
+
 void processes_prepare(const char *folder);
 
 // Enters the calling process in the table. Returns false if that is full.

@@ -6,6 +6,7 @@
 // with time to run between them. It has then done all that it can do alone, also in a replay.
 #include "sched/interrupts.h"
 
+#include "ipc/processes.h"
 #include "sched/replay.h"
 #include "sched/scheduler.h"
 #include "sched/turn.h"
@@ -54,7 +55,7 @@ static bool is_due(struct thread *thread, uintptr_t pc) {
 
 bool interrupts_take_sample(const siginfo_t *signal, const ucontext_t *machine) {
     if (!controlled || signal->si_signo != SAMPLE_SIGNAL || signal->si_code != SI_TKILL ||
-        signal->si_pid != (pid_t)channel->server_pid)
+        signal->si_pid != fork_server_pid)
         return false;
     struct thread *thread = self;
     uintptr_t pc = patches_original_of(machine->uc_mcontext.gregs[REG_RIP]);

@@ -1,5 +1,6 @@
 #include "sched/timers.h"
 
+#include "base/kill.h"
 #include "ipc/clock.h"
 #include "sched/descriptors.h"
 #include "sched/kernel_blocked.h"
@@ -74,7 +75,7 @@ void timers_fire(void) {
     if (alarm_claim(now)) {
         // A thread that has only just been created must first be able to defer.
         await_signal_delivery();
-        SYS(SYS_kill, SYS(SYS_getpid), SIGALRM);
+        kill_process(SYS(SYS_getpid), SIGALRM);
         await_signal_delivery();
         descriptors_touched = true;
     }

@@ -95,6 +95,16 @@ bool modules_refresh(void) {
     return true;
 }
 
+bool modules_include_libomp(void) {
+    static uint64_t checked;
+    static bool is_included;
+    for (; checked < MIN(LOAD(channel->module_count), MAX_MODULES); checked++) {
+        const char *path = channel->modules[checked].path;
+        is_included |= strstr(path, "/libomp") || strstr(path, "/libiomp");
+    }
+    return is_included;
+}
+
 bool modules_are_in_plain_run(void) { return loaded_count && channel->plan.is_plain; }
 
 uint64_t site_of(uintptr_t pc) {

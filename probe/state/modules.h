@@ -22,6 +22,9 @@ const struct module *module_at(uintptr_t address);
 // Reads the loader's list again. Returns whether it has changed.
 bool modules_refresh(void);
 
+// Whether any run so far has loaded LLVM's or Intel's OpenMP runtime.
+bool modules_include_libomp(void);
+
 // Whether this process has listed its modules, but the run has no turns.
 bool modules_are_in_plain_run(void);
 

@@ -1,5 +1,6 @@
 #include "state/thread.h"
 
+#include "base/kill.h"
 #include "ipc/park_slots.h"
 #include "ipc/processes.h"
 #include "state/modules.h"
@@ -129,7 +130,7 @@ bool threads_unknown(void) {
     uint64_t give_up = sys_clock(CLOCK_MONOTONIC) + 100 * MILLISECOND;
     for (int i = 0; i < RECENTLY_ENDED; i++) {
         if (ended_tids[i] == self->tid) continue;
-        while (ended_tids[i] && SYS(SYS_tgkill, process, ended_tids[i], 0) == 0 &&
+        while (ended_tids[i] && kill_task(process, ended_tids[i], 0) == 0 &&
                sys_clock(CLOCK_MONOTONIC) < give_up)
             SYS(SYS_sched_yield);
         ended_tids[i] = 0;

@@ -1,5 +1,6 @@
 #include "hooks/libc/signals.h"
 
+#include "base/kill.h"
 #include "base/real.h"
 #include "detect/child_deaths.h"
 #include "detect/debugger.h"
@@ -37,7 +38,7 @@ static void die(int number, siginfo_t *signal, void *machine) {
     }
     REAL(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     if (controlled && self && debugger && !processes_is_child()) debugger_at_end();
-    SYS(SYS_tgkill, SYS(SYS_getpid), SYS(SYS_gettid), number);
+    kill_task(SYS(SYS_getpid), SYS(SYS_gettid), number);
 }
 
 static void defer(struct thread *thread, const siginfo_t *signal) {

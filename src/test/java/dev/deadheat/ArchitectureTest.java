@@ -1,10 +1,12 @@
 package dev.deadheat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
+import dev.deadheat.os.Kill;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -53,6 +55,22 @@ class ArchitectureTest {
         .onlyDependOnClassesThat(
             JavaClass.Predicates.resideInAnyPackage(allowed)
                 .or(JavaClass.Predicates.resideOutsideOfPackage("dev.deadheat..")))
+        .check(CLASSES);
+  }
+
+  /** A {@link Process} is a child that has not been reaped, so it needs no guard. */
+  @Test
+  void aProcessIsKilledByItsIdOnlyBehindTheGuard() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .doNotBelongToAnyOf(Kill.class)
+        .should()
+        .accessTargetWhere(
+            DescribedPredicate.describe(
+                "kills a ProcessHandle",
+                access ->
+                    access.getTargetOwner().isEquivalentTo(ProcessHandle.class)
+                        && access.getName().startsWith("destroy")))
         .check(CLASSES);
   }
 

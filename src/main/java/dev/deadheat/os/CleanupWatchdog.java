@@ -21,14 +21,18 @@ public final class CleanupWatchdog {
     }
   }
 
-  /** The pause lets the fork servers end their runs, which may still be writing. */
-  private static final String SCRIPT =
+  /**
+   * The pause lets the fork servers end their runs, which may still be writing. As in {@link Kill},
+   * only an id above 1 is signalled.
+   */
+  static final String SCRIPT =
       """
       declare -A left
       while IFS= read -rd '' line; do
         if [[ $line == +* ]]; then left[${line:1}]=1; else left[${line:1}]=; fi
       done
       end() {
+        [[ $1 =~ ^[1-9][0-9]{0,8}$ && $1 != 1 ]] || return
         local child children=$(cat /proc/"$1"/task/*/children)
         kill -KILL "$1"
         for child in $children; do end "$child"; done

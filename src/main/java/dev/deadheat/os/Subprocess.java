@@ -99,6 +99,6 @@ public record Subprocess(int status, String out, String err) {
     }
     List<ProcessHandle> descendants = process.descendants().toList();
     process.destroyForcibly().onExit().join();
-    descendants.forEach(ProcessHandle::destroyForcibly);
+    descendants.forEach(Kill::process);
   }
 }

@@ -1,10 +1,13 @@
 package dev.deadheat.runner.process;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Input;
+import dev.deadheat.os.Orphans;
 import dev.deadheat.os.Subprocess;
 import dev.deadheat.runner.protocol.Channel;
 import java.io.Closeable;
@@ -43,7 +46,7 @@ final class ForkServer implements Closeable {
   private boolean hasConnected;
   private boolean replacesProbe;
   private int trialRuns;
-  private long processId;
+  private @Nullable Orphans orphans;
   private @Nullable ServerLink current;
 
   ForkServer(
@@ -76,8 +79,9 @@ final class ForkServer implements Closeable {
     return launch;
   }
 
-  long processId() {
-    return processId;
+  /** For when the server has died in a run. */
+  void endOrphans() {
+    requireNonNull(orphans).end();
   }
 
   /** The starts that only showed what kind of program a wrapper runs. */
@@ -168,7 +172,6 @@ final class ForkServer implements Closeable {
           program + " has the probe of another version of Deadheat. Link it again.");
     }
     hasConnected = true;
-    processId = channel.serverProcess();
     mayBeWrapper &=
         channel.moduleCount() == 0
             || !Path.of(program).toRealPath().toString().equals(channel.modulePath(0));
@@ -193,6 +196,8 @@ final class ForkServer implements Closeable {
             process, listener, () -> supervisor.mustStop() || System.nanoTime() > deadline);
     if (link == null) {
       Subprocess.kill(process);
+    } else {
+      orphans = new Orphans(process.toHandle(), channel.serverProcess(), shared);
     }
     return link;
   }

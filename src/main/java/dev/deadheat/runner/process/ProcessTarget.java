@@ -16,7 +16,6 @@ import dev.deadheat.model.run.Recording;
 import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.model.run.Signals;
 import dev.deadheat.model.run.TraceSink;
-import dev.deadheat.os.Orphans;
 import dev.deadheat.os.Scratch;
 import dev.deadheat.runner.Target;
 import dev.deadheat.runner.protocol.Channel;
@@ -34,7 +33,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -251,12 +249,7 @@ public final class ProcessTarget implements Target {
     for (int message = link.receive(); message != Probe.MESSAGE_ENDED; message = link.receive()) {
       if (message != Probe.MESSAGE_DRAIN) {
         // A run that has changed its user no longer dies with the server.
-        Orphans.end(
-            server.processId(),
-            Stream.concat(
-                channel.runningProcess().stream(),
-                processes == null ? Stream.empty() : processes.all()),
-            shared.path());
+        server.endOrphans();
         checks.checkIntact();
         checks.checkRoom();
         checks.checkLimits();

@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 
@@ -90,11 +89,6 @@ public final class Channel {
       sum.update(memory.slice(table, SEALED_BYTES));
     }
     return sum.getValue();
-  }
-
-  public Optional<ProcessHandle> runningProcess() {
-    long id = memory.getLong(Probe.Channel.RUN_PID);
-    return id > 1 ? ProcessHandle.of(id) : Optional.empty();
   }
 
   public boolean makesCode() {

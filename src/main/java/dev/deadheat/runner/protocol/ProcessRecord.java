@@ -6,8 +6,6 @@ import java.io.IOException;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * The memory that a run's processes share: {@code struct processes}. The probe follows children
@@ -48,17 +46,6 @@ public final class ProcessRecord {
 
   public void decide(Fate fate) {
     memory.putInt(Processes.DEATH, fate.code);
-  }
-
-  /** Only while a run is under way. */
-  public Stream<ProcessHandle> all() {
-    return IntStream.range(0, Probe.MAX_PROCESSES)
-        .map(
-            place ->
-                memory.getInt(Processes.PLACES + place * Probe.Process.SIZEOF + Probe.Process.PID))
-        .filter(id -> id > 1)
-        .boxed()
-        .flatMap(id -> ProcessHandle.of(id).stream());
   }
 
   public long switchesPlayed() {

@@ -1,6 +1,7 @@
 package dev.deadheat.runner.ptrace;
 
 import dev.deadheat.model.run.Signals;
+import dev.deadheat.os.Kill;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -106,7 +107,7 @@ final class Ptrace implements AutoCloseable {
   }
 
   void kill(int pid) {
-    libc.syscall(SYS_KILL, pid, Signals.KILL);
+    Kill.byId(pid, id -> libc.syscall(SYS_KILL, id, Signals.KILL));
   }
 
   Registers registers(int tid) {
