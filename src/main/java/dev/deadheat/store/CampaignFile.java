@@ -85,11 +85,6 @@ record CampaignFile(
       throw new BadInputException(
           "this campaign was written by a later Deadheat. Upgrade to resume it.");
     }
-    if (ScheduleFile.hasUnreleasedRevision(root)) {
-      throw new BadInputException(
-          "this campaign began before Deadheat 0.1.0, and counts steps in another way. Hunt anew,"
-              + " without --resume.");
-    }
     StateJson saved = Json.bind(root, StateJson.class);
     List<Input> inputs = new ArrayList<>();
     while (inputs.size() < saved.inputs()) {

@@ -58,7 +58,7 @@ final class Mirrors {
       @Hex long monotonicOrigin,
       @Hex long entropy,
       int processors,
-      int revision) {
+      @Defaulted int revision) {
     WorldJson {
       processors = Math.clamp(processors, 1, 1024);
     }

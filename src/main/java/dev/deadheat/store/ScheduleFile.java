@@ -2,7 +2,6 @@ package dev.deadheat.store;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.finding.Schedule;
 import java.nio.file.Files;
@@ -11,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens a schedule.json, wherever it has been moved to. */
 public final class ScheduleFile {
-  private static final int FIRST_RELEASED_REVISION = 3;
 
   private ScheduleFile() {}
 
@@ -35,27 +33,13 @@ public final class ScheduleFile {
         "schedule",
         remedy,
         root -> {
-          checkVersion(root, file);
+          if (root.path("format").asLong() > ScheduleJson.FORMAT) {
+            throw new BadInputException(
+                file + " was written by a later Deadheat. Upgrade to replay it.");
+          }
           Path folder = requireNonNull(file.toRealPath().getParent());
           Relocation.apply(root, folder, build == null ? null : build.toRealPath());
           return Json.bind(root, ScheduleJson.class).toModel(folder);
         });
-  }
-
-  private static void checkVersion(JsonNode root, Path file) {
-    if (root.path("format").asLong() > ScheduleJson.FORMAT) {
-      throw new BadInputException(file + " was written by a later Deadheat. Upgrade to replay it.");
-    }
-    if (root.has("switches") && hasUnreleasedRevision(root)) {
-      throw new BadInputException(
-          file
-              + " dates from before Deadheat 0.1.0, and counts steps in another way. Hunt again to"
-              + " get a new schedule.");
-    }
-  }
-
-  /** Of a schedule or of campaign state. Schedule formats 1 and 2 had no revision at all. */
-  static boolean hasUnreleasedRevision(JsonNode root) {
-    return root.has("world") && root.at("/world/revision").asInt() < FIRST_RELEASED_REVISION;
   }
 }

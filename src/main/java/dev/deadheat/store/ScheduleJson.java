@@ -72,7 +72,7 @@ record ScheduleJson(
     List<Switch> switches) {
   static final int FORMAT = 3;
 
-  private static final Pattern SWITCH = Pattern.compile("\\d{1,19} \\d{1,19} \\d{1,8} ([0-8]|16)");
+  private static final Pattern SWITCH = Pattern.compile("\\d{1,19} \\d{1,19} \\d{1,8} \\d{1,9}");
 
   record ModuleJson(String path, String fingerprint) {}
 
@@ -263,10 +263,13 @@ record ScheduleJson(
   static Switch parseSwitch(String text) {
     Json.check(SWITCH.matcher(text).matches(), "it is not four numbers");
     String[] fields = text.split(" ", -1);
-    return new Switch(
-        Long.parseLong(fields[0]),
-        Long.parseLong(fields[1]),
-        Integer.parseInt(fields[2]),
-        Integer.parseInt(fields[3]));
+    Switch parsed =
+        new Switch(
+            Long.parseLong(fields[0]),
+            Long.parseLong(fields[1]),
+            Integer.parseInt(fields[2]),
+            Integer.parseInt(fields[3]));
+    Json.check(parsed.hasKnownCause(), "its cause is unknown");
+    return parsed;
   }
 }

@@ -46,6 +46,13 @@ class ReleasedSchedulesTest {
     assertThat(replay("steps_added_since", asLatest).expect(0).out()).contains("reproduced 0 of 5");
   }
 
+  @Test
+  void aScheduleThatNamesNoRevisionIsMigratedToo() throws IOException {
+    String schedule = saved("steps_added_since").replace("\"revision\"", "\"other\"");
+    assertThat(replay("steps_added_since", schedule).expect(66).out())
+        .contains("reproduced 5 of 5");
+  }
+
   private String saved(String name) throws IOException {
     return Files.readString(RELEASED.resolve(name).resolve("schedule.json"));
   }

@@ -1,11 +1,9 @@
 package dev.deadheat.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.finding.SearchState;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.CallControl;
@@ -69,14 +67,6 @@ class CampaignFileTest {
   void theFirstFormatOpensWhole() throws IOException {
     Path file = Shell.HOME.resolve("src/test/resources/formats/campaign-1.json");
     assertThat(CampaignFile.decode(Json.read(file), INPUTS::get)).isEqualTo(campaign(-2, 3));
-  }
-
-  @Test
-  void stateFromBeforeTheFirstReleaseIsRefused() throws IOException {
-    JsonNode root = new ObjectMapper().readTree(campaign(1, 2).encode());
-    assertThatThrownBy(() -> CampaignFile.decode(root, INPUTS::get))
-        .isInstanceOf(BadInputException.class)
-        .hasMessageContaining("without --resume");
   }
 
   @Test

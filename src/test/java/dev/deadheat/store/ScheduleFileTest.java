@@ -54,8 +54,7 @@ class ScheduleFileTest {
       delimiter = '|',
       textBlock =
           """
-          "revision" : 3 | "revision" : 2 | Hunt again
-          "revision" : 3 | "other" : 3 | Hunt again
+          "switches" : [ | "switches" : [ "1 2 3 24", | "switches[0]" is wrong: its cause is unknown
           "processors" | "cores" | "world.processors" is missing
           "nth" : 1 | "nth" : "1" | "order[0].points[0].nth" is not a whole number
           "nth" : 1 | "nth" : 1.5 | "order[0].points[0].nth" is not a whole number

@@ -16,6 +16,12 @@ public record Switch(long position, long clock, int next, int cause) {
   /** Ends a script, so that its last thread is never preempted. */
   public static final Switch NEVER = new Switch(Long.MAX_VALUE, 0, 0, 0);
 
+  public boolean hasKnownCause() {
+    int choice = cause >> Probe.SWITCH_CHOICE_SHIFT;
+    return choice == 0
+        || (cause == choice << Probe.SWITCH_CHOICE_SHIFT && Choice.numbered(choice) != null);
+  }
+
   public boolean isInterrupt() {
     return (cause & Probe.SWITCH_INTERRUPTED) == Probe.SWITCH_INTERRUPTED;
   }
