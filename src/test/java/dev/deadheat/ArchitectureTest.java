@@ -36,7 +36,7 @@ class ArchitectureTest {
     "diagnosis.minimize, diagnosis analysis.. binary.. runner",
     "diagnosis.describe, diagnosis diagnosis.minimize analysis.. binary..",
     "diagnosis.triage, diagnosis.. analysis.. binary.. runner",
-    "replay.., diagnosis.. binary.. runner",
+    "replay.., diagnosis.. analysis.. binary.. runner",
     "sanitizer.., replay diagnosis.. analysis.. binary.. runner",
     "campaign.., search.. analysis.. diagnosis.. sanitizer store.. binary.. runner",
     "suite.., campaign.. store.. binary.. os runner..",
