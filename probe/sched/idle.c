@@ -13,7 +13,6 @@
 #include "sched/server_mode.h"
 #include "sched/spin.h"
 #include "sched/time_skip.h"
-#include "sched/timers.h"
 
 // Real time that a run's holds may spend in waiting for the outside. A server that sits in accept
 // would otherwise make every hold that cannot end last for the plan's whole patience.

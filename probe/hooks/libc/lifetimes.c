@@ -5,7 +5,6 @@
 #include "hooks/libc/barriers.h"
 #include "hooks/libc/conditions.h"
 #include "hooks/libc/waiting.h"
-#include "state/memory.h"
 
 #include <semaphore.h>
 #include <threads.h>

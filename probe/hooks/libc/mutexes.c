@@ -48,8 +48,8 @@ enum wait_result await_lock(struct thread *thread, struct wait wait) {
     return alarm < deadline ? WAIT_WOKEN : result;
 }
 
-// A waiter in another process only polls. A thread that takes the lock in a loop
-// could hold it at each of those times, so it waits for the next.
+// A waiter in another process only polls. A thread that takes the lock in a loop could hold it at
+// each of those times, so it waits for the next.
 static void let_other_processes_try(struct thread *thread, const volatile void *lock) {
     if (LIKELY(!channel->awaited_shared_locks) || !(channel->awaited_shared_locks & bit_of(lock)) ||
         !memory_may_be_shared((uintptr_t)lock))
@@ -76,7 +76,7 @@ static bool will_retry(const struct thread *thread, const pthread_mutex_t *mutex
 
 // Each release wakes all waiters, so that any can win. In a crowd, all the losers would then get a
 // turn only to wait again. The longest waiter still does, which keeps it from starving.
-static void calm_losers(const pthread_mutex_t *mutex) {
+static void leave_losers_waiting(const pthread_mutex_t *mutex) {
     if (live_count <= CROWD || replay_is_playing()) return;
     struct thread *longest = NULL;
     EACH_LIVE(thread) {
@@ -118,7 +118,7 @@ int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadli
         access_guard(thread);
         error = attempt(mutex);
     }
-    if (!error) calm_losers(mutex);
+    if (!error) leave_losers_waiting(mutex);
     return lock_finish(thread, error);
 }
 

@@ -13,7 +13,7 @@
 enum wait_result await_descriptors(struct thread *thread, struct pollfd *descriptors, size_t count,
                                    uint64_t deadline, unsigned flags) {
     // After a handler the kernel starts the call again, and then looks the number up again.
-    bool restarts = (flags & WAIT_RESTARTABLE);
+    bool restarts = flags & WAIT_RESTARTABLE;
     enum wait_result result = WAIT_WOKEN;
     while (result == WAIT_WOKEN && !descriptors_ready(thread, descriptors, count)) {
         if (deadline <= clock_now()) return WAIT_TIMED_OUT;

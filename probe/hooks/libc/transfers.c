@@ -55,7 +55,6 @@ static bool before_input(struct awaited_file *file, enum input input, uintptr_t 
     enum wait_result result = WAIT_WOKEN;
     if (would_block(thread, &source, input)) {
         uint64_t deadline = receive_deadline(source.fd);
-
         result = await_descriptors(thread, &source, 1, deadline,
                                    deadline == NEVER ? WAIT_RESTARTABLE : WAIT_INTERRUPTIBLE);
     }

@@ -1,5 +1,4 @@
 // The calls with which a program asks the sanitizer to name addresses and to print for it.
-#include "hooks/tsan/interface.h"
 #include "hooks/tsan/symbols.h"
 #include "sched/turn.h"
 #include "state/heap.h"

@@ -17,7 +17,7 @@ public interface Labelled {
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
-                    "\"" + label + "\" is none of " + all.stream().map(T::label).toList()));
+                    "\"" + label + "\" is none of " + all.stream().map(Labelled::label).toList()));
   }
 
   String name();
