@@ -67,7 +67,7 @@ static void prepare_runs(void) {
     modules_refresh();
     threads_prepare();
     contexts_prepare();
-    calls_prepare();
+    call_pairs_prepare();
     sites_prepare();
     record_prepare();
     heap_prepare();

@@ -1,6 +1,5 @@
 #include "detect/race_witness.h"
 
-#include "detect/atomic_addresses.h"
 #include "detect/benign.h"
 #include "detect/debugger.h"
 #include "detect/recorder.h"
@@ -9,11 +8,8 @@
 #include "state/heap.h"
 #include "state/memory.h"
 
-enum { REMEMBERED_WITNESSES = 512 };
-
 // A bit for each 64-byte line that a parked thread is about to touch spares most steps the search.
 static uint64_t pending_lines;
-static uint64_t reported[REMEMBERED_WITNESSES];
 
 static uint64_t lines_of(const struct step *step) {
     if (step->size > 64) return UINT64_MAX;
@@ -35,10 +31,8 @@ void race_witness_end_pending(struct thread *thread) {
     EACH_LIVE(other) if (has_pending_access(other)) pending_lines |= lines_of(&other->step);
 }
 
-// A locked instruction that has yet to run makes its address a synchronisation variable too.
-static bool are_both_atomic(const struct step *a, const struct step *b) {
-    bool may_both_be = (a->is_raw || step_is_atomic(a)) && (b->is_raw || step_is_atomic(b));
-    return may_both_be && (step_is_atomic(a) || step_is_atomic(b));
+static struct race_side race_side_of(const struct step *step) {
+    return (struct race_side){step_only_reads(step), step_is_atomic(step), step->is_raw};
 }
 
 static bool is_read(enum event_kind kind) { return kind == STEP_READ || kind == STEP_ATOMIC_READ; }
@@ -49,7 +43,9 @@ static bool overwrites(const struct step *step) {
 
 static bool conflict(const struct step *a, const struct step *b) {
     if (step_uses_object(a) || step_uses_object(b)) return overwrites(a) || overwrites(b);
-    return !are_both_atomic(a, b) && !(is_read(step_true_kind(a)) && is_read(step_true_kind(b)));
+    // A compare-and-swap may only read. That is asked last, since it takes a look at the memory.
+    return race_rules_conflict(race_side_of(a), race_side_of(b)) &&
+           !(is_read(step_true_kind(a)) && is_read(step_true_kind(b)));
 }
 
 static bool is_race(const struct step *a, const struct step *b) {
@@ -60,14 +56,7 @@ static bool is_race(const struct step *a, const struct step *b) {
     return heap_check(address, 1) == FAILURE_NONE && memory_is_mapped(address);
 }
 
-static bool is_new(uintptr_t a, uintptr_t b) {
-    uint64_t key = scramble(MIN(a, b)) + MAX(a, b), *slot = &reported[key % REMEMBERED_WITNESSES];
-    if (*slot == key) return false;
-    *slot = key;
-    return true;
-}
-
-static struct event side_of(struct thread *thread) {
+static struct event event_of(struct thread *thread) {
     struct event side = step_event(thread, context_of_step(thread));
     side.kind = step_true_kind(&thread->step);
     return side;
@@ -83,7 +72,7 @@ static void describe(uintptr_t address) {
 }
 
 static void report(struct thread *waiting, struct thread *arriving) {
-    struct event first = side_of(waiting), second = side_of(arriving);
+    struct event first = event_of(waiting), second = event_of(arriving);
     describe(MAX(waiting->step.address, arriving->step.address));
     channel_emit(
         (struct event){.kind = EVENT_RACE_WITNESS,
@@ -99,7 +88,7 @@ void race_witness_check(struct thread *thread) {
     if (LIKELY(!race_witness_is_possible(&thread->step))) return;
     EACH_LIVE(other) {
         if (other != thread && has_pending_access(other) && is_race(&other->step, &thread->step) &&
-            is_new(other->step.pc, thread->step.pc))
+            race_rules_is_new(other->step.pc, thread->step.pc))
             report(other, thread);
     }
 }
@@ -114,7 +103,7 @@ static bool waits_in_use(const struct thread *thread) {
 void race_witness_check_waiters(struct thread *thread) {
     EACH_LIVE(other) {
         if (waits_in_use(other) && is_race(&other->step, &thread->step) &&
-            is_new(other->step.pc, thread->step.pc))
+            race_rules_is_new(other->step.pc, thread->step.pc))
             report(other, thread);
     }
 }

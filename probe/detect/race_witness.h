@@ -1,4 +1,4 @@
-// The proof of a race: two threads stand before conflicting accesses at once.
+// A race witness is the proof of a race: two threads have conflicting accesses pending at once.
 #pragma once
 
 #include "state/thread.h"
@@ -7,7 +7,7 @@
 void race_witness_begin_pending(struct thread *thread);
 void race_witness_end_pending(struct thread *thread);
 
-// False if no parked thread stands before the step's memory.
+// False if no parked thread has an access to the step's memory pending.
 bool race_witness_is_possible(const struct step *step);
 
 // Reports each parked thread whose access races with the running thread's.

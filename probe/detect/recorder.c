@@ -1,6 +1,5 @@
 #include "detect/recorder.h"
 
-#include "detect/atomic_addresses.h"
 #include "state/contexts.h"
 #include "state/heap.h"
 #include "state/hook_elision.h"

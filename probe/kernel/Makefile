@@ -1,6 +1,7 @@
 # Builds what kernels need: the guest's first process, and the plugin that goes into QEMU.
 OUT ?= ../../target/probe
 SOURCES := $(wildcard */*.c)
+SHARED := $(wildcard ../base/*_rules.c)
 HEADERS := $(wildcard */*.h)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I.. -Wall -Wextra -Werror
 
@@ -16,7 +17,7 @@ agent:
 plugin:
 	mkdir -p "$(OUT)"
 	gcc $(LANGUAGE) -O2 -g -fPIC -fvisibility=hidden -flto -flto-partition=one -shared -pthread \
-		$(wildcard plugin/*.c) -o "$(OUT)/libdeadheat-qemu.so.new"
+		$(wildcard plugin/*.c) $(SHARED) -o "$(OUT)/libdeadheat-qemu.so.new"
 	mv "$(OUT)/libdeadheat-qemu.so.new" "$(OUT)/libdeadheat-qemu.so"
 
 lint:

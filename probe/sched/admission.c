@@ -10,7 +10,7 @@ static bool requests_latch;
 
 static void start_scheduling(struct thread *thread) {
     priority_draw(thread);
-    calls_note_new_thread();
+    call_pairs_note_new_thread();
 }
 
 void admit_thread(struct thread *thread, struct thread *creator) {

@@ -7,21 +7,21 @@
 #include "state/call_tree.h"
 
 // The count of calls at which the next random delay is due; 0 for never.
-extern uint64_t breakpoints_next_delay;
+extern uint64_t call_breakpoints_next_delay;
 
-void breakpoints_prepare(void);
-void breakpoints_start(void);
+void call_breakpoints_prepare(void);
+void call_breakpoints_start(void);
 
 // The running thread has entered the call, and may have left it again.
-void breakpoints_see(struct thread *thread, const struct call *call);
+void call_breakpoints_check(struct thread *thread, const struct call *call);
 
-bool breakpoints_hold(const struct thread *thread);
+bool call_breakpoints_hold(const struct thread *thread);
 
 // How long the clock must run to end a hold; NEVER if there is none.
-uint64_t breakpoints_time_left(void);
+uint64_t call_breakpoints_time_left(void);
 
 // Ends one hold, because nothing else can run.
-void breakpoints_release_one(void);
+void call_breakpoints_release_one(void);
 
 // Ends a hold once the others have done the plan's work meanwhile.
-void breakpoints_charge_work(void);
+void call_breakpoints_charge_work(void);

@@ -13,7 +13,7 @@ static bool is_extended(const struct wait *wait) {
            wait->deadline > clock_now();
 }
 
-bool any_thread_is_held(void) { return breakpoints_time_left() != NEVER || points_hold_any(); }
+bool any_thread_is_held(void) { return call_breakpoints_time_left() != NEVER || points_hold_any(); }
 
 uint64_t deadlines_of(const struct thread *thread, bool has_holds) {
     if (thread->state != THREAD_BLOCKED || (has_holds && is_extended(&thread->wait))) return NEVER;

@@ -102,10 +102,10 @@ static bool gives_up_hold(const struct idle_summary *now) {
     if (now->is_outside)
         is_worth_waiting =
             deadlines_patience() > 0 && (is_for_client || held_for_outside < OUTSIDE_PATIENCE);
-    uint64_t until_release = breakpoints_time_left();
+    uint64_t until_release = call_breakpoints_time_left();
     if (until_release != NEVER &&
         !(is_worth_waiting && (now->is_outside || now->until_deadline <= until_release))) {
-        breakpoints_release_one();
+        call_breakpoints_release_one();
         return true;
     }
     if (!now->has_holds || is_worth_waiting) return false;

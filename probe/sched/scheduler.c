@@ -51,7 +51,7 @@ void scheduler_prefer(struct thread *thread) { preferred = thread; }
 
 static bool is_runnable(const struct thread *thread) {
     if (thread->state == THREAD_BLOCKED) return wait_is_over(thread);
-    return thread->state == THREAD_READY && !points_hold(thread) && !breakpoints_hold(thread);
+    return thread->state == THREAD_READY && !points_hold(thread) && !call_breakpoints_hold(thread);
 }
 
 // Null if all that could run are spin-blocked.
@@ -65,13 +65,14 @@ static struct thread *choose_among_runnable(struct thread *last, bool last_yield
             (!overdue || thread->fairness.runnable_since < overdue->fairness.runnable_since))
             overdue = thread;
         // A spinning thread that was granted extra laps does not lose them by coming to a point.
-        bool is_mid_turn = thread == last && !last_yields && thread->point_count;
+        bool is_mid_turn = thread == last && !last_yields && thread->points.count;
         if (!can_run || (spin_is_blocked(thread) && !is_mid_turn)) continue;
         runnable[count++] = thread;
-        if (thread == preferred || (!urgent && points_are_urgent(thread))) urgent = thread;
+        if (thread == preferred || (!urgent && point_rules_is_urgent(&thread->points)))
+            urgent = thread;
     }
     // Points are few, but starving waiters could be preferred in turn for ever.
-    if (urgent && (!overdue || urgent->point_count || urgent->step.follows_at_once)) return urgent;
+    if (urgent && (!overdue || urgent->points.count || urgent->step.follows_at_once)) return urgent;
     if (overdue) {
         priority_raise(overdue);
         return overdue;
@@ -92,7 +93,7 @@ static struct thread *choose(struct thread *last, bool last_yields) {
         kernel_blocked_settle();
         if (descriptors_touched || last_yields) descriptors_wake_ready();
         points_charge_work();
-        breakpoints_charge_work();
+        call_breakpoints_charge_work();
         struct thread *next = choose_among_runnable(last, last_yields);
         if (!next) next = idle(last);
         if (next) return next;
@@ -120,7 +121,7 @@ static struct thread *decide(struct thread *last, enum switch_cause cause, bool 
     uint64_t began = clock_now();
     bool has_arrived = run_token_take_arrival();
     if (!has_arrived) replay_leave(last, cause);
-    if (calls_are_followed) calls_end_turn(last);
+    if (calls_are_followed) call_pairs_end_turn(last);
     struct thread *next = NULL;
     if (replay_is_playing()) next = has_arrived ? replay_play_due() : replay_next(last, cause);
     if (!next) next = choose(last, last_yields);
@@ -174,11 +175,11 @@ static void offer_turn(struct thread *thread, bool yields) {
 
 static void consider_switch(struct thread *thread, bool is_switch_point) {
     if (is_switch_point) slice_note_switch_point(thread);
-    if (UNLIKELY(thread->step.completes_copy) && !thread->point_count) return;
+    if (UNLIKELY(thread->step.completes_copy) && !thread->points.count) return;
     bool yields = slice_is_over(thread, is_switch_point);
     bool is_preempted = !yields && is_switch_point &&
                         policy_preempts_at(channel->tally.switch_points, others_changed);
-    if (!yields && !is_preempted && !preferred && !thread->point_count && !thread->held_until)
+    if (!yields && !is_preempted && !preferred && !thread->points.count && !thread->held_until)
         return;
     if (is_preempted) policy_preempt(thread);
     if (!spin_is_spinning(thread)) spin_note_progress();
@@ -210,10 +211,10 @@ void scheduler_step(struct thread *thread) {
     if (channel->plan.recording) record_arrival(thread);
     if (step_is_access(step) || step_uses_object(step)) race_witness_check(thread);
     if (site && site->first_point) points_arrive(thread, site);
-    if (UNLIKELY(calls_entered)) calls_catch_up(thread);
+    if (UNLIKELY(calls_entered)) call_pairs_catch_up(thread);
     if (UNLIKELY(replay_is_playing())) {
         while (replay_switches_now(thread)) offer_turn(thread, false);
-    } else if (live_count > 1 || thread->point_count || slice_check_is_due() ||
+    } else if (live_count > 1 || thread->points.count || slice_check_is_due() ||
                processes_are_several()) {
         consider_switch(thread, is_switch_point);
     }
@@ -235,7 +236,7 @@ bool scheduler_passes_over(struct thread *thread, const struct step *step) {
 }
 
 void scheduler_step_done(struct thread *thread) {
-    if (UNLIKELY(thread->point_count)) {
+    if (UNLIKELY(thread->points.count)) {
         struct thread *follower = points_pass(thread);
         if (follower) {
             preferred = follower;

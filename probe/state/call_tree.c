@@ -1,5 +1,6 @@
 #include "state/call_tree.h"
 
+#include "base/call_rules.h"
 #include "ipc/channel.h"
 #include "state/modules.h"
 #include "state/patches.h"
@@ -31,7 +32,7 @@ GENERAL_REGISTERS_ONLY static uint32_t call_within(uint32_t parent, const struct
     return *guess = call_tree[parent].first_child = call_count++;
 }
 
-GENERAL_REGISTERS_ONLY uint32_t call_innermost(struct thread *thread) {
+GENERAL_REGISTERS_ONLY uint32_t call_tree_innermost(struct thread *thread) {
     uint32_t depth = MIN(thread->depth, MAX_CALL_DEPTH), known = depth;
     while (known > 0 && !thread->frames[known - 1].call) known--;
     uint32_t call = known ? thread->frames[known - 1].call : 0;
@@ -60,8 +61,8 @@ void call_tree_name_all(void (*named)(const struct call *)) {
     for (; named_count < call_count; named_count++) {
         struct call *call = &call_tree[named_count];
         call->function = name_of_address(patches_original_of(call->callee));
-        uint64_t site = scramble(call_tree[call->parent].name + name_of_address(call->caller));
-        call->name = scramble(site + call->function);
+        call->name = call_rules_name(call_tree[call->parent].name, name_of_address(call->caller),
+                                     call->function);
         named(call);
     }
 }

@@ -14,17 +14,17 @@ struct call {
     bool is_entered;
 };
 
-// Number 0 stands for no call.
+// Number 0 means no call.
 extern struct call *call_tree;
 
 void call_tree_prepare(void);
 
 // Of a thread that has the turn, or is parked.
-GENERAL_REGISTERS_ONLY uint32_t call_innermost(struct thread *thread);
+GENERAL_REGISTERS_ONLY uint32_t call_tree_innermost(struct thread *thread);
 
-// Gives its hashes to each call that has none yet, and tells `named` of it.
+// Gives its hashes to each call that has none yet, and passes it to `named`.
 void call_tree_name_all(void (*named)(const struct call *));
 
-static inline bool call_is_open(const struct thread *thread, const struct call *call) {
+static inline bool call_tree_is_open(const struct thread *thread, const struct call *call) {
     return call->depth <= thread->depth && &call_tree[thread->frames[call->depth - 1].call] == call;
 }

@@ -1,10 +1,10 @@
 #include "state/sites.h"
 
+#include "base/point_rules.h"
 #include "state/hook_elision.h"
 #include "state/modules.h"
 
 uint8_t site_filter[SITE_FILTER_SIZE + 1];
-uint16_t next_point_at_site[MAX_POINTS];
 
 static struct site *table;
 static size_t capacity;

@@ -13,7 +13,6 @@ struct site {
 
 // One entry more, because a stub reads two at once.
 extern uint8_t site_filter[SITE_FILTER_SIZE + 1];
-extern uint16_t next_point_at_site[MAX_POINTS];
 
 void sites_prepare(void);
 

@@ -1,13 +1,15 @@
 // What the probe knows of each thread.
 #pragma once
 
+#include "base/point_rules.h"
+#include "base/race_rules.h"
 #include "ipc/channel.h"
 
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 
-enum { MAX_FRAMES = 8192, MAX_DEFERRED_SIGNALS = 1024, MAX_POINTS_AT_ONCE = 32 };
+enum { MAX_FRAMES = 8192, MAX_DEFERRED_SIGNALS = 1024 };
 enum { MAX_LOCKS_KNOWN = 16 };
 
 enum thread_state {
@@ -106,7 +108,7 @@ struct thread {
     bool queued;       // back from the kernel, and waiting for the turn
     bool busy;         // lost the turn while it computed with no hook
     bool retired;      // has ended
-    bool is_entering;  // is in calls_enter, which a signal may interrupt
+    bool is_entering;  // is in call_pairs_enter, which a signal may interrupt
     bool has_deferred; // signals or a cancellation, which wait until it leaves the probe
     bool cancel_deferred, cancel_pending;
     bool is_first; // of its process
@@ -153,8 +155,7 @@ struct thread {
     struct held_lock known_locks[MAX_LOCKS_KNOWN];
     struct event unfinished_write;
     uintptr_t last_atomic_write;
-    uint32_t point_count;
-    uint16_t points[MAX_POINTS_AT_ONCE];
+    struct pending_points points;
     uint32_t deferred_count;
     siginfo_t deferred[MAX_DEFERRED_SIGNALS];
     struct frame frames[MAX_FRAMES];
@@ -201,6 +202,11 @@ static inline bool step_uses_object(const struct step *step) {
 
 static inline bool step_only_reads(const struct step *step) {
     return step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
+}
+
+static inline bool step_is_atomic(const struct step *step) {
+    if (step->kind == STEP_ATOMIC_READ || step->kind == STEP_ATOMIC_WRITE) return true;
+    return step->is_raw && step->size <= 8 && race_rules_is_atomic_address(step->address);
 }
 
 static inline bool steps_overlap(const struct step *a, const struct step *b) {

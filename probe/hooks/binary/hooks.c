@@ -1,6 +1,5 @@
 #include "hooks/binary/hooks.h"
 
-#include "detect/atomic_addresses.h"
 #include "detect/recorder.h"
 #include "hooks/binary/layout.h"
 #include "hooks/binary/table_stores.h"
@@ -58,7 +57,7 @@ static void locked(enum special kind, struct step step, const struct registers *
     bool compares = kind == SPECIAL_COMPARE_EXCHANGE;
     struct thread *thread = access_begin_atomic((void *)step.address, step.size, STEP_ATOMIC_WRITE,
                                                 compares ? wide : NULL, step.pc);
-    atomic_addresses_add(step.address);
+    race_rules_add_atomic_address(step.address);
     thread->step.kind = step_true_kind(&thread->step);
     thread->step.expected = NULL;
     // An exchange that changes nothing is how a test-and-set lock waits.
@@ -142,7 +141,7 @@ KEEPS_REGISTERS void hook_entry(const uintptr_t *return_slot, uintptr_t callee) 
     if (depth == MAX_FRAMES) return;
     thread->frames[depth] = (struct frame){*return_slot, stack, callee, 0, 0, true};
     thread->depth = depth + 1;
-    if (UNLIKELY(calls_are_followed)) calls_enter(thread);
+    if (UNLIKELY(calls_are_followed)) call_pairs_enter(thread);
 }
 
 KEEPS_REGISTERS void hook_translate(uintptr_t *target, const struct patch *const *copy) {

@@ -23,7 +23,7 @@ EXPORT void __tsan_func_entry(void *caller) {
     if (thread &&
         frame_push(thread, (uintptr_t)caller, RETURN_ADDRESS, (uintptr_t)__builtin_dwarf_cfa()) &&
         UNLIKELY(calls_are_followed))
-        calls_enter(thread);
+        call_pairs_enter(thread);
 }
 
 EXPORT void __tsan_func_exit(void) {

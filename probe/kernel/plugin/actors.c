@@ -7,7 +7,7 @@ enum { MAX_ACTORS = 4096, SLOTS = 4 * MAX_ACTORS };
 // The fields of the kernel's preempt_count.
 enum { IN_SOFT_INTERRUPT = 0x100, IN_HARD_INTERRUPT = 0xF0000, IN_NMI = 0xF00000 };
 
-struct actor *actors;
+struct actor actors[MAX_ACTORS];
 uint32_t actor_count;
 
 static struct slot {
@@ -15,8 +15,6 @@ static struct slot {
     struct actor *actor;
 } slots[SLOTS];
 static uint32_t thread_count;
-
-void actors_prepare(void) { actors = reserve(MAX_ACTORS * sizeof *actors); }
 
 static uint64_t key_on(const struct cpu *cpu) {
     uint32_t count = *cpu->preempt_count;
@@ -86,18 +84,19 @@ void actors_create(struct cpu *cpu, uint64_t task) {
     child->creator = creator;
     child->name = creator->name * THREAD_NAME_FACTOR + ++creator->children;
     child->number = (int)thread_count++;
-    emit((struct event){.kind = EVENT_THREAD, .value = creator->number, .nth = creator->children});
+    run_emit(
+        (struct event){.kind = EVENT_THREAD, .value = creator->number, .nth = creator->children});
     if (channel->plan.recording)
-        emit((struct event){.kind = STEP_CREATE,
-                            .thread = creator->number,
-                            .address = task,
-                            .value = child->number});
+        run_emit((struct event){.kind = STEP_CREATE,
+                                .thread = creator->number,
+                                .address = task,
+                                .value = child->number});
 }
 
 uint32_t actor_number(struct actor *actor) {
     if (actor->number == NO_NUMBER) {
         actor->number = (int)thread_count++;
-        emit((struct event){.kind = EVENT_THREAD, .size = actor->name});
+        run_emit((struct event){.kind = EVENT_THREAD, .size = actor->name});
     }
     return actor->number;
 }

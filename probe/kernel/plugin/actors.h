@@ -1,12 +1,13 @@
 // An actor is a task, or the interrupts of one level on one CPU. It becomes a thread of the run
-// when the workload creates it, or when it first has something to tell.
+// when the workload creates it, or at its first event.
 #pragma once
 
+#include "base/point_rules.h"
 #include "kernel/plugin/sites.h"
 
-enum { MAX_FRAMES = 64, MAX_LOCKS = 32, MAX_POINTS_AT_ONCE = 8, NO_NUMBER = -1 };
+enum { MAX_FRAMES = 64, MAX_LOCKS = 32, NO_NUMBER = -1 };
 
-// A traced function that is running. Frame 0 stands for whatever called the outermost.
+// A traced function that is running. Frame 0 represents whatever called the outermost.
 struct frame {
     uint64_t stack_pointer, return_address;
     const struct site *callee;
@@ -30,12 +31,18 @@ static inline bool step_is_read(const struct step *step) {
     return step->kind == STEP_READ || step->kind == STEP_ATOMIC_READ;
 }
 
+static inline bool step_is_access(const struct step *step) { return step->kind <= STEP_FREE; }
+
+static inline bool steps_overlap(const struct step *a, const struct step *b) {
+    return a->address < b->address + b->size && b->address < a->address + a->size;
+}
+
 // An attempt is a call that takes a lock only if it returns true.
 enum step_progress { STEP_IS_OVER, STEP_IS_ACCESS, STEP_IS_CALL, STEP_IS_ATTEMPT };
 
 struct held_lock {
     struct step acquisition; // with no site if untraced code took it
-    bool is_told;
+    bool is_reported;
 };
 
 struct actor {
@@ -45,7 +52,7 @@ struct actor {
     const struct actor *creator; // in the workload
     struct cpu *cpu;
     bool is_agent, is_workload, is_sleeping, was_woken, has_waited_for_readers;
-    uint64_t told_cpu; // the one that Deadheat takes it to have reserved, counted from 1
+    uint64_t reported_cpu; // the CPU that was last reported as its lock, counted from 1
 
     const struct hook *system_call;
     uint64_t returns; // to user space
@@ -58,28 +65,26 @@ struct actor {
 
     struct step step;
     enum step_progress progress;
-    uint16_t points[MAX_POINTS_AT_ONCE];
-    uint32_t point_count;
-    uint64_t held_in_call;
+    struct pending_points points;
+    uint64_t held_in_call; // the name of the breakpoint that holds it
     struct registers kept; // for a debugger: as they were before its last step or call
 
     struct held_lock locks[MAX_LOCKS];
     struct frame frames[MAX_FRAMES];
 };
 
-extern struct actor *actors;
+extern struct actor actors[];
 extern uint32_t actor_count;
 
 #define EACH_ACTOR(name) for (struct actor *name = actors; name < actors + actor_count; name++)
 
-void actors_prepare(void);
 void actors_begin_run(struct cpu *cpu_of_agent);
 
-// Null for the agent, and beyond the most actors.
+// Null for the agent, and once the table is full.
 struct actor *actor_on(struct cpu *cpu);
 
 // For a callback. Also null between runs.
-static inline struct actor *running_on(unsigned cpu, const struct registers *registers) {
+static inline struct actor *actor_running_on(unsigned cpu, const struct registers *registers) {
     if (!LOAD(run_is_on)) return NULL;
     cpus[cpu].registers = registers;
     return actor_on(&cpus[cpu]);

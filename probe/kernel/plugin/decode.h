@@ -32,7 +32,8 @@ struct instruction decode(const uint8_t *bytes, size_t length, uint64_t pc);
 // leads to a pause.
 bool decode_begins_sequence(struct cpu *cpu, uint64_t next_pc);
 
-static inline uint64_t address_of(const struct instruction *what, const struct registers *state) {
+static inline uint64_t decode_address(const struct instruction *what,
+                                      const struct registers *state) {
     uint64_t address = what->displacement;
     if (what->base != NO_REGISTER) address += state->general[what->base];
     if (what->index != NO_REGISTER) address += state->general[what->index] << what->scale;

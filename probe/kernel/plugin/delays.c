@@ -15,11 +15,9 @@ struct visit {
     uint32_t run;
     bool has_written, is_contended;
 };
-static struct visit *visits;
+static struct visit visits[VISITS];
 static uint64_t random_state;
 static uint32_t delay_count;
-
-void delays_prepare(void) { visits = reserve(VISITS * sizeof *visits); }
 
 void delays_begin_run(void) {
     random_state = channel->plan.seed;
@@ -48,7 +46,7 @@ static bool is_contended(const struct actor *actor) {
     return visit->is_contended;
 }
 
-static bool has_company(const struct actor *actor) {
+static bool is_another_running(const struct actor *actor) {
     EACH_CPU(cpu) {
         if (cpu != actor->cpu && !cpu->is_idle && cpu->actor && cpu->actor->is_workload &&
             !holds_is_held(cpu->actor))
@@ -64,7 +62,8 @@ void delays_consider(struct actor *actor) {
     struct site *site = actor->step.site;
     bool is_long = gap > LARGEST_GAP_OF_A_SHORT_RUN;
     if (is_long) {
-        if (!is_contended(actor) || actor->step.kind > STEP_WRITE || !has_company(actor)) return;
+        if (!is_contended(actor) || actor->step.kind > STEP_WRITE || !is_another_running(actor))
+            return;
         gap = 8 * (1 + (uint64_t)site->delays * site->delays);
     }
     if (next_random(&random_state) % gap) return;
@@ -72,5 +71,5 @@ void delays_consider(struct actor *actor) {
     site->delays++;
     uint64_t doublings = is_long ? DOUBLINGS_IN_A_LONG_RUN : DOUBLINGS_IN_A_SHORT_RUN;
     uint64_t limit = MILLISECOND << next_random(&random_state) % doublings;
-    hold(actor, (struct hold){.limit = limit, .is_delay = true, .is_before_step = true});
+    holds_wait(actor, (struct hold){.limit = limit, .is_delay = true, .is_before_step = true});
 }

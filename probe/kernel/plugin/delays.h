@@ -1,9 +1,8 @@
-// What a random policy comes to in a guest: delays before steps at the sites that it watches.
+// A guest's form of the random policies: delays before steps at the sites that it watches.
 #pragma once
 
 #include "kernel/plugin/actors.h"
 
-void delays_prepare(void);
 void delays_begin_run(void);
 
 // Under the mutex.

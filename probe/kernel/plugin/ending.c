@@ -11,8 +11,8 @@
 
 #define WATCH_INTERVAL (10 * MILLISECOND)
 
-// A lock may be released by another than its taker, as when a disk has answered.
-enum { LOOKS_OF_A_DEADLOCK = 50 };
+// Long enough for disk I/O, whose completion may release a lock that another task took.
+enum { IDLE_POLLS_OF_A_DEADLOCK = 50 };
 
 void ending_finish(enum phase phase) {
     if (!run_is_on) return;
@@ -28,21 +28,21 @@ void ending_finish(enum phase phase) {
 static void report_pending(struct actor *actor, bool is_blocked) {
     struct step step = actor->step;
     if (actor->progress == STEP_IS_OVER) step = (struct step){.kind = STEP_YIELD};
-    step.context = context_of(actor);
-    struct event where = event_of(actor, &step);
+    step.context = stack_context(actor);
+    struct event where = record_event_of(actor, &step);
     struct actor *owner = locks_awaited_owner(actor);
-    emit((struct event){
+    run_emit((struct event){
         .kind = EVENT_PENDING, .size = is_blocked, .value = owner ? actor_number(owner) + 1 : 0});
-    emit(where);
+    run_emit(where);
 }
 
-static void tell_others(const struct actor *culprit, enum failure_kind kind) {
+static void report_others(const struct actor *culprit, enum failure_kind kind) {
     EACH_ACTOR(actor) {
         if (actor == culprit || !actor->cpu) continue;
         bool is_running = actor->cpu->actor == actor && !actor->cpu->is_idle;
         if (kind == FAILURE_DEADLOCK  ? locks_awaited_owner(actor) != NULL
             : kind == FAILURE_TIMEOUT ? actor->is_workload && actor->system_call
-                                      : pending_on(actor->cpu) == actor)
+                                      : holds_pending_on(actor->cpu) == actor)
             report_pending(actor, !is_running || locks_awaited_owner(actor));
     }
 }
@@ -52,15 +52,15 @@ void ending_fail(struct actor *actor, enum failure_kind kind, const struct step 
     struct event event = {.kind = EVENT_FAILURE, .size = kind};
     if (actor) {
         event.thread = actor_number(actor);
-        event.context = context_told(context_of(actor));
+        event.context = stack_emit_context(stack_context(actor));
     }
     if (step) {
         event.address = step->address;
         event.nth = step_is_read(step) ? 1 : 2;
         heap_describe(step->address);
     }
-    emit(event);
-    tell_others(actor, kind);
+    run_emit(event);
+    report_others(actor, kind);
     if (channel->plan.stop == STOP_AT_END) ending_stop_for_debugger(actor);
     ending_finish(PHASE_FAILED);
 }
@@ -73,7 +73,7 @@ void ending_keep_registers(struct actor *actor, uint64_t pc) {
 void ending_stop_for_debugger(struct actor *actor) {
     struct guest_stop *stop = &channel->stop;
     if (stop->cpu) return;
-    if (actor && top_frame(actor)->at) memcpy(stop->registers, &actor->kept, sizeof actor->kept);
+    if (actor && stack_top(actor)->at) memcpy(stop->registers, &actor->kept, sizeof actor->kept);
     STORE(stop->cpu, actor ? actor->cpu - cpus + 1 : 1);
     while (LOAD(channel->order) != ORDER_GO_ON) sys_sleep(MILLISECOND);
 }
@@ -85,15 +85,15 @@ static bool is_workload_stuck(void) {
     return false;
 }
 
-static void *watch(__attribute__((unused)) void *unused) {
-    for (uint64_t looks = 0, seen = 0;;) {
+static void *watch(UNUSED void *unused) {
+    for (uint64_t polls = 0, seen = 0;;) {
         sys_sleep(WATCH_INTERVAL);
         if (!LOAD(run_is_on)) continue;
         LOCKED;
-        looks = holds_progress() == seen && is_workload_stuck() ? looks + holds_is_quiet() : 0;
+        polls = holds_progress() == seen && is_workload_stuck() ? polls + holds_is_guest_idle() : 0;
         seen = holds_progress();
-        channel->tally.stuck = looks * WATCH_INTERVAL;
-        if (looks == LOOKS_OF_A_DEADLOCK && locks_form_cycle())
+        channel->tally.stuck = polls * WATCH_INTERVAL;
+        if (polls == IDLE_POLLS_OF_A_DEADLOCK && locks_form_cycle())
             ending_fail(NULL, FAILURE_DEADLOCK, NULL);
         if (LOAD(channel->order) == ORDER_TIME_OUT) ending_fail(NULL, FAILURE_TIMEOUT, NULL);
     }

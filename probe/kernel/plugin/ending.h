@@ -14,6 +14,6 @@ void ending_keep_registers(struct actor *actor, uint64_t pc);
 // Returns once Deadheat has told QEMU to stop.
 void ending_stop_for_debugger(struct actor *actor);
 
-// Starts a thread that ends a run which is deadlocked, or whose time Deadheat says is up. Returns 0
+// Starts a thread that ends a run which is deadlocked, or that Deadheat has timed out. Returns 0
 // or an error number.
 int ending_start_watch(void);

@@ -1,5 +1,7 @@
 #include "kernel/plugin/heap.h"
 
+#include <stdlib.h>
+
 #include "kernel/plugin/record.h"
 #include "kernel/plugin/stacks.h"
 
@@ -11,7 +13,7 @@ enum { POISON = 0x6B, POISON_END = 0xA5 };
 // Of struct page, and of struct kmem_cache. They have not moved since Linux 4.4.
 enum { PAGE_SHIFT = 12, DESCRIPTOR_SIZE = 64, COMPOUND_HEAD = 8, CACHE_SIZES = 24 };
 
-struct deed {
+struct origin {
     uint32_t thread, context;
 };
 
@@ -19,20 +21,20 @@ struct block {
     uint64_t address;
     uint32_t size;
     bool is_freed;
-    struct deed allocation, release;
+    struct origin allocation, release;
 };
-static struct block *blocks;
+static struct block blocks[MAX_BLOCKS];
 static uint32_t block_count;
 
-// For each granule of the guest's memory: its block, which holds only if that still covers it.
+// For each granule of the guest's memory: its block, unless that no longer covers it.
 struct granule {
     uint32_t block : 31, was_recorded : 1;
 };
 static struct granule *granules;
 
-void heap_prepare(void) {
-    blocks = reserve(MAX_BLOCKS * sizeof *blocks);
-    granules = reserve((channel->layout.memory_size + LARGEST_OBJECT) / GRANULE * sizeof *granules);
+bool heap_prepare(void) {
+    granules = calloc((channel->layout.memory_size + LARGEST_OBJECT) / GRANULE, sizeof *granules);
+    return granules != NULL;
 }
 
 void heap_begin_run(void) { block_count = 1; }
@@ -74,8 +76,8 @@ static struct block *add_block(uint64_t address, uint32_t size) {
     return &blocks[block_count++];
 }
 
-static struct deed deed_of(struct actor *actor) {
-    return (struct deed){actor_number(actor), context_of(actor)};
+static struct origin origin_of(struct actor *actor) {
+    return (struct origin){actor_number(actor), stack_context(actor)};
 }
 
 void heap_allocated(struct cpu *cpu, struct actor *actor, uint64_t address) {
@@ -91,9 +93,9 @@ void heap_allocated(struct cpu *cpu, struct actor *actor, uint64_t address) {
     bool is_traced = actor && actor->depth;
     if (!was_recorded && !is_traced) return;
     LOCKED;
-    if (was_recorded && is_recording()) record_fresh(address, size);
+    if (was_recorded && record_is_on()) record_fresh(address, size);
     struct block *block = is_traced ? add_block(address, size) : NULL;
-    if (block) block->allocation = deed_of(actor);
+    if (block) block->allocation = origin_of(actor);
 }
 
 void heap_freed(struct actor *actor, uint64_t address) {
@@ -103,7 +105,7 @@ void heap_freed(struct actor *actor, uint64_t address) {
     LOCKED;
     if (size && (!block || block->address != address)) block = add_block(address, size);
     if (!size || !block) return;
-    block->release = deed_of(actor);
+    block->release = origin_of(actor);
     STORE(block->is_freed, true);
 }
 
@@ -121,21 +123,21 @@ void heap_note_recorded(uint64_t address) {
     if (granule) granule->was_recorded = true;
 }
 
-static struct event event_of_deed(enum event_kind kind, struct deed deed) {
+static struct event event_of_origin(enum event_kind kind, struct origin origin) {
     return (struct event){
-        .kind = kind, .thread = deed.thread, .context = context_told(deed.context)};
+        .kind = kind, .thread = origin.thread, .context = stack_emit_context(origin.context)};
 }
 
 void heap_describe(uint64_t address) {
     const struct block *block = block_around(address);
     if (!block) {
         enum memory_kind kind = address >= KERNEL_IMAGE ? MEMORY_GLOBAL : MEMORY_OTHER;
-        return emit((struct event){.kind = EVENT_MEMORY, .size = kind, .address = address});
+        return run_emit((struct event){.kind = EVENT_MEMORY, .size = kind, .address = address});
     }
-    struct event event = event_of_deed(EVENT_MEMORY, block->allocation);
+    struct event event = event_of_origin(EVENT_MEMORY, block->allocation);
     event.size = MEMORY_HEAP;
     event.address = address - block->address;
     event.value = block->size;
-    emit(event);
-    if (block->is_freed) emit(event_of_deed(EVENT_FREED, block->release));
+    run_emit(event);
+    if (block->is_freed) run_emit(event_of_origin(EVENT_FREED, block->release));
 }

@@ -4,7 +4,8 @@
 
 #include "kernel/plugin/actors.h"
 
-void heap_prepare(void);
+// False if there is no memory for its table.
+bool heap_prepare(void);
 void heap_begin_run(void);
 
 // Of the slab object that starts here; 0 if it is none.
@@ -16,8 +17,8 @@ void heap_freed(struct actor *actor, uint64_t address);
 
 bool heap_is_freed(struct cpu *cpu, uint64_t address);
 
-// Under the mutex, as is the next: Deadheat must hear when this memory starts a new life.
+// Under the mutex, as is the next: Deadheat must learn when this memory is allocated again.
 void heap_note_recorded(uint64_t address);
 
-// Says what the next meeting or failure touched.
+// Reports what the next race witness or failure touched.
 void heap_describe(uint64_t address);

@@ -6,21 +6,23 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LOOK_INTERVAL (500 * MICROSECOND)
+#define POLL_INTERVAL (500 * MICROSECOND)
 #define LONGEST_IN_REAL_TIME (8 * SECOND)
 
-// Quiet looks after which a hold ends. A disk answers well within the larger number.
-enum { LOOKS_OF_A_DELAY = 3, LOOKS_OF_A_HOLD = 20 };
+// A hold ends after so many polls of an idle guest. A disk answers well within the larger number.
+enum { IDLE_POLLS_OF_A_DELAY = 3, IDLE_POLLS_OF_A_HOLD = 20 };
 enum { SPINS_OF_A_WAIT = 64, LIMITS_A_RUN = 4 };
 
 uint32_t held_count;
 
-static struct place {
+// The hold on each CPU.
+struct place {
     struct actor *actor;
     struct hold terms;
-} places[GUEST_CPUS];
+};
+static struct place places[GUEST_CPUS];
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static uint64_t used_in_run, held_until;
+static uint64_t used_in_run, last_poll;
 static int main_thread;
 
 static int open_state_of(int thread) {
@@ -39,11 +41,11 @@ void holds_note_idle(struct cpu *cpu, bool is_idle) {
     STORE(cpu->is_idle, is_idle);
 }
 
-// The CPU that it waits for may need the host's core.
+// A spinning CPU gives up the host's core, which the CPU that it waits for may need.
 void holds_note_pause(struct cpu *cpu) {
     if (++cpu->spins < SPINS_OF_A_WAIT) return;
     if (LOAD(held_count))
-        sys_sleep(LOOK_INTERVAL / 2);
+        sys_sleep(POLL_INTERVAL / 2);
     else
         sched_yield();
 }
@@ -60,7 +62,7 @@ static bool is_met(const struct place *place) {
     return place->terms.is_met && place->terms.is_met(place->actor, place->terms.data);
 }
 
-bool holds_is_quiet(void) {
+bool holds_is_guest_idle(void) {
     EACH_CPU(cpu) {
         const struct place *place = &places[cpu - cpus];
         if (place->actor         ? is_met(place)
@@ -91,56 +93,61 @@ uint64_t holds_progress(void) {
 }
 
 static void wait_a_little(void) {
-    struct timespec until = to_timespec(sys_clock(CLOCK_MONOTONIC) + LOOK_INTERVAL);
+    struct timespec until = to_timespec(sys_clock(CLOCK_MONOTONIC) + POLL_INTERVAL);
     pthread_cond_clockwait(&changed, &run_mutex, CLOCK_MONOTONIC, &until);
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
-    channel->tally.held += now - held_until;
-    held_until = now;
+    channel->tally.held += now - last_poll;
+    last_poll = now;
 }
 
 static uint64_t used_by_others(void) {
     return sys_clock(CLOCK_PROCESS_CPUTIME_ID) - sys_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
-static bool sit(const struct place *place) {
+static enum hold_end wait_for_end(const struct place *place) {
     const struct hold *terms = &place->terms;
     uint64_t began = sys_clock(CLOCK_MONOTONIC), used_before = used_by_others(), used = 0;
     uint64_t seen = holds_progress();
-    uint32_t looks = 0, run = run_number;
+    uint32_t polls = 0, run = run_number;
+    enum hold_end end = HOLD_AT_LIMIT;
     while (!is_met(place) && run_is_on && run == run_number && used < terms->limit) {
-        uint64_t last_look = held_until;
+        uint64_t previous_poll = last_poll;
         wait_a_little();
-        if (held_until - began > LONGEST_IN_REAL_TIME) break;
+        if (last_poll - began > LONGEST_IN_REAL_TIME) break;
         used = MAX(used_by_others(), used_before) - used_before;
-        if (holds_progress() != seen || !is_first_to_end(place)) looks = 0;
+        if (holds_progress() != seen || !is_first_to_end(place)) polls = 0;
         seen = holds_progress();
-        if (!holds_is_quiet() || ++looks < (terms->is_delay ? LOOKS_OF_A_DELAY : LOOKS_OF_A_HOLD))
+        if (!holds_is_guest_idle() ||
+            ++polls < (terms->is_delay ? IDLE_POLLS_OF_A_DELAY : IDLE_POLLS_OF_A_HOLD))
             continue;
         if (terms->is_delay || !holds_see_sleeper() ||
-            channel->tally.stalled >= channel->plan.patience)
+            channel->tally.stalled >= channel->plan.patience) {
+            end = HOLD_ALL_IDLE;
             break;
-        channel->tally.stalled += held_until - last_look;
+        }
+        channel->tally.stalled += last_poll - previous_poll;
     }
     used_in_run += used;
-    return is_met(place);
+    if (!run_is_on || run != run_number) return HOLD_RUN_OVER;
+    return is_met(place) ? HOLD_MET : end;
 }
 
-bool hold(struct actor *actor, struct hold terms) {
-    if (terms.is_met && terms.is_met(actor, terms.data)) return true;
-    if (used_in_run > LIMITS_A_RUN * channel->plan.longest_hold) return false;
+enum hold_end holds_wait(struct actor *actor, struct hold terms) {
+    if (terms.is_met && terms.is_met(actor, terms.data)) return HOLD_MET;
+    if (used_in_run > LIMITS_A_RUN * channel->plan.longest_hold) return HOLD_AT_LIMIT;
     struct place *place = &places[actor->cpu - cpus];
     *place = (struct place){actor, terms};
-    if (!held_count++) held_until = sys_clock(CLOCK_MONOTONIC);
+    if (!held_count++) last_poll = sys_clock(CLOCK_MONOTONIC);
     holds_reconsider();
-    bool was_met = sit(place);
+    enum hold_end end = wait_for_end(place);
     place->actor = NULL;
     held_count--;
-    return was_met;
+    return end;
 }
 
 void holds_reconsider(void) { pthread_cond_broadcast(&changed); }
 
-struct actor *pending_on(const struct cpu *cpu) {
+struct actor *holds_pending_on(const struct cpu *cpu) {
     const struct place *place = &places[cpu - cpus];
     return place->terms.is_before_step ? place->actor : NULL;
 }

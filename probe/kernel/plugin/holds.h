@@ -2,8 +2,8 @@
 //
 // A hold ends when its condition is met, or when the other CPUs have used its limit of processor
 // time, or when they have nothing to do: each is idle, held, or spinning. No hold counts the time
-// for which the host keeps QEMU waiting, so a busy host changes no order. In real time each is
-// bounded all the same, because a held CPU answers no other.
+// for which the host keeps QEMU waiting, so a busy host changes no order. Each has a limit in real
+// time too, because a held CPU does not answer the other CPUs' interrupts.
 #pragma once
 
 #include "kernel/plugin/actors.h"
@@ -14,26 +14,28 @@ struct hold {
     uint64_t limit;
     // When nothing else can run, delays end first; then the hold with the highest rank does.
     bool is_delay;
-    uint32_t rank;
+    uint64_t rank;
     bool is_before_step;
 };
+
+enum hold_end { HOLD_MET, HOLD_ALL_IDLE, HOLD_AT_LIMIT, HOLD_RUN_OVER };
 
 void holds_prepare(void);
 void holds_begin_run(void);
 
-// Under the mutex, which it lets go meanwhile. Returns whether the condition was met.
-bool hold(struct actor *actor, struct hold terms);
+// Under the mutex, which it releases while it waits.
+enum hold_end holds_wait(struct actor *actor, struct hold terms);
 
-// Under the mutex, as are the next five. A condition may now be met.
+// Under the mutex, as are the next five. Has the held actors check their conditions again.
 void holds_reconsider(void);
 
 // The actor that is held before its step on this CPU, if any.
-struct actor *pending_on(const struct cpu *cpu);
+struct actor *holds_pending_on(const struct cpu *cpu);
 
 bool holds_is_held(const struct actor *actor);
 
 // Whether no CPU has anything to do, but those that are held.
-bool holds_is_quiet(void);
+bool holds_is_guest_idle(void);
 
 // Whether a task of the workload waits for a time.
 bool holds_see_sleeper(void);

@@ -10,7 +10,7 @@
 enum { LONGEST_COPY = 1 << 12, RETURN_OPCODE = 0xC3 };
 
 static void leave_kernel(struct actor *actor) {
-    step_settle(actor);
+    step_end_if_open(actor);
     locks_release_all(actor);
     actor->depth = actor->rcu_depth = 0;
     actor->frames[0].at = NULL;
@@ -40,23 +40,23 @@ static void release_block(struct actor *actor, uint64_t address, bool is_direct)
 // The source of a copy is taken to be read at once.
 static void copy(struct actor *actor, const uint64_t *arguments, bool has_source) {
     uint32_t size = MIN(arguments[RDX], LONGEST_COPY);
-    if (size && has_source && is_shared(actor, arguments[RSI]))
+    if (size && has_source && step_is_shared(actor, arguments[RSI]))
         step_begin(actor, STEP_READ, arguments[RSI], size, STEP_IS_CALL);
-    if (size && is_shared(actor, arguments[RDI])) {
-        step_settle(actor);
+    if (size && step_is_shared(actor, arguments[RDI])) {
+        step_end_if_open(actor);
         step_begin(actor, STEP_WRITE, arguments[RDI], size, STEP_IS_CALL);
     }
 }
 
 static void fail(struct actor *actor) {
     LOCKED;
-    const struct site *at = actor ? top_frame(actor)->at : NULL;
+    const struct site *at = actor ? stack_top(actor)->at : NULL;
     bool is_at_access = at && at == actor->step.site && at->instruction.action < ACTION_CALL;
     ending_fail(actor, FAILURE_SIGNAL, is_at_access ? &actor->step : NULL);
 }
 
 static void note_wake(struct actor *actor, uint64_t task) {
-    if (!is_recording()) return;
+    if (!record_is_on()) return;
     LOCKED;
     record_wake(actor, task);
 }
@@ -65,13 +65,13 @@ static void note_wake(struct actor *actor, uint64_t task) {
 static void note_exit(struct actor *actor) {
     const struct hook *call = actor->creator ? LOAD(actor->creator->system_call) : NULL;
     leave_kernel(actor);
-    if (!is_recording() || !call || call->role != ROLE_WAITING_CALL) return;
+    if (!record_is_on() || !call || call->role != ROLE_WAITING_CALL) return;
     LOCKED;
-    emit(
+    run_emit(
         (struct event){.kind = STEP_JOIN, .thread = actor->creator->number, .address = actor->key});
 }
 
-static void play(struct actor *actor, const struct hook *hook, bool is_direct) {
+static void apply_role(struct actor *actor, const struct hook *hook, bool is_direct) {
     const uint64_t *arguments = actor->cpu->registers->general;
     switch (hook->role) {
     case ROLE_SYSTEM_CALL:
@@ -96,7 +96,7 @@ static void play(struct actor *actor, const struct hook *hook, bool is_direct) {
     case ROLE_UNLOCK:
         // Traced code may have jumped to the lock function, which then returned past it.
         if (actor->progress == STEP_IS_CALL && actor->step.address == arguments[RDI])
-            step_settle(actor);
+            step_end_if_open(actor);
         return locks_release(actor, arguments[RDI]);
     case ROLE_RCU_LOCK:
         actor->rcu_depth++;
@@ -121,7 +121,7 @@ static void play(struct actor *actor, const struct hook *hook, bool is_direct) {
 static void on_hook(unsigned cpu, void *data) {
     const struct hook *hook = data;
     const struct registers *registers = REGISTERS_OF_CALLER;
-    struct actor *actor = running_on(cpu, registers);
+    struct actor *actor = actor_running_on(cpu, registers);
     if (!LOAD(run_is_on)) return;
     if (hook->role == ROLE_FAILURE) return fail(actor);
     if (hook->role == ROLE_CREATE) {
@@ -131,12 +131,12 @@ static void on_hook(unsigned cpu, void *data) {
     if (!actor) return;
     bool is_direct = actor->callee == hook->low;
     if (is_direct) actor->callee = 0;
-    if (is_direct || hook->is_for_any_caller) play(actor, hook, is_direct);
+    if (is_direct || hook->is_for_any_caller) apply_role(actor, hook, is_direct);
 }
 
-static void on_allocation(unsigned cpu, __attribute__((unused)) void *unused) {
+static void on_allocation(unsigned cpu, UNUSED void *unused) {
     const struct registers *registers = REGISTERS_OF_CALLER;
-    struct actor *actor = running_on(cpu, registers);
+    struct actor *actor = actor_running_on(cpu, registers);
     if (LOAD(run_is_on)) heap_allocated(&cpus[cpu], actor, registers->general[RAX]);
 }
 

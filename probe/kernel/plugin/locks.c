@@ -7,7 +7,7 @@
 enum { LONGEST_CYCLE = 16 };
 
 static void drop(struct actor *actor, struct held_lock *lock) {
-    if (lock->is_told) {
+    if (lock->is_reported) {
         LOCKED;
         record_unlock(actor, lock);
     }

@@ -40,14 +40,14 @@ extern struct cpu cpus[GUEST_CPUS];
 
 #define EACH_CPU(name) for (struct cpu *name = cpus; name < cpus + GUEST_CPUS; name++)
 
-// From one instruction of the kernel's image.
+// Finds the guest's memory in QEMU's, from one instruction of the kernel's image.
 void machine_locate(uint64_t address, void *host_address);
 
 bool machine_is_located(void);
 
 void machine_begin_run(void);
 
-// Null if the kernel has not mapped the address. The pointer serves to the end of its page.
+// Null if the kernel has not mapped the address. The pointer is valid to the end of its page.
 const void *machine_at(struct cpu *cpu, uint64_t address);
 
 // False if some of it is not mapped.

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/race_rules.h"
 #include "kernel/agent/markers.h"
 #include "kernel/plugin/calls.h"
 #include "kernel/plugin/delays.h"
@@ -14,23 +15,20 @@
 #include "kernel/plugin/holds.h"
 #include "kernel/plugin/hooks.h"
 #include "kernel/plugin/points.h"
-#include "kernel/plugin/race_witness.h"
-#include "kernel/plugin/record.h"
-#include "kernel/plugin/stacks.h"
 #include "kernel/plugin/traced.h"
 
 enum { PAGE = 4096, MARKER_LENGTH = 7, IMAGE_SIZE = 512 << 20 };
 
 EXPORT int qemu_plugin_version = 1;
 
-// QEMU refuses a version that it has outgrown. It dropped 1 when it gained this function.
+// QEMU refuses versions that are too old. The release that dropped 1 added this function.
 void qemu_plugin_scoreboard_new(void) __attribute__((weak));
 
 __attribute__((constructor)) static void choose_version(void) {
     if (qemu_plugin_scoreboard_new) qemu_plugin_version = 2;
 }
 
-static void on_begin(unsigned cpu, __attribute__((unused)) void *unused) {
+static void on_begin(unsigned cpu, UNUSED void *unused) {
     const struct registers *registers = REGISTERS_OF_CALLER;
     LOCKED;
     if (registers->general[RAX] != MARKER_BEGIN || !(registers->flags & INTERRUPTS_ENABLED)) {
@@ -43,35 +41,29 @@ static void on_begin(unsigned cpu, __attribute__((unused)) void *unused) {
     heap_begin_run();
     holds_begin_run();
     points_begin_run();
-    race_witness_begin_run();
+    race_rules_reset();
     calls_begin_run();
     delays_begin_run();
     STORE(channel->tally.phase, PHASE_RUNNING);
     STORE(run_is_on, true);
 }
 
-static void on_end(__attribute__((unused)) unsigned cpu, __attribute__((unused)) void *unused) {
+static void on_end(UNUSED unsigned cpu, UNUSED void *unused) {
     LOCKED;
     ending_finish(PHASE_OVER);
 }
 
-static void on_pause(unsigned cpu, __attribute__((unused)) void *unused) {
-    holds_note_pause(&cpus[cpu]);
-}
+static void on_pause(unsigned cpu, UNUSED void *unused) { holds_note_pause(&cpus[cpu]); }
 
-static void on_idle(__attribute__((unused)) uint64_t plugin, unsigned cpu) {
-    holds_note_idle(&cpus[cpu], true);
-}
+static void on_idle(UNUSED uint64_t plugin, unsigned cpu) { holds_note_idle(&cpus[cpu], true); }
 
-static void on_resume(__attribute__((unused)) uint64_t plugin, unsigned cpu) {
-    holds_note_idle(&cpus[cpu], false);
-}
+static void on_resume(UNUSED uint64_t plugin, unsigned cpu) { holds_note_idle(&cpus[cpu], false); }
 
 static bool is_marker(const uint8_t *bytes, uint32_t marker) {
     return !memcmp(bytes, "\x0F\x1F\x80", 3) && !memcmp(bytes + 3, &marker, sizeof marker);
 }
 
-static void look_for_signals(struct qemu_plugin_insn *instruction, uint64_t pc) {
+static void instrument_pause_or_marker(struct qemu_plugin_insn *instruction, uint64_t pc) {
     size_t length = qemu_plugin_insn_size(instruction);
     if ((length != 2 && length != MARKER_LENGTH) || pc % PAGE + length > PAGE) return;
     const uint8_t *bytes = qemu_plugin_insn_haddr(instruction);
@@ -84,7 +76,7 @@ static void look_for_signals(struct qemu_plugin_insn *instruction, uint64_t pc) 
     }
 }
 
-static void on_translation(__attribute__((unused)) uint64_t plugin, struct qemu_plugin_tb *block) {
+static void on_translation(UNUSED uint64_t plugin, struct qemu_plugin_tb *block) {
     // QEMU does not say which CPU translates, so each thread reads code through its own.
     static __thread struct cpu reader;
     struct qemu_plugin_insn *first = qemu_plugin_tb_get_insn(block, 0);
@@ -92,34 +84,27 @@ static void on_translation(__attribute__((unused)) uint64_t plugin, struct qemu_
     if (!machine_is_located() && start - KERNEL_IMAGE < IMAGE_SIZE && qemu_plugin_insn_haddr(first))
         machine_locate(start, qemu_plugin_insn_haddr(first));
     bool is_kernel = start >= KERNEL_IMAGE && machine_is_located();
-    const struct function *function = is_kernel ? function_around(start) : NULL;
-    const struct hook *hook = is_kernel ? hook_around(start) : NULL;
+    const struct function *function = is_kernel ? sites_function_around(start) : NULL;
+    const struct hook *hook = is_kernel ? sites_hook_around(start) : NULL;
     for (size_t i = 0, count = qemu_plugin_tb_n_insns(block); i < count; i++) {
         struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(block, i);
         if (hook) hooks_instrument(instruction, hook, i == 0);
         if (function) traced_instrument(&reader, instruction, function, i == 0);
-        look_for_signals(instruction, qemu_plugin_insn_vaddr(instruction));
+        instrument_pause_or_marker(instruction, qemu_plugin_insn_vaddr(instruction));
     }
 }
 
-EXPORT int qemu_plugin_install(uint64_t plugin, __attribute__((unused)) const void *information,
-                               int count, char **arguments) {
+EXPORT int qemu_plugin_install(uint64_t plugin, UNUSED const void *information, int count,
+                               char **arguments) {
     const char *path = count == 1 ? strchr(arguments[0], '=') : NULL;
     int file = path ? open(path + 1, O_RDWR | O_CLOEXEC) : -1;
     channel = mmap(NULL, sizeof *channel, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (channel == MAP_FAILED) {
-        perror("deadheat's plugin cannot map its channel");
+    if (channel == MAP_FAILED || !heap_prepare()) {
+        perror("deadheat's plugin cannot map its memory");
         return 1;
     }
     close(file);
-    sites_prepare();
-    actors_prepare();
-    stacks_prepare();
-    record_prepare();
-    heap_prepare();
     holds_prepare();
-    calls_prepare();
-    delays_prepare();
     qemu_plugin_register_vcpu_idle_cb(plugin, on_idle);
     qemu_plugin_register_vcpu_resume_cb(plugin, on_resume);
     qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translation);

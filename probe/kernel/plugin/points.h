@@ -1,5 +1,4 @@
-// Orders actors at the plan's points, as probe/sched/points.c does threads. All of this is under
-// the mutex.
+// Holds actors at the plan's points, by base/point_rules.h. All of this is under the mutex.
 #pragma once
 
 #include "kernel/plugin/actors.h"

@@ -5,25 +5,21 @@
 
 enum { COUNTS = 1 << 19, PROBES = 16, SEEN = 1 << 20 };
 
-// Reads in RCU sections are told at an address that only a free with no grace period also writes.
+// Reads in RCU sections are reported at an address that only a free with no grace period also
+// writes.
 #define GUARDED_VIEW (1ULL << 62)
 
 struct count {
     uint64_t key;
     uint32_t run, arrivals;
 };
-static struct count *counts;
-static uint32_t *seen;
+static struct count counts[COUNTS];
+static uint32_t seen[SEEN];
 
-void record_prepare(void) {
-    counts = reserve(COUNTS * sizeof *counts);
-    seen = reserve(SEEN * sizeof *seen);
-}
-
-struct event event_of(struct actor *actor, const struct step *step) {
+struct event record_event_of(struct actor *actor, const struct step *step) {
     return (struct event){.kind = step->kind,
                           .thread = actor_number(actor),
-                          .context = context_told(step->context),
+                          .context = stack_emit_context(step->context),
                           .address = step->address,
                           .size = step->size,
                           .nth = step->nth,
@@ -42,35 +38,35 @@ static uint32_t count_arrival(const struct actor *actor, const struct site *site
 }
 
 void record_arrival(struct actor *actor) {
-    actor->step.context = context_of(actor);
+    actor->step.context = stack_context(actor);
     uint32_t nth = count_arrival(actor, actor->step.site);
     // An attempt never waits, so it must not count towards a cycle of locks.
     actor->step.nth = actor->progress == STEP_IS_ATTEMPT ? 0 : nth;
 }
 
-static void tell_plainly(struct actor *actor, enum event_kind kind, uint64_t address) {
-    emit((struct event){.kind = kind, .thread = actor_number(actor), .address = address});
+static void emit_bare_step(struct actor *actor, enum event_kind kind, uint64_t address) {
+    run_emit((struct event){.kind = kind, .thread = actor_number(actor), .address = address});
 }
 
 // A CPU that nothing can preempt counts as a lock, which keeps its own data out of the candidates.
-static void tell_locks(struct actor *actor) {
-    if (actor->was_woken) tell_plainly(actor, STEP_IO, actor->key);
+static void report_locks(struct actor *actor) {
+    if (actor->was_woken) emit_bare_step(actor, STEP_IO, actor->key);
     actor->was_woken = false;
     for (struct held_lock *lock = actor->locks; lock < actor->locks + actor->lock_count; lock++) {
-        if (!lock->is_told) emit(event_of(actor, &lock->acquisition));
-        lock->is_told = true;
+        if (!lock->is_reported) run_emit(record_event_of(actor, &lock->acquisition));
+        lock->is_reported = true;
     }
     uint64_t reserved = cpu_is_reserved(actor->cpu) ? actor->cpu - cpus + 1 : 0;
-    if (reserved == actor->told_cpu) return;
-    if (actor->told_cpu) tell_plainly(actor, STEP_UNLOCK, actor->told_cpu);
-    if (reserved) tell_plainly(actor, STEP_LOCK, reserved);
-    actor->told_cpu = reserved;
+    if (reserved == actor->reported_cpu) return;
+    if (actor->reported_cpu) emit_bare_step(actor, STEP_UNLOCK, actor->reported_cpu);
+    if (reserved) emit_bare_step(actor, STEP_LOCK, reserved);
+    actor->reported_cpu = reserved;
 }
 
 static bool is_wanted(const struct actor *actor, uint64_t value) {
     const struct step *step = &actor->step;
     if (channel->plan.recording == RECORD_EVERY_STEP) return true;
-    // What a callback of RCU touches is its own by then.
+    // After a grace period, no reader shares what an RCU callback touches.
     if (step->is_optimistic || (actor->name == INTERRUPT_NAME && actor->has_waited_for_readers))
         return false;
     uint64_t hash = scramble(step->address + scramble((uint64_t)run_number << 32 | step->context));
@@ -96,30 +92,30 @@ void record_step(struct actor *actor) {
     if (step->size > sizeof value || !machine_read(actor->cpu, step->address, &value, step->size))
         value = UNKNOWN_VALUE;
     if (!is_wanted(actor, value)) return;
-    tell_locks(actor);
+    report_locks(actor);
     if (step->kind == STEP_LOCK || step->kind == STEP_READ_LOCK) return;
     heap_note_recorded(step->address);
-    struct event event = event_of(actor, step);
+    struct event event = record_event_of(actor, step);
     event.value = value;
     bool has_views = channel->plan.recording == RECORD_DISTINCT;
     bool is_free = step->kind == STEP_FREE;
-    if (!has_views || !step->is_guarded || is_free) emit(event);
+    if (!has_views || !step->is_guarded || is_free) run_emit(event);
     event.address ^= GUARDED_VIEW;
-    if (has_views && step->is_guarded != is_free) emit(event);
+    if (has_views && step->is_guarded != is_free) run_emit(event);
 }
 
 void record_unlock(struct actor *actor, const struct held_lock *lock) {
-    tell_plainly(actor, STEP_UNLOCK, lock->acquisition.address);
+    emit_bare_step(actor, STEP_UNLOCK, lock->acquisition.address);
 }
 
 void record_wake(struct actor *actor, uint64_t task) {
     struct actor *woken = actor_of_task(task);
     if (actor->number == NO_NUMBER || !woken) return;
-    tell_plainly(actor, STEP_IO, task);
+    emit_bare_step(actor, STEP_IO, task);
     woken->was_woken = true;
 }
 
 void record_fresh(uint64_t address, uint64_t size) {
-    emit((struct event){.kind = EVENT_FRESH, .address = address, .value = size});
-    emit((struct event){.kind = EVENT_FRESH, .address = address ^ GUARDED_VIEW, .value = size});
+    run_emit((struct event){.kind = EVENT_FRESH, .address = address, .value = size});
+    run_emit((struct event){.kind = EVENT_FRESH, .address = address ^ GUARDED_VIEW, .value = size});
 }

@@ -1,14 +1,12 @@
-// Sends steps to Deadheat. A lock is told only once a recorded step needs it, because most of the
-// kernel's locks never cover traced code. All of this is under the mutex.
+// Sends steps to Deadheat. A lock is reported only once a recorded step needs it, because most of
+// the kernel's locks never cover traced code. All of this is under the mutex.
 #pragma once
 
 #include "kernel/plugin/actors.h"
 
-void record_prepare(void);
+static inline bool record_is_on(void) { return channel->plan.recording != RECORD_NOTHING; }
 
-static inline bool is_recording(void) { return channel->plan.recording != RECORD_NOTHING; }
-
-struct event event_of(struct actor *actor, const struct step *step);
+struct event record_event_of(struct actor *actor, const struct step *step);
 
 // Gives the actor's step its context, and counts its arrival.
 void record_arrival(struct actor *actor);

@@ -6,6 +6,8 @@
 #include "base/sys.h"
 #include "kernel/plugin/protocol.h"
 
+#define UNUSED __attribute__((unused))
+
 extern struct guest_channel *channel;
 
 // Counted from 1. Tables are cleared by stamping their entries with it.
@@ -15,16 +17,11 @@ extern bool run_is_on;
 // Guards everything but an actor's own fields and a CPU's own counts.
 extern pthread_mutex_t run_mutex;
 
-static inline void run_unlock(__attribute__((unused)) const int *guard) {
-    pthread_mutex_unlock(&run_mutex);
-}
+static inline void run_unlock(UNUSED const int *guard) { pthread_mutex_unlock(&run_mutex); }
 
 // Holds the mutex to the end of the block.
 #define LOCKED                                                                                     \
     __attribute__((cleanup(run_unlock), unused)) int guard = pthread_mutex_lock(&run_mutex)
 
 // Under the mutex. Waits while the ring is full.
-void emit(struct event event);
-
-// Zeroed, and backed by memory only where it is touched.
-void *reserve(size_t size);
+void run_emit(struct event event);

@@ -4,14 +4,9 @@
 
 enum { MAX_SITES = 1 << 21, SLOTS = 2 * MAX_SITES };
 
-static struct site *sites;
-static uint32_t *slots;
+static struct site sites[MAX_SITES];
+static uint32_t slots[SLOTS];
 static uint32_t site_count = 1;
-
-void sites_prepare(void) {
-    sites = reserve(MAX_SITES * sizeof *sites);
-    slots = reserve(SLOTS * sizeof *slots);
-}
 
 struct site *site_at(uint64_t pc) {
     // Neighbours share pages, so that a fresh QEMU touches few.
@@ -19,7 +14,7 @@ struct site *site_at(uint64_t pc) {
     while (slots[index] && sites[slots[index]].pc != pc) index = (index + 1) % SLOTS;
     if (slots[index]) return &sites[slots[index]];
     if (site_count == MAX_SITES) return NULL;
-    const struct function *function = function_around(pc);
+    const struct function *function = sites_function_around(pc);
     uint64_t place = function ? (function - channel->functions) << 32 | (pc - function->low) : pc;
     slots[index] = site_count;
     sites[site_count] = (struct site){.pc = pc, .name = scramble(place + 1)};
@@ -42,11 +37,11 @@ static int compare(const void *pc, const void *entry) {
     return address < bounds[0] ? -1 : address >= bounds[1];
 }
 
-const struct function *function_around(uint64_t pc) {
+const struct function *sites_function_around(uint64_t pc) {
     return bsearch(&pc, channel->functions, channel->layout.function_count, sizeof(struct function),
                    compare);
 }
 
-const struct hook *hook_around(uint64_t pc) {
+const struct hook *sites_hook_around(uint64_t pc) {
     return bsearch(&pc, channel->hooks, channel->layout.hook_count, sizeof(struct hook), compare);
 }

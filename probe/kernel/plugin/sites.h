@@ -15,8 +15,6 @@ struct site {
     uint32_t delays; // in all runs
 };
 
-void sites_prepare(void);
-
 // Under the mutex. Null once the table is full.
 struct site *site_at(uint64_t pc);
 
@@ -28,6 +26,6 @@ static inline bool site_is_planned(const struct site *site) {
 }
 
 // Null if the code is not traced.
-const struct function *function_around(uint64_t pc);
+const struct function *sites_function_around(uint64_t pc);
 
-const struct hook *hook_around(uint64_t pc);
+const struct hook *sites_hook_around(uint64_t pc);

@@ -2,19 +2,14 @@
 
 enum { MAX_CONTEXTS = 1 << 21, SLOTS = 2 * MAX_CONTEXTS };
 
-// A context keeps its number from run to run, but each run tells of it anew.
+// A context keeps its number from run to run, but each run reports it anew.
 struct context {
     uint64_t pc;
-    uint32_t caller, told_in;
+    uint32_t caller, emitted_in;
 };
-static struct context *contexts;
-static uint32_t *slots;
+static struct context contexts[MAX_CONTEXTS];
+static uint32_t slots[SLOTS];
 static uint32_t context_count = 1;
-
-void stacks_prepare(void) {
-    contexts = reserve(MAX_CONTEXTS * sizeof *contexts);
-    slots = reserve(SLOTS * sizeof *slots);
-}
 
 static uint32_t context_within(uint32_t caller, uint64_t pc) {
     size_t index = (scramble(caller) + pc % 1024) % SLOTS;
@@ -29,14 +24,14 @@ static uint32_t context_within(uint32_t caller, uint64_t pc) {
     return slots[index];
 }
 
-uint32_t context_told(uint32_t number) {
+uint32_t stack_emit_context(uint32_t number) {
     struct context *context = &contexts[number];
-    if (number && context->told_in != run_number) {
-        context->told_in = run_number;
-        emit((struct event){.kind = EVENT_CONTEXT,
-                            .context = number,
-                            .address = context->pc,
-                            .value = context_told(context->caller)});
+    if (number && context->emitted_in != run_number) {
+        context->emitted_in = run_number;
+        run_emit((struct event){.kind = EVENT_CONTEXT,
+                                .context = number,
+                                .address = context->pc,
+                                .value = stack_emit_context(context->caller)});
     }
     return number;
 }
@@ -44,10 +39,10 @@ uint32_t context_told(uint32_t number) {
 bool stack_enter(struct actor *actor, const struct site *callee) {
     uint64_t stack_pointer = actor->cpu->registers->general[RSP], return_address = 0;
     stack_unwind(actor, stack_pointer + 1);
-    while (actor->depth && top_frame(actor)->has_left) actor->depth--;
+    while (actor->depth && stack_top(actor)->has_left) actor->depth--;
     if (actor->depth == MAX_FRAMES - 1) return false;
     machine_read(actor->cpu, stack_pointer, &return_address, sizeof return_address);
-    const struct site *from = top_frame(actor)->at;
+    const struct site *from = stack_top(actor)->at;
     actor->frames[actor->depth + 1] =
         (struct frame){.stack_pointer = stack_pointer,
                        .return_address = return_address,
@@ -70,8 +65,8 @@ static uint32_t callers_of(struct actor *actor, uint32_t depth) {
     return frame->context = frame->is_direct ? context : context_within(context, caller);
 }
 
-uint32_t context_of(struct actor *actor) {
-    const struct frame *frame = top_frame(actor);
+uint32_t stack_context(struct actor *actor) {
+    const struct frame *frame = stack_top(actor);
     const struct site *at = frame->at ? frame->at : frame->callee;
     uint32_t callers = callers_of(actor, actor->depth);
     return at ? context_within(callers, at->pc) : callers;

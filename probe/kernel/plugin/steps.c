@@ -1,5 +1,6 @@
 #include "kernel/plugin/steps.h"
 
+#include "base/race_rules.h"
 #include "kernel/plugin/ending.h"
 #include "kernel/plugin/heap.h"
 #include "kernel/plugin/holds.h"
@@ -14,7 +15,7 @@
 
 enum { STACK_SIZE = 1 << 14 };
 
-bool is_shared(const struct actor *actor, uint64_t address) {
+bool step_is_shared(const struct actor *actor, uint64_t address) {
     return address >= KERNEL_HALF &&
            (address ^ actor->cpu->registers->general[RSP]) >= STACK_SIZE &&
            address - KASAN_SHADOW >= KASAN_SHADOW_SIZE;
@@ -35,7 +36,7 @@ static bool is_optimistic(struct actor *actor, const struct step *step) {
 
 static void fail_on_freed_memory(struct actor *actor) {
     LOCKED;
-    if (is_recording()) record_step(actor);
+    if (record_is_on()) record_step(actor);
     bool is_free = actor->step.kind == STEP_FREE;
     ending_fail(actor, is_free ? FAILURE_DOUBLE_FREE : FAILURE_USE_AFTER_FREE, &actor->step);
 }
@@ -43,21 +44,22 @@ static void fail_on_freed_memory(struct actor *actor) {
 void step_begin(struct actor *actor, enum event_kind kind, uint64_t address, uint32_t size,
                 enum step_progress progress) {
     struct step *step = &actor->step;
-    *step = (struct step){top_frame(actor)->at, address, size, .kind = kind};
+    *step = (struct step){stack_top(actor)->at, address, size, .kind = kind};
     step->is_guarded =
         kind == STEP_FREE ? actor->has_waited_for_readers : kind == STEP_READ && actor->rcu_depth;
     step->is_optimistic = is_optimistic(actor, step);
     if (kind == STEP_ATOMIC_WRITE) {
-        atomic_addresses_add(address);
+        race_rules_add_atomic_address(address);
     } else if (kind <= STEP_WRITE && progress == STEP_IS_ACCESS &&
-               step->site->instruction.action != ACTION_UPDATE && race_witness_is_locked(address)) {
+               step->site->instruction.action != ACTION_UPDATE &&
+               race_rules_is_atomic_address(address)) {
         step->kind = kind == STEP_READ ? STEP_ATOMIC_READ : STEP_ATOMIC_WRITE;
     }
     actor->progress = progress;
     actor->cpu->steps++;
-    if (is_recording() || site_is_planned(step->site) || LOAD(held_count)) {
+    if (record_is_on() || site_is_planned(step->site) || LOAD(held_count)) {
         LOCKED;
-        if (is_recording()) record_arrival(actor);
+        if (record_is_on()) record_arrival(actor);
         if (site_is_planned(step->site)) points_arrive(actor);
         if (held_count) race_witness_check(actor);
     }
@@ -75,8 +77,8 @@ void step_end(struct actor *actor) {
         locks_release(actor, step->address);
     }
     actor->progress = STEP_IS_OVER;
-    if (!is_recording() && !actor->point_count) return;
+    if (!record_is_on() && !actor->points.count) return;
     LOCKED;
-    if (is_recording() && !has_failed) record_step(actor);
-    if (actor->point_count) points_pass(actor);
+    if (record_is_on() && !has_failed) record_step(actor);
+    if (actor->points.count) points_pass(actor);
 }

@@ -1,4 +1,4 @@
-// The life of a step: an access in traced code, or a call from it that takes a lock, frees a block
+// A step is an access in traced code, or a call from it that takes a lock, frees a block
 // or copies memory. It begins, may be held, is taken, and is then recorded.
 #pragma once
 
@@ -11,9 +11,9 @@ void step_begin(struct actor *actor, enum event_kind kind, uint64_t address, uin
 void step_end(struct actor *actor);
 
 // A call has no callback at its end, so its step ends when the actor is next seen.
-static inline void step_settle(struct actor *actor) {
+static inline void step_end_if_open(struct actor *actor) {
     if (actor->progress != STEP_IS_OVER) step_end(actor);
 }
 
 // Whether the address is in memory that other actors can be expected to share.
-bool is_shared(const struct actor *actor, uint64_t address);
+bool step_is_shared(const struct actor *actor, uint64_t address);

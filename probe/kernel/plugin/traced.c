@@ -5,33 +5,33 @@
 #include "kernel/plugin/stacks.h"
 #include "kernel/plugin/steps.h"
 
-static void on_block(unsigned cpu, __attribute__((unused)) void *unused) {
-    struct actor *actor = running_on(cpu, REGISTERS_OF_CALLER);
+static void on_block(unsigned cpu, UNUSED void *unused) {
+    struct actor *actor = actor_running_on(cpu, REGISTERS_OF_CALLER);
     if (!actor) return;
-    step_settle(actor);
+    step_end_if_open(actor);
     actor->is_sleeping = false;
     stack_unwind(actor, actor->cpu->registers->general[RSP]);
 }
 
 static void on_entry(unsigned cpu, void *site) {
-    struct actor *actor = running_on(cpu, REGISTERS_OF_CALLER);
+    struct actor *actor = actor_running_on(cpu, REGISTERS_OF_CALLER);
     if (!actor) return;
-    step_settle(actor);
+    step_end_if_open(actor);
     if (stack_enter(actor, site)) calls_enter(actor);
 }
 
 static void note_place(struct actor *actor, struct site *site) {
-    top_frame(actor)->at = site;
+    stack_top(actor)->at = site;
     if (UNLIKELY(channel->plan.stop)) ending_keep_registers(actor, site->pc);
 }
 
 static void on_flow(unsigned cpu, void *data) {
     struct site *site = data;
-    struct actor *actor = running_on(cpu, REGISTERS_OF_CALLER);
+    struct actor *actor = actor_running_on(cpu, REGISTERS_OF_CALLER);
     if (!actor) return;
     note_place(actor, site);
     actor->callee = site->instruction.displacement;
-    struct frame *frame = top_frame(actor);
+    struct frame *frame = stack_top(actor);
     if (site->instruction.action == ACTION_JUMP) frame->has_left = true;
     if (site->instruction.action == ACTION_RETURN)
         stack_unwind(actor, actor->cpu->registers->general[RSP] + 1);
@@ -43,13 +43,13 @@ static void before_access(unsigned cpu, void *data) {
                                             [ACTION_UPDATE] = STEP_READ,
                                             [ACTION_ATOMIC] = STEP_ATOMIC_WRITE};
     struct site *site = data;
-    struct actor *actor = running_on(cpu, REGISTERS_OF_CALLER);
+    struct actor *actor = actor_running_on(cpu, REGISTERS_OF_CALLER);
     cpus[cpu].accessing = NULL;
     if (!actor) return;
     const struct instruction *what = &site->instruction;
-    uint64_t address = address_of(what, actor->cpu->registers);
+    uint64_t address = decode_address(what, actor->cpu->registers);
     note_place(actor, site);
-    if (!is_shared(actor, address)) {
+    if (!step_is_shared(actor, address)) {
         // It is no step, but it may be what faults.
         actor->step = (struct step){site, address, what->size, .kind = kinds[what->action]};
         return;
@@ -58,9 +58,8 @@ static void before_access(unsigned cpu, void *data) {
     cpus[cpu].accessing = site;
 }
 
-// QEMU 7.2 also calls this for later accesses of other code, which nothing waits for.
-static void after_access(unsigned index, __attribute__((unused)) uint32_t access, uint64_t address,
-                         void *data) {
+// QEMU 7.2 also calls this for later accesses of other code, which are ignored.
+static void after_access(unsigned index, UNUSED uint32_t access, uint64_t address, void *data) {
     struct cpu *cpu = &cpus[index];
     struct site *site = data;
     if (cpu->accessing != site || !LOAD(run_is_on)) return;
@@ -85,7 +84,8 @@ void traced_instrument(struct cpu *cpu, struct qemu_plugin_insn *instruction,
     uint8_t bytes[2 * LONGEST_INSTRUCTION] = {0};
     if (!machine_read(cpu, pc, bytes, length)) return;
     struct instruction what = decode(bytes, length, pc);
-    if (what.action == ACTION_JUMP && function_around(what.displacement)) what.action = ACTION_NONE;
+    if (what.action == ACTION_JUMP && sites_function_around(what.displacement))
+        what.action = ACTION_NONE;
     bool is_entry = starts_block && function->is_entry && pc == function->low;
     if (starts_block && !is_entry) call_before(instruction, on_block, NULL);
     if (what.action == ACTION_NONE && !is_entry) return;
