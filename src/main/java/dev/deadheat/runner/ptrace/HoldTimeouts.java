@@ -3,7 +3,6 @@ package dev.deadheat.runner.ptrace;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.plan.NativePlan;
-import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.ThreadName;
 import dev.deadheat.model.run.OrderResult;
 import java.util.EnumSet;
@@ -141,7 +140,7 @@ final class HoldTimeouts {
   }
 
   private void giveUp(OrderConstraints.Hold hold, boolean wholeChain) {
-    if (breach == null && !hold.point().flags().contains(Point.Flag.LAST)) {
+    if (breach == null && hold.canBeBreached()) {
       breach = breachOf(hold, wholeChain);
       steps.orderWasBroken();
     }

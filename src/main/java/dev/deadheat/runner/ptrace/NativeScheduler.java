@@ -130,7 +130,7 @@ final class NativeScheduler {
 
   private void resume(Task task) {
     Point wanted = requests.point;
-    if (wanted != null && order.standsAt(task, wanted)) {
+    if (wanted != null && order.isPendingAt(task, wanted)) {
       requests.point = null;
       stops.add(new Stop(Stop.Reason.AT_POINT, task));
       return;
@@ -183,7 +183,7 @@ final class NativeScheduler {
     if (order.arrivals() != arrivals) {
       holdTimeouts.noteProgress();
     }
-    if (order.stands(task)) {
+    if (order.isPending(task)) {
       tracee.tasks().stream()
           .filter(other -> order.isUrgent(other) && !order.holds(other))
           .findFirst()

@@ -6,22 +6,32 @@ import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Site;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The state of a schedule's chains in one run: RAProducer's bp_queue, with the rules of
- * probe/sched/points.c. A thread at a point waits until the earlier points of its chain are done.
+ * probe/base/point_rules.h. A thread at a point waits until the earlier points of its chain are
+ * done. A tracer can make no choices, so a point's choice is ignored.
  */
 final class OrderConstraints {
   /** A held thread, and the point that holds it. */
-  record Hold(Task task, Point point, Point awaited) {}
+  record Hold(Task task, Point point, Point awaited) {
+    /** A breach names the point that did not come, and {@code LAST} waits for none. */
+    boolean canBeBreached() {
+      return !point.flags().contains(Point.Flag.LAST);
+    }
+  }
+
+  /** As in the probe, further points at one step are left to a later arrival. */
+  private static final int MAX_POINTS_AT_ONCE = 32;
 
   private static final class Slot {
     final Point point;
@@ -43,8 +53,8 @@ final class OrderConstraints {
     }
   }
 
-  /** The points that a thread stands at, and the memory that it is about to touch there. */
-  private record Stand(List<Slot> slots, List<PendingAccess> touches) {
+  /** The points that a thread's pending step has matched, and the memory that it will touch. */
+  private record PendingStep(List<Slot> slots, List<PendingAccess> touches) {
     boolean canMeet(List<PendingAccess> others) {
       return touches.isEmpty()
           || others.isEmpty()
@@ -53,7 +63,11 @@ final class OrderConstraints {
   }
 
   private final List<Slot> slots = new ArrayList<>();
-  private final Map<Task, Stand> stands = new LinkedHashMap<>();
+
+  /** In order of creation, which breaks ties as in the probe. */
+  private final Map<Task, PendingStep> pending =
+      new TreeMap<>(Comparator.comparingInt(task -> task.number));
+
   private final Set<Point> reached = new HashSet<>();
 
   private long arrivals;
@@ -83,7 +97,7 @@ final class OrderConstraints {
     return sites;
   }
 
-  /** A point for every thread leaves out a thread that the same chain names. */
+  /** A point for any thread leaves out a thread that a neighbour in its chain names. */
   private static boolean isOpenTo(Task task, Slot slot) {
     if (slot.isDone || task.name == null || (slot.isTaken && !slot.has(Point.Flag.EVERY))) {
       return false;
@@ -101,7 +115,7 @@ final class OrderConstraints {
    * Notes that the thread has come to a site.
    *
    * @param steps how many arrivals the probe counts for this one
-   * @return whether it now stands at a point
+   * @return whether it is now pending at a point
    */
   boolean arrive(
       Task task,
@@ -110,7 +124,8 @@ final class OrderConstraints {
       List<PendingAccess> touches,
       Predicate<List<Site>> isInContext) {
     for (Slot slot : slots) {
-      if (steps == 0 || !slot.point.site().equals(site) || !isOpenTo(task, slot)) {
+      boolean isFull = slotsOf(task).size() == MAX_POINTS_AT_ONCE;
+      if (steps == 0 || isFull || !slot.point.site().equals(site) || !isOpenTo(task, slot)) {
         continue;
       }
       slot.arrivals += steps;
@@ -120,41 +135,48 @@ final class OrderConstraints {
           && (slot.has(Point.Flag.EVERY) || !missesPartner(task, slot, touches))) {
         slot.isTaken = true;
         reached.add(slot.point);
-        stands.computeIfAbsent(task, _ -> new Stand(new ArrayList<>(), touches)).slots().add(slot);
+        pending
+            .computeIfAbsent(task, _ -> new PendingStep(new ArrayList<>(), touches))
+            .slots()
+            .add(slot);
       }
     }
-    return stands.containsKey(task);
+    return isPending(task);
   }
 
-  /** Once one side of a meeting stands, only an arrival at the same memory can be the other. */
+  /** Once one side of a rendezvous is pending, the other must come to the same memory. */
   private boolean missesPartner(Task task, Slot slot, List<PendingAccess> touches) {
     Slot partner = slot.has(Point.Flag.MEET) ? slot.next : null;
     if (partner == null && slot.previous != null && slot.previous.has(Point.Flag.MEET)) {
       partner = slot.previous;
     }
     return partner != null
-        && standingAt(partner, task, List.of()) != null
-        && standingAt(partner, task, touches) == null;
+        && otherAt(partner, task, List.of()) != null
+        && otherAt(partner, task, touches) == null;
   }
 
-  private @Nullable Task standingAt(Slot slot, Task other, List<PendingAccess> touches) {
-    for (Map.Entry<Task, Stand> stand : stands.entrySet()) {
-      if (stand.getKey().tid != other.tid
-          && stand.getValue().slots().contains(slot)
-          && stand.getValue().canMeet(touches)) {
-        return stand.getKey();
+  private @Nullable Task otherAt(Slot slot, Task other, List<PendingAccess> touches) {
+    for (Map.Entry<Task, PendingStep> step : pending.entrySet()) {
+      if (step.getKey().tid != other.tid
+          && step.getValue().slots().contains(slot)
+          && step.getValue().canMeet(touches)) {
+        return step.getKey();
       }
     }
     return null;
   }
 
-  boolean stands(Task task) {
-    return stands.containsKey(task);
+  private List<Slot> slotsOf(Task task) {
+    PendingStep step = pending.get(task);
+    return step == null ? List.of() : step.slots();
   }
 
-  boolean standsAt(Task task, Point point) {
-    Stand stand = stands.get(task);
-    return stand != null && stand.slots().stream().anyMatch(slot -> slot.point.equals(point));
+  boolean isPending(Task task) {
+    return !slotsOf(task).isEmpty();
+  }
+
+  boolean isPendingAt(Task task, Point point) {
+    return slotsOf(task).stream().anyMatch(slot -> slot.point.equals(point));
   }
 
   boolean holds(Task task) {
@@ -162,10 +184,10 @@ final class OrderConstraints {
   }
 
   private @Nullable Slot holdingSlot(Task task) {
-    Stand stand = stands.get(task);
-    if (stand != null) {
-      for (Slot slot : stand.slots().reversed()) {
-        if (awaitedBy(slot, task, stand) != null) {
+    PendingStep step = pending.get(task);
+    if (step != null) {
+      for (Slot slot : step.slots().reversed()) {
+        if (awaitedBy(slot, task, step) != null) {
           return slot;
         }
       }
@@ -174,43 +196,41 @@ final class OrderConstraints {
   }
 
   /** A point that waits for all other threads awaits itself. */
-  private @Nullable Slot awaitedBy(Slot slot, Task task, Stand stand) {
+  private @Nullable Slot awaitedBy(Slot slot, Task task, PendingStep step) {
     if (slot.isDone || slot.has(Point.Flag.LAST)) {
       return slot.isDone ? null : slot;
     }
     for (Slot earlier = slot.previous; earlier != null; earlier = earlier.previous) {
-      if (!earlier.isDone && !stand.slots().contains(earlier)) {
+      if (!earlier.isDone && !step.slots().contains(earlier)) {
         return earlier;
       }
     }
     Slot partner = slot.has(Point.Flag.MEET) ? slot.next : null;
-    return partner != null && !partner.isDone && standingAt(partner, task, stand.touches()) == null
+    return partner != null && !partner.isDone && otherAt(partner, task, step.touches()) == null
         ? partner
         : null;
   }
 
-  /** Whether the thread has just been met, and should go first. */
+  /** Whether the thread leads a rendezvous, and so should go first once it is not held. */
   boolean isUrgent(Task task) {
-    Stand stand = stands.get(task);
-    return stand != null
-        && stand.slots().stream().anyMatch(slot -> slot.has(Point.Flag.MEET) && !slot.isDone);
+    return slotsOf(task).stream().anyMatch(slot -> slot.has(Point.Flag.MEET) && !slot.isDone);
   }
 
   /** The thread has taken its step. Returns the thread that must follow at once, if any. */
   @Nullable Task pass(Task task) {
-    Stand stand = stands.remove(task);
-    if (stand == null) {
+    PendingStep step = pending.remove(task);
+    if (step == null) {
       return null;
     }
     Task follower = null;
-    for (Slot slot : stand.slots()) {
-      // Where both sides of a meeting are one site, this thread has played only the first.
+    for (Slot slot : step.slots()) {
+      // A thread that matches both sides of a rendezvous has passed only the first.
       Slot previous = slot.previous;
-      if (previous != null && previous.has(Point.Flag.MEET) && stand.slots().contains(previous)) {
+      if (previous != null && previous.has(Point.Flag.MEET) && step.slots().contains(previous)) {
         continue;
       }
       if (!slot.isDone && slot.next != null && slot.next.has(Point.Flag.AT_ONCE)) {
-        follower = standingAt(slot.next, task, stand.touches());
+        follower = otherAt(slot.next, task, step.touches());
       }
       slot.isDone = true;
     }
@@ -221,7 +241,7 @@ final class OrderConstraints {
   @Nullable Hold firstToYield(Predicate<Task> isWaiting) {
     Task holder = null;
     Slot found = null;
-    for (Task task : stands.keySet()) {
+    for (Task task : pending.keySet()) {
       Slot slot = isWaiting.test(task) ? holdingSlot(task) : null;
       if (slot != null
           && (found == null
@@ -234,7 +254,7 @@ final class OrderConstraints {
     if (holder == null || found == null) {
       return null;
     }
-    Slot awaited = requireNonNull(awaitedBy(found, holder, requireNonNull(stands.get(holder))));
+    Slot awaited = requireNonNull(awaitedBy(found, holder, requireNonNull(pending.get(holder))));
     return new Hold(holder, found.point, awaited.point);
   }
 
@@ -244,7 +264,7 @@ final class OrderConstraints {
     if (wholeChain) {
       slots.forEach(other -> other.isDone |= other.chain == slot.chain);
     } else if (slot.has(Point.Flag.EVERY)) {
-      requireNonNull(stands.get(hold.task())).slots().removeIf(other -> other.chain == slot.chain);
+      slotsOf(hold.task()).removeIf(other -> other.chain == slot.chain);
     } else {
       slot.isDone = true;
     }

@@ -1,0 +1,126 @@
+// Replaces what is around probe/kernel/plugin/points.c. That blocks while it holds an actor, so
+// each arrival is a coroutine. Each thread has a CPU of its own.
+#include "kernel/plugin/delays.h"
+#include "kernel/plugin/ending.h"
+#include "kernel/plugin/holds.h"
+#include "kernel/plugin/points.h"
+#include "kernel/plugin/stacks.h"
+
+#include <string.h>
+#include <ucontext.h>
+
+#include "driver.h"
+
+struct task {
+    struct actor actor;
+    struct step_to_take step;
+    const struct hold *hold; // null unless it waits
+    enum hold_end end;
+    ucontext_t context;
+    char stack[1 << 16];
+};
+
+static struct guest_channel memory;
+struct guest_channel *channel = &memory;
+struct cpu cpus[GUEST_CPUS];
+
+static struct task tasks[THREADS + 1];
+static struct site sites[SITES];
+static ucontext_t driver;
+static const struct actor *awaited;
+
+#define EACH_TASK(name) for (struct task *name = tasks + 1; name <= tasks + THREADS; name++)
+
+struct site *site_for_plan(uint64_t pc) {
+    return &sites[pc];
+}
+
+void delays_consider(UNUSED struct actor *actor) {}
+
+void ending_stop_for_debugger(UNUSED struct actor *actor) {}
+
+void holds_reconsider(void) {}
+
+bool stack_matches(struct actor *actor, const struct point *point) {
+    const struct step_to_take *step = &((struct task *)actor)->step;
+    return point->caller_count <= step->caller_count &&
+           !memcmp(point->callers, step->callers, point->caller_count * sizeof *point->callers);
+}
+
+struct actor *holds_pending_on(const struct cpu *cpu) {
+    EACH_TASK(task) if (task->hold && task->actor.cpu == cpu) return &task->actor;
+    return NULL;
+}
+
+// The condition of a delay asks this about the actor that gets a head start.
+bool holds_is_held(const struct actor *actor) {
+    awaited = actor;
+    return false;
+}
+
+enum hold_end holds_wait(struct actor *actor, struct hold terms) {
+    struct task *task = (struct task *)actor;
+    if (terms.is_met(actor, terms.data)) return HOLD_MET;
+    if (terms.is_delay) return HOLD_ALL_IDLE;
+    task->hold = &terms;
+    swapcontext(&task->context, &driver);
+    task->hold = NULL;
+    return task->end;
+}
+
+static void end_hold(struct task *task, enum hold_end end) {
+    task->end = end;
+    swapcontext(&driver, &task->context);
+}
+
+static void end_holds_that_are_met(void) {
+    EACH_TASK(task) {
+        if (!task->hold || !task->hold->is_met(&task->actor, task->hold->data)) continue;
+        end_hold(task, HOLD_MET);
+        return end_holds_that_are_met();
+    }
+}
+
+static void begin(void) {
+    EACH_TASK(task) {
+        int number = task - tasks;
+        task->actor.is_workload = number < FIRST_KERNEL_THREAD;
+        task->actor.name = NAME_OF_THREAD_0 + MIN(number, FIRST_KERNEL_THREAD);
+        task->actor.cpu = &cpus[number - 1];
+    }
+    points_begin_run();
+}
+
+static void run_arrival(int thread) { points_arrive(&tasks[thread].actor); }
+
+static void arrive(int thread, const struct step_to_take *step) {
+    struct task *task = &tasks[thread];
+    task->step = *step;
+    task->actor.step = (struct step){&sites[step->site], step->address, 4, .kind = step->kind};
+    getcontext(&task->context);
+    task->context.uc_stack = (stack_t){.ss_sp = task->stack, .ss_size = sizeof task->stack};
+    task->context.uc_link = &driver;
+    makecontext(&task->context, (void (*)(void))run_arrival, 1, thread);
+    swapcontext(&driver, &task->context);
+    end_holds_that_are_met();
+}
+
+static int pass(int thread) {
+    awaited = NULL;
+    points_pass(&tasks[thread].actor);
+    int follower = awaited ? (const struct task *)awaited - tasks : 0;
+    end_holds_that_are_met();
+    return follower;
+}
+
+static void give_up(bool is_whole_chain) {
+    struct task *first = NULL;
+    EACH_TASK(task)
+    if (task->hold && (!first || task->hold->rank > first->hold->rank)) first = task;
+    if (first) end_hold(first, is_whole_chain ? HOLD_AT_LIMIT : HOLD_ALL_IDLE);
+    end_holds_that_are_met();
+}
+
+static bool is_held(int thread) { return tasks[thread].hold; }
+
+static const struct pending_points *points_of(int thread) { return &tasks[thread].actor.points; }
