@@ -236,7 +236,7 @@
         <version>3.6.1</version>
         <configuration>
           <forkCount>2</forkCount>
-          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 --add-opens=java.base/sun.nio.fs=ALL-UNNAMED --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
           <systemPropertyVariables>
             <deadheat.home>${project.basedir}</deadheat.home>
             <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>

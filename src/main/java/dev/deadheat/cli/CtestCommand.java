@@ -15,20 +15,24 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
 
 @Command(
     name = "ctest",
     description = "Hunts the tests that CTest lists, within one budget.",
     sortOptions = false)
 final class CtestCommand implements Callable<Integer> {
+  @ParentCommand Main main = new Main();
+
   @Parameters(paramLabel = "BUILD_DIR", description = "The folder that cmake has built in.")
   Path build = Path.of("");
 
   @Option(
       names = "--out",
       paramLabel = "DIR",
+      defaultValue = "deadheat-out",
       description = "For the report and the schedules (default: deadheat-out).")
-  Path out = Path.of("deadheat-out");
+  Path out = Path.of("");
 
   @Option(
       names = "--resume",
@@ -94,7 +98,7 @@ final class CtestCommand implements Callable<Integer> {
     TestList tests =
         Ctest.list(
             build, configuration, filters, modules, Interruption.supervisor(settings.deadline()));
-    publisher.prepare(tests.members().stream().map(TestList.Member::launch).toList());
+    publisher.prepare(main.folder, tests.members().stream().map(TestList.Member::launch).toList());
     OutFolder folder = OutFolder.open(out);
     List<String> command =
         List.of("ctest", "--test-dir", build.toAbsolutePath().normalize().toString());

@@ -7,6 +7,7 @@ import dev.deadheat.model.Shortage;
 import dev.deadheat.model.run.RewritingFault;
 import dev.deadheat.os.CleanupWatchdog;
 import dev.deadheat.report.Text;
+import java.nio.file.Path;
 import java.time.Duration;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -54,7 +55,16 @@ public sealed class Main {
     }
   }
 
-  private Main() {}
+  /** What the user's paths are relative to. The empty path is this process's own folder. */
+  final Path folder;
+
+  private Main(Path folder) {
+    this.folder = folder;
+  }
+
+  Main() {
+    this(Path.of(""));
+  }
 
   public static void main(String[] arguments) {
     int status = OWN_FAULT;
@@ -74,10 +84,16 @@ public sealed class Main {
   }
 
   static int execute(String... arguments) {
+    return executeIn(Path.of(""), arguments);
+  }
+
+  /** As if it had been started in this folder. */
+  static int executeIn(Path folder, String... arguments) {
     CommandLine commandLine =
-        commandLineFor(arguments)
+        commandLineFor(folder, arguments)
             .setExpandAtFiles(false)
             .setCaseInsensitiveEnumValuesAllowed(true)
+            .registerConverter(Path.class, folder::resolve)
             .registerConverter(Duration.class, new DurationConverter())
             .setParameterExceptionHandler(Main::wrongUsage)
             .setExecutionExceptionHandler((error, _, _) -> failed(error));
@@ -91,10 +107,10 @@ public sealed class Main {
   }
 
   /** Reading a command's options takes time, so the others are left out where one is named. */
-  private static CommandLine commandLineFor(String[] arguments) {
+  private static CommandLine commandLineFor(Path folder, String[] arguments) {
     for (Class<?> command : declared(Whole.class).subcommands()) {
       if (arguments.length > 0 && declared(command).name().equals(arguments[0])) {
-        return new CommandLine(new Main()).addSubcommand(command);
+        return new CommandLine(new Main(folder)).addSubcommand(command);
       }
     }
     return new CommandLine(new Whole());

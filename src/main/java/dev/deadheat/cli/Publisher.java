@@ -67,6 +67,7 @@ final class Publisher {
 
   final DefaultSuppressions defaults = new DefaultSuppressions();
 
+  private Path workingFolder = Path.of("");
   private @Nullable Criteria criteria;
   private List<TsanVerdict> warnings = List.of();
 
@@ -76,13 +77,19 @@ final class Publisher {
    *
    * @param saved stands in for the options that are not given
    */
-  void prepare(Path program, Assessment saved) {
-    prepare(TsanOptions.suppressionFile(System.getenv(), Path.of(""), program).stream(), saved);
+  void prepare(Path workingFolder, Path program, Assessment saved) {
+    prepare(
+        workingFolder,
+        TsanOptions.suppressionFile(System.getenv(), workingFolder, program).stream(),
+        saved);
   }
 
   /** For a suite, whose tests may set TSAN_OPTIONS themselves. */
-  void prepare(List<Launch> tests) {
-    prepare(tests.stream().flatMap(test -> suppressionFile(test).stream()), Assessment.NONE);
+  void prepare(Path workingFolder, List<Launch> tests) {
+    prepare(
+        workingFolder,
+        tests.stream().flatMap(test -> suppressionFile(test).stream()),
+        Assessment.NONE);
   }
 
   private static Optional<Path> suppressionFile(Launch test) {
@@ -96,7 +103,8 @@ final class Publisher {
     return variables;
   }
 
-  private void prepare(Stream<Path> ofTsanOptions, Assessment saved) {
+  private void prepare(Path workingFolder, Stream<Path> ofTsanOptions, Assessment saved) {
+    this.workingFolder = workingFolder;
     List<Path> files = Stream.concat(suppressions.stream(), ofTsanOptions).distinct().toList();
     criteria =
         new Criteria(
@@ -182,7 +190,7 @@ final class Publisher {
         requireNonNull(criteria).assess(result.everyFinding(), warnings),
         command,
         System.getProperty("deadheat.command", "deadheat"),
-        Path.of("").toAbsolutePath(),
+        workingFolder.toAbsolutePath(),
         schedules);
   }
 

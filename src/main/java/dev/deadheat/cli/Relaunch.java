@@ -21,8 +21,9 @@ final class Relaunch {
   private Relaunch() {}
 
   /** Builds a source file in the scratch folder. With no words, the saved command serves. */
-  static Launch of(Launch saved, List<String> words, Path scratch, Supervisor supervisor) {
-    Path here = Path.of("").toAbsolutePath();
+  static Launch of(
+      Launch saved, List<String> words, Path folder, Path scratch, Supervisor supervisor) {
+    Path here = folder.toAbsolutePath();
     List<String> command = new ArrayList<>(words.isEmpty() ? saved.command() : words);
     if (words.isEmpty() && !Files.exists(Path.of(command.getFirst()))) {
       throw new BadInputException(

@@ -41,12 +41,15 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
 
 @Command(
     name = "replay",
     description = "Makes a finding happen again.",
     showEndOfOptionsDelimiterInUsageHelp = true)
 final class ReplayCommand implements Callable<Integer> {
+  @ParentCommand Main main = new Main();
+
   @Parameters(index = "0", paramLabel = "SCHEDULE", description = "A schedule.json.")
   Path file = Path.of("");
 
@@ -107,7 +110,8 @@ final class ReplayCommand implements Callable<Integer> {
         Fixtures fixtures = new Fixtures(supervisor);
         Symbolizer symbolizer = new Symbolizer(modules)) {
       Schedule schedule =
-          saved.launchedBy(Relaunch.of(saved.launch(), words, scratch.path(), supervisor));
+          saved.launchedBy(
+              Relaunch.of(saved.launch(), words, main.folder, scratch.path(), supervisor));
       System.err.print(LaunchText.of(schedule.launch()));
       BuildMatch match = Relaunch.match(schedule, modules, symbolizer);
       fixtures.provide(schedule.launch().test());

@@ -12,11 +12,14 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
 
 @Command(
     name = "report",
     description = "Shows saved reports again, merges them, or converts them. It runs nothing.")
 final class ReportCommand implements Callable<Integer> {
+  @ParentCommand Main main = new Main();
+
   @Parameters(arity = "1..*", paramLabel = "DIR", description = "The --out folder of a search.")
   List<Path> folders = new ArrayList<>();
 
@@ -32,7 +35,7 @@ final class ReportCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     MergedReport merged = MergedReport.read(folders);
-    publisher.prepare(Path.of(merged.command().getFirst()), merged.assessment());
+    publisher.prepare(main.folder, Path.of(merged.command().getFirst()), merged.assessment());
     if (out == null) {
       return publisher.showAgain(merged);
     }

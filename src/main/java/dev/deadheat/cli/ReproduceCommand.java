@@ -36,7 +36,7 @@ final class ReproduceCommand extends SearchCommand {
   @Override
   public Integer call() {
     if (log != null) {
-      warnings = TsanWarningGoal.read(log, builds);
+      warnings = TsanWarningGoal.read(log, builds, main.folder);
     } else if (!builds.isEmpty()) {
       throw new BadInputException("--tsan-build names the frames of a log. Add --from-tsan LOG.");
     }

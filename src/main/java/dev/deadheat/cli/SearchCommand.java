@@ -30,10 +30,13 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
 
 /** What hunt and reproduce share. */
 @Command(sortOptions = false, showEndOfOptionsDelimiterInUsageHelp = true)
 abstract class SearchCommand implements Callable<Integer> {
+  @ParentCommand Main main = new Main();
+
   private final boolean stopsAtFirstFailure;
 
   @CommandLine.Spec CommandLine.Model.@Nullable CommandSpec spec;
@@ -41,8 +44,9 @@ abstract class SearchCommand implements Callable<Integer> {
   @Option(
       names = "--out",
       paramLabel = "DIR",
+      defaultValue = "deadheat-out",
       description = "For the report and the schedules (default: deadheat-out).")
-  Path out = Path.of("deadheat-out");
+  Path out = Path.of("");
 
   @Option(names = "--resume", description = "Go on with the campaign that is in the --out folder.")
   boolean resumes;
@@ -91,7 +95,7 @@ abstract class SearchCommand implements Callable<Integer> {
     Guest guest = kernelOptions.guest(requireNonNull(spec).commandLine().getParseResult());
     Settings settings = options.settings(stopsAtFirstFailure);
     boolean isFuzzed = !settings.inputs().isEmpty();
-    Path directory = Path.of("").toAbsolutePath();
+    Path directory = main.folder.toAbsolutePath();
     Supervisor supervisor = Interruption.supervisor(settings.deadline());
     warnOfLateOptions();
     Path file = Program.locate(words.getFirst(), directory);
@@ -100,7 +104,7 @@ abstract class SearchCommand implements Callable<Integer> {
     if (guest == null && !SourceBuild.isSource(file)) {
       Program.kindOf(command, directory);
     }
-    publisher.prepare(file, Assessment.NONE);
+    publisher.prepare(main.folder, file, Assessment.NONE);
     OutFolder folder = OutFolder.open(out);
     Path input;
     try (Scratch scratch = Scratch.onDisk()) {
@@ -158,7 +162,7 @@ abstract class SearchCommand implements Callable<Integer> {
     return modules.stream()
         .map(
             name ->
-                name.contains("/") || KernelModule.isModule(Path.of(name))
+                name.contains("/") || KernelModule.isModule(directory.resolve(name))
                     ? Program.realPath(name, directory)
                     : name)
         .toList();

@@ -43,6 +43,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
 
 @Command(
     name = "verify",
@@ -50,6 +51,8 @@ import picocli.CommandLine.Parameters;
     sortOptions = false,
     showEndOfOptionsDelimiterInUsageHelp = true)
 final class VerifyCommand implements Callable<Integer> {
+  @ParentCommand Main main = new Main();
+
   @Parameters(index = "0", paramLabel = "DIR", description = "The folder of a hunt.")
   Path hunted = Path.of("");
 
@@ -151,7 +154,9 @@ final class VerifyCommand implements Callable<Integer> {
 
   private void countAllBut(Map<String, List<String>> suppressed, SavedReport saved, FailOn failOn) {
     publisher.prepare(
-        Path.of(saved.command().getFirst()), new Assessment(suppressed, null, failOn, List.of()));
+        main.folder,
+        Path.of(saved.command().getFirst()),
+        new Assessment(suppressed, null, failOn, List.of()));
   }
 
   /** The search's findings that the hunt suppressed, whatever ids they had there. */
@@ -175,7 +180,8 @@ final class VerifyCommand implements Callable<Integer> {
 
   private Launch launch(Launch saved, OutFolder folder, Supervisor supervisor) {
     try (Scratch scratch = Scratch.onDisk()) {
-      Launch launch = Relaunch.ofOtherBuild(Relaunch.of(saved, words, scratch.path(), supervisor));
+      Launch launch =
+          Relaunch.ofOtherBuild(Relaunch.of(saved, words, main.folder, scratch.path(), supervisor));
       List<String> command = new ArrayList<>(launch.command());
       if (Path.of(command.getFirst()).startsWith(scratch.path())) {
         command.set(0, folder.keep(Path.of(command.getFirst())).toString());

@@ -42,11 +42,11 @@ public final class TsanWarningGoal implements Goal {
 
   /**
    * Reads a log. Frames that are only offsets are named by the module of that name among the {@code
-   * builds}, beside the log or in the current directory.
+   * builds}, beside the log or in the working folder.
    *
    * @throws BadInputException if the log has no warning, or a build is no ELF file
    */
-  public static TsanWarningGoal read(Path log, List<Path> builds) {
+  public static TsanWarningGoal read(Path log, List<Path> builds, Path workingFolder) {
     Map<String, Optional<String>> byName = new HashMap<>();
     for (Path build : builds) {
       ElfFile.open(build);
@@ -60,14 +60,16 @@ public final class TsanWarningGoal implements Goal {
               log,
               site ->
                   byName
-                      .computeIfAbsent(site.module(), name -> buildNear(log, name, modules))
+                      .computeIfAbsent(
+                          site.module(), name -> buildNear(log, workingFolder, name, modules))
                       .map(build -> symbolizer.frames(new Site(build, site.offset())))
                       .orElse(List.of())));
     }
   }
 
-  private static Optional<String> buildNear(Path log, String name, Modules modules) {
-    return Stream.of(log.toAbsolutePath().getParent(), Path.of("").toAbsolutePath())
+  private static Optional<String> buildNear(
+      Path log, Path workingFolder, String name, Modules modules) {
+    return Stream.of(log.toAbsolutePath().getParent(), workingFolder.toAbsolutePath())
         .map(folder -> folder + "/" + name)
         .filter(file -> modules.of(file).filter(Sanitizers::hasThreadSanitizer).isPresent())
         .findFirst();

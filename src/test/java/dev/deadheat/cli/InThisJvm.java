@@ -8,6 +8,7 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.io.PrintStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
@@ -15,7 +16,8 @@ import java.util.List;
 public final class InThisJvm {
   private InThisJvm() {}
 
-  public static Shell.Result run(List<String> command, byte[] input, Duration timeout) {
+  public static Shell.Result run(
+      Path directory, List<String> command, byte[] input, Duration timeout) {
     String[] arguments = command.stream().skip(1).toArray(String[]::new);
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
@@ -29,7 +31,9 @@ public final class InThisJvm {
     try {
       int status =
           assertTimeoutPreemptively(
-              timeout, () -> Main.execute(arguments), () -> command + "\n" + err.toString(UTF_8));
+              timeout,
+              () -> Main.executeIn(directory.toRealPath(), arguments),
+              () -> command + "\n" + err.toString(UTF_8));
       return new Shell.Result(command, status, out.toString(UTF_8), err.toString(UTF_8));
     } finally {
       System.setIn(ownIn);

@@ -53,11 +53,16 @@ class ReportCommandTest {
     return Shell.in(hunts).warm().run(Shell.DEADHEAT, "report", words);
   }
 
+  /** In a process of its own, which shows relative paths as they were given. */
+  private static Shell.Result reportAsTyped(Object... words) {
+    return Shell.in(hunts).run(Shell.DEADHEAT, "report", words);
+  }
+
   @Test
   void oneHuntIsShownAsItWasAndNothingIsWritten() {
     String before = Shell.in(hunts).run("find", ".", "-ls").out();
 
-    assertThat(report("one").expect(66).out()).isEqualTo(printed);
+    assertThat(reportAsTyped("one").expect(66).out()).isEqualTo(printed);
     assertThat(Shell.in(hunts).run("find", ".", "-ls").out()).isEqualTo(before);
     report("clean").expect(0);
   }
@@ -66,7 +71,7 @@ class ReportCommandTest {
   void aFolderThatComesTwiceCountsOnce() {
     Shell.in(hunts).run("cp", "-r", "one", directory).expect(0);
 
-    assertThat(report("one", "./one/", "one/report.json", directory.resolve("one")).out())
+    assertThat(reportAsTyped("one", "./one/", "one/report.json", directory.resolve("one")).out())
         .isEqualTo(printed);
   }
 
@@ -137,6 +142,6 @@ class ReportCommandTest {
   void aHuntsOwnReportIsNeverReplaced() {
     assertThat(report("one", "clean", "--out", "one").expect(2).err()).contains("another --out");
     assertThat(report("one", "--out", "clean").expect(2).err()).contains("a hunt's own report");
-    assertThat(report("one").out()).isEqualTo(printed);
+    assertThat(reportAsTyped("one").out()).isEqualTo(printed);
   }
 }

@@ -138,7 +138,7 @@ class CiOptionsTest {
     "--suppressions, absent, cannot read the suppression file absent"
   })
   void aMistakeIsRefusedBeforeTheSearch(String option, String value, String message) {
-    Hunt hunt = Hunt.run(Shell.in(directory).warm(), "hunt", option, value, "/bin/true").expect(2);
+    Hunt hunt = Hunt.run(Shell.in(directory), "hunt", option, value, "/bin/true").expect(2);
 
     assertThat(hunt.result().err()).contains(message);
     assertThat(hunt.out()).doesNotExist();

@@ -86,8 +86,9 @@ public final class Shell {
 
   /**
    * Runs bin/deadheat's commands in this JVM, which spares each about a second of loading and
-   * compiling. Not for tests of the launcher, of signals or of terminals. A changed environment,
-   * ptrace and gdb still get a process of their own.
+   * compiling. It prints the paths that it is given as absolute ones. Not for tests of that, of the
+   * launcher, of signals or of terminals. A changed environment, ptrace and gdb still get a process
+   * of their own.
    */
   public Shell warm() {
     return new Shell(directory, environment, input, timeout, true);
@@ -112,19 +113,8 @@ public final class Shell {
         isWarm
             && command.getFirst().equals(DEADHEAT.toString())
             && Collections.disjoint(command, List.of("--native", "--gdb", "--core"))
-            && environment.equals(System.getenv())
-            && WorkingDirectory.canBeChanged();
-    return staysHere ? runHere(command) : runApart(command);
-  }
-
-  private Result runHere(List<String> command) {
-    Path own = Path.of("").toAbsolutePath();
-    WorkingDirectory.changeTo(directory);
-    try {
-      return InThisJvm.run(command, input, timeout);
-    } finally {
-      WorkingDirectory.changeTo(own);
-    }
+            && environment.equals(System.getenv());
+    return staysHere ? InThisJvm.run(directory, command, input, timeout) : runApart(command);
   }
 
   private Result runApart(List<String> command) {
