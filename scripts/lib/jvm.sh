@@ -8,9 +8,12 @@ aot_cache=$home/target/deadheat.aot
 
 # The optimising compiler costs a hunt more than it saves: most time goes to the program under test.
 # Standard output belongs to the report, and an AOT cache that does not fit is not worth a word.
+# Most commands are short: compiling all that the training ran, or a class for each reflective call
+# of Jackson's, would take longer than it saves.
 jvm_options=(
   -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:+DisplayVMOutputToStderr
   -Xlog:disable '-Xlog:all=warning,aot*=off,cds*=off:stderr'
+  -XX:+UnlockDiagnosticVMOptions -XX:-AOTReplayTraining -Djdk.reflect.useNativeAccessorOnly=true
   "-Ddeadheat.home=$home"
 )
 

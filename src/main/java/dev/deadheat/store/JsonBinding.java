@@ -2,17 +2,20 @@ package dev.deadheat.store;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonInclude.Include;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyName;
 import com.fasterxml.jackson.databind.cfg.CoercionAction;
 import com.fasterxml.jackson.databind.cfg.CoercionInputShape;
 import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.AnnotatedClass;
 import com.fasterxml.jackson.databind.introspect.AnnotatedMethod;
 import com.fasterxml.jackson.databind.introspect.AnnotatedParameter;
-import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
+import com.fasterxml.jackson.databind.introspect.NopAnnotationIntrospector;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.type.LogicalType;
 import java.lang.annotation.Retention;
@@ -26,8 +29,10 @@ import org.jspecify.annotations.Nullable;
  * Each must be there unless it is nullable or is marked otherwise, and unknown fields are ignored.
  * A component has a type of the model only if that has a {@link Conversion}, so that no name in the
  * model reaches a file.
+ *
+ * <p>Of Jackson's own annotations only two are read, since looking for all would slow start-up.
  */
-final class JsonBinding extends JacksonAnnotationIntrospector {
+final class JsonBinding extends NopAnnotationIntrospector {
   private static final long serialVersionUID = 1L;
 
   /** Left out of the file if it is null or, where it cannot be null, if it is false or empty. */
@@ -89,6 +94,23 @@ final class JsonBinding extends JacksonAnnotationIntrospector {
         ? JsonInclude.Value.construct(
             isNullable(target) ? Include.NON_NULL : Include.NON_DEFAULT, null)
         : JsonInclude.Value.empty();
+  }
+
+  @Override
+  public @Nullable PropertyName findNameForSerialization(Annotated target) {
+    JsonProperty name = target.getAnnotation(JsonProperty.class);
+    return name == null ? null : new PropertyName(name.value());
+  }
+
+  @Override
+  public @Nullable PropertyName findNameForDeserialization(Annotated target) {
+    return findNameForSerialization(target);
+  }
+
+  @Override
+  public String @Nullable [] findSerializationPropertyOrder(AnnotatedClass target) {
+    JsonPropertyOrder order = target.getAnnotation(JsonPropertyOrder.class);
+    return order == null ? null : order.value();
   }
 
   private static boolean isNullable(Annotated target) {
