@@ -135,7 +135,7 @@ public final class RebuiltReplayer {
     return shows ? Optional.of("still fails: " + schedule.summary()) : Optional.empty();
   }
 
-  /** In prebuilt code, two accesses that have been made atomic still meet. */
+  /** In prebuilt code, two accesses that have been made atomic still give a race witness. */
   private boolean meets(Target target, Outcome outcome, List<Site> sides) {
     return outcome.witnesses().stream()
         .filter(new RaceClassifier(new Modules(), symbolizer, target.modules())::isRace)

@@ -185,7 +185,9 @@ public final class Checker implements AutoCloseable {
     return new CheckerReport(build, played.size(), skipped, marked);
   }
 
-  /** A race must have met at the same two lines; anything else must have failed at its first. */
+  /**
+   * A race must have a witness at the same two lines; anything else must have failed at its first.
+   */
   private static boolean proves(Finding finding, CheckerReport.Warning warning) {
     List<Frame> places = warning.places();
     if (warning.kind().startsWith("data race")) {

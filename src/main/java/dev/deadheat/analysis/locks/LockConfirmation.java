@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * address that the atomic touched, and the unlock is a later write by the holder.
  */
 final class LockConfirmation implements TraceSink {
-  /** Each write is shown to every line that its thread stands in. */
+  /** Each write is shown to every lock queue that its thread is in. */
   private static final int MOST_LINES_A_THREAD = 64;
 
   private final Function<Site, @Nullable LockProtocol> protocols;

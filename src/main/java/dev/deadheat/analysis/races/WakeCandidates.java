@@ -24,7 +24,7 @@ final class WakeCandidates {
       return;
     }
     Map<Integer, Step> line = waiters.get(step.address());
-    // A wait that ends spuriously never joins the line.
+    // A wait that ends spuriously never joins the queue of waiters.
     switch (Choice.SPURIOUS_WAKE_UP.equals(step.choice()) ? Step.Role.OTHER : step.role()) {
       case AWAITS_WAKE_UP -> {
         waiters

@@ -3,7 +3,7 @@ package dev.deadheat.runner.ptrace;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Why a run has come to rest.
+ * Why a run has stopped.
  *
  * @param task null once the program has ended
  */
