@@ -56,7 +56,7 @@ record Conversion<M, F>(Class<M> model, Class<F> file, Function<M, F> write, Fun
   }
 
   private static <M extends Labelled> Conversion<M, String> labelled(Class<M> type) {
-    return text(type, M::label, label -> Labelled.parse(type, label));
+    return text(type, Labelled::label, label -> Labelled.parse(type, label));
   }
 
   private static <M> Conversion<M, String> text(

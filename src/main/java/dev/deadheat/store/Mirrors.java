@@ -39,7 +39,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The file records that have the same components as a record of the model, in the same order. They
- * only give the fields their names and their checks, so they need no conversion of their own.
+ * only give the fields their names and their checks, so they need no conversion of their own. A
+ * change to such a record of the model needs one here too, and {@code MirrorsTest} says so.
  */
 final class Mirrors {
   @Retention(RetentionPolicy.RUNTIME)
