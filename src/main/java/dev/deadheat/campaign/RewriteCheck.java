@@ -8,6 +8,7 @@ import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RewritingFault;
 import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.Signals;
 import dev.deadheat.model.run.TraceSink;
 import java.time.Duration;
 import java.util.Collections;
@@ -26,18 +27,17 @@ final class RewriteCheck {
   /** Races differ too, so a difference counts only if it lasts as long as there is time to try. */
   private static final int MOST_ROUNDS = 50;
 
-  private static final int SIGNAL_BASE = 128;
-
   /**
    * So long that a racy loop is seldom cut, as in a plain run that ends before its rival begins.
    */
   private static final long LONG_SLICE = 50_000_000;
 
   private record End(int status, OptionalLong output) {
-    /** Java, like a shell, gives a signal as a status. */
     static End of(Outcome outcome) {
       boolean wasKilled = outcome.ending() != Outcome.Ending.EXITED;
-      return new End(outcome.status() + (wasKilled ? SIGNAL_BASE : 0), outcome.output().digest());
+      return new End(
+          wasKilled ? Signals.asStatus(outcome.status()) : outcome.status(),
+          outcome.output().digest());
     }
   }
 

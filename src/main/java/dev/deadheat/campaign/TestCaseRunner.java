@@ -124,7 +124,9 @@ final class TestCaseRunner {
     }
     boolean isNewFailure = !wasCutShort && triage.examine(runRecord, inputSearch.baseline);
     newRaces.forEach(race -> triage.shrinkInputOf(race, test.plan()));
-    triage.plainRuns().note(outcome);
+    if (settings.isPass(outcome)) {
+      triage.plainRuns().notePass(outcome.tally());
+    }
     if (checker != null && (calls.newPairCount() > 0 || !newRaces.isEmpty() || isNewFailure)) {
       checker.check(executor, catalog, outcome, inputSearch.runOptions);
     }

@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whether two threads that met are in a data race, and how sure that is. */
+/** Decides whether a race witness shows a data race, and how sure that is. */
 public final class RaceClassifier {
   public enum Kind {
     RACE(null),

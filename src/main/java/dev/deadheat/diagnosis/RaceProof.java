@@ -10,7 +10,7 @@ import dev.deadheat.model.run.Step;
 import java.util.List;
 
 /**
- * The first meeting at two sites, and the run that had it.
+ * The first race witness at two sites, and the run that had it.
  *
  * @param order brings the two threads together where switches cannot be counted
  */
@@ -18,7 +18,7 @@ public record RaceProof(
     RaceWitness witness, long run, List<Switch> script, RunOptions runOptions, List<Chain> order) {
   static RaceProof of(
       RaceWitness witness, long run, Outcome outcome, RunOptions runOptions, List<Chain> planned) {
-    // The switch after the meeting keeps the arriving thread running until it gets there.
+    // The switch after the witness keeps the arriving thread running until it gets there.
     int length = Math.min(witness.switchesBefore() + 1, outcome.switches().size());
     return new RaceProof(
         witness,

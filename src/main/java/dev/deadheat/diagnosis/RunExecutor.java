@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** Every run of a hunt passes through here, so that all are counted and no meeting is lost. */
+/** Every run of a hunt passes through here, so that all are counted and no race witness is lost. */
 public final class RunExecutor {
   /** The user has stopped the hunt. */
   public static final class Interrupted extends RuntimeException {
@@ -45,7 +45,7 @@ public final class RunExecutor {
     this.afterRun = afterRun;
   }
 
-  /** Runs under the usual conditions, and records nothing. */
+  /** Runs with the usual options, and records nothing. */
   public Outcome run(Plan plan) {
     return run(plan, runOptions, TraceSink.NONE);
   }
@@ -89,7 +89,7 @@ public final class RunExecutor {
   }
 
   /**
-   * Such a meeting is the proof for its sites only until another kind comes. The code that races on
+   * Such a witness is the proof for its sites only until another kind comes. The code that races on
    * std::cout may also race on a stream of the program's.
    */
   public void takeAsProvisional(Predicate<RaceWitness> which) {
@@ -117,7 +117,7 @@ public final class RunExecutor {
     return Collections.unmodifiableMap(proofs);
   }
 
-  /** The run's meeting at these sites becomes their proof. */
+  /** The run's witness at these sites becomes their proof. */
   public void reprove(SitePair sites, Outcome outcome, RunOptions special) {
     outcome.witnesses().stream()
         .filter(witness -> witness.sites().equals(sites))

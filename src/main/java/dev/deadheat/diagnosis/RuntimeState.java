@@ -45,7 +45,7 @@ public final class RuntimeState {
     this.modules = modules;
   }
 
-  /** Whether the two threads met in a runtime's own state. */
+  /** Whether the race is on a runtime's own state. */
   public boolean holds(RaceWitness witness) {
     boolean isInOpenMp = isOpenMp(witness.waiting().site()) && isOpenMp(witness.arriving().site());
     boolean frees =

@@ -13,6 +13,7 @@ import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -20,20 +21,19 @@ import java.util.stream.Stream;
 
 /** Reads what went wrong, if anything, from an outcome. */
 public final class Symptoms {
-  private static final int SIGNAL_BASE = 128;
-  private static final int LAST_SIGNAL = 64;
-
   private final Supplier<List<LoadedModule>> modules;
 
   public Symptoms(Supplier<List<LoadedModule>> modules) {
     this.modules = modules;
   }
 
-  /** An exit status or an output is wrong only beside another, so they give none here. */
+  /**
+   * Of a controlled run. An exit status or an output is wrong only beside another, so they give
+   * none here.
+   */
   public Optional<Symptom> of(Outcome outcome) {
     return switch (outcome.ending()) {
-      case EXITED, ABANDONED -> Optional.empty();
-      case STUCK -> Optional.of(new Symptom(Effect.DEADLOCK, Set.of(), 0));
+      case EXITED, ABANDONED, STUCK -> Optional.empty();
       case TIMED_OUT -> Optional.of(new Symptom(Effect.HANG, Set.of(), 0));
       case KILLED -> {
         Failure failure = outcome.failure();
@@ -51,10 +51,10 @@ public final class Symptoms {
     if (outcome.ending() != Outcome.Ending.EXITED || status == expectedStatus) {
       return Optional.empty();
     }
-    int signal = status - SIGNAL_BASE;
+    OptionalInt signal = Signals.ofStatus(status);
     return Optional.of(
-        signal > 0 && signal <= LAST_SIGNAL
-            ? bySignal(signal, Set.of())
+        signal.isPresent()
+            ? bySignal(signal.getAsInt(), Set.of())
             : new Symptom(Effect.EXIT_STATUS, Set.of(), status));
   }
 

@@ -46,7 +46,7 @@ public final class StoryWriter {
     this.diagnosis = diagnosis;
     this.failure = diagnosis.run().outcome().failure();
     diagnosis.outline().chains().forEach(chain -> untold.addAll(chain.points()));
-    diagnosis.outline().keySteps().forEach(clue -> untold.add(Point.at(clue)));
+    diagnosis.outline().keySteps().forEach(step -> untold.add(Point.at(step)));
   }
 
   static Story write(Namer namer, Diagnosis diagnosis) {

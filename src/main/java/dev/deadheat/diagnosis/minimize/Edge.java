@@ -14,7 +14,7 @@ record Edge(Chain chain, Kind kind, int time) {
     CHOICE,
     /** Another thread had got no further when the failure came. */
     FRONTIER,
-    /** A conflicting step that a thread stood before. */
+    /** A conflicting step that a thread had yet to take. */
     PENDING_CONFLICT,
     /** A conflicting step that other runs have shown, and that this one had not come to. */
     RIVAL,

@@ -43,11 +43,11 @@ final class KeySteps {
     };
   }
 
-  /** How many steps the order and the clues are together. */
+  /** How many steps the order and the key steps are together. */
   static int lengthWith(Hypothesis hypothesis, List<Step> keySteps) {
     List<Step> ordered = hypothesis.steps();
     return hypothesis.points().size()
-        + (int) keySteps.stream().filter(clue -> !ordered.contains(clue)).count();
+        + (int) keySteps.stream().filter(step -> !ordered.contains(step)).count();
   }
 
   /** Whether there are steps, and each is on memory that one of the others is on. */

@@ -57,7 +57,7 @@ final class Outliner {
   }
 
   /**
-   * The pair that was turned round, and then as many chains as fit: those that lead to a clue,
+   * The pair that was turned round, and then as many chains as fit: those that lead to a key step,
    * races, and the latest.
    */
   static List<Chain> decisive(Experiment experiment, List<Step> keySteps) {

@@ -18,7 +18,7 @@ public final class SmallInputs {
   private static final int MOST_RUNS = 1000;
   private static final Duration MOST_TIME = Duration.ofSeconds(10);
 
-  /** A hunt can prove thousands of races. Later ones keep the input that they were met on. */
+  /** A hunt can prove thousands of races. Later ones keep the input that they were proved on. */
   private static final int MOST_PROOFS_SHRUNK = 20;
 
   private final DiagnosisContext context;

@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 final class OutsideCheck {
   private static final Set<String> SENT_SIGNALS =
       Set.of("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2");
-  private static final int KILLED_IN_A_SCRIPT = 128 + Signals.KILL;
+  private static final int KILLED_IN_A_SCRIPT = Signals.asStatus(Signals.KILL);
 
   private final DiagnosisContext context;
   private final Set<Symptom> seen = new HashSet<>();

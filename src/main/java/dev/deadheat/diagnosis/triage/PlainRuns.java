@@ -58,12 +58,8 @@ public final class PlainRuns {
     this.expectedStatus = expectedStatus;
   }
 
-  /** Takes in a run of the search. */
-  public void note(Outcome outcome) {
-    Outcome.Tally tally = outcome.tally();
-    if (outcome.ending() != Outcome.Ending.EXITED || outcome.status() != expectedStatus) {
-      return;
-    }
+  /** Takes in a run of the search that passed. */
+  public void notePass(Outcome.Tally tally) {
     controlledRuns++;
     controlledTime = controlledTime.plus(tally.elapsed());
     Duration clock = tally.clock().minus(tally.stalled());

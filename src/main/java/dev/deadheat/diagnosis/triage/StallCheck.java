@@ -43,7 +43,7 @@ final class StallCheck {
     if (timely.isPresent() && needsNoHurry(context, timely.get())) {
       return new Verdict(timely.get(), null);
     }
-    // A meeting the other way round stalls just as long, so only the race's order differs.
+    // A witness of the opposite order stalls just as long, so only the race's order differs.
     for (Chain race : run.racesOrdered()) {
       Outcome swapped =
           context.executor().run(run.planWithSwapped(race), run.runOptions(), TraceSink.NONE);

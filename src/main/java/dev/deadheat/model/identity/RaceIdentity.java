@@ -95,7 +95,7 @@ public record RaceIdentity(
         && (sharesPart(other) || sharesLine(other) || (lacksCode(other) && sharesFunction(other)));
   }
 
-  /** Which block two lines of code meet on may be chance, and so may which two lines meet. */
+  /** Which block two lines of code race on may be chance, and so may which two lines race. */
   private boolean matchesByCode(RaceIdentity other) {
     boolean hasTypes = type != null && other.type != null;
     boolean isSameType = hasTypes && Objects.equals(type, other.type);

@@ -6,6 +6,7 @@ import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.PassRule;
 import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Signals;
 import dev.deadheat.os.CleanupWatchdog;
 import dev.deadheat.os.Environment;
 import dev.deadheat.os.Scratch;
@@ -26,11 +27,6 @@ import org.jspecify.annotations.Nullable;
 final class Starter implements AutoCloseable {
   /** The command waits until the watchdog knows of it, so that it cannot outlive Deadheat. */
   private static final String ON_CUE = "read -r cue && exec /bin/sh -c \"$1\" </dev/null";
-
-  /** Java, like a shell, gives a signal as a status above this. */
-  private static final int SIGNAL_BASE = 128;
-
-  private static final int LAST_SIGNAL = 64;
 
   final Capture out;
   final Capture err;
@@ -137,10 +133,9 @@ final class Starter implements AutoCloseable {
         new Outcome.Tally(
             1, 0, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));
     int status = process.exitValue();
-    boolean isSignal = status > SIGNAL_BASE && status <= SIGNAL_BASE + LAST_SIGNAL;
     return new Outcome(
         ending,
-        isSignal ? status : judged(launch, status),
+        Signals.ofStatus(status).isPresent() ? status : judged(launch, status),
         null,
         List.of(),
         List.of(),
