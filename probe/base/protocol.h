@@ -74,6 +74,7 @@ enum sync_role {
     SYNC_WAKES,
     SYNC_WAKES_ONE,
     SYNC_AWAITS_WAKE_UP, // on a condition or a futex
+    SYNC_REFUSED,        // a try or a timed wait that did not get its lock
 };
 
 // The size of a step on a lock or its like, which reads the object. Other operations have size 1.

@@ -219,6 +219,14 @@ void record_step(struct thread *thread, uint64_t value) {
     }
 }
 
+void record_refusal(struct thread *thread) {
+    if (channel->plan.recording != RECORD_EVERY_STEP) return;
+    enum event_kind kind = thread->step.kind;
+    thread->step.kind = STEP_SYNC;
+    record_step(thread, SYNC_REFUSED);
+    thread->step.kind = kind;
+}
+
 void record_aside(struct thread *thread, enum event_kind kind, const volatile void *object,
                   uintptr_t pc) {
     if (LIKELY(!channel->plan.recording)) return;

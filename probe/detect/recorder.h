@@ -20,6 +20,9 @@ void record_step(struct thread *thread, uint64_t value);
 void record_access(struct thread *thread);
 void record_finish_write(struct thread *thread);
 
+// Records that thread->step did not get its lock. Only diagnosis needs that.
+void record_refusal(struct thread *thread);
+
 // Records something that is no switch point, and that no point can name.
 void record_aside(struct thread *thread, enum event_kind kind, const volatile void *object,
                   uintptr_t pc);

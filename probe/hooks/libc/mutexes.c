@@ -16,6 +16,8 @@ static int lock_finish(struct thread *thread, int error) {
     if (!error || error == EOWNERDEAD) {
         owners_acquire(thread);
         record_step(thread, 0);
+    } else {
+        record_refusal(thread);
     }
     scheduler_step_done(thread);
     return error;

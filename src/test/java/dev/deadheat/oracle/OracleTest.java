@@ -26,8 +26,8 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class OracleTest {
   /**
-   * 120 has a lock cycle beside a heartbeat. In 1171, two threads stand before one null pointer,
-   * which is no race.
+   * 120 has a lock cycle beside a heartbeat. In 1171, two threads are about to use one null
+   * pointer, which is no race.
    */
   private static final String PROGRAMS =
       System.getenv().getOrDefault("DEADHEAT_ORACLE", "1,3-7,26,120,1171");
@@ -87,6 +87,7 @@ class OracleTest {
     hunt.findings().forEach(finding -> countOrder(finding, story));
     countFound("races", required.raceLines(), reported.raceLines(), story);
     countFound("failures", required.failurePlaces(), reported.failurePlaces(), story);
+    System.out.println("oracle, up to program " + number + ": " + TOTALS);
   }
 
   /** A hunt is no proof: it may miss what needs several rare orders at once. */
@@ -105,15 +106,18 @@ class OracleTest {
     }
   }
 
-  /** By the rate that the hunt measured under fresh seeds. */
+  /** By the rate that the hunt measured. An order counts if it is shown, as the cause or not. */
   private static void countOrder(JsonNode finding, String story) {
     JsonNode order = finding.path("order");
     if (order.isMissingNode() || finding.path("needsNoOrder").asBoolean()) {
       return;
     }
-    if (order.required("steps").isEmpty()) {
+    count("findings that need an order", 1);
+    if (order.required("caveats").toString().contains("not-isolated")) {
       count("causes not isolated", 1);
       System.out.println("not isolated: " + finding.required("summary") + " in " + story);
+    }
+    if (order.required("steps").isEmpty()) {
       return;
     }
     boolean isSure =

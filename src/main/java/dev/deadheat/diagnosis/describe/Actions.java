@@ -43,6 +43,7 @@ final class Actions {
       case OTHER -> "synchronises";
       case WAITS, AWAITS_WAKE_UP -> "waits";
       case WAKES, WAKES_ONE -> "signals";
+      case REFUSED -> "fails to take a lock";
     };
   }
 

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads from a failing run every order between threads that might be the cause. */
@@ -31,6 +32,7 @@ final class EdgeFinder {
   private static final int MOST_RIVAL_THREADS = 4;
   private static final int LAST_OF_LIKE_EDGES = 8;
   private static final int STEPS_WITH_RIVALS = 256;
+  private static final int MOST_STEPS_AHEAD = 16;
 
   /** The last write of a word, or use of an object, and the reads since. */
   private static final class Word {
@@ -50,14 +52,29 @@ final class EdgeFinder {
   private final Deque<Step> longAccesses = new ArrayDeque<>();
   private final Map<Arrival, Integer> arrivals = new HashMap<>();
   private final Map<Integer, Step> lastSteps = new HashMap<>();
+  private final List<List<Step>> escapes;
 
-  private EdgeFinder(Catalog catalog) {
+  /** Where an attempt on a lock has been refused, and so does not wait for the release. */
+  private final Set<Site> tries = new HashSet<>();
+
+  private EdgeFinder(Catalog catalog, List<List<Step>> escapes) {
     this.catalog = catalog;
+    this.escapes = escapes;
   }
 
   /** In order of time. */
   static List<Edge> find(List<Step> trace, @Nullable Failure failure, Catalog catalog) {
-    return new EdgeFinder(catalog).read(trace, failure, false);
+    return find(trace, failure, catalog, List.of());
+  }
+
+  /**
+   * {@code escapes} are the steps of runs that kept to all edges and yet did not fail. They show
+   * what the failing run cannot: the steps that its threads had not come to, and locks that are
+   * only tried.
+   */
+  static List<Edge> find(
+      List<Step> trace, @Nullable Failure failure, Catalog catalog, List<List<Step>> escapes) {
+    return new EdgeFinder(catalog, escapes).read(trace, failure, false);
   }
 
   /**
@@ -65,14 +82,21 @@ final class EdgeFinder {
    * they fix the run even where no conflict shows what matters.
    */
   static List<Edge> findFrom(
-      int start, List<Step> trace, @Nullable Failure failure, Catalog catalog) {
-    EdgeFinder finder = new EdgeFinder(catalog);
+      int start,
+      List<Step> trace,
+      @Nullable Failure failure,
+      Catalog catalog,
+      List<List<Step>> escapes) {
+    EdgeFinder finder = new EdgeFinder(catalog, escapes);
     trace.subList(0, start).stream().filter(Step::canBeHeld).forEach(finder::countArrival);
     return finder.read(trace.subList(start, trace.size()), failure, true);
   }
 
   private List<Edge> read(List<Step> trace, @Nullable Failure failure, boolean isFromPrefix) {
     List<Step> steps = trace.stream().filter(Step::canBeHeld).toList();
+    Stream.concat(steps.stream(), escapes.stream().flatMap(List::stream))
+        .filter(EdgeFinder::isRefused)
+        .forEach(step -> tries.add(step.site()));
     for (int time = 0; time < steps.size(); time++) {
       Step step = steps.get(time);
       if (isFromPrefix && time > 0) {
@@ -92,6 +116,9 @@ final class EdgeFinder {
         // A return is no step, so the access waits until the frame's owner can get no further.
         add(steps.getLast(), Point.Flag.LAST, Edge.Kind.CONFLICT, steps.size());
       }
+    }
+    if (!steps.isEmpty()) {
+      escapes.forEach(escape -> addStepsAhead(escape, steps.getLast(), steps.size()));
     }
     List<Edge> all = edges.values().stream().sorted(Comparator.comparingInt(Edge::time)).toList();
     return thinned(isFromPrefix ? SpinEdges.without(steps, all) : all);
@@ -152,7 +179,7 @@ final class EdgeFinder {
       }
     }
     for (Step other : earlier) {
-      if (other.thread().number() != step.thread().number() && conflict(other, step)) {
+      if (!other.thread().name().equals(step.thread().name()) && conflict(other, step)) {
         add(Point.at(other), Point.at(step), kind, time);
       }
     }
@@ -246,6 +273,26 @@ final class EdgeFinder {
     }
   }
 
+  /**
+   * A thread that had yet to start, or to return from a wait, has no pending step to be held at.
+   * Another run shows what it does next.
+   */
+  private void addStepsAhead(List<Step> escape, Step lastStep, int end) {
+    Map<ThreadName, Integer> counts = new HashMap<>();
+    for (Step step : escape) {
+      ThreadName thread = step.thread().name();
+      if (!step.canBeHeld()
+          || step.nth() <= arrivals.getOrDefault(new Arrival(thread, step.site()), 0)
+          || counts.merge(thread, 1, Integer::sum) > MOST_STEPS_AHEAD) {
+        continue;
+      }
+      addConflicts(step, Edge.Kind.PENDING_CONFLICT, end);
+      if (!thread.equals(lastStep.thread().name())) {
+        add(Point.at(lastStep), Point.at(step), Edge.Kind.FRONTIER, end);
+      }
+    }
+  }
+
   private void add(Point before, Point after, Edge.Kind kind, int time) {
     ThreadName first = before.thread();
     ThreadName second = after.thread();
@@ -260,10 +307,23 @@ final class EdgeFinder {
         edge.chain(), edge, (old, _) -> old.kind().compareTo(edge.kind()) >= 0 ? old : edge);
   }
 
-  /** A release is in order with the acquisitions already. Only the lock's end can overtake it. */
-  private static boolean conflict(Step a, Step b) {
+  /**
+   * A release is in order with the acquisitions already. Only a try, or the lock's end, can
+   * overtake it.
+   */
+  private boolean conflict(Step a, Step b) {
+    if (!a.overlaps(b)) {
+      return false;
+    }
+    if (tries.contains(a.site()) || tries.contains(b.site())) {
+      return !(isRefused(a) && isRefused(b));
+    }
     boolean hasRelease = a.kind() == StepKind.UNLOCK || b.kind() == StepKind.UNLOCK;
-    return a.overlaps(b) && (hasRelease ? a.couldRace(b) : !(isShared(a) && isShared(b)));
+    return hasRelease ? a.couldRace(b) : !(isShared(a) && isShared(b));
+  }
+
+  private static boolean isRefused(Step step) {
+    return step.role() == Step.Role.REFUSED;
   }
 
   private static boolean isOrdered(Step step) {
@@ -278,6 +338,7 @@ final class EdgeFinder {
   private static boolean isShared(Step step) {
     return step.kind().isRead()
         || step.kind() == StepKind.READ_LOCK
-        || step.kind() == StepKind.UNLOCK;
+        || step.kind() == StepKind.UNLOCK
+        || isRefused(step);
   }
 }

@@ -26,7 +26,12 @@ record Experiment(Hypothesis hypothesis, List<SitePair> races, OppositeOrder con
     if (isSettled() && other.isSettled()) {
       return hypothesis.points().size() <= other.hypothesis.points().size();
     }
-    return isSettled() || (!other.isSettled() && isConfirmed() && margin() >= other.margin());
+    return rank() > other.rank()
+        || (rank() == other.rank() && isConfirmed() && margin() >= other.margin());
+  }
+
+  private int rank() {
+    return (isSettled() ? 4 : 0) + (isConfirmed() ? 2 : 0) + (hypothesis.isSufficient() ? 1 : 0);
   }
 
   private double margin() {

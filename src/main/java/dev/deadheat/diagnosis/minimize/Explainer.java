@@ -12,10 +12,10 @@ import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.SitePair;
 import dev.deadheat.model.plan.Switch;
+import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.RaceWitness;
 import dev.deadheat.model.run.Step;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -30,7 +31,8 @@ import java.util.stream.Stream;
  * Works out why one run failed.
  *
  * <p>First the whole run is shrunk to an order that needs no switches, which a native replay can
- * enforce too. If that order is unsure or padded, the story is told from the run's turning point.
+ * enforce too. If that order is unsure or padded, the story begins after a prefix of the run's
+ * switches.
  */
 public final class Explainer {
   private static final Duration TIME_TO_SHRINK = Duration.ofSeconds(15);
@@ -76,12 +78,14 @@ public final class Explainer {
     Experiment best = whole;
     if (context.executor().repeatsRuns() && (!whole.isSettled() || Outliner.isPadded(whole))) {
       trials.beginPhase(TIME_TO_SHRINK);
-      best =
-          new PrefixShrinker(trials, shrunk.told(), context, calm, freshPolicy)
-              .find()
-              .map(this::test)
-              .filter(late -> late.isBetterThan(whole))
-              .orElse(whole);
+      for (Hypothesis late :
+          new PrefixShrinker(trials, shrunk.told(), context, calm, freshPolicy).find()) {
+        Experiment next = test(late);
+        best = next.isBetterThan(best) ? next : best;
+        if (best.isSettled() || !trials.hasBudget()) {
+          break;
+        }
+      }
     }
     return conclude(whole, best);
   }
@@ -147,13 +151,15 @@ public final class Explainer {
   }
 
   private Hypothesis shrinkWhole(Recorded first) {
-    List<Edge> edges =
-        EdgeFinder.find(first.trace(), first.run().outcome().failure(), context.catalog());
-    Shrinker.Result result = shrinker.shrink(edges).orElseGet(() -> lastResort(edges));
+    Failure failure = first.run().outcome().failure();
+    EdgeSet edges =
+        new EdgeSet(
+            escapes -> EdgeFinder.find(first.trace(), failure, context.catalog(), escapes),
+            trials::record);
+    Shrinker.Result result =
+        shrinker.shrink(edges, UnaryOperator.identity()).orElseGet(() -> lastResort(edges.all()));
     trials.beginPhase(TIME_TO_CHECK);
-    List<Chain> inTime = edges.stream().map(Edge::chain).toList();
-    List<Chain> order =
-        result.order().stream().sorted(Comparator.comparingInt(inTime::indexOf)).toList();
+    List<Chain> order = result.order();
     Story.Rate rate = result.rate();
     if (rate.runs() < Shrinker.FRESH_SEEDS && trials.hasBudget()) {
       Story.Rate again = shrinker.measure(order).rate();
@@ -235,6 +241,10 @@ public final class Explainer {
         Diagnosis.Outline nothing = new Diagnosis.Outline(List.of(), List.of(), caveats);
         return new Diagnosis(told.run(), order, List.of(), story.rate(), null, races, nothing);
       }
+    }
+    if (context.executor().repeatsRuns() && !story.isSufficient()) {
+      // The order has a part in the failure, but so has something else.
+      caveats.add(Caveat.NOT_ISOLATED);
     }
     List<Step> keySteps = keyStepsOf(best);
     List<Chain> shown =

@@ -21,6 +21,13 @@ record Hypothesis(
     List<Chain> order,
     Story.Rate rate,
     boolean isCutShort) {
+  private static final double LEAST_FAILURES_OF_A_CAUSE = 0.9;
+
+  /** Whether the failure comes with it often enough for it to be called the cause. */
+  boolean isSufficient() {
+    return rate.share() >= LEAST_FAILURES_OF_A_CAUSE;
+  }
+
   Hypothesis withOrder(List<Chain> other) {
     return new Hypothesis(told, start, other, rate, isCutShort);
   }

@@ -6,9 +6,9 @@ import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Switch;
+import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Step;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -39,10 +39,13 @@ final class PrefixShrinker {
   private final List<Switch> script;
 
   /** Its place in the trace; -1 unless a wake-up was lost. */
-  private final int lastClueBeforeWait;
+  private final int lastKeyStepBeforeWait;
 
-  /** Those that have led a run away from the failure, the latest first. */
+  /** Those under which a run did not fail, the latest first. */
   private final List<Policy> escapes = new ArrayList<>();
+
+  /** Delays that nearly always fail. A surer order may turn out to fail the other way round too. */
+  private final List<Hypothesis> nearMisses = new ArrayList<>();
 
   PrefixShrinker(
       Trials trials,
@@ -57,11 +60,12 @@ final class PrefixShrinker {
     this.freshPolicy = freshPolicy;
     script = told.run().replay(List.of()).script();
     List<Step> keySteps = KeySteps.of(told);
-    lastClueBeforeWait =
+    lastKeyStepBeforeWait =
         keySteps.size() < 2 ? -1 : told.trace().indexOf(keySteps.get(keySteps.size() - 2));
   }
 
-  Optional<Hypothesis> find() {
+  /** The likeliest first. */
+  List<Hypothesis> find() {
     int last = lastOpenStart();
     Hypothesis best = null;
     for (int i = 0; i <= MOST_EARLIER_STARTS && trials.hasBudget(); i++) {
@@ -76,7 +80,7 @@ final class PrefixShrinker {
         break;
       }
     }
-    return Optional.ofNullable(best);
+    return Stream.concat(Stream.ofNullable(best), nearMisses.stream()).toList();
   }
 
   /** The most switches that leave the end open, by bisection. */
@@ -99,8 +103,8 @@ final class PrefixShrinker {
    * is not the cause.
    */
   private boolean isPastTheKeySteps(int length) {
-    return lastClueBeforeWait >= 0
-        && stepsIn(script.subList(0, length), freshPolicy.get()) > lastClueBeforeWait;
+    return lastKeyStepBeforeWait >= 0
+        && stepsIn(script.subList(0, length), freshPolicy.get()) > lastKeyStepBeforeWait;
   }
 
   private boolean isDecidedAfter(int length) {
@@ -121,12 +125,12 @@ final class PrefixShrinker {
   private Optional<Hypothesis> shrinkAfter(int length) {
     List<Switch> start = script.subList(0, length);
     Policy escape = escapes.isEmpty() ? freshPolicy.get() : escapes.getFirst();
-    List<Edge> edges =
-        EdgeFinder.findFrom(
-            stepsIn(start, escape),
-            told.trace(),
-            told.run().outcome().failure(),
-            context.catalog());
+    int fixed = stepsIn(start, escape);
+    Failure failure = told.run().outcome().failure();
+    EdgeSet edges =
+        new EdgeSet(
+            others -> EdgeFinder.findFrom(fixed, told.trace(), failure, context.catalog(), others),
+            plan -> trials.record(plan.after(start)));
     Shrinker shrinker =
         new Shrinker(
             plan -> trials.fails(plan.after(start)),
@@ -135,40 +139,43 @@ final class PrefixShrinker {
             trials::hasBudget,
             trials::hasTime);
     shrinker.challengeWith(escape);
-    List<Chain> inTime = edges.stream().map(Edge::chain).toList();
     // The edges are reversed, as the cause is at the start of what is left and not at its end.
-    return byDelay(shrinker, edges, this::isRace)
-        .or(() -> shrinker.shrink(edges.reversed()))
-        .or(() -> byDelay(shrinker, edges, edge -> !isRace(edge)))
-        .filter(result -> !result.order().isEmpty())
-        .map(
-            result ->
-                new Hypothesis(
-                    told,
-                    start,
-                    result.order().stream()
-                        .sorted(Comparator.comparingInt(inTime::indexOf))
-                        .toList(),
-                    result.rate(),
-                    result.isCutShort()));
+    return byDelay(shrinker, start, edges.all(), this::isRace)
+        .or(() -> shrinker.shrink(edges, List::reversed).map(result -> hypothesis(start, result)))
+        .or(() -> byDelay(shrinker, start, edges.all(), edge -> !isRace(edge)))
+        .filter(hypothesis -> !hypothesis.order().isEmpty());
+  }
+
+  private Hypothesis hypothesis(List<Switch> start, Shrinker.Result result) {
+    return new Hypothesis(told, start, result.order(), result.rate(), result.isCutShort());
   }
 
   /**
    * Where work is handed out as threads come for it, no point can name the step that overtakes
    * another. So the overtaken step of an early conflict is held for as long as others can run.
    */
-  private static Optional<Shrinker.Result> byDelay(
-      Shrinker shrinker, List<Edge> edges, Predicate<Edge> which) {
+  private Optional<Hypothesis> byDelay(
+      Shrinker shrinker, List<Switch> start, List<Edge> edges, Predicate<Edge> which) {
     Set<List<Object>> kinds = new HashSet<>();
-    return edges.stream()
-        .filter(
-            edge -> edge.kind() == Edge.Kind.CONFLICT || edge.kind() == Edge.Kind.PENDING_CONFLICT)
-        .filter(which)
-        .filter(edge -> kinds.add(withoutArrivals(edge.chain())))
-        .limit(MOST_DELAYS)
-        .map(edge -> Chain.of(edge.chain().first(), edge.chain().last().with(Point.Flag.LAST)))
-        .flatMap(chain -> shrinker.tryAlone(chain).stream())
-        .findFirst();
+    List<Chain> delays =
+        edges.stream()
+            .filter(
+                edge ->
+                    edge.kind() == Edge.Kind.CONFLICT || edge.kind() == Edge.Kind.PENDING_CONFLICT)
+            .filter(which)
+            .filter(edge -> kinds.add(withoutArrivals(edge.chain())))
+            .limit(MOST_DELAYS)
+            .map(edge -> Chain.of(edge.chain().first(), edge.chain().last().with(Point.Flag.LAST)))
+            .toList();
+    for (Chain delay : delays) {
+      Optional<Hypothesis> tried =
+          shrinker.tryAlone(delay).map(result -> hypothesis(start, result));
+      if (tried.filter(each -> each.rate().isAlways()).isPresent()) {
+        return tried;
+      }
+      tried.filter(Hypothesis::isSufficient).ifPresent(nearMisses::add);
+    }
+    return Optional.empty();
   }
 
   private static List<Object> withoutArrivals(Chain chain) {

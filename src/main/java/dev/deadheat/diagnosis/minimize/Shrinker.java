@@ -1,5 +1,7 @@
 package dev.deadheat.diagnosis.minimize;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.deadheat.model.finding.Story;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Plan;
@@ -11,6 +13,7 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +30,7 @@ final class Shrinker {
   private static final int FEWEST_SEEDS = 5;
 
   private static final int FIRST_CHALLENGERS = 4;
-  private static final int MOST_ROUNDS = 5;
+  private static final int MOST_ROUNDS = 8;
   private static final int MOST_EDGES = 768;
 
   /** {@code witness} is a plan with this order that showed the failure, if one did. */
@@ -42,6 +45,9 @@ final class Shrinker {
   private final BooleanSupplier hasBudget;
   private final BooleanSupplier hasTime;
   private final List<Policy> challengers = new ArrayList<>();
+
+  /** The last challenger that did not fail, with the order that it was given. */
+  private @Nullable Plan escape;
 
   /** Without budget it only measures, and without time it makes no run at all. */
   Shrinker(
@@ -62,17 +68,25 @@ final class Shrinker {
     challengers.addFirst(policy);
   }
 
-  /** Empty if not even all the edges make the failure certain. */
-  Optional<Result> shrink(List<Edge> edges) {
+  /**
+   * Empty if not even all the edges make the failure certain. {@code arrange} puts the likeliest
+   * last.
+   */
+  Optional<Result> shrink(EdgeSet edges, UnaryOperator<List<Edge>> arrange) {
     Result best = null;
     for (int round = 0; round < MOST_ROUNDS && hasBudget.getAsBoolean(); round++) {
-      List<Chain> enough = sufficientEnd(edges);
+      List<Chain> enough = sufficientEnd(edges, arrange);
+      while (enough == null
+          && hasBudget.getAsBoolean()
+          && edges.learnFrom(requireNonNull(escape))) {
+        enough = sufficientEnd(edges, arrange);
+      }
       if (enough == null) {
         break;
       }
-      List<Chain> order = minimise(enough, this::beatsChallengers);
+      List<Chain> order = edges.inTime(minimise(enough, rest -> isEnough(rest, edges)));
       boolean ranOut = !hasBudget.getAsBoolean();
-      Result result = measure(order).cutShortIf(ranOut);
+      Result result = confirm(order).cutShortIf(ranOut);
       if (best == null || result.rate().failures() >= best.rate().failures()) {
         best = result;
       }
@@ -83,16 +97,14 @@ final class Shrinker {
     return Optional.ofNullable(best);
   }
 
-  /** Empty unless this one chain makes the failure certain. */
+  /** Empty unless this one chain gives the failure under every challenger. */
   Optional<Result> tryAlone(Chain chain) {
-    return Optional.of(List.of(chain))
-        .filter(this::beatsChallengers)
-        .map(this::measure)
-        .filter(result -> result.rate().isAlways());
+    return Optional.of(List.of(chain)).filter(this::beatsChallengers).map(this::confirm);
   }
 
   /** The cause is seldom long before the failure, so ever longer ends of the run are tried. */
-  private @Nullable List<Chain> sufficientEnd(List<Edge> edges) {
+  private @Nullable List<Chain> sufficientEnd(EdgeSet set, UnaryOperator<List<Edge>> arrange) {
+    List<Edge> edges = arrange.apply(set.all());
     for (int length = 0; hasBudget.getAsBoolean(); length = Math.max(12, 4 * length)) {
       int start = Math.max(0, edges.size() - length);
       // However early a choice was made, no later order can stand in for it.
@@ -103,7 +115,7 @@ final class Shrinker {
               .sorted(Comparator.comparing(Edge::kind))
               .map(Edge::chain)
               .toList();
-      if (beatsChallengers(order)) {
+      if (isEnough(order, set)) {
         return order;
       }
       if (length >= Math.min(edges.size(), MOST_EDGES)) {
@@ -130,17 +142,34 @@ final class Shrinker {
     return kept;
   }
 
+  /** Where holds are given up, the later chain yields first. So an order is run as it is stated. */
+  private boolean isEnough(List<Chain> order, EdgeSet edges) {
+    return beatsChallengers(edges.inTime(order));
+  }
+
   private boolean beatsChallengers(List<Chain> order) {
     for (int i = 0; i < challengers.size(); i++) {
       if (!hasBudget.getAsBoolean()) {
         return false;
       }
-      if (!fails.test(Plan.of(challengers.get(i)).withChains(order))) {
+      Plan plan = Plan.of(challengers.get(i)).withChains(order);
+      if (!fails.test(plan)) {
+        escape = plan;
         challengers.addFirst(challengers.remove(i));
         return false;
       }
     }
     return true;
+  }
+
+  /** One time in three, an order that fails in 95% of runs does so under all the fresh seeds. */
+  private Result confirm(List<Chain> order) {
+    Result first = measure(order);
+    if (!first.rate().isAlways() || !hasBudget.getAsBoolean()) {
+      return first;
+    }
+    Result second = measure(order);
+    return second.rate().failures() == second.rate().runs() ? first : second;
   }
 
   /** Once the budget is spent it makes do with a few seeds, so that there is always a figure. */

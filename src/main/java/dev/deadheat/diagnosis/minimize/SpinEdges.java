@@ -12,11 +12,11 @@ import java.util.stream.IntStream;
 
 /**
  * Takes the points out of spin loops. A thread that stops at a point in a late lap counts as
- * resting, so the holds of others are given up. A step that must come after such a lap waits
- * instead until the spinner stands at its next call.
+ * spin-blocked, so the holds of others are given up. A step that must come after such a lap waits
+ * instead until the spinner has come to its next call.
  */
 final class SpinEdges {
-  /** The probe lets a thread rest after this many. */
+  /** After this many, the probe takes a thread to be spin-blocked. */
   private static final int EARLY_LAPS = 3;
 
   private record Read(Site site, long address, long value) {}
@@ -33,7 +33,7 @@ final class SpinEdges {
       times.put(Point.at(step), time);
       Map<Read, Integer> own = laps.computeIfAbsent(step.thread().number(), _ -> new HashMap<>());
       Read read = new Read(step.site(), step.address(), step.value());
-      if (!step.kind().isRead()) {
+      if (!step.kind().isRead() && step.role() != Step.Role.REFUSED) {
         laps.remove(step.thread().number());
       } else if (own.merge(read, 1, Integer::sum) > EARLY_LAPS) {
         lateLaps.put(Point.at(step), time);

@@ -45,7 +45,9 @@ public record Step(
     WAKES,
     WAKES_ONE,
     /** On a condition or a futex. */
-    AWAITS_WAKE_UP;
+    AWAITS_WAKE_UP,
+    /** A try or a timed wait that did not get its lock. */
+    REFUSED;
 
     public boolean waits() {
       return this == WAITS || this == AWAITS_WAKE_UP;

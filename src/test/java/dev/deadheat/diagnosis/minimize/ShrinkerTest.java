@@ -9,6 +9,7 @@ import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Site;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Predicate;
@@ -52,7 +53,8 @@ class ShrinkerTest {
         new Shrinker(
             fails, Policy.calm(0), () -> Policy.calm(random.nextLong()), () -> true, () -> true);
 
-    Shrinker.Result result = shrinker.shrink(edges).orElseThrow();
+    Shrinker.Result result =
+        shrinker.shrink(new EdgeSet(_ -> edges, _ -> Optional.empty()), List::copyOf).orElseThrow();
     assertThat(result.order()).containsExactlyInAnyOrderElementsOf(needed);
     assertThat(result.rate()).isEqualTo(new Story.Rate(20, 20));
   }
