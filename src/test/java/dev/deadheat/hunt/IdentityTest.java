@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A bug is known again in other builds and searches, and one that looks like it is not. */
 class IdentityTest {
@@ -103,6 +104,20 @@ class IdentityTest {
       assertThat(ids(other).equals(ids(old))).isEqualTo(argument.equals("hangs"));
       assertThat(deadheat("report", "both").out()).contains("Found 2 ");
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"exit-status", "hang"})
+  void aNewBugDoesNotHideBehindAKnownOneThatShowsAlike(String effect) throws IOException {
+    Hunt old = search("old", 1, build("added_bug.c", Toolchain.GCC, "-g -O1"), effect);
+    Path program = build("added_bug.c", Toolchain.GCC, "-g -O1 -DNEW");
+    Shell shell = Shell.in(directory).warm();
+    Hunt both = Hunt.run(shell, "hunt", "--run-limit", "50ms", program, effect).expect(66);
+
+    assertThat(both.effects()).containsExactly(effect, effect);
+    assertThat(ids(both)).doesNotHaveDuplicates().containsAll(ids(old));
+    deadheat("report", both.out(), "--baseline", old.out()).expect(66);
+    deadheat("report", old.out(), "--baseline", both.out()).expect(0);
   }
 
   @Test

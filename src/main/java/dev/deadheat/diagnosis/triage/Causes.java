@@ -14,13 +14,16 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 
 /** Decides which failures and races have one cause. */
 final class Causes {
   private final Map<SitePair, RaceProof> proofs;
+  private final BiPredicate<FailureCase, FailureCase> haveOneIdentity;
 
-  Causes(Map<SitePair, RaceProof> proofs) {
+  Causes(Map<SitePair, RaceProof> proofs, BiPredicate<FailureCase, FailureCase> haveOneIdentity) {
+    this.haveOneIdentity = haveOneIdentity;
     this.proofs = proofs;
   }
 
@@ -45,11 +48,20 @@ final class Causes {
     List<SitePair> racesOfB = b.diagnosis().races();
     if (racesOfA.isEmpty() || racesOfB.isEmpty()) {
       Set<Site> sites = sitesOfOrder(a);
-      return a.symptom().resembles(b.symptom())
-          || (!sites.isEmpty() && sites.equals(sitesOfOrder(b)));
+      return (!sites.isEmpty() && sites.equals(sitesOfOrder(b)))
+          || (a.symptom().resembles(b.symptom()) && !areToldApart(a, b));
     }
     // Earlier races of an order may only steer the run past some other failure.
     return areOnOneVariable(racesOfA.getFirst(), racesOfB.getFirst());
+  }
+
+  /** By the rules of a baseline, so that what one would count as new is a finding of its own. */
+  private boolean areToldApart(FailureCase a, FailureCase b) {
+    return a.symptom().isPlaceless() && hasStory(a) && hasStory(b) && !haveOneIdentity.test(a, b);
+  }
+
+  private static boolean hasStory(FailureCase known) {
+    return !known.diagnosis().outline().chains().isEmpty() && !known.diagnosis().trace().isEmpty();
   }
 
   private static Set<Site> sitesOfOrder(FailureCase known) {

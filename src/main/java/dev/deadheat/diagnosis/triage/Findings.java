@@ -17,6 +17,7 @@ import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.identity.Bug;
 import dev.deadheat.model.identity.Identity;
 import dev.deadheat.model.identity.RaceIdentity;
 import dev.deadheat.model.plan.Replay;
@@ -61,7 +62,7 @@ public final class Findings {
       Namer namer) {
     this.proofs = proofs;
     this.namer = namer;
-    causes = new Causes(proofs);
+    causes = new Causes(proofs, (a, b) -> bugOf(a).isSameAs(bugOf(b)));
     describer = new FailureDescriber(namer);
     code = new ProgramCode(namer.modules());
     unexplained = new LinkedHashSet<>(proofs.keySet().stream().filter(this::isRace).toList());
@@ -70,14 +71,14 @@ public final class Findings {
         cases.stream().filter(known -> !known.isTimingAssumption() && isFault(known)).toList();
     failures.forEach(known -> known.diagnosis().races().forEach(unexplained::remove));
     for (List<FailureCase> group : causes.group(failures)) {
-      findings.add(ofFailure(group, racesOf(group, implicated)));
+      findings.add(identified(ofFailure(group, racesOf(group, implicated))));
     }
     addHarmlessRaces();
     findings.sort(Finding.BY_SEVERITY);
     for (FailureCase known : cases) {
       if (known.isTimingAssumption()
           && failures.stream().noneMatch(other -> other.symptom().resembles(known.symptom()))) {
-        timingAssumptions.add(ofFailure(List.of(known), List.of()));
+        timingAssumptions.add(identified(ofFailure(List.of(known), List.of())));
       }
     }
   }
@@ -91,7 +92,7 @@ public final class Findings {
     return timingAssumptions;
   }
 
-  /** The pairs of sites at which threads met, but for those that are shown to be atomics. */
+  /** The pairs of sites that have a race witness, but for those that are shown to be atomics. */
   public int raceCount() {
     return raceCount;
   }
@@ -132,6 +133,16 @@ public final class Findings {
         .toList();
   }
 
+  private Bug bugOf(FailureCase known) {
+    List<Race> races =
+        known.diagnosis().races().stream()
+            .filter(this::isRace)
+            .map(race -> namer.race(causes.witness(race)))
+            .toList();
+    Finding finding = ofFailure(List.of(known), races);
+    return new Bug(finding.identifiedBy(Identity.of(finding, code)));
+  }
+
   private Finding ofFailure(List<FailureCase> group, List<Race> races) {
     FailureCase main = group.getFirst();
     FailingRun run = main.diagnosis().run();
@@ -145,16 +156,15 @@ public final class Findings {
     Replay replay = run.replay(main.diagnosis().order());
     ScheduleAnchors scheduleAnchors =
         StoryWriter.scheduleAnchors(namer, main.diagnosis(), namer.anchors(replay));
-    return identified(
-        new Finding(
-            "",
-            foundAtRun,
-            summary + Summaries.ofChoices(main.diagnosis().order()),
-            races,
-            describer.of(group),
-            replay.with(scheduleAnchors),
-            run.outcome().output().failedTest(),
-            null));
+    return new Finding(
+        "",
+        foundAtRun,
+        summary + Summaries.ofChoices(main.diagnosis().order()),
+        races,
+        describer.of(group),
+        replay.with(scheduleAnchors),
+        run.outcome().output().failedTest(),
+        null);
   }
 
   private void addHarmlessRaces() {

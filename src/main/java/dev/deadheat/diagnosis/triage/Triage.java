@@ -62,6 +62,7 @@ public final class Triage {
   private final SmallInputs smallInputs;
   private final OutsideCheck outsideCheck;
   private final HangCheck hangCheck;
+  private final FurtherCauses furtherCauses;
   private final Map<Symptom, Integer> secondLooks = new HashMap<>();
   private final List<FailureCase> cases = new ArrayList<>();
   private final Map<SitePair, Symptom> implicated = new LinkedHashMap<>();
@@ -89,10 +90,11 @@ public final class Triage {
     smallInputs = new SmallInputs(context);
     outsideCheck = new OutsideCheck(context);
     hangCheck = new HangCheck(context);
+    furtherCauses = new FurtherCauses(context);
   }
 
   /**
-   * Returns whether it added a failure. It may make many runs, under the bench's conditions, which
+   * Returns whether it added a failure. It may make many runs, with the executor's options, which
    * must have the input that the run and the baseline belong to.
    */
   public boolean examine(RunRecord runRecord, UsualOutcome ofInput) {
@@ -248,11 +250,19 @@ public final class Triage {
     if (failures.stream().anyMatch(known -> known.diagnosis().needsNoOrder())) {
       return false;
     }
+    // A hang is too dear to explain for each race that it comes with.
     int most = symptom.effect() == Effect.HANG ? 1 : MOST_CAUSES_A_SYMPTOM;
-    if (failures.size() >= most) {
-      newRaces.forEach(race -> implicated.putIfAbsent(race, failures.getFirst().symptom()));
+    if (failures.size() < most && !newRaces.isEmpty()) {
+      return true;
     }
-    return failures.size() < most && !newRaces.isEmpty();
+    if (failures.isEmpty()) {
+      return false;
+    }
+    if (furtherCauses.mayHaveNewCause(run, failures, freshPoliciesFor(run))) {
+      return true;
+    }
+    newRaces.forEach(race -> implicated.putIfAbsent(race, failures.getFirst().symptom()));
+    return false;
   }
 
   private boolean deservesSecondLook(FailingRun run) {
@@ -261,7 +271,10 @@ public final class Triage {
             && secondLooks.merge(run.symptom(), 1, Integer::sum) <= MOST_SECOND_LOOKS);
   }
 
-  /** The first run's plan is deterministic: if it now fails every time, the world has changed. */
+  /**
+   * The first run's plan is deterministic: if it now fails every time, earlier runs have left
+   * something behind.
+   */
   private boolean isLeftover(Symptom symptom) {
     Outcome baseOutcome = baseline.ofBasePlan;
     if (baseOutcome == null || context.symptoms().shows(baseOutcome, symptom)) {
@@ -288,8 +301,7 @@ public final class Triage {
       cases.add(new FailureCase(Diagnosis.unshrunk(run), foundAtRun, null, null));
       onFailure.run();
       supervisor.enter(Phase.SHRINKING);
-      Supplier<Policy> fresh =
-          context.freshPolicies(ordinaryOr(run), context.catalog().sharedSites());
+      Supplier<Policy> fresh = freshPoliciesFor(run);
       Diagnosis diagnosis =
           new Explainer(context, smallInputs.shrink(run), context.base().policy(), fresh).explain();
       cases.set(cases.size() - 1, new FailureCase(diagnosis, foundAtRun, null, null));
@@ -298,11 +310,13 @@ public final class Triage {
     }
   }
 
-  private Outcome ordinaryOr(FailingRun run) {
+  private Supplier<Policy> freshPoliciesFor(FailingRun run) {
     RunRecord ordinary = baseline.ordinary;
-    return ordinary != null && run.symptom().effect() == Effect.HANG
-        ? ordinary.outcome()
-        : run.outcome();
+    Outcome like =
+        ordinary != null && run.symptom().effect() == Effect.HANG
+            ? ordinary.outcome()
+            : run.outcome();
+    return context.freshPolicies(like, context.catalog().sharedSites());
   }
 
   /** Timing assumptions do not count. */

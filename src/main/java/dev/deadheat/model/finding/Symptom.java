@@ -17,6 +17,11 @@ public record Symptom(Effect effect, Set<Site> sites, long detail) {
     return effect == Effect.USE_AFTER_RETURN ? sites : Set.of();
   }
 
+  /** Whether it has no place, so that any number of bugs may show as it. */
+  public boolean isPlaceless() {
+    return effect == Effect.HANG || effect == Effect.EXIT_STATUS;
+  }
+
   /** A deadlock or a memory fault is a finding, however late a thread must be for it. */
   public boolean countsAtAnyPace() {
     return effect == Effect.DEADLOCK
