@@ -122,8 +122,7 @@ struct thread {
     uint64_t epoch;     // grows with each synchronisation; see recorder.c
     uint64_t steps_counted, steps_at_switch, priority;
     uint64_t limit_unless_recording;
-    uint64_t held_until, held_at; // by a breakpoint on a call
-    uint32_t last_call;
+    uint64_t held_until, held_at;            // by a breakpoint on a call
     uint64_t operations, steps_at_operation; // of the steps that are no plain accesses
     pthread_t handle;
     void *(*routine)(void *);
@@ -134,7 +133,7 @@ struct thread {
     uintptr_t program_stack, probe_stack; // stack pointers at its entry into the probe
     bool has_given_stack;                 // which the program may use again once the thread ends
     struct borrowed_frame borrowed;
-    uint32_t unwound_context;
+    uint32_t unwound_context, last_call;
     uint64_t blocked_faults;     // as the program sees its mask: a bit for each signal
     stack_t nested_signal_stack; // one of the program's that lies in this thread's frames
 

@@ -60,8 +60,8 @@ struct actor {
     uint64_t last_call;
     uint32_t depth, rcu_depth, lock_count;
 
-    uint64_t sequence; // the count whose read side it is in
     uint32_t sequence_depth;
+    uint64_t sequence; // the count whose read side it is in
 
     struct step step;
     enum step_progress progress;
