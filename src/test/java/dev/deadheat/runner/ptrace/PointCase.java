@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** One case of point-rules/cases.txt, which describes the notation. */
+/** One case of point-rules/cases.txt, whose header describes the notation. */
 record PointCase(
     String title,
     List<String> targets,
