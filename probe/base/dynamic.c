@@ -32,8 +32,11 @@ bool dynamic_needs_probe(const struct dl_phdr_info *module) {
     return false;
 }
 
-#define MENTIONS(module, name)                                                                     \
-    memmem(strings_of(module), value_of(module, DT_STRSZ), name, sizeof(name))
+bool dynamic_has_text(const struct dl_phdr_info *module, const char *text, size_t length) {
+    return memmem(strings_of(module), value_of(module, DT_STRSZ), text, length);
+}
+
+#define MENTIONS(module, name) dynamic_has_text(module, name, sizeof(name))
 
 // The C library and the probe define these functions, which does not count.
 static int shows_threads(struct dl_phdr_info *module, size_t size, void *unused) {

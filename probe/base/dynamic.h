@@ -7,6 +7,9 @@
 
 bool dynamic_needs_probe(const struct dl_phdr_info *module);
 
+// Whether these bytes occur among the names of the module's dynamic symbols.
+bool dynamic_has_text(const struct dl_phdr_info *module, const char *text, size_t length);
+
 // Whether some module has hooks, or imports a function that creates threads.
 bool dynamic_shows_threads(void);
 

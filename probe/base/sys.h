@@ -35,6 +35,12 @@ ALWAYS_INLINE uintptr_t noting_stack(uintptr_t pc, const void *stack) {
 #define SECOND 1000000000ULL
 #define NEVER UINT64_MAX
 
+enum { PAGE = 4096 };
+
+typedef uint16_t __attribute__((aligned(1), may_alias)) unaligned16;
+typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned32;
+typedef uint64_t __attribute__((aligned(1), may_alias)) unaligned64;
+
 static inline long sys6(long number, long a, long b, long c, long d, long e, long f) {
     register long r10 __asm__("r10") = d;
     register long r8 __asm__("r8") = e;

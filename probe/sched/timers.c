@@ -7,7 +7,7 @@
 
 #include <sys/mman.h>
 
-enum { MAX_TIMERS = 4096, MAX_TIMER_DESCRIPTORS = 4 * MAX_TIMERS, PAGE_BYTES = 4096 };
+enum { MAX_TIMERS = 4096, MAX_TIMER_DESCRIPTORS = 4 * MAX_TIMERS };
 
 // Far from the program's mappings, whose addresses should not depend on these.
 #define TIMER_PAGES 0x380000000000
@@ -23,7 +23,7 @@ static uint32_t entry_count, timer_count, timers_made;
 bool timer_add(int descriptor, clockid_t clock) {
     timers_forget(descriptor, descriptor);
     if (timer_count == MAX_TIMERS || entry_count == MAX_TIMER_DESCRIPTORS) return false;
-    long page = SYS(SYS_mmap, TIMER_PAGES + (uintptr_t)timers_made++ * PAGE_BYTES, PAGE_BYTES,
+    long page = SYS(SYS_mmap, TIMER_PAGES + (uintptr_t)timers_made++ * PAGE, PAGE,
                     PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (page < 0) return false;
     *(struct timer *)page = (struct timer){clock, NEVER, 0};
@@ -56,7 +56,7 @@ void timers_forget(unsigned first, unsigned last) {
         if ((unsigned)entry.descriptor < first || (unsigned)entry.descriptor > last) continue;
         entries[i - 1] = entries[--entry_count];
         if (has_descriptor(entry.timer)) continue;
-        SYS(SYS_munmap, entry.timer, PAGE_BYTES);
+        SYS(SYS_munmap, entry.timer, PAGE);
         timer_count--;
     }
 }

@@ -5,14 +5,7 @@
 
 #include <sys/mman.h>
 
-enum {
-    PAGE = 4096,
-    CALL = 0xE8,
-    SHORT_JUMP = 0xEB,
-    INDIRECT = 0xFF,
-    BY_CALL = 0x15,
-    BY_JUMP = 0x25
-};
+enum { CALL = 0xE8, SHORT_JUMP = 0xEB, INDIRECT = 0xFF, BY_CALL = 0x15, BY_JUMP = 0x25 };
 enum { DIRECT_LENGTH = 5, INDIRECT_LENGTH = 6 };
 
 typedef int32_t __attribute__((aligned(1), may_alias)) displacement;

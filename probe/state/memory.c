@@ -9,19 +9,15 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 
-typedef uint16_t __attribute__((aligned(1), may_alias)) loose16;
-typedef uint32_t __attribute__((aligned(1), may_alias)) loose32;
-typedef uint64_t __attribute__((aligned(1), may_alias)) loose64;
-
 const char *(*memory_library_state_at)(uintptr_t address);
 
 uint64_t memory_peek(const struct thread *thread, const struct step *step) {
     uintptr_t address = step->address;
     if (!heap_contains(address) && !on_stack_of(thread, address) && !is_permanent(address))
         return UNKNOWN_VALUE;
-    if (step->size >= 8) return *(const loose64 *)address;
-    if (step->size >= 4) return *(const loose32 *)address;
-    if (step->size >= 2) return *(const loose16 *)address;
+    if (step->size >= 8) return *(const unaligned64 *)address;
+    if (step->size >= 4) return *(const unaligned32 *)address;
+    if (step->size >= 2) return *(const unaligned16 *)address;
     return *(const uint8_t *)address;
 }
 
@@ -47,7 +43,6 @@ void memory_put_back(const struct thread *thread, const struct step *step, uint6
 }
 
 bool memory_is_mapped(uintptr_t address) {
-    enum { PAGE = 4096 };
     return heap_contains(address) || is_permanent(address) ||
            SYS(SYS_msync, address - address % PAGE, PAGE, MS_ASYNC) != -ENOMEM;
 }

@@ -6,10 +6,6 @@
 // Enough to follow a loop along a long magic value.
 enum { COMPARISONS_A_PLACE = 72, MOST_CASES = 256, NOP_OPCODE_BYTES = 3 };
 
-typedef uint16_t __attribute__((aligned(1), may_alias)) loose_16;
-typedef uint32_t __attribute__((aligned(1), may_alias)) loose_32;
-typedef uint64_t __attribute__((aligned(1), may_alias)) loose_64;
-
 KEEPS_REGISTERS void hook_branch(uint64_t branch, const struct patch *const *copy) {
     const struct patch *patch = copy[SLOT_PATCH];
     feedback_count(&patch->counters[branch], patch->image->text_sum + branch);
@@ -17,8 +13,8 @@ KEEPS_REGISTERS void hook_branch(uint64_t branch, const struct patch *const *cop
 
 GENERAL_REGISTERS_ONLY static uint64_t load(uintptr_t address, size_t size) {
     if (size == 1) return *(const uint8_t *)address;
-    if (size == 2) return *(const loose_16 *)address;
-    return size == 4 ? *(const loose_32 *)address : *(const loose_64 *)address;
+    if (size == 2) return *(const unaligned16 *)address;
+    return size == 4 ? *(const unaligned32 *)address : *(const unaligned64 *)address;
 }
 
 // Two addresses in one region, as at the end of a loop, say nothing of the input.

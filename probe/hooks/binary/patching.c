@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096, SEARCH_STEP = 1 << 18 };
+enum { SEARCH_STEP = 1 << 18 };
 
 // Leaves room for the module's own size within the reach of a 32-bit displacement.
 #define FARTHEST_COPY (3LL << 29)
@@ -40,8 +40,7 @@ static uintptr_t map_copy_near(uintptr_t text, long file, const struct image *im
 }
 
 static const uint32_t *fix(uintptr_t bytes, const uint32_t *offsets, size_t count, int64_t change) {
-    typedef uint32_t __attribute__((aligned(1), may_alias)) field;
-    for (size_t i = 0; i < count; i++) *(field *)(bytes + offsets[i]) += (uint32_t)change;
+    for (size_t i = 0; i < count; i++) *(unaligned32 *)(bytes + offsets[i]) += (uint32_t)change;
     return offsets + count;
 }
 

@@ -16,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE = 4096, OPERATOR_NEW_LENGTH = 96, OPERATOR_NEW_FRAME_WORDS = 4 };
+enum { OPERATOR_NEW_LENGTH = 96, OPERATOR_NEW_FRAME_WORDS = 4 };
 
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);

@@ -34,7 +34,6 @@ static void note_comparison(const void *a, const void *b, size_t size, uintptr_t
 
 // The call may stop at the first difference, so nothing beyond that byte's page need be readable.
 static size_t shown_size(const char *bytes, size_t same, size_t limit, bool is_text) {
-    enum { PAGE = 4096 };
     size_t readable = same + PAGE - (uintptr_t)(bytes + same) % PAGE;
     size_t size = MIN(MIN(limit, readable), LONGEST_COMPARED);
     return is_text ? MIN(REAL(strnlen)(bytes, size) + 1, size) : size;

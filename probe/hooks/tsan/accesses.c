@@ -81,7 +81,6 @@ PLACED_HOOKS(read, STEP_READ)
 PLACED_HOOKS(write, STEP_WRITE)
 
 #define UNALIGNED_CALLS(bits)                                                                      \
-    typedef uint##bits##_t unaligned##bits __attribute__((aligned(1), may_alias));                 \
     EXPORT uint##bits##_t __sanitizer_unaligned_load##bits(const unaligned##bits *place) {         \
         access_range(place, sizeof *place, STEP_READ, CALLER);                                     \
         return *place;                                                                             \

@@ -1,12 +1,10 @@
 #include "hooks/tsan/allocations.h"
 
 #include "base/dynamic.h"
-#include "hooks/tsan/interface.h"
 #include "state/heap.h"
 #include "state/modules.h"
 #include "state/thread.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 // As many as ThreadSanitizer takes.
@@ -28,17 +26,8 @@ static int asks_about_heap(struct dl_phdr_info *module, size_t size, void *unuse
         "__sanitizer_get_ownership", "__sanitizer_get_allocated_",  "__sanitizer_get_current_",
         "__sanitizer_get_heap_size", "__sanitizer_install_malloc_", "__tsan_locate_address",
     };
-    struct dl_find_object object;
-    if (!dynamic_needs_probe(module) || _dl_find_object((void *)module->dlpi_phdr, &object) != 0)
-        return false;
-    uintptr_t names = 0, length = 0;
-    for (const ElfW(Dyn) *entry = object.dlfo_link_map->l_ld; entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_STRTAB) names = entry->d_un.d_ptr;
-        if (entry->d_tag == DT_STRSZ) length = entry->d_un.d_val;
-    }
-    if (names < module->dlpi_addr) names += module->dlpi_addr;
-    for (size_t i = 0; names && i < sizeof prefixes / sizeof *prefixes; i++)
-        if (memmem((const void *)names, length, prefixes[i], strlen(prefixes[i]))) return true;
+    for (size_t i = 0; dynamic_needs_probe(module) && i < sizeof prefixes / sizeof *prefixes; i++)
+        if (dynamic_has_text(module, prefixes[i], strlen(prefixes[i]))) return true;
     return false;
 }
 
@@ -113,5 +102,3 @@ EXPORT size_t __sanitizer_get_heap_size(void) { return heap_top() - HEAP_START; 
 // ThreadSanitizer counts neither, and gives this.
 EXPORT size_t __sanitizer_get_free_bytes(void) { return 1; }
 EXPORT size_t __sanitizer_get_unmapped_bytes(void) { return 1; }
-
-UNNEEDED(__sanitizer_purge_allocator)

@@ -2,7 +2,6 @@
 // Arguments after the last one that matters are left undeclared.
 #include "detect/benign.h"
 #include "detect/recorder.h"
-#include "hooks/tsan/interface.h"
 #include "sched/access.h"
 #include "sched/turn.h"
 
@@ -196,43 +195,3 @@ EXPORT size_t __tsan_testonly_shadow_stack_current_size(void) { return self ? se
 EXPORT int RunningOnValgrind(void) { return 0; }
 EXPORT double ValgrindSlowdown(void) { return 1; }
 EXPORT const char *ThreadSanitizerQuery(void) { return "0"; }
-
-UNNEEDED(__tsan_mutex_create)
-UNNEEDED(__tsan_mutex_destroy)
-UNNEEDED(__tsan_check_no_mutexes_held)
-UNNEEDED(__tsan_set_fiber_name)
-UNNEEDED(__tsan_external_register_header)
-UNNEEDED(__tsan_external_assign_tag)
-UNNEEDED(__tsan_flush_memory)
-UNNEEDED(__tsan_java_init)
-UNNEEDED(__tsan_java_fini)
-UNNEEDED(__tsan_java_alloc)
-UNNEEDED(__tsan_java_free)
-UNNEEDED(__tsan_java_move)
-UNNEEDED(__tsan_java_find)
-UNNEEDED(__tsan_java_finalize)
-UNNEEDED(AnnotateRWLockCreate)
-UNNEEDED(AnnotateRWLockCreateStatic)
-UNNEEDED(AnnotateRWLockDestroy)
-UNNEEDED(AnnotateBarrierInit)
-UNNEEDED(AnnotateBarrierWaitBefore)
-UNNEEDED(AnnotateBarrierWaitAfter)
-UNNEEDED(AnnotateBarrierDestroy)
-UNNEEDED(AnnotateMutexIsNotPHB)
-UNNEEDED(AnnotateMutexIsUsedAsCondVar)
-UNNEEDED(AnnotatePCQCreate)
-UNNEEDED(AnnotatePCQDestroy)
-UNNEEDED(AnnotateTraceMemory)
-UNNEEDED(AnnotateFlushState)
-UNNEEDED(AnnotateNewMemory)
-UNNEEDED(AnnotateNoOp)
-UNNEEDED(AnnotateExpectRace)
-UNNEEDED(AnnotateFlushExpectedRaces)
-UNNEEDED(AnnotateEnableRaceDetection)
-UNNEEDED(AnnotateIgnoreSyncBegin)
-UNNEEDED(AnnotateIgnoreSyncEnd)
-UNNEEDED(AnnotatePublishMemoryRange)
-UNNEEDED(AnnotateUnpublishMemoryRange)
-UNNEEDED(AnnotateThreadName)
-UNNEEDED(AnnotateMemoryIsInitialized)
-UNNEEDED(AnnotateMemoryIsUninitialized)

@@ -1,7 +1,6 @@
 #include "hooks/tsan/callbacks.h"
 
 #include "hooks/tsan/allocations.h"
-#include "hooks/tsan/interface.h"
 #include "sched/turn.h"
 
 #include <stdio.h>
@@ -57,19 +56,4 @@ void callbacks_start(void) {
 }
 
 // A program may call what it has not defined.
-UNNEEDED(__tsan_default_suppressions)
-UNNEEDED(__tsan_on_report)
-UNNEEDED(__tsan_test_only_on_fork)
-UNNEEDED(__tsan_symbolize_external)
-UNNEEDED(__tsan_symbolize_external_ex)
-UNNEEDED(__sanitizer_on_print)
-UNNEEDED(__sanitizer_weak_hook_memcmp)
-UNNEEDED(__sanitizer_weak_hook_memmem)
-UNNEEDED(__sanitizer_weak_hook_strcmp)
-UNNEEDED(__sanitizer_weak_hook_strncmp)
-UNNEEDED(__sanitizer_weak_hook_strcasecmp)
-UNNEEDED(__sanitizer_weak_hook_strncasecmp)
-UNNEEDED(__sanitizer_weak_hook_strstr)
-UNNEEDED(__sanitizer_weak_hook_strcasestr)
-
 EXPORT const char *__tsan_default_options(void) { return ""; }

@@ -207,3 +207,9 @@ EXPORT int __sanitizer_acquire_crash_state(void) {
     static bool is_taken;
     return !__atomic_exchange_n(&is_taken, true, __ATOMIC_RELAXED);
 }
+
+// Only AddressSanitizer could find fault.
+EXPORT int __sanitizer_verify_contiguous_container(void) { return true; }
+
+// Instrumentation for coverage writes this.
+EXPORT __thread uintptr_t __sancov_lowest_stack;

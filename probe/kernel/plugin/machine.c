@@ -4,7 +4,7 @@
 
 #define FRAME_BITS 0x000FFFFFFFFFF000ULL
 
-enum { PAGE_SHIFT = 12, PAGE = 1 << PAGE_SHIFT, PRESENT = 1, LARGE = 1 << 7 };
+enum { PAGE_SHIFT = 12, PRESENT = 1, LARGE = 1 << 7 };
 
 struct cpu cpus[GUEST_CPUS];
 

@@ -17,7 +17,7 @@
 #include "kernel/plugin/points.h"
 #include "kernel/plugin/traced.h"
 
-enum { PAGE = 4096, MARKER_LENGTH = 7, IMAGE_SIZE = 512 << 20 };
+enum { MARKER_LENGTH = 7, IMAGE_SIZE = 512 << 20 };
 
 EXPORT int qemu_plugin_version = 1;
 
