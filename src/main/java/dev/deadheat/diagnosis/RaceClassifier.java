@@ -1,12 +1,12 @@
 package dev.deadheat.diagnosis;
 
 import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.debuginfo.MarkedAccesses;
 import dev.deadheat.binary.debuginfo.SourceAtomics;
 import dev.deadheat.binary.debuginfo.SourceAtomics.Mark;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.binary.x86.AtomicMoves;
 import dev.deadheat.binary.x86.BranchDependence;
-import dev.deadheat.binary.x86.MarkedAccesses;
 import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.LoadedModule;

@@ -3,11 +3,11 @@ package dev.deadheat.patch;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
+import dev.deadheat.binary.elf.ElfReader;
 import dev.deadheat.model.probe.Probe;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 
 /**
  * Writes the few instructions that a copy adds. The module and the copy are both taken to lie at
@@ -28,8 +28,7 @@ final class Assembler {
   private static final int REX = 0x40;
   private static final int REX_W = 0x48;
 
-  private ByteBuffer code =
-      ByteBuffer.allocate(1 << 16).order(ByteOrder.LITTLE_ENDIAN).position(TABLE_BYTES);
+  private ByteBuffer code = ElfReader.littleEndian(new byte[1 << 16]).position(TABLE_BYTES);
   private final IntList fixes = new IntArrayList();
 
   int position() {
@@ -49,9 +48,7 @@ final class Assembler {
   void reserve() {
     if (code.remaining() < 512) {
       code =
-          ByteBuffer.allocate(code.capacity() + code.capacity() / 2)
-              .order(ByteOrder.LITTLE_ENDIAN)
-              .put(code.flip());
+          ElfReader.littleEndian(new byte[code.capacity() + code.capacity() / 2]).put(code.flip());
     }
   }
 

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  * @param bias what was taken from the left value just before, as for a range or a jump table
  */
 record Compare(int size, int flags, int bias) {
-
   /** How many instructions before and after are looked at. */
   private static final int REACH = 12;
 

@@ -6,7 +6,6 @@ import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
 import dev.deadheat.model.probe.Probe;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -23,7 +22,7 @@ final class FeedbackWriter {
 
   private final Assembler out;
   private final Text text;
-  private final List<Instruction> code = new ArrayList<>();
+  private List<Instruction> code = List.of();
   private int index;
   private int counters = JUMP_COUNTERS;
 
@@ -38,8 +37,7 @@ final class FeedbackWriter {
 
   /** Then each of its instructions is shown to {@link #before} and {@link #after}, in order. */
   void begin(Body body) {
-    code.clear();
-    text.forEach(body.start, body.end, instruction -> code.add(instruction.copy()));
+    code = text.between(body.start, body.end);
     index = 0;
   }
 
@@ -106,17 +104,15 @@ final class FeedbackWriter {
       return;
     }
     out.beginHook();
+    load(Assembler.RDI, instruction, 0, Assembler.HOOK_PUSHED);
     if (instruction.getMnemonic() == Mnemonic.TEST) {
-      load(Assembler.RDI, instruction, 0, Assembler.HOOK_PUSHED);
       loadImmediate(Assembler.RSI, 0);
     } else if (Compare.uses(instruction, 1, Register.RDI)) {
-      load(Assembler.RDI, instruction, 0, Assembler.HOOK_PUSHED);
       // push rdi; mov rdi, [rsp + 16]
       out.bytes(0x50 + Assembler.RDI, 0x48, 0x8B, 0x7C, 0x24, 2 * Long.BYTES);
       load(Assembler.RSI, instruction, 1, Assembler.HOOK_PUSHED + Long.BYTES);
       out.bytes(0x58 + Assembler.RDI);
     } else {
-      load(Assembler.RDI, instruction, 0, Assembler.HOOK_PUSHED);
       load(Assembler.RSI, instruction, 1, Assembler.HOOK_PUSHED);
     }
     callCompare(compare);

@@ -9,6 +9,7 @@ import com.github.icedland.iced.x86.info.InstructionInfoFactory;
 import com.github.icedland.iced.x86.info.InstructionInfoOptions;
 import com.github.icedland.iced.x86.info.OpAccess;
 import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.x86.Operands;
 import dev.deadheat.model.probe.Probe;
 import java.util.List;
 import java.util.stream.Stream;
@@ -19,6 +20,8 @@ import java.util.stream.Stream;
  */
 final class HookWriter {
   private static final int LARGEST_ACCESS = 64;
+  private static final int OPERANDS_ONLY =
+      InstructionInfoOptions.NO_REGISTER_USAGE | InstructionInfoOptions.NO_MEMORY_USAGE;
   private static final List<String> LOADER_SECTIONS = List.of(".got", ".got.plt", ".data.rel.ro");
 
   private final Assembler out;
@@ -32,7 +35,7 @@ final class HookWriter {
                 LOADER_SECTIONS.stream().flatMap(name -> file.section(name).stream()),
                 file.segments().stream()
                     .filter(segment -> !segment.isWritable())
-                    .map(segment -> new ElfFile.Range(segment.address(), segment.memorySize())))
+                    .map(ElfFile.Segment::inMemory))
             .toList();
   }
 
@@ -50,17 +53,9 @@ final class HookWriter {
         if (instruction.isStringInstruction()) {
           beforeString(instruction);
         }
-        for (int operand = 0; operand < instruction.getOpCount(); operand++) {
-          if (instruction.getOpKind(operand) == OpKind.MEMORY && mayBeShared(instruction, body)) {
-            beforeAccess(
-                instruction,
-                infos
-                    .getInfo(
-                        instruction,
-                        InstructionInfoOptions.NO_REGISTER_USAGE
-                            | InstructionInfoOptions.NO_MEMORY_USAGE)
-                    .getOpAccess(operand));
-          }
+        int operand = Operands.inMemory(instruction);
+        if (operand >= 0 && mayBeShared(instruction, body)) {
+          beforeAccess(instruction, infos.getInfo(instruction, OPERANDS_ONLY).getOpAccess(operand));
         }
       }
     }

@@ -1,12 +1,11 @@
 package dev.deadheat.patch;
 
 import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.elf.ElfReader;
 import dev.deadheat.model.probe.Probe.Image;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Comparator;
-import java.util.Optional;
 
 /**
  * A module's rewritten code, which begins with a {@code struct image}.
@@ -37,17 +36,20 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
   private static final int START_UP_FILES = 256;
 
   public static PatchImage of(ElfFile file, Hooks hooks) {
-    ElfFile.Range code = codeOf(file);
+    ElfFile.Range code =
+        file.codeSegments().stream()
+            .filter(segment -> !segment.isWritable())
+            .map(ElfFile.Segment::inFile)
+            .max(Comparator.comparingLong(ElfFile.Range::size))
+            .orElse(new ElfFile.Range(0, 0));
+    ElfFile.Range section = file.section(".text").orElse(code);
     PatchImage none =
-        new PatchImage(
-            ByteBuffer.allocate(0),
-            0,
-            Math.max(0, file.section(".text").orElse(code).size() - START_UP_FILES));
+        new PatchImage(ByteBuffer.allocate(0), 0, Math.max(0, section.size() - START_UP_FILES));
     // A copy for feedback is larger, and may come on top of the other.
     if (code.size() > MOST_TEXT_BYTES / (hooks == Hooks.ACCESSES ? 1 : 2)) {
       return none;
     }
-    Text text = new Text(code.address(), file.bytesAt(code.address(), (int) code.size()));
+    Text text = new Text(code.address(), file.bytesAt(code.address(), code.size()));
     Survey survey = new Survey(file, text);
     if (survey.instructions().isEmpty()) {
       return none;
@@ -59,21 +61,10 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
             .mapToLong(body -> body.end - body.start)
             .sum();
     return new PatchImage(
-        encode(text, survey, copier, hooks), copied, copied + uncopiedBytes(file, text, survey));
+        encode(text, survey, copier, hooks), copied, copied + uncopiedBytes(section, text, survey));
   }
 
-  private static ElfFile.Range codeOf(ElfFile file) {
-    Optional<ElfFile.Range> segment =
-        file.segments().stream()
-            .filter(each -> each.isExecutable() && !each.isWritable())
-            .map(each -> new ElfFile.Range(each.address(), each.fileSize()))
-            .max(Comparator.comparingLong(ElfFile.Range::size));
-    return segment.orElse(new ElfFile.Range(0, 0));
-  }
-
-  private static long uncopiedBytes(ElfFile file, Text text, Survey survey) {
-    ElfFile.Range code =
-        file.section(".text").orElse(new ElfFile.Range(text.start(), text.bytes().length));
+  private static long uncopiedBytes(ElfFile.Range code, Text text, Survey survey) {
     long uncopied = 0;
     long position = code.address();
     for (Body body : survey.bodies()) {
@@ -84,7 +75,6 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
         position = text.start() + body.end;
       }
     }
-
     return Math.max(0, uncopied + code.address() + code.size() - position - START_UP_FILES);
   }
 
@@ -102,8 +92,7 @@ public record PatchImage(ByteBuffer bytes, long copiedBytes, long codeBytes) {
       sum = sum * 31 + Byte.toUnsignedInt(next);
     }
     ByteBuffer image =
-        ByteBuffer.allocate(copyOffset + copy.remaining())
-            .order(ByteOrder.LITTLE_ENDIAN)
+        ElfReader.littleEndian(new byte[copyOffset + copy.remaining()])
             .putLong(Image.TEXT_START, text.start())
             .putLong(Image.TEXT_SIZE, text.bytes().length)
             .putLong(Image.TEXT_SUM, sum)

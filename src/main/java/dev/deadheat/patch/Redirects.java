@@ -1,6 +1,6 @@
 package dev.deadheat.patch;
 
-import com.github.icedland.iced.x86.Mnemonic;
+import dev.deadheat.binary.x86.Disassembly;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.nio.ByteBuffer;
@@ -64,25 +64,14 @@ final class Redirects {
   }
 
   private boolean isUnusedPadding(Body body, int next) {
-    if (next - body.end > MOST_PADDING) {
-      return false;
-    }
-    boolean[] isUnused = {true};
-    text.forEach(
-        body.end,
-        next,
-        instruction ->
-            isUnused[0] &=
-                instruction.getMnemonic() == Mnemonic.NOP
-                    || instruction.getMnemonic() == Mnemonic.INT3);
-    return isUnused[0] && !body.runsOn;
+    return !body.runsOn
+        && next - body.end <= MOST_PADDING
+        && text.between(body.end, next).stream().allMatch(Disassembly::isPadding);
   }
 
   private boolean take(int start, int length) {
-    for (int offset = start; offset < start + length; offset++) {
-      if (!free.get(offset)) {
-        return false;
-      }
+    if (free.nextClearBit(start) < start + length) {
+      return false;
     }
     free.clear(start, start + length);
     return true;

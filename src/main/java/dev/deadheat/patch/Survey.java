@@ -29,7 +29,7 @@ final class Survey {
     this.text = text;
     List<ElfFile.Range> stubs =
         STUB_SECTIONS.stream().flatMap(name -> file.section(name).stream()).toList();
-    for (UnwindTable.Entry entry : UnwindTable.of(file).entries()) {
+    for (UnwindTable.Entry entry : file.unwindEntries()) {
       int start = text.offsetOf(entry.start());
       int last = text.offsetOf(entry.end() - 1);
       if (start < 0
@@ -44,19 +44,17 @@ final class Survey {
       bodies.add(new Body(start, last + 1));
       entry.landingPads().forEach(pad -> mark(landingPads, pad));
     }
-    bodies.forEach(this::decode);
+    for (Body body : bodies) {
+      entries.set(body.start);
+      text.forEach(body.start, body.end, instruction -> look(body, instruction));
+    }
     entries.or(landingPads);
-    // A function is doubtful if something leads into the middle of an instruction, or reads its
-    // bytes.
+    // A function stays if something leads into the middle of an instruction, or reads its bytes.
     branchTargets.or(entries);
     branchTargets.andNot(instructions);
-
     branchTargets.or(readAsData);
     for (Body body : bodies) {
-      int doubt = branchTargets.get(body.start, body.end).nextSetBit(0);
-      body.isLeftAlone |= doubt >= 0;
-    }
-    for (Body body : bodies) {
+      body.isLeftAlone |= !branchTargets.get(body.start, body.end).isEmpty();
       if (body.isLeftAlone) {
         instructions.clear(body.start, body.end);
         text.forEach(body.start, body.end, instruction -> markBranch(entries, instruction));
@@ -64,11 +62,6 @@ final class Survey {
       }
     }
     entries.and(instructions);
-  }
-
-  private void decode(Body body) {
-    entries.set(body.start);
-    text.forEach(body.start, body.end, instruction -> look(body, instruction));
   }
 
   private void look(Body body, Instruction instruction) {
@@ -95,10 +88,8 @@ final class Survey {
           instruction.ipRelativeMemoryAddress());
     }
     for (int operand = 0; operand < instruction.getOpCount() && !usesWideVectors; operand++) {
-      int register =
-          instruction.getOpKind(operand) == OpKind.REGISTER
-              ? instruction.getOpRegister(operand)
-              : Register.NONE;
+      // An operand of another kind has no register.
+      int register = instruction.getOpRegister(operand);
       usesWideVectors = register >= Register.XMM16 && register <= Register.K7;
     }
   }

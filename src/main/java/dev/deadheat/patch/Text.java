@@ -3,6 +3,8 @@ package dev.deadheat.patch;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.dec.ByteArrayCodeReader;
 import com.github.icedland.iced.x86.dec.Decoder;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** A module's executable bytes. Offsets count from their start. */
@@ -41,6 +43,12 @@ final class Text {
       decoder.decode(instruction);
       visitor.accept(instruction);
     }
+  }
+
+  List<Instruction> between(int from, int to) {
+    List<Instruction> instructions = new ArrayList<>();
+    forEach(from, to, instruction -> instructions.add(instruction.copy()));
+    return instructions;
   }
 
   /** Of the instruction that is being shown. */

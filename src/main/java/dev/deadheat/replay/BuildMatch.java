@@ -3,7 +3,6 @@ package dev.deadheat.replay;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.anchors.AnchorFinder;
 import dev.deadheat.binary.debuginfo.Symbolizer;
-import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Fingerprints;
 import dev.deadheat.model.finding.Schedule;
@@ -140,11 +139,8 @@ public final class BuildMatch {
     return modules.of(path).stream()
         .flatMap(
             file ->
-                file.segments().stream()
-                    .filter(ElfFile.Segment::isExecutable)
-                    .map(
-                        code ->
-                            ByteBuffer.wrap(file.bytesAt(code.address(), (int) code.fileSize()))))
+                file.codeSegments().stream()
+                    .map(code -> ByteBuffer.wrap(file.bytesAt(code.address(), code.fileSize()))))
         .toList();
   }
 

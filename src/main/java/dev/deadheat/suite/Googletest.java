@@ -1,7 +1,5 @@
 package dev.deadheat.suite;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
@@ -126,10 +124,7 @@ public final class Googletest {
     ElfFile file = ElfFile.open(Path.of(program));
     return file.needed().stream()
             .anyMatch(name -> name.startsWith("libgtest") || name.startsWith("libgmock"))
-        || file.section(".rodata")
-            .map(text -> new String(file.bytesAt(text.address(), (int) text.size()), ISO_8859_1))
-            .filter(text -> text.contains("@G--gtest_list_tests"))
-            .isPresent();
+        || file.textOf(".rodata").contains("@G--gtest_list_tests");
   }
 
   private static Optional<String> filterOf(Launch launch) {

@@ -21,14 +21,12 @@ public final class AnchorFinder {
   private static final double PLACE_WEIGHT = 0.04;
   private static final double SUBJECT_WEIGHT = 0.5;
 
-  /** A step, the frame of it that is in the anchor's function, and how good a match that is. */
-  private record Match(SourceStep step, int depth, boolean hasSameText, double score) {}
+  /** A step, its frames from that in the anchor's function outwards, and how good a match it is. */
+  private record Match(SourceStep step, List<Frame> frames, boolean hasSameText, double score) {}
 
-  private final String module;
   private final SourceSteps steps;
 
   public AnchorFinder(String module, ElfFile file, Symbolizer symbolizer) {
-    this.module = module;
     steps = new SourceSteps(module, file, symbolizer);
   }
 
@@ -62,7 +60,7 @@ public final class AnchorFinder {
     return steps.near(saved).stream()
         .filter(
             step -> step.frames().stream().anyMatch(frame -> isSameFunction(saved.frame(), frame)))
-        .map(this::siteOf)
+        .map(SourceStep::site)
         .toList();
   }
 
@@ -71,11 +69,12 @@ public final class AnchorFinder {
     List<Match> matches = new ArrayList<>();
     boolean isLineIntact = false;
     for (SourceStep step : steps.near(saved)) {
-      int depth = isSameLineOfMisnamed(anchor, level, step) ? 0 : depthOf(saved, step);
-      if (depth < 0 || !isInlinedAlike(anchor, level, step, depth)) {
+      List<Frame> frames =
+          isSameLineOfMisnamed(anchor, level, step) ? step.frames() : fromFunction(saved, step);
+      if (frames.isEmpty() || !isInlinedAlike(anchor, level, frames)) {
         continue;
       }
-      Anchor.Line found = steps.lineOf(step.frames().get(depth), saved);
+      Anchor.Line found = steps.lineOf(frames.getFirst(), saved);
       double likeness = LineLikeness.ofText(saved, found);
       isLineIntact |= likeness == 1;
       if (!isSameKind(anchor, step) || (likeness < 1 && LineLikeness.isNeighbour(saved, found))) {
@@ -89,7 +88,7 @@ public final class AnchorFinder {
             likeness
                 + PLACE_WEIGHT * LineLikeness.ofPlace(saved, found)
                 + (isSameSubject ? SUBJECT_WEIGHT : 0);
-        matches.add(new Match(step, depth, likeness == 1, score));
+        matches.add(new Match(step, frames, likeness == 1, score));
       }
     }
     // If the line is still there, a step on another is no counterpart, however like it is.
@@ -112,18 +111,15 @@ public final class AnchorFinder {
     return frames.size() > 1 && isSameFunction(frames.getFirst(), frames.getLast());
   }
 
-  /** The innermost frame in the saved function; -1 if none is, or other own code lies inside. */
-  private static int depthOf(Anchor.Line saved, SourceStep step) {
-    for (int depth = 0; depth < step.frames().size(); depth++) {
-      Frame frame = step.frames().get(depth);
-      if (isSameFunction(saved.frame(), frame)) {
-        return depth;
-      }
-      if (frame.isOwnSource()) {
-        break;
-      }
-    }
-    return -1;
+  /** The frames from the saved function's outwards; none if other own code lies inside it. */
+  private static List<Frame> fromFunction(Anchor.Line saved, SourceStep step) {
+    List<Frame> frames =
+        step.frames().stream()
+            .dropWhile(frame -> !frame.isOwnSource() && !isSameFunction(saved.frame(), frame))
+            .toList();
+    return !frames.isEmpty() && isSameFunction(saved.frame(), frames.getFirst())
+        ? frames
+        : List.of();
   }
 
   /** Debug information gives an inlined function its scope in some builds only. */
@@ -154,9 +150,9 @@ public final class AnchorFinder {
   }
 
   /** As far as both were inlined, it must have been into the same functions. */
-  private static boolean isInlinedAlike(Anchor anchor, int level, SourceStep step, int depth) {
+  private static boolean isInlinedAlike(Anchor anchor, int level, List<Frame> frames) {
     List<Frame> saved = ownFrames(anchor.lines().stream().skip(level + 1L).map(Anchor.Line::frame));
-    List<Frame> found = ownFrames(step.frames().stream().skip(depth + 1L));
+    List<Frame> found = ownFrames(frames.stream().skip(1));
     return IntStream.range(0, Math.min(saved.size(), found.size()))
         .allMatch(index -> isSameFunction(saved.get(index), found.get(index)));
   }
@@ -171,11 +167,7 @@ public final class AnchorFinder {
     // A template has one instance for each type, and a schedule counts the arrivals at one.
     String instance = anchor.lines().get(level).function();
     if (instance.contains("<")) {
-      best =
-          highest(
-              best,
-              match ->
-                  match.step().frames().get(match.depth()).function().equals(instance) ? 1 : 0);
+      best = highest(best, match -> match.frames().getFirst().function().equals(instance) ? 1 : 0);
     }
     best = highest(best, match -> likenessOfCallers(anchor, level, match));
     Map<List<Object>, List<SourceStep>> copies = new LinkedHashMap<>();
@@ -190,10 +182,10 @@ public final class AnchorFinder {
       // A multiple means that the line was unrolled or duplicated.
       if (alike.size() % anchor.alike() == 0) {
         for (int index = anchor.rank(); index < alike.size(); index += anchor.alike()) {
-          sites.add(siteOf(alike.get(index)));
+          sites.add(alike.get(index).site());
         }
       } else {
-        sites.add(siteOf(alike.get(Math.min(anchor.rank(), alike.size() - 1))));
+        sites.add(alike.get(Math.min(anchor.rank(), alike.size() - 1)).site());
       }
     }
     return sites;
@@ -202,12 +194,11 @@ public final class AnchorFinder {
   /** Tells the copies that were inlined at several lines of one function apart. */
   private double likenessOfCallers(Anchor anchor, int level, Match match) {
     List<Anchor.Line> saved = anchor.lines().subList(level + 1, anchor.lines().size());
-    List<Frame> found =
-        match.step().frames().subList(match.depth() + 1, match.step().frames().size());
     double sum = 0;
     for (Anchor.Line line : saved) {
       sum +=
-          found.stream()
+          match.frames().stream()
+              .skip(1)
               .filter(frame -> isSameFunction(line.frame(), frame))
               .map(frame -> steps.lineOf(frame, line))
               .mapToDouble(
@@ -223,9 +214,5 @@ public final class AnchorFinder {
   private static List<Match> highest(List<Match> matches, ToDoubleFunction<Match> score) {
     double top = matches.stream().mapToDouble(score).max().orElse(0);
     return matches.stream().filter(match -> score.applyAsDouble(match) == top).toList();
-  }
-
-  private Site siteOf(SourceStep step) {
-    return new Site(module, step.operation().offset());
   }
 }

@@ -10,13 +10,12 @@ import dev.deadheat.model.plan.Site;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 
 /** Describes sites in words of the source, so that they outlive their build. */
 public final class Anchors {
   /** The steps of one line lie close together, and naming a whole function's would be slow. */
-  static final int LINE_REACH = 512;
+  private static final int LINE_REACH = 512;
 
   private final Modules modules;
   private final Symbolizer symbolizer;
@@ -49,13 +48,7 @@ public final class Anchors {
             .filter(other -> step.isLike(SourceStep.of(site.module(), 0, other, code, symbolizer)))
             .map(Operation::offset)
             .toList();
-    List<Anchor.Line> lines =
-        step.frames().stream()
-            .map(
-                frame ->
-                    sources.line(
-                        frame.function(), Objects.toString(frame.file(), ""), frame.line()))
-            .toList();
+    List<Anchor.Line> lines = step.frames().stream().map(sources::line).toList();
     int rank = Math.max(0, alike.indexOf(operation.offset()));
     return new Anchor(
         lines, step.kind(), step.subject(), operation.size(), rank, Math.max(1, alike.size()));

@@ -9,20 +9,21 @@ import dev.deadheat.model.plan.Site;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** An operation with what the source calls it. {@code function} is the address of its code's. */
+/** An operation with what the source calls it. {@code function} is where its function starts. */
 record SourceStep(
-    long function, Operation operation, List<Frame> frames, Anchor.Kind kind, String subject) {
+    long function,
+    Site site,
+    Operation operation,
+    List<Frame> frames,
+    Anchor.Kind kind,
+    String subject) {
   private static final Pattern DECORATION = Pattern.compile("^__(tsan_|asan_|interceptor_)(?=\\w)");
   private static final Pattern FORTIFIED = Pattern.compile("^__(\\w+)_chk$");
   private static final Pattern DELETE = Pattern.compile("^(_Zd[la]Pv).*");
   private static final Pattern STATIC_SUFFIX = Pattern.compile("\\..*");
 
-  static Anchor.Kind kindOf(Operation operation) {
-    return Anchor.Kind.valueOf(operation.effect().name());
-  }
-
   /** Flags and compilers give one function or variable several names. */
-  static String subjectOf(Operation operation, Operations code) {
+  private static String subjectOf(Operation operation, Operations code) {
     String name =
         operation.effect() == Operation.Kind.CALL
             ? operation.callee()
@@ -33,18 +34,13 @@ record SourceStep(
 
   static SourceStep of(
       String module, long function, Operation operation, Operations code, Symbolizer symbolizer) {
+    Site site = new Site(module, operation.offset());
+    Anchor.Kind kind = Anchor.Kind.valueOf(operation.effect().name());
     return new SourceStep(
-        function,
-        operation,
-        symbolizer.frames(new Site(module, operation.offset())),
-        kindOf(operation),
-        subjectOf(operation, code));
+        function, site, operation, symbolizer.frames(site), kind, subjectOf(operation, code));
   }
 
   boolean isLike(SourceStep other) {
-    return function == other.function
-        && kind == other.kind
-        && subject.equals(other.subject)
-        && frames.equals(other.frames);
+    return kind == other.kind && subject.equals(other.subject) && frames.equals(other.frames);
   }
 }

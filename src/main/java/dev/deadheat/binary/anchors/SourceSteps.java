@@ -116,6 +116,7 @@ final class SourceSteps {
     String name = LineTable.nameOf(saved.file());
     String file = Objects.toString(frame.file(), "");
     boolean isMisnamed = table.files().contains(name) && !LineTable.nameOf(file).equals(name);
-    return sources.line(frame.function(), isMisnamed ? saved.file() : file, frame.line());
+    return sources.line(
+        new Frame(frame.function(), isMisnamed ? saved.file() : file, frame.line()));
   }
 }

@@ -1,5 +1,8 @@
 package dev.deadheat.binary.debuginfo;
 
+import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.kernel.KernelFiles;
+import dev.deadheat.binary.kernel.KernelSources;
 import dev.deadheat.model.finding.Frame;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -30,20 +33,19 @@ final class Addr2Line implements AutoCloseable {
 
   private final String module;
   private final boolean isSplit;
+
+  /** May replace the recorded path of a source file. */
   private final UnaryOperator<String> sources;
+
   private final UnaryOperator<String> demangler;
   private final LineTool binutils;
   private final LineTool llvm;
 
-  /** {@code sources} may replace the recorded path of a source file. */
-  Addr2Line(
-      String module,
-      boolean isSplit,
-      UnaryOperator<String> sources,
-      UnaryOperator<String> demangler) {
-    this.module = module;
-    this.isSplit = isSplit;
-    this.sources = sources;
+  Addr2Line(Path path, ElfFile file, UnaryOperator<String> demangler) {
+    boolean isKernel = KernelFiles.isKernelCode(path);
+    module = (isKernel ? KernelFiles.withDebugInfo(path) : path).toString();
+    isSplit = !isKernel && file.hasSection(".debug_addr") && file.hasSection(".debug_gnu_pubnames");
+    sources = isKernel ? new KernelSources(path)::locate : UnaryOperator.identity();
     this.demangler = demangler;
     binutils = new LineTool("addr2line", "-a", "-f", "-i", "-C", "-e", module);
     // Its own demangler spells some names differently.

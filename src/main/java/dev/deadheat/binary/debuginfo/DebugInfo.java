@@ -8,31 +8,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 
 /** The variables, functions and types of one module. */
-public final class DebugInfo {
-  public static final DebugInfo NONE = new DebugInfo(List.of());
-
+final class DebugInfo {
   /**
    * An ELF symbol.
    *
    * @param sourceName without scopes and parameters
    */
-  public record Symbol(String linkageName, String sourceName, long address, long size) {}
+  record Symbol(String linkageName, String sourceName, long address, long size) {}
 
   private final Map<String, List<Entry>> globals = new HashMap<>();
   private final Map<String, List<Entry>> functions = new HashMap<>();
   private final Map<Long, Entry> byAddress = new HashMap<>();
   private final Types types = new Types();
 
-  private DebugInfo(List<Entry> units) {
+  DebugInfo(List<Entry> units) {
     units.forEach(this::index);
-  }
-
-  /** Knows nothing if the module has no debug information, or {@code readelf} is missing. */
-  public static DebugInfo of(String module, BooleanSupplier mustStop) {
-    return new DebugInfo(Readelf.unitsOf(module, mustStop));
   }
 
   private void index(Entry entry) {
@@ -81,7 +73,7 @@ public final class DebugInfo {
   }
 
   /** Whether the byte is {@code _Atomic} in every variable that the symbol may stand for. */
-  public boolean isAtomic(Symbol variable, long offset) {
+  boolean isAtomic(Symbol variable, long offset) {
     List<Entry> found = entriesOf(variable, Tag.VARIABLE, globals);
     return !found.isEmpty()
         && found.stream()
@@ -93,7 +85,7 @@ public final class DebugInfo {
   }
 
   /** The part of a static variable, whose path begins with {@code name}. */
-  public Optional<Part> inGlobal(Symbol variable, String name, Touch touch) {
+  Optional<Part> inGlobal(Symbol variable, String name, Touch touch) {
     List<Part> parts =
         entriesOf(variable, Tag.VARIABLE, globals).stream()
             .filter(entry -> entry.base == Base.MODULE)
@@ -104,14 +96,9 @@ public final class DebugInfo {
     return parts.size() == 1 ? Optional.of(parts.getFirst()) : Optional.empty();
   }
 
-  /** The part of a function's local variable. The touch counts from where the registers do. */
-  public Optional<Part> inFrame(Symbol function, FrameRegisters registers, Touch touch) {
+  /** The part of a function's local variable. The touch counts from where the bases do. */
+  Optional<Part> inFrame(Symbol function, Map<Base, Long> bases, Touch touch) {
     return function(function)
-        .flatMap(entry -> new LocalVariables(types, entry, registers).partAt(touch));
-  }
-
-  /** The source lines of one site, from the inside out: several if calls were inlined. */
-  public List<Scope> scopes(Symbol function, List<Scope.Line> lines) {
-    return function(function).map(entry -> Scope.along(this, entry, lines)).orElse(List.of());
+        .flatMap(entry -> new LocalVariables(types, entry, bases).partAt(touch));
   }
 }

@@ -87,6 +87,12 @@ final class Entry {
     return children.stream().filter(child -> child.tag == wanted);
   }
 
+  /** The children, with the contents of each block in its place. */
+  Stream<Entry> contents() {
+    return children.stream()
+        .flatMap(child -> child.tag == Tag.BLOCK ? child.contents() : Stream.of(child));
+  }
+
   String name() {
     return first(entry -> !entry.ownName.isEmpty()).ownName;
   }

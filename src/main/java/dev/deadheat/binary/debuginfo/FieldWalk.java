@@ -129,11 +129,10 @@ final class FieldWalk {
     if (member.isBitField && size > 0) {
       return offset / size == member.offset / size;
     }
-    Entry type = types.plain(member.type());
-    boolean isFlexible = size <= 0 && type != null && type.tag == Tag.ARRAY;
+    boolean isFlexible = size <= 0 && types.is(Tag.ARRAY, member.type());
     return offset >= member.offset
         && (isFlexible || offset - member.offset < size)
-        && !types.isEmpty(type);
+        && !types.isEmpty(member.type());
   }
 
   boolean isAtomic() {

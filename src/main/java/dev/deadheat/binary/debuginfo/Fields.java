@@ -3,8 +3,8 @@ package dev.deadheat.binary.debuginfo;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.kernel.KernelFiles;
-import dev.deadheat.binary.x86.Prologue;
 import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.Site;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -60,7 +60,7 @@ public final class Fields {
     return (touch.offset() < 0
             ? Optional.of(Prologue.BEFORE)
             : Prologue.upTo(file.get(), function.get().address(), hook.offset()))
-        .flatMap(registers -> debugInfoOf(hook).inFrame(function.get(), registers, touch));
+        .flatMap(bases -> debugInfoOf(hook).inFrame(function.get(), bases, touch));
   }
 
   /** The sites run from the inside out. */
@@ -72,7 +72,7 @@ public final class Fields {
   /** The words on the source lines of these frames. */
   public synchronized Set<String> wordsAt(List<Frame> frames) {
     return frames.stream()
-        .flatMap(frame -> WORD.matcher(line(frame).text()).results())
+        .flatMap(frame -> WORD.matcher(sources.line(frame).text()).results())
         .map(MatchResult::group)
         .collect(Collectors.toSet());
   }
@@ -85,19 +85,12 @@ public final class Fields {
 
   private List<Scope> scopesAt(Site site) {
     List<Frame> frames = symbolizer.frames(site);
-    List<Scope.Line> lines = frames.stream().map(this::line).toList();
+    List<Anchor.Line> lines = frames.stream().map(sources::line).toList();
     return functionAt(site)
         .filter(_ -> frames.getFirst().file() != null)
-        .map(function -> debugInfoOf(site).scopes(function, lines))
+        .flatMap(function -> debugInfoOf(site).function(function))
+        .map(function -> Scope.along(debugInfoOf(site), function, lines))
         .orElse(List.of());
-  }
-
-  private Scope.Line line(Frame frame) {
-    String file = frame.file();
-    return new Scope.Line(
-        frame.function(),
-        frame.line(),
-        file == null ? "" : sources.line(frame.function(), file, frame.line()).text());
   }
 
   private Optional<DebugInfo.Symbol> variableAt(Site data) {
@@ -121,7 +114,8 @@ public final class Fields {
   private DebugInfo debugInfoOf(Site site) {
     return debugInfo.computeIfAbsent(
         site.module(),
-        module -> isTooLarge(module) ? DebugInfo.NONE : DebugInfo.of(module, mustStop));
+        module ->
+            new DebugInfo(isTooLarge(module) ? List.of() : Readelf.unitsOf(module, mustStop)));
   }
 
   private boolean isTooLarge(String module) {

@@ -6,14 +6,13 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Works out what a heap block holds. Debug information has no type for a block, so it comes from
  * the line that allocates it, or else from one that uses the very member that lies at the touched
  * bytes.
  */
-public record HeapBlock(long size, Touch touch) {
+record HeapBlock(long size, Touch touch) {
   private static final Pattern NEW =
       Pattern.compile("\\bnew\\s+(?:\\([^()]*\\)\\s*)?(?:\\w+::)*(\\w+)\\s*[<({\\[;,)]");
   private static final Pattern SIZEOF =
@@ -23,7 +22,7 @@ public record HeapBlock(long size, Touch touch) {
   private static final Pattern HEADER_AND_MORE = Pattern.compile("sizeof.*\\+|\\+.*sizeof");
 
   /** Both stacks run from the inside out. */
-  public Optional<Part> part(List<Scope> allocation, List<Scope> accesses) {
+  Optional<Part> part(List<Scope> allocation, List<Scope> accesses) {
     Optional<Part> allocated = asAllocated(allocation).filter(part -> isAskedFor(part, allocation));
     return allocated
         .filter(part -> part.size() > 1 || part.selectors().contains("."))
@@ -41,11 +40,10 @@ public record HeapBlock(long size, Touch touch) {
               .or(() -> returned(scope))
               .or(() -> named(scope, SIZEOF));
       if (type.isPresent()) {
-        return in(types, type.get(), mayBeArray || !isStruct(types, type.get()));
+        return in(types, type.get(), mayBeArray || !types.is(Tag.STRUCT, type.get()));
       }
       // Only a function that returns a void pointer leaves the type to its caller.
-      Entry result = types.plain(scope.result());
-      if (result == null || result.tag != Tag.POINTER || types.target(result) != null) {
+      if (!types.is(Tag.POINTER, scope.result()) || types.target(scope.result()) != null) {
         break;
       }
     }
@@ -127,16 +125,11 @@ public record HeapBlock(long size, Touch touch) {
                     part.root(), index + part.selectors(), part.type(), part.size(), part.rest()));
   }
 
-  private static boolean isStruct(Types types, @Nullable Entry type) {
-    Entry plain = types.plain(type);
-    return plain != null && plain.tag == Tag.STRUCT;
-  }
-
   private static boolean endsInOpenArray(Types types, Entry type) {
     Entry struct = types.plain(type);
     return struct != null
         && Types.fields(struct)
-            .map(field -> types.plain(field.type()))
-            .anyMatch(field -> field != null && field.tag == Tag.ARRAY && types.sizeOf(field) <= 0);
+            .anyMatch(
+                field -> types.is(Tag.ARRAY, field.type()) && types.sizeOf(field.type()) <= 0);
   }
 }

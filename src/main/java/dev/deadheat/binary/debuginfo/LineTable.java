@@ -25,12 +25,9 @@ public final class LineTable {
 
   /** Empty if the module has no debug information. */
   public LineTable(String module) {
-    ProcessBuilder builder =
-        new ProcessBuilder("readelf", "--wide", "--debug-dump=decodedline", module)
-            .redirectError(ProcessBuilder.Redirect.DISCARD);
-    builder.environment().put("LC_ALL", "C");
-    builder.environment().remove("DEBUGINFOD_URLS");
-    try (BufferedReader lines = builder.start().inputReader(UTF_8)) {
+    try (BufferedReader lines =
+        LineTool.start("readelf", "--wide", "--debug-dump=decodedline", module)
+            .inputReader(UTF_8)) {
       lines.lines().map(ROW::matcher).filter(Matcher::matches).forEach(this::add);
     } catch (IOException e) {
       throw new BadInputException("cannot run readelf. Install binutils.", e);

@@ -16,18 +16,21 @@ final class LineTool implements AutoCloseable {
   /** Ctrl-C reaches the tool too, and the report is written after it. */
   private static final int ATTEMPTS = 2;
 
-  private final List<String> command;
+  private final String[] command;
   private @Nullable Process process;
 
   LineTool(String... command) {
-    this.command = List.of(command);
+    this.command = command;
   }
 
   /** Reads lines until they are {@code complete}; gives none if the tool is missing or fails. */
   List<String> ask(String question, Predicate<List<String>> complete) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       try {
-        return exchange(running(), question, complete);
+        if (process == null) {
+          process = start(command);
+        }
+        return exchange(process, question, complete);
       } catch (IOException e) {
         close();
       }
@@ -53,16 +56,14 @@ final class LineTool implements AutoCloseable {
     return lines;
   }
 
-  private Process running() throws IOException {
-    if (process == null) {
-      ProcessBuilder builder =
-          new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD);
-      builder.environment().put("LC_ALL", "C");
-      // Naming a frame must not wait for a download.
-      builder.environment().remove("DEBUGINFOD_URLS");
-      process = builder.start();
-    }
-    return process;
+  /** Starts a tool of binutils or LLVM, for its output to be parsed. */
+  static Process start(String... command) throws IOException {
+    ProcessBuilder builder =
+        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.DISCARD);
+    builder.environment().put("LC_ALL", "C");
+    // Naming a frame must not wait for a download.
+    builder.environment().remove("DEBUGINFOD_URLS");
+    return builder.start();
   }
 
   @Override

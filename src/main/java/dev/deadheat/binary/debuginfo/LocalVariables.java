@@ -3,11 +3,12 @@ package dev.deadheat.binary.debuginfo;
 import dev.deadheat.binary.debuginfo.Entry.Base;
 import dev.deadheat.binary.debuginfo.Entry.Tag;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The variables in one frame of a function, those of inlined calls among them. */
-record LocalVariables(Types types, Entry function, FrameRegisters registers) {
+record LocalVariables(Types types, Entry function, Map<Base, Long> bases) {
   /** Variables of different blocks may share their place. Then the source has to name one. */
   Optional<Part> partAt(Touch touch) {
     List<Part> parts = within(function).flatMap(each -> part(each, touch)).distinct().toList();
@@ -21,22 +22,19 @@ record LocalVariables(Types types, Entry function, FrameRegisters registers) {
   }
 
   private static Stream<Entry> within(Entry scope) {
-    return scope.children.stream()
-        .flatMap(
-            child ->
-                child.tag == Tag.BLOCK || child.tag == Tag.INLINED_CALL
-                    ? within(child)
-                    : Stream.of(child))
+    return scope
+        .contents()
+        .flatMap(child -> child.tag == Tag.INLINED_CALL ? within(child) : Stream.of(child))
         .filter(entry -> entry.tag == Tag.VARIABLE)
         .filter(entry -> !entry.name().isEmpty() && !entry.isReserved());
   }
 
   private Stream<Part> part(Entry variable, Touch touch) {
-    return registers.of(variable.base == Base.FRAME_BASE ? function.base : variable.base).stream()
-        .map(base -> touch.offset() - base - variable.offset)
+    Base base = variable.base == Base.FRAME_BASE ? function.base : variable.base;
+    return Optional.ofNullable(bases.get(base)).stream()
+        .map(start -> touch.offset() - start - variable.offset)
         .filter(offset -> offset >= 0 && offset < types.sizeOf(variable.type()))
-        .mapToObj(
-            offset ->
-                new FieldWalk(types, variable.type(), touch.at(offset)).from(variable.name()));
+        .map(offset -> new FieldWalk(types, variable.type(), touch.at(offset)))
+        .map(walk -> walk.from(variable.name()));
   }
 }

@@ -28,7 +28,7 @@ final class Readelf {
       Pattern.compile(
           "\\(DW_OP_(addr|fbreg|breg6|breg7)(?: \\(\\w+\\))?: (-?\\p{XDigit}{1,15})\\)");
 
-  private static final int LINES_OF_AN_INSTANT = 200_000;
+  private static final int LINES_BETWEEN_STOP_CHECKS = 200_000;
 
   private static final Pattern VERSION = Pattern.compile(" \\d+\\.\\d");
 
@@ -45,13 +45,8 @@ final class Readelf {
 
   /** None if the tool is missing or fails. */
   static List<Entry> unitsOf(String module, BooleanSupplier mustStop) {
-    ProcessBuilder builder =
-        new ProcessBuilder("readelf", "--debug-dump=info,follow-links", module)
-            .redirectError(ProcessBuilder.Redirect.DISCARD);
-    builder.environment().put("LC_ALL", "C");
-    builder.environment().remove("DEBUGINFOD_URLS");
     try {
-      Process tool = builder.start();
+      Process tool = LineTool.start("readelf", "--debug-dump=info,follow-links", module);
       try (BufferedReader lines = tool.inputReader(UTF_8)) {
         return new Readelf().read(lines, mustStop);
       } finally {
@@ -64,7 +59,7 @@ final class Readelf {
 
   private List<Entry> read(BufferedReader lines, BooleanSupplier mustStop) throws IOException {
     for (long count = 0; count < MOST_LINES; count++) {
-      if (count > 0 && count % LINES_OF_AN_INSTANT == 0 && mustStop.getAsBoolean()) {
+      if (count > 0 && count % LINES_BETWEEN_STOP_CHECKS == 0 && mustStop.getAsBoolean()) {
         break;
       }
       String line = lines.readLine();

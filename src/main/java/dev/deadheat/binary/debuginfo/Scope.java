@@ -2,6 +2,7 @@ package dev.deadheat.binary.debuginfo;
 
 import dev.deadheat.binary.debuginfo.Entry.Base;
 import dev.deadheat.binary.debuginfo.Entry.Tag;
+import dev.deadheat.model.plan.Anchor;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -10,28 +11,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A source line in a function or an inlined call, and what the names on it mean. */
-public final class Scope {
-  /** {@code text} is empty if the source is not there. */
-  public record Line(String function, int number, String text) {}
-
-  private final DebugInfo info;
-  private final Entry function;
-  private final Line line;
-
-  private Scope(DebugInfo info, Entry function, Line line) {
-    this.info = info;
-    this.function = function;
-    this.line = line;
-  }
-
+record Scope(DebugInfo info, Entry function, Anchor.Line line) {
   /** Follows the inlined calls by their lines. Both lists run from the inside out. */
-  static List<Scope> along(DebugInfo info, Entry outermost, List<Line> lines) {
+  static List<Scope> along(DebugInfo info, Entry outermost, List<Anchor.Line> lines) {
     List<Scope> scopes = new ArrayList<>();
     Scope outer = new Scope(info, outermost, lines.getLast());
     scopes.add(outer);
     if (lines.size() > 1) {
-      List<Line> inner = lines.subList(0, lines.size() - 1);
-      within(outermost)
+      List<Anchor.Line> inner = lines.subList(0, lines.size() - 1);
+      outermost
+          .contents()
           .filter(entry -> entry.tag == Tag.INLINED_CALL && entry.ownLine == outer.line.number())
           .filter(call -> inner.getLast().function().contains(Types.withoutArguments(call.name())))
           .map(call -> along(info, call, inner))
@@ -39,11 +28,6 @@ public final class Scope {
           .ifPresent(found -> scopes.addAll(0, found));
     }
     return scopes;
-  }
-
-  private static Stream<Entry> within(Entry scope) {
-    return scope.children.stream()
-        .flatMap(child -> child.tag == Tag.BLOCK ? within(child) : Stream.of(child));
   }
 
   Types types() {
@@ -85,7 +69,7 @@ public final class Scope {
   /** Of several, the last one that was declared before the line. */
   private Optional<Entry> local(String name) {
     Entry origin = function.origin;
-    return Stream.concat(within(function), origin == null ? Stream.empty() : within(origin))
+    return Stream.concat(function.contents(), origin == null ? Stream.empty() : origin.contents())
         .filter(entry -> entry.tag == Tag.VARIABLE && entry.name().equals(name))
         .filter(entry -> entry.line() <= line.number())
         .max(Comparator.comparingInt(Entry::line));

@@ -69,9 +69,7 @@ public final class SourceAtomics {
       boolean isRef = function.contains("__atomic_impl") || function.contains("atomic_ref");
       return isRef ? Mark.ATOMIC_ACCESS : Mark.ATOMIC_OBJECT;
     }
-    return file.isEmpty()
-        ? Mark.UNKNOWN
-        : ofLine(sources.line(function, file, frame.line()).text(), isWrite);
+    return ofLine(sources.line(frame).text(), isWrite);
   }
 
   /** A line that may write in two ways does not show which of them an instruction is. */

@@ -1,14 +1,15 @@
 package dev.deadheat.binary.debuginfo;
 
 import dev.deadheat.model.SourceText;
+import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.plan.Anchor;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** The lines of the source files that debug information names, where they are still there. */
 public final class SourceFiles {
-
   private final Map<String, List<String>> files = new HashMap<>();
 
   /** Stripped, and cut to a length that a schedule can keep. Empty if the file cannot be read. */
@@ -16,11 +17,14 @@ public final class SourceFiles {
     return files.computeIfAbsent(file, SourceFiles::read);
   }
 
-  public Anchor.Line line(String function, String file, int number) {
+  /** Its texts are empty if the frame has no source. */
+  public Anchor.Line line(Frame frame) {
+    String file = Objects.toString(frame.file(), "");
+    int number = frame.line();
     List<String> lines = linesOf(file);
     boolean isThere = number >= 1 && number <= lines.size();
     return new Anchor.Line(
-        function,
+        frame.function(),
         file,
         number,
         isThere ? lines.get(number - 1) : "",

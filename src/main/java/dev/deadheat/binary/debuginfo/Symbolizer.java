@@ -1,8 +1,7 @@
 package dev.deadheat.binary.debuginfo;
 
 import dev.deadheat.binary.Modules;
-import dev.deadheat.binary.kernel.KernelFiles;
-import dev.deadheat.binary.kernel.KernelSources;
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.plan.Site;
 import java.nio.file.Path;
@@ -10,7 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
-import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
 /** Names sites and symbols as a person knows them from the source. */
@@ -56,9 +54,10 @@ public final class Symbolizer implements AutoCloseable {
 
   private List<Frame> lookUp(Site site) {
     List<Frame> found =
-        modules.of(site.module()).isPresent()
-            ? debugInfo.computeIfAbsent(site.module(), this::debugInfoOf).frames(site.offset())
-            : List.of();
+        modules
+            .of(site.module())
+            .map(file -> debugInfoOf(site.module(), file).frames(site.offset()))
+            .orElse(List.of());
     // Without debug information addr2line names the nearest symbol, even one that ends earlier.
     if (found.stream().allMatch(frame -> frame.file() == null)) {
       return List.of(new Frame(symbolName(site), null, 0));
@@ -72,27 +71,17 @@ public final class Symbolizer implements AutoCloseable {
         .toList();
   }
 
-  private Addr2Line debugInfoOf(String module) {
-    Path file = Path.of(module);
-    if (KernelFiles.isKernelCode(file)) {
-      String described = KernelFiles.withDebugInfo(file).toString();
-      return new Addr2Line(described, false, new KernelSources(file)::locate, this::demangle);
-    }
-    boolean isSplit =
-        modules
-            .of(module)
-            .filter(elf -> elf.hasSection(".debug_addr") && elf.hasSection(".debug_gnu_pubnames"))
-            .isPresent();
-    return new Addr2Line(module, isSplit, UnaryOperator.identity(), this::demangle);
+  private Addr2Line debugInfoOf(String module, ElfFile file) {
+    return debugInfo.computeIfAbsent(
+        module, _ -> new Addr2Line(Path.of(module), file, this::demangle));
   }
 
   private String symbolName(Site site) {
-    String fileName = site.module().substring(site.module().lastIndexOf('/') + 1);
     return modules
         .of(site.module())
         .flatMap(file -> file.functionAt(site.offset()))
         .map(symbol -> demangle(symbol.name()))
-        .orElseGet(() -> fileName + "+0x" + Long.toHexString(site.offset()));
+        .orElseGet(() -> LineTable.nameOf(site.module()) + "+0x" + Long.toHexString(site.offset()));
   }
 
   @Override

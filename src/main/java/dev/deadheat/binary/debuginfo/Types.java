@@ -54,6 +54,12 @@ final class Types {
         : at;
   }
 
+  /** Whether the {@link #plain} type has the tag. */
+  boolean is(Tag tag, @Nullable Entry type) {
+    Entry plain = plain(type);
+    return plain != null && plain.tag == tag;
+  }
+
   static boolean isAlias(Entry type) {
     return type.tag == Tag.TYPEDEF || type.tag == Tag.QUALIFIER || type.tag == Tag.ATOMIC;
   }
@@ -86,13 +92,9 @@ final class Types {
     if (type == null || depth == DEEPEST_TYPE) {
       return "void";
     }
-    Entry plain = plain(type);
     return switch (type.tag) {
       case TYPEDEF ->
-          plain != null
-                  && plain.tag == Tag.SCALAR
-                  && type.parent != null
-                  && type.parent.tag == Tag.UNIT
+          is(Tag.SCALAR, type) && type.parent != null && type.parent.tag == Tag.UNIT
               ? type.name()
               : nameOf(type.type(), type.qualifiedName(), depth + 1);
       case QUALIFIER, ATOMIC -> nameOf(type.type(), alias, depth + 1);

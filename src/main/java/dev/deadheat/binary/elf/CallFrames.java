@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.function.LongUnaryOperator;
 
 /** Finds a function's extent and its caller's registers, through {@code .eh_frame_hdr}'s table. */
-public final class CallFrames {
+public record CallFrames(ElfFile file) {
   /** Registers are in DWARF's order. The last is the return address. */
   public static final int REGISTERS = 17;
 
@@ -20,16 +20,14 @@ public final class CallFrames {
   private static final int HEADER_BYTES = 12;
   private static final int ENTRY_BYTES = 8;
 
-  private record Description(Range code, FrameRules rules, List<DwarfCursor> programs) {}
-
-  private final ElfFile file;
-
-  public CallFrames(ElfFile file) {
-    this.file = file;
-  }
+  private record Description(Range code, Cie cie, List<DwarfCursor> programs) {}
 
   public Optional<Range> functionAt(long address) {
-    return describe(address).map(Description::code);
+    try {
+      return Optional.of(describe(address).code());
+    } catch (Unreadable _) {
+      return Optional.empty();
+    }
   }
 
   /**
@@ -39,26 +37,27 @@ public final class CallFrames {
    * @param memory reads a word of the process
    */
   public Optional<long[]> caller(long address, long[] registers, LongUnaryOperator memory) {
-    Optional<Description> found = describe(address);
-    if (found.isEmpty()) {
-      return Optional.empty();
-    }
     try {
-      FrameRules rules = found.get().rules();
-      rules.run(found.get().programs(), address - found.get().code().address());
+      Description found = describe(address);
+      FrameRules rules = new FrameRules(found.cie());
+      rules.run(found.programs(), address - found.code().address());
       return rules.apply(registers, memory);
     } catch (Unreadable _) {
       return Optional.empty();
     }
   }
 
-  private Optional<Description> describe(long address) {
-    try {
-      Description found = readFde(fdeBefore(address));
-      return found.code().contains(address) ? Optional.of(found) : Optional.empty();
-    } catch (Unreadable _) {
-      return Optional.empty();
+  private Description describe(long address) throws Unreadable {
+    DwarfCursor fde = recordAt(fdeBefore(address));
+    DwarfCursor common = recordAt(fde.address() - fde.unsigned(Integer.BYTES));
+    common.take(Integer.BYTES); // Its id.
+    Cie cie = Cie.read(common);
+    Range code = new Range(fde.pointer(cie.codeEncoding()), fde.number(cie.codeEncoding()));
+    if (!cie.hasAugmentation() || !code.contains(address)) {
+      throw new Unreadable();
     }
+    fde.block(); // Its augmentation.
+    return new Description(code, cie, List.of(common, fde));
   }
 
   private long fdeBefore(long address) throws Unreadable {
@@ -86,35 +85,5 @@ public final class CallFrames {
 
   private DwarfCursor recordAt(long address) throws Unreadable {
     return new DwarfCursor(file, address + Integer.BYTES, intAt(address));
-  }
-
-  private Description readFde(long address) throws Unreadable {
-    DwarfCursor fde = recordAt(address);
-    DwarfCursor cie = recordAt(fde.address() - fde.unsigned(Integer.BYTES));
-    cie.take(Integer.BYTES + 1); // Its id and version.
-    String augmentation = cie.string();
-    if (!augmentation.startsWith("z")) {
-      throw new Unreadable();
-    }
-    FrameRules rules = new FrameRules(cie.leb128(false), cie.leb128(true));
-    cie.leb128(false); // The return address's register.
-    int encoding = codeEncoding(augmentation, cie.take(cie.leb128(false)));
-    Range code = new Range(fde.pointer(encoding), fde.number(encoding));
-    fde.take(fde.leb128(false));
-    return new Description(code, rules, List.of(cie, fde));
-  }
-
-  private static int codeEncoding(String augmentation, DwarfCursor data) throws Unreadable {
-    for (int index = 1; index < augmentation.length(); index++) {
-      switch (augmentation.charAt(index)) {
-        case 'R' -> {
-          return data.nextByte();
-        }
-        case 'L' -> data.nextByte();
-        case 'P' -> data.number(data.nextByte());
-        default -> {}
-      }
-    }
-    return DwarfCursor.ABSOLUTE;
   }
 }

@@ -24,7 +24,7 @@ final class DwarfCursor {
   private int position;
 
   DwarfCursor(ElfFile file, long address, long length) {
-    bytes = file.bytesAt(address, Math.clamp(length, 0, Integer.MAX_VALUE - Long.BYTES));
+    bytes = file.bytesAt(address, length);
     base = address;
     limit = bytes.length;
   }
@@ -52,6 +52,11 @@ final class DwarfCursor {
     DwarfCursor part = new DwarfCursor(this, (int) length);
     position += (int) length;
     return part;
+  }
+
+  /** The same for bytes that follow their count. */
+  DwarfCursor block() throws Unreadable {
+    return take(leb128(false));
   }
 
   int nextByte() throws Unreadable {

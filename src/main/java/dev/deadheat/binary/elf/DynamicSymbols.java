@@ -104,7 +104,6 @@ final class DynamicSymbols {
 
   private ByteBuffer table(long tag, long size) {
     long address = file.dynamicValue(tag);
-    int length = address == 0 ? 0 : Math.clamp(size, 0, Integer.MAX_VALUE);
-    return ElfReader.littleEndian(file.bytesAt(address, length));
+    return ElfReader.littleEndian(file.bytesAt(address, address == 0 ? 0 : size));
   }
 }

@@ -1,5 +1,7 @@
 package dev.deadheat.binary.elf;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.deadheat.binary.elf.ElfReader.SymbolEntry;
 import dev.deadheat.model.BadInputException;
 import java.io.IOException;
@@ -27,7 +29,11 @@ import org.jspecify.annotations.Nullable;
 /** An x86-64 ELF file. All addresses are those in the file, as {@code addr2line} takes them. */
 public final class ElfFile {
   /** A function or variable. The name is still mangled. */
-  public record Symbol(String name, long address, long size) {}
+  public record Symbol(String name, long address, long size) {
+    public Range range() {
+      return new Range(address, size);
+    }
+  }
 
   /** An entry of the program header table. Memory beyond {@code fileSize} starts as zeros. */
   public record Segment(
@@ -40,8 +46,13 @@ public final class ElfFile {
       return (flags & ElfReader.PF_W) != 0;
     }
 
-    private boolean holds(long other) {
-      return Long.compareUnsigned(other - address, fileSize) < 0;
+    /** The addresses whose content the file has. */
+    public Range inFile() {
+      return new Range(address, fileSize);
+    }
+
+    public Range inMemory() {
+      return new Range(address, memorySize);
     }
   }
 
@@ -66,31 +77,25 @@ public final class ElfFile {
   private final ElfReader reader;
   private final NavigableMap<Long, byte[]> patches;
   private final List<Segment> loads;
+  private final List<Segment> codeSegments;
   private final List<String> needed;
-  private final boolean program;
-  private final boolean hasInterpreter;
   private final ByteBuffer dynamic;
   private final Map<String, Optional<Range>> sections = new ConcurrentHashMap<>();
-  private @Nullable SymbolIndex functions;
-  private @Nullable SymbolIndex variables;
+  private final Map<Integer, SymbolIndex> symbolsByType = new ConcurrentHashMap<>();
+  private @Nullable List<UnwindTable.Entry> unwindEntries;
   private @Nullable DynamicSymbols dynamicSymbols;
 
   private ElfFile(ElfReader reader, NavigableMap<Long, byte[]> patches) {
     this.reader = reader;
     this.patches = patches;
     loads = reader.segments(ElfReader.PT_LOAD);
-    hasInterpreter = !reader.segments(PT_INTERP).isEmpty();
+    codeSegments = loads.stream().filter(Segment::isExecutable).toList();
     dynamic =
         reader.segments(PT_DYNAMIC).stream()
             .findFirst()
             .map(segment -> reader.slice(segment.offset(), segment.fileSize()))
             .orElse(ByteBuffer.allocate(0));
     needed = dynamicValues(DT_NEEDED).stream().map(this::dynamicString).toList();
-    boolean markedPie = (dynamicValue(DT_FLAGS_1) & DF_1_PIE) != 0;
-    // Older linkers do not mark a position-independent program; libc has an interpreter, too.
-    boolean unmarkedPie = hasInterpreter && dynamicValues(DT_SONAME).isEmpty();
-    int type = reader.header.getChar(ElfReader.E_TYPE);
-    program = type == ElfReader.ET_EXEC || (type == ElfReader.ET_DYN && (markedPie || unmarkedPie));
   }
 
   /** Whether the path is a readable file that begins with ELF's magic number. */
@@ -136,7 +141,12 @@ public final class ElfFile {
 
   /** False for object files and plain shared libraries. */
   public boolean isProgram() {
-    return program;
+    boolean markedPie = (dynamicValue(DT_FLAGS_1) & DF_1_PIE) != 0;
+    // Older linkers do not mark a position-independent program; libc has an interpreter, too.
+    boolean unmarkedPie =
+        !reader.segments(PT_INTERP).isEmpty() && dynamicValues(DT_SONAME).isEmpty();
+    int type = reader.header.getChar(ElfReader.E_TYPE);
+    return type == ElfReader.ET_EXEC || (type == ElfReader.ET_DYN && (markedPie || unmarkedPie));
   }
 
   /** The libraries that the file names itself, in the loader's order. */
@@ -146,7 +156,7 @@ public final class ElfFile {
 
   /** Whether this is a program that starts without the dynamic loader. */
   public boolean isStatic() {
-    return program && !hasInterpreter;
+    return isProgram() && reader.segments(PT_INTERP).isEmpty();
   }
 
   /** Where a program starts; 0 for most libraries. */
@@ -159,14 +169,31 @@ public final class ElfFile {
     return loads;
   }
 
+  /** Those segments that are executable. */
+  public List<Segment> codeSegments() {
+    return codeSegments;
+  }
+
   /** Up to {@code length} bytes; fewer, or none, where the segment's content in the file ends. */
-  public byte[] bytesAt(long address, int length) {
-    for (Segment load : loads) {
-      if (load.holds(address)) {
-        return copy(load, address, length);
-      }
-    }
-    return new byte[0];
+  public byte[] bytesAt(long address, long length) {
+    return copy(loads, address, length);
+  }
+
+  /** The same, but only of executable memory. */
+  public byte[] code(long address, long length) {
+    return copy(codeSegments, address, length);
+  }
+
+  /** The content of a loaded section; none if it is missing. */
+  public byte[] bytesOf(String section) {
+    return section(section)
+        .map(found -> bytesAt(found.address(), found.size()))
+        .orElse(new byte[0]);
+  }
+
+  /** The same, with a character for each byte. */
+  public String textOf(String section) {
+    return new String(bytesOf(section), ISO_8859_1);
   }
 
   public boolean hasSection(String name) {
@@ -181,7 +208,7 @@ public final class ElfFile {
 
   /** The names of the undefined dynamic symbols, without versions. */
   public Set<String> importedSymbols() {
-    return unlessDamaged(() -> Optional.of(dynamicSymbols().undefinedNames())).orElse(Set.of());
+    return unlessDamaged(() -> dynamicSymbols().undefinedNames(), Set.of());
   }
 
   /**
@@ -199,36 +226,38 @@ public final class ElfFile {
 
   /** The global or static variable that covers the address. */
   public Optional<Symbol> dataAt(long address) {
-    return unlessDamaged(() -> variableIndex().at(address));
+    return unlessDamaged(() -> symbols(SymbolEntry.OBJECT).at(address), Optional.empty());
   }
 
   /** The function that covers the address. */
   public Optional<Symbol> functionAt(long address) {
-    return unlessDamaged(() -> functionIndex().at(address));
+    return unlessDamaged(() -> symbols(SymbolEntry.FUNCTION).at(address), Optional.empty());
   }
 
   /** Every function that has a symbol, by address. */
   public List<Symbol> functions() {
-    return unlessDamaged(() -> Optional.of(functionIndex().all())).orElse(List.of());
+    return unlessDamaged(() -> symbols(SymbolEntry.FUNCTION).all(), List.of());
   }
 
   /** Every variable that has a symbol, by address. */
   public List<Symbol> variables() {
-    return unlessDamaged(() -> Optional.of(variableIndex().all())).orElse(List.of());
+    return unlessDamaged(() -> symbols(SymbolEntry.OBJECT).all(), List.of());
   }
 
-  private synchronized SymbolIndex functionIndex() {
-    if (functions == null) {
-      functions = new SymbolIndex(reader, SymbolEntry.FUNCTION);
+  /** Sorted by start. Leaves out those that are damaged, or whose landing pads cannot be read. */
+  public synchronized List<UnwindTable.Entry> unwindEntries() {
+    if (unwindEntries == null) {
+      unwindEntries = new UnwindTable(this).read();
     }
-    return functions;
+    return unwindEntries;
   }
 
-  private synchronized SymbolIndex variableIndex() {
-    if (variables == null) {
-      variables = new SymbolIndex(reader, SymbolEntry.OBJECT);
-    }
-    return variables;
+  public Optional<UnwindTable.Entry> unwindEntryAt(long address) {
+    return unwindEntries().stream().filter(entry -> entry.contains(address)).findFirst();
+  }
+
+  private SymbolIndex symbols(int type) {
+    return symbolsByType.computeIfAbsent(type, _ -> new SymbolIndex(reader, type));
   }
 
   private synchronized DynamicSymbols dynamicSymbols() {
@@ -240,17 +269,7 @@ public final class ElfFile {
 
   /** The name of the symbol whose address the loader puts in this slot. */
   public Optional<String> importAt(long slot) {
-    return unlessDamaged(() -> dynamicSymbols().nameIn(slot));
-  }
-
-  /** Up to {@code length} bytes of code; fewer, or none, where executable memory ends. */
-  public byte[] code(long address, int length) {
-    for (Segment load : loads) {
-      if (load.isExecutable() && load.holds(address)) {
-        return copy(load, address, length);
-      }
-    }
-    return new byte[0];
+    return unlessDamaged(() -> dynamicSymbols().nameIn(slot), Optional.empty());
   }
 
   /** Where {@code .eh_frame_hdr} is loaded. */
@@ -258,34 +277,35 @@ public final class ElfFile {
     return reader.segments(PT_GNU_EH_FRAME).stream().findFirst().map(Segment::address);
   }
 
-  private byte[] copy(Segment load, long address, int length) {
-    long skipped = address - load.address();
-    byte[] copy =
-        reader.copy(
-            load.offset() + skipped, Math.clamp(load.fileSize() - skipped, 0, Math.max(0, length)));
-    if (!patches.isEmpty()) {
-      long first = Objects.requireNonNullElse(patches.floorKey(address), address);
-      for (Map.Entry<Long, byte[]> patch : patches.tailMap(first).entrySet()) {
-        long start = patch.getKey() - address;
-        if (start >= copy.length) {
-          break;
-        }
-        for (long at = Math.max(start, 0);
-            at < Math.min(start + patch.getValue().length, copy.length);
-            at++) {
-          copy[(int) at] = patch.getValue()[(int) (at - start)];
-        }
+  private byte[] copy(List<Segment> segments, long address, long length) {
+    for (Segment load : segments) {
+      if (load.inFile().contains(address)) {
+        long skipped = address - load.address();
+        byte[] copy =
+            reader.copy(load.offset() + skipped, Math.min(load.fileSize() - skipped, length));
+        return patches.isEmpty() ? copy : patched(copy, address);
+      }
+    }
+    return new byte[0];
+  }
+
+  private byte[] patched(byte[] copy, long address) {
+    long first = Objects.requireNonNullElse(patches.floorKey(address), address);
+    for (Map.Entry<Long, byte[]> patch : patches.tailMap(first).entrySet()) {
+      long start = patch.getKey() - address;
+      if (start >= copy.length) {
+        break;
+      }
+      long end = Math.min(start + patch.getValue().length, copy.length);
+      for (long at = Math.max(start, 0); at < end; at++) {
+        copy[(int) at] = patch.getValue()[(int) (at - start)];
       }
     }
     return copy;
   }
 
   public boolean isWritable(long address) {
-    return loads.stream()
-        .anyMatch(
-            load ->
-                load.isWritable()
-                    && Long.compareUnsigned(address - load.address(), load.memorySize()) < 0);
+    return loads.stream().anyMatch(load -> load.isWritable() && load.inMemory().contains(address));
   }
 
   /** Reads the segment and not the section, as the loader does: a program needs no sections. */
@@ -309,7 +329,7 @@ public final class ElfFile {
   String dynamicString(long index) {
     for (long table : dynamicValues(DT_STRTAB)) {
       for (Segment load : loads) {
-        if (load.holds(table)) {
+        if (load.inFile().contains(table)) {
           return reader.stringAt(load.offset() + table - load.address() + index);
         }
       }
@@ -318,11 +338,11 @@ public final class ElfFile {
   }
 
   /** A program with a damaged symbol table still runs, so it only loses its names. */
-  private static <T> Optional<T> unlessDamaged(Supplier<Optional<T>> lookUp) {
+  private static <T> T unlessDamaged(Supplier<T> lookUp, T otherwise) {
     try {
       return lookUp.get();
-    } catch (IndexOutOfBoundsException e) {
-      return Optional.empty();
+    } catch (IndexOutOfBoundsException _) {
+      return otherwise;
     }
   }
 }

@@ -198,8 +198,10 @@ public sealed class ElfReader permits ElfEditor {
     return bytes.getString(offset);
   }
 
-  final byte[] copy(long offset, int length) {
-    return bytes.asSlice(offset, length).toArray(ValueLayout.JAVA_BYTE);
+  final byte[] copy(long offset, long length) {
+    return bytes
+        .asSlice(offset, Math.clamp(length, 0, LARGEST_BUFFER))
+        .toArray(ValueLayout.JAVA_BYTE);
   }
 
   /** What is empty may lie anywhere, as in a file of debug information. */

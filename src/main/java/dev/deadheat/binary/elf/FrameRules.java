@@ -24,16 +24,14 @@ final class FrameRules {
   /** Gives 0, which as a return address ends the stack. */
   private static final Rule UNDEFINED = new Rule(-1, 0, false);
 
-  private final long codeFactor;
-  private final long dataFactor;
+  private final Cie cie;
   private final Deque<Map<Integer, Rule>> remembered = new ArrayDeque<>();
   private Map<Integer, Rule> rules = new HashMap<>();
   private Map<Integer, Rule> initial = Map.of();
   private long location;
 
-  FrameRules(long codeFactor, long dataFactor) {
-    this.codeFactor = codeFactor;
-    this.dataFactor = dataFactor;
+  FrameRules(Cie cie) {
+    this.cie = cie;
   }
 
   /** Takes the CIE's instructions and then the FDE's, as far as this offset in the function. */
@@ -51,8 +49,8 @@ final class FrameRules {
     int operand = code & 0x3f;
     switch (code > 0x3f ? code & 0xc0 : code) {
       case 0x00 -> {}
-      case 0x40 -> location += operand * codeFactor;
-      case 0x02, 0x03, 0x04 -> location += in.unsigned(1 << (code - 2)) * codeFactor;
+      case 0x40 -> location += operand * cie.codeFactor();
+      case 0x02, 0x03, 0x04 -> location += in.unsigned(1 << (code - 2)) * cie.codeFactor();
       case 0x80 -> rules.put(operand, saved(in.leb128(false)));
       case 0x05, 0x11 -> rules.put(register(in), saved(in.leb128(code == 0x11)));
       case 0xc0 -> restore(operand);
@@ -63,10 +61,12 @@ final class FrameRules {
       case 0x0a -> remembered.push(new HashMap<>(rules));
       case 0x0b -> rules = remembered.isEmpty() ? rules : remembered.pop();
       case 0x0c -> rules.put(FRAME, new Rule(register(in), in.leb128(false), false));
-      case 0x12 -> rules.put(FRAME, new Rule(register(in), in.leb128(true) * dataFactor, false));
+      case 0x12 ->
+          rules.put(FRAME, new Rule(register(in), in.leb128(true) * cie.dataFactor(), false));
       case 0x0d -> rules.put(FRAME, new Rule(register(in), frame().offset(), false));
       case 0x0e -> rules.put(FRAME, new Rule(frame().base(), in.leb128(false), false));
-      case 0x13 -> rules.put(FRAME, new Rule(frame().base(), in.leb128(true) * dataFactor, false));
+      case 0x13 ->
+          rules.put(FRAME, new Rule(frame().base(), in.leb128(true) * cie.dataFactor(), false));
       case 0x0f -> rules.put(FRAME, expression(in, false));
       case 0x10 -> rules.put(register(in), expression(in, true));
       case 0x2e -> in.leb128(false);
@@ -81,7 +81,7 @@ final class FrameRules {
   }
 
   private Rule saved(long factored) {
-    return new Rule(FRAME, factored * dataFactor, true);
+    return new Rule(FRAME, factored * cie.dataFactor(), true);
   }
 
   private Rule frame() {
@@ -94,7 +94,7 @@ final class FrameRules {
 
   /** Only the form that realigned stacks and signal frames use. A PLT's begins in the same way. */
   private static Rule expression(DwarfCursor in, boolean isAddress) throws Unreadable {
-    DwarfCursor expression = in.take(in.leb128(false));
+    DwarfCursor expression = in.block();
     int base = expression.nextByte() - OP_BREG0;
     if (base < 0 || base >= FRAME) {
       return UNDEFINED;

@@ -2,10 +2,10 @@ package dev.deadheat.binary.kernel;
 
 import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.Instruction;
-import com.github.icedland.iced.x86.dec.Decoder;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.elf.ElfFile.Range;
 import dev.deadheat.binary.elf.ElfReader;
+import dev.deadheat.binary.x86.Disassembly;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -19,7 +19,6 @@ import java.util.stream.LongStream;
  * cannot be followed. The kernel's own tables list the places. No instruction moves.
  */
 final class BootPatches {
-  private static final int LONGEST_INSTRUCTION = 15;
   private static final int PARAVIRT_ENTRY_SIZE = 16;
 
   /** An entry of .altinstructions has grown from release to release. */
@@ -29,10 +28,12 @@ final class BootPatches {
       List.of("rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15".split(" ", -1));
 
   private final ElfFile file;
+  private final Disassembly disassembly;
   private final Map<Long, byte[]> patches = new HashMap<>();
 
   private BootPatches(ElfFile file) {
     this.file = file;
+    disassembly = new Disassembly(file);
   }
 
   static ElfFile applyTo(ElfFile file) {
@@ -45,14 +46,14 @@ final class BootPatches {
 
   /** Each {@code ret} was compiled as a jump to a thunk. */
   private void makeReturn(long site) {
-    if (at(site).getCode() == Code.JMP_REL32_64) {
+    if (disassembly.at(site).getCode() == Code.JMP_REL32_64) {
       patches.put(site, HexFormat.of().parseHex("c3cccccccc"));
     }
   }
 
   /** So was each jump or call through a register. Only the thunk's name tells which one. */
   private void makeIndirect(long site) {
-    Instruction transfer = at(site);
+    Instruction transfer = disassembly.at(site);
     boolean isCall = transfer.getCode() == Code.CALL_REL32_64;
     if (!isCall && transfer.getCode() != Code.JMP_REL32_64) {
       return;
@@ -72,7 +73,7 @@ final class BootPatches {
 
   /** A call through pv_ops, such as a spin lock's unlock, goes where it does on real hardware. */
   private void makeDirect(long site) {
-    Instruction call = at(site);
+    Instruction call = disassembly.at(site);
     if (call.getCode() != Code.CALL_RM64 || !call.isIPRelativeMemoryOperand()) {
       return;
     }
@@ -87,15 +88,15 @@ final class BootPatches {
 
   /** Up to Linux 6.7. */
   private LongStream paravirtSites() {
-    ByteBuffer table = content(section(".parainstructions"));
+    ByteBuffer table = ElfReader.littleEndian(file.bytesOf(".parainstructions"));
     return IntStream.range(0, table.limit() / PARAVIRT_ENTRY_SIZE)
         .mapToLong(index -> table.getLong(index * PARAVIRT_ENTRY_SIZE));
   }
 
   private LongStream alternativeSites() {
-    Range table = section(".altinstructions");
+    long tableSize = file.section(".altinstructions").map(Range::size).orElse(0L);
     return ALTERNATIVE_ENTRY_SIZES.stream()
-        .filter(size -> table.size() % size == 0)
+        .filter(size -> tableSize % size == 0)
         .filter(size -> relative(".altinstructions", size).allMatch(this::isCode))
         .limit(1)
         .flatMapToLong(size -> relative(".altinstructions", size));
@@ -103,30 +104,16 @@ final class BootPatches {
 
   /** The places in a table whose entries each begin with the distance to one. */
   private LongStream relative(String name, int entrySize) {
-    Range section = section(name);
-    ByteBuffer table = content(section);
+    long start = file.section(name).map(Range::address).orElse(0L);
+    ByteBuffer table = ElfReader.littleEndian(file.bytesOf(name));
     return IntStream.range(0, table.limit() / entrySize)
         .map(index -> index * entrySize)
-        .mapToLong(entry -> section.address() + entry + table.getInt(entry));
+        .mapToLong(entry -> start + entry + table.getInt(entry));
   }
 
   private boolean isCode(long address) {
-    return file.segments().stream()
+    return file.codeSegments().stream()
         .anyMatch(
-            segment ->
-                segment.isExecutable()
-                    && new Range(segment.address(), segment.fileSize() + 1).contains(address));
-  }
-
-  private Range section(String name) {
-    return file.section(name).orElse(new Range(0, 0));
-  }
-
-  private ByteBuffer content(Range section) {
-    return ElfReader.littleEndian(file.bytesAt(section.address(), (int) section.size()));
-  }
-
-  private Instruction at(long address) {
-    return new Decoder(64, file.bytesAt(address, LONGEST_INSTRUCTION), address).decode();
+            segment -> new Range(segment.address(), segment.fileSize() + 1).contains(address));
   }
 }

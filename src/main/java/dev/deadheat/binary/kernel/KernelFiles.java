@@ -2,6 +2,7 @@ package dev.deadheat.binary.kernel;
 
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,13 +24,7 @@ public final class KernelFiles {
 
   /** Opens any binary. Kernel code is as it runs, after the patches of the boot. */
   public static ElfFile open(Path file) {
-    if (!KernelModule.isModule(file) && !BzImage.is(file)) {
-      ElfFile elf = ElfFile.open(file);
-      if (!KernelImage.isKernel(elf)) {
-        return elf;
-      }
-    }
-    return BootPatches.applyTo(ElfFile.open(asElf(file)));
+    return isKernelCode(file) ? BootPatches.applyTo(ElfFile.open(asElf(file))) : ElfFile.open(file);
   }
 
   public static boolean isKernelCode(ElfFile file) {
@@ -38,6 +33,15 @@ public final class KernelFiles {
 
   public static boolean isKernelCode(Path file) {
     return KernelModule.isModule(file) || KernelImage.isKernel(file);
+  }
+
+  /** {@code what} names the file in the message. */
+  static Path realPath(String what, Path given) {
+    try {
+      return given.toRealPath();
+    } catch (IOException e) {
+      throw new BadInputException("cannot find the " + what + " " + given + ". Check its path.", e);
+    }
   }
 
   /** A kernel or a module as an ELF file with symbols. */
@@ -99,10 +103,12 @@ public final class KernelFiles {
 
   private static Optional<String> buildId(Path elf) {
     ElfFile file = ElfFile.open(elf);
-    return file.section(".note.gnu.build-id")
-        .or(() -> file.section(".notes"))
-        .map(notes -> HexFormat.of().formatHex(file.bytesAt(notes.address(), (int) notes.size())))
-        .flatMap(notes -> BUILD_ID.matcher(notes).results().findFirst())
+    byte[] notes =
+        file.bytesOf(file.hasSection(".note.gnu.build-id") ? ".note.gnu.build-id" : ".notes");
+    return BUILD_ID
+        .matcher(HexFormat.of().formatHex(notes))
+        .results()
+        .findFirst()
         .map(MatchResult::group);
   }
 }

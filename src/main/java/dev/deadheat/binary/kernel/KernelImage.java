@@ -1,13 +1,10 @@
 package dev.deadheat.binary.kernel;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.deadheat.binary.elf.ElfEditor;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.elf.ElfFile.Symbol;
 import dev.deadheat.binary.elf.ElfReader.Section;
 import dev.deadheat.model.BadInputException;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -35,7 +32,7 @@ public final class KernelImage {
     this.path = path;
     this.elf = elf;
     file = ElfFile.open(elf);
-    Matcher banner = BANNER.matcher(textOf(".rodata"));
+    Matcher banner = BANNER.matcher(file.textOf(".rodata"));
     if (!banner.find()) {
       throw noKernel(path);
     }
@@ -58,12 +55,7 @@ public final class KernelImage {
    * @throws BadInputException if the file is neither
    */
   public static KernelImage open(Path given) {
-    Path path;
-    try {
-      path = given.toRealPath();
-    } catch (IOException e) {
-      throw new BadInputException("cannot find the kernel " + given + ". Check its path.", e);
-    }
+    Path path = KernelFiles.realPath("kernel", given);
     if (!Files.isReadable(path)) {
       throw new BadInputException(given + " cannot be read. Check its permissions, or copy it.");
     }
@@ -101,7 +93,7 @@ public final class KernelImage {
               + " has no table of symbols that Deadheat can read. Name the unstripped vmlinux of"
               + " the same build, or build it with CONFIG_KALLSYMS_ALL.");
     }
-    if (textOf(".notes").contains(PVH_NOTE)) {
+    if (file.textOf(".notes").contains(PVH_NOTE)) {
       return elf;
     }
     if (BzImage.is(path)) {
@@ -133,12 +125,6 @@ public final class KernelImage {
     }
     Long address = addresses.get(name);
     return address == null ? OptionalLong.empty() : OptionalLong.of(address);
-  }
-
-  private String textOf(String section) {
-    return file.section(section)
-        .map(range -> new String(file.bytesAt(range.address(), (int) range.size()), ISO_8859_1))
-        .orElse("");
   }
 
   static byte[] withSymbols(Path path) {

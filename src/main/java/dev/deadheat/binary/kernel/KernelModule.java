@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.deadheat.binary.elf.ElfEditor;
 import dev.deadheat.binary.elf.ElfReader;
 import dev.deadheat.model.BadInputException;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -56,12 +55,7 @@ public final class KernelModule {
    * @throws BadInputException if the file is not a module for x86-64
    */
   public static KernelModule open(Path given) {
-    Path path;
-    try {
-      path = given.toRealPath();
-    } catch (IOException e) {
-      throw new BadInputException("cannot find the module " + given + ". Check its path.", e);
-    }
+    Path path = KernelFiles.realPath("module", given);
     byte[] bytes = Files.isRegularFile(path) ? Compression.read(path) : new byte[0];
     if (!ElfEditor.isForX8664(bytes)) {
       throw noModule(given);

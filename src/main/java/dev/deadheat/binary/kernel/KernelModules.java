@@ -16,13 +16,9 @@ public final class KernelModules {
   private final KernelImage kernel;
   private final Optional<ModuleTree> tree;
 
-  private KernelModules(KernelImage kernel) {
+  public KernelModules(KernelImage kernel) {
     this.kernel = kernel;
     tree = ModuleTree.of(kernel);
-  }
-
-  public static KernelModules of(KernelImage kernel) {
-    return new KernelModules(kernel);
   }
 
   /**

@@ -1,11 +1,11 @@
 package dev.deadheat.binary.locks;
 
 import com.github.icedland.iced.x86.Mnemonic;
-import java.util.function.UnaryOperator;
 
 /**
  * A use of memory that other threads may share, by the function itself or by one that it calls.
  *
+ * @param node of the instruction, or of the call behind which it lies
  * @param operand what is stored, added or masked in
  * @param expected what a compare-and-swap hopes to find
  * @param isSeen whether what was read can reach the function's own registers
@@ -13,6 +13,7 @@ import java.util.function.UnaryOperator;
  */
 record Access(
     Kind kind,
+    int node,
     long instruction,
     Value address,
     Value operand,
@@ -30,32 +31,21 @@ record Access(
     OTHER_ATOMIC
   }
 
-  static Access own(Kind kind, long instruction, Value address, Value operand, Value expected) {
-    return new Access(kind, instruction, address, operand, expected, kind != Kind.STORE, 0);
-  }
-
   Access as(Kind other) {
-    return new Access(other, instruction, address, operand, expected, isSeen, depth);
+    return new Access(other, node, instruction, address, operand, expected, isSeen, depth);
   }
 
   Access passedUp(boolean isReturned) {
     return new Access(
-        kind, instruction, address, operand, expected, isSeen && isReturned, depth + 1);
-  }
-
-  Access map(UnaryOperator<Value> change) {
-    return new Access(
-        kind,
-        instruction,
-        change.apply(address),
-        change.apply(operand),
-        change.apply(expected),
-        isSeen,
-        depth);
+        kind, node, instruction, address, operand, expected, isSeen && isReturned, depth + 1);
   }
 
   Expression word() {
     return address.expression();
+  }
+
+  Expression stored() {
+    return operand.expression();
   }
 
   boolean writes() {
@@ -67,7 +57,7 @@ record Access(
   }
 
   boolean storesZero() {
-    return operand.expression().equals(Expression.ZERO);
+    return stored().equals(Expression.ZERO);
   }
 
   /**
@@ -76,7 +66,7 @@ record Access(
    */
   boolean isAttempt() {
     return switch (kind) {
-      case SWAP -> isSeen && operand.expression().isConstant() && !storesZero();
+      case SWAP -> isSeen && stored().isConstant() && !storesZero();
       case COMPARE_AND_SWAP -> !isOptimistic() && !storesZero();
       case SET_BITS -> isSeen;
       default -> false;
@@ -92,7 +82,7 @@ record Access(
 
   /** The constant that it adds to the word; 0 if it does something else. */
   long step() {
-    Expression stored = operand.expression();
+    Expression stored = stored();
     return switch (kind) {
       case ADD -> stored.isConstant() ? stored.offset() : 0;
       case COMPARE_AND_SWAP ->

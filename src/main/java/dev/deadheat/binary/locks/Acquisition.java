@@ -6,16 +6,23 @@ import dev.deadheat.binary.locks.Access.Kind;
 /**
  * The taking of a lock.
  *
- * @param node the atomic's node, or the call behind which it lies
  * @param handOver the word that the next owner watches; for most locks, the atomic's own
  */
-record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) {
-  Expression word() {
-    return atomic.word();
+record Acquisition(LockProtocol protocol, Access atomic, Expression handOver) {
+  static Acquisition onItsWord(LockKind kind, Access atomic) {
+    return new Acquisition(LockProtocol.onItsWord(kind), atomic, atomic.word());
   }
 
-  boolean concerns(Expression address) {
-    return address.equals(word()) || address.equals(handOver);
+  int node() {
+    return atomic.node();
+  }
+
+  LockKind kind() {
+    return protocol.kind();
+  }
+
+  Expression word() {
+    return atomic.word();
   }
 
   /** Whether the address is another field of the same lock, such as a flag for sleepers. */
@@ -25,7 +32,7 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
 
   /** Whether the access could give the lock back. */
   boolean isChangedBy(Access access) {
-    return access.writes() && concerns(access.word());
+    return access.writes() && (access.word().equals(word()) || access.word().equals(handOver));
   }
 
   /**
@@ -37,7 +44,7 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
         || (isChangedBy(access) && access.isAtomic() && access.depth() > 0 && !access.isSeen())
         || (access.kind() == Kind.SWAP
             && access.word().term() instanceof Term.Unknown
-            && kind == LockKind.TEST_AND_SET
+            && kind() == LockKind.TEST_AND_SET
             && freesFlag(access));
   }
 
@@ -46,7 +53,7 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
     if (!isChangedBy(access)) {
       return false;
     }
-    return switch (kind) {
+    return switch (kind()) {
       case TEST_AND_SET -> freesFlag(access);
       case COUNTING -> reversesCount(access);
       case TICKET -> access.word().equals(handOver) && servesNext(access);
@@ -60,7 +67,7 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
   private boolean freesFlag(Access access) {
     Expression expected = atomic.expected().expression();
     Expression free = expected.isConstant() ? expected : Expression.ZERO;
-    Expression stored = access.operand().expression();
+    Expression stored = access.stored();
     return switch (access.kind()) {
       case STORE, SWAP ->
           stored.equals(free) || stored.isMaskedBy(Mnemonic.AND) || takesAwayMark(access);
@@ -73,7 +80,7 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
 
   /** The number or the bits that the acquisition puts into the word. */
   private long mark() {
-    Expression stored = atomic.operand().expression();
+    Expression stored = atomic.stored();
     return stored.term() instanceof Term.Combined(_, _, Expression bits)
         ? bits.offset()
         : stored.offset();
@@ -92,7 +99,7 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
   }
 
   private boolean reversesCount(Access access) {
-    Expression stored = access.operand().expression();
+    Expression stored = access.stored();
     return switch (access.kind()) {
       case ADD -> access.step() == -atomic.step();
       case STORE, SWAP ->
@@ -103,7 +110,7 @@ record Acquisition(int node, LockKind kind, Access atomic, Expression handOver) 
 
   /** Where both numbers share a word, drawing a ticket must not pass for serving one. */
   private boolean servesNext(Access access) {
-    Expression stored = access.operand().expression();
+    Expression stored = access.stored();
     return switch (access.kind()) {
       case ADD -> access.step() > 0 && !(handOver.equals(word()) && access.step() == atomic.step());
       case STORE, SWAP ->

@@ -3,18 +3,9 @@ package dev.deadheat.binary.locks;
 import com.github.icedland.iced.x86.Register;
 
 /** Puts a callee's summary into the terms of its caller. */
-final class CallSite {
-  private final int node;
-  private final MachineState state;
-
-  CallSite(int node, MachineState state) {
-    this.node = node;
-    this.state = state;
-  }
-
+record CallSite(int node, MachineState state) {
   Value translate(Value value) {
-    Value translated = translate(value.expression());
-    return translated.alsoFrom(translate(value.origins()));
+    return translate(value.expression()).alsoFrom(translate(value.origins()));
   }
 
   Wait translate(Wait wait) {
@@ -22,12 +13,21 @@ final class CallSite {
         node, translate(wait.awaited()), translate(wait.condition()), wait.testsEquality());
   }
 
+  Access translate(Access access) {
+    return new Access(
+        access.kind(),
+        node,
+        access.instruction(),
+        translate(access.address()),
+        translate(access.operand()),
+        translate(access.expected()),
+        access.isSeen(),
+        access.depth());
+  }
+
   Acquisition translate(Acquisition held) {
     return new Acquisition(
-        node,
-        held.kind(),
-        held.atomic().map(this::translate),
-        translate(held.handOver()).expression());
+        held.protocol(), translate(held.atomic()), translate(held.handOver()).expression());
   }
 
   private Origins translate(Origins origins) {
@@ -46,26 +46,21 @@ final class CallSite {
   private Value translate(Expression expression) {
     Value base =
         switch (expression.term()) {
-          case Term.Base fixed -> new Value(Expression.of(fixed), Origins.NONE);
+          case Term.Base fixed -> Value.of(fixed);
           case Term.Incoming(int register) ->
-              register == Register.RSP ? unknown(register) : state.get(register);
+              register == Register.RSP ? Value.unknown(node, register) : state.get(register);
           case Term.Loaded(Expression address) -> load(translate(address).expression());
           case Term.Combined(int mnemonic, Expression left, Expression right) ->
               translate(left).combine(mnemonic, translate(right));
           case Term.Unknown(int inner, long place) ->
-              unknown(((long) inner << Integer.SIZE) + place);
+              Value.unknown(node, ((long) inner << Integer.SIZE) + place);
         };
-    return new Value(
-        base.expression().plus(expression.offset()).orUnknownIfLarge(node, 0), base.origins());
+    return base.plus(expression.offset()).orUnknownIfLarge(node, 0);
   }
 
   private Value load(Expression address) {
     return MachineState.isSlot(address)
         ? state.get(address.offset())
-        : new Value(Expression.of(new Term.Loaded(address)), Origins.NONE);
-  }
-
-  private Value unknown(long place) {
-    return new Value(Expression.unknown(node, place), Origins.NONE);
+        : Value.of(new Term.Loaded(address));
   }
 }

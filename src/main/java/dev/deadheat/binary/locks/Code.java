@@ -5,11 +5,10 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
-import com.github.icedland.iced.x86.dec.Decoder;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.elf.UnwindTable.Entry;
+import dev.deadheat.binary.x86.Disassembly;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -18,50 +17,33 @@ import org.jspecify.annotations.Nullable;
 final class Code {
   static final long NO_TARGET = -1;
 
-  /** An {@code endbr64} and a {@code bnd jmp}. */
-  private static final int LONGEST_STUB = 11;
-
-  private static final int LONGEST_INSTRUCTION = 15;
-
   /** No compiler's function is longer. */
   private static final int LONGEST_PART = 1 << 22;
 
   private final ElfFile file;
+  private final Disassembly disassembly;
   private final Map<Long, Long> ownSymbols;
   private final Map<Long, Long> resolved = new HashMap<>();
   private final Map<Long, Optional<Hook>> hooks = new HashMap<>();
 
   Code(ElfFile file) {
     this.file = file;
+    disassembly = new Disassembly(file);
     ownSymbols = file.ownSymbolSlots();
   }
 
   Iterable<Instruction> decode(Entry part) {
-    return between(part.start(), part.start() + Math.min(part.end() - part.start(), LONGEST_PART));
+    return between(part.start(), part.start() + Math.min(part.size(), LONGEST_PART));
   }
 
   Iterable<Instruction> between(long start, long end) {
-    byte[] bytes = file.bytesAt(start, Math.clamp(end - start, 0, Integer.MAX_VALUE - Long.BYTES));
-    return () ->
-        new Iterator<>() {
-          private final Decoder decoder = new Decoder(64, bytes, start);
-
-          @Override
-          public boolean hasNext() {
-            return decoder.getIP() - start < bytes.length;
-          }
-
-          @Override
-          public Instruction next() {
-            return decoder.decode();
-          }
-        };
+    return () -> Disassembly.decode(file.bytesAt(start, end - start), start).iterator();
   }
 
   /** The function that a call or jump reaches. A function of another file is named by its slot. */
   long target(Instruction transfer) {
     if (transfer.isIPRelativeMemoryOperand()) {
-      return throughSlot(transfer);
+      return throughSlot(transfer.ipRelativeMemoryAddress());
     }
     return isDirect(transfer)
         ? resolved.computeIfAbsent(transfer.getNearBranchTarget(), this::behindStub)
@@ -75,12 +57,8 @@ final class Code {
 
   /** Where a trace places this atomic: a hook's step lies just before its return address. */
   long siteOf(long atomic) {
-    for (Instruction instruction : between(atomic, atomic + LONGEST_INSTRUCTION)) {
-      if (isCall(instruction) && instruction.getIP() == atomic) {
-        return instruction.getNextIP() - 1;
-      }
-    }
-    return atomic;
+    Instruction instruction = disassembly.at(atomic);
+    return isCall(instruction) ? instruction.getNextIP() - 1 : atomic;
   }
 
   static boolean isDirect(Instruction transfer) {
@@ -103,20 +81,8 @@ final class Code {
     return instruction.getFlowControl() == FlowControl.RETURN;
   }
 
-  static boolean isPadding(Instruction instruction) {
-    return instruction.getMnemonic() == Mnemonic.NOP || instruction.getMnemonic() == Mnemonic.INT3;
-  }
-
   static boolean fallsThrough(Instruction instruction) {
-    return switch (instruction.getFlowControl()) {
-      case FlowControl.UNCONDITIONAL_BRANCH,
-          FlowControl.INDIRECT_BRANCH,
-          FlowControl.RETURN,
-          FlowControl.INTERRUPT,
-          FlowControl.EXCEPTION ->
-          false;
-      default -> instruction.getMnemonic() != Mnemonic.HLT;
-    };
+    return Disassembly.fallsThrough(instruction) && instruction.getMnemonic() != Mnemonic.HLT;
   }
 
   /** A locked instruction on the top of the stack is only a fence. */
@@ -132,18 +98,10 @@ final class Code {
   }
 
   private long behindStub(long address) {
-    for (Instruction instruction : between(address, address + LONGEST_STUB)) {
-      if (instruction.getMnemonic() != Mnemonic.ENDBR64) {
-        return instruction.getMnemonic() == Mnemonic.JMP && instruction.isIPRelativeMemoryOperand()
-            ? throughSlot(instruction)
-            : address;
-      }
-    }
-    return address;
+    return disassembly.slotOfStub(address).map(this::throughSlot).orElse(address);
   }
 
-  private long throughSlot(Instruction transfer) {
-    long slot = transfer.ipRelativeMemoryAddress();
+  private long throughSlot(long slot) {
     return ownSymbols.getOrDefault(slot, slot);
   }
 }

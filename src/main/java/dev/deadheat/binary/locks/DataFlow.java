@@ -70,7 +70,7 @@ final class DataFlow {
         atHeader.put(node, state.copy());
       }
       // What happens inside abort() and its like is of no interest.
-      if (graph.node(node).isExit() || !graph.successors(node).isEmpty()) {
+      if (graph.isExit(node) || !graph.successors(node).isEmpty()) {
         interpreter.run(node, graph.node(node), state);
       }
       for (int next : graph.successors(node)) {

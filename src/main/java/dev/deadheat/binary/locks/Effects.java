@@ -5,24 +5,27 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What each node of one function does, as far as locks go. */
 final class Effects {
   private final Map<Integer, List<Access>> accesses = new LinkedHashMap<>();
-  private final Map<Integer, Value> runOptions = new LinkedHashMap<>();
+  private final Map<Integer, Value> conditions = new LinkedHashMap<>();
   private final Map<Integer, List<Integer>> branchesByRead = new HashMap<>();
   private final List<Wait> calleeWaits = new ArrayList<>();
   private final List<Acquisition> calleeAcquisitions = new ArrayList<>();
   private @Nullable Value result;
 
-  void add(int node, Access access) {
-    accesses.computeIfAbsent(node, _ -> new ArrayList<>()).add(access);
+  void add(Access access) {
+    accesses.computeIfAbsent(access.node(), _ -> new ArrayList<>()).add(access);
   }
 
   void addBranch(int node, Value condition) {
-    runOptions.put(node, condition);
+    conditions.put(node, condition);
     for (int read : condition.origins().reads()) {
       branchesByRead.computeIfAbsent(read, _ -> new ArrayList<>()).add(node);
     }
@@ -32,8 +35,17 @@ final class Effects {
     result = result == null ? value : result.merge(value, 0, 0);
   }
 
-  Map<Integer, List<Access>> accesses() {
-    return accesses;
+  /** In the order of the flow. */
+  Stream<Access> all() {
+    return accesses.values().stream().mapMulti(List::forEach);
+  }
+
+  Set<Integer> accessingNodes() {
+    return accesses.keySet();
+  }
+
+  void replaceAll(UnaryOperator<Access> change) {
+    accesses.values().forEach(here -> here.replaceAll(change));
   }
 
   List<Access> at(int node) {
@@ -47,7 +59,7 @@ final class Effects {
 
   /** The flags at a branch. The expression is what the zero flag describes, if that is known. */
   Value condition(int branch) {
-    return runOptions.getOrDefault(branch, Value.ZERO);
+    return conditions.getOrDefault(branch, Value.ZERO);
   }
 
   /** The branches that depend on what the node read. */
@@ -67,7 +79,7 @@ final class Effects {
   Value result() {
     Value value = result == null ? Summary.OPAQUE.result() : result;
     if (value.expression().contains(Term.Unknown.class::isInstance)) {
-      for (Value condition : runOptions.values()) {
+      for (Value condition : conditions.values()) {
         value = value.alsoFrom(condition.origins());
       }
     }

@@ -87,8 +87,8 @@ record Expression(Term term, long offset) {
         };
   }
 
-  Expression orUnknownIfLarge(int node, long place) {
-    return terms() <= MOST_TERMS ? this : unknown(node, place);
+  boolean isLarge() {
+    return terms() > MOST_TERMS;
   }
 
   private int terms() {

@@ -14,30 +14,26 @@ import org.jspecify.annotations.Nullable;
 
 /** One function's control flow, with a node for each instruction. Node 0 is the entry. */
 final class FlowGraph {
-  enum Role {
-    PLAIN,
-    CALL,
-    /** Follows a jump to another function: it calls that function and returns. */
-    TAIL_CALL,
-    RETURN
-  }
-
-  /** A call of a hook counts as the operation that it stands for, and not as a call. */
-  record Node(Instruction instruction, Role role, long callee, @Nullable Hook hook) {
+  /**
+   * A call of a hook counts as the operation that it stands for, and not as a call.
+   *
+   * @param isTailCall such a node follows a jump to another function; it calls that and returns
+   */
+  record Node(Instruction instruction, boolean isTailCall, long callee, @Nullable Hook hook) {
     boolean isAtomic() {
       return hook == null ? Code.isAtomic(instruction) : hook.isUpdate();
     }
 
     boolean isExit() {
-      return role == Role.RETURN || role == Role.TAIL_CALL;
+      return isTailCall || Code.isReturn(instruction);
     }
 
     boolean isCall() {
-      return hook == null && (role == Role.CALL || role == Role.TAIL_CALL);
+      return hook == null && (isTailCall || Code.isCall(instruction));
     }
 
     boolean isBranch() {
-      return role == Role.PLAIN && Code.isConditional(instruction);
+      return !isTailCall && Code.isConditional(instruction);
     }
   }
 
@@ -66,6 +62,10 @@ final class FlowGraph {
 
   Node node(int index) {
     return nodes.get(index);
+  }
+
+  boolean isExit(int node) {
+    return node(node).isExit();
   }
 
   IntList successors(int node) {

@@ -3,7 +3,7 @@ package dev.deadheat.binary.locks;
 import com.github.icedland.iced.x86.Instruction;
 import dev.deadheat.binary.elf.UnwindTable.Entry;
 import dev.deadheat.binary.locks.FlowGraph.Node;
-import dev.deadheat.binary.locks.FlowGraph.Role;
+import dev.deadheat.binary.x86.Disassembly;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -17,16 +17,12 @@ final class FlowGraphBuilder {
   private final Map<Long, Integer> nodeAt = new HashMap<>();
   private final Set<Long> entered = new HashSet<>();
 
-  private FlowGraphBuilder(Code code, FunctionTable table) {
+  FlowGraphBuilder(Code code, FunctionTable table) {
     this.code = code;
     this.table = table;
   }
 
-  static FlowGraph build(Code code, FunctionTable table, Function function) {
-    return new FlowGraphBuilder(code, table).build(function);
-  }
-
-  private FlowGraph build(Function function) {
+  FlowGraph build(Function function) {
     entered.add(function.entry());
     for (Entry part : function.parts()) {
       entered.addAll(part.landingPads());
@@ -45,10 +41,9 @@ final class FlowGraphBuilder {
   private Node nodeFor(Instruction instruction) {
     if (Code.isCall(instruction)) {
       long callee = code.target(instruction);
-      return new Node(instruction, Role.CALL, callee, code.hook(callee));
+      return new Node(instruction, false, callee, code.hook(callee));
     }
-    return new Node(
-        instruction, Code.isReturn(instruction) ? Role.RETURN : Role.PLAIN, Code.NO_TARGET, null);
+    return new Node(instruction, false, Code.NO_TARGET, null);
   }
 
   private void connect(int node) {
@@ -79,7 +74,7 @@ final class FlowGraphBuilder {
     for (int node = 0; node < count; node++) {
       Instruction instruction = graph.node(node).instruction();
       isReached |= entered.contains(instruction.getIP());
-      if (isReached || !Code.isPadding(instruction)) {
+      if (isReached || !Disassembly.isPadding(instruction)) {
         if (!isReached && jump >= 0) {
           graph.connect(jump, node);
         }
@@ -98,8 +93,7 @@ final class FlowGraphBuilder {
     Instruction instruction = graph.node(jump).instruction();
     long callee = code.target(instruction);
     if (!table.neverReturns(callee)) {
-      graph.connect(
-          jump, graph.add(new Node(instruction, Role.TAIL_CALL, callee, code.hook(callee))));
+      graph.connect(jump, graph.add(new Node(instruction, true, callee, code.hook(callee))));
     }
   }
 

@@ -16,6 +16,6 @@ record Function(List<Entry> parts, boolean hasAtomic, Set<Long> callees) {
   }
 
   long size() {
-    return parts.stream().mapToLong(part -> part.end() - part.start()).sum();
+    return parts.stream().mapToLong(Entry::size).sum();
   }
 }

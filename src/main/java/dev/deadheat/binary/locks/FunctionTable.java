@@ -2,15 +2,16 @@ package dev.deadheat.binary.locks;
 
 import com.github.icedland.iced.x86.Instruction;
 import dev.deadheat.binary.elf.UnwindTable.Entry;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Turns the unwind table's entries into functions, in one sweep over the code. */
@@ -22,7 +23,7 @@ final class FunctionTable {
   private static final class Part {
     final Entry entry;
     final Set<Long> callees = new LinkedHashSet<>();
-    final Set<Part> enteredFrom = new LinkedHashSet<>();
+    final SequencedSet<Part> enteredFrom = new LinkedHashSet<>();
     final Set<Part> entersMiddleOf = new HashSet<>();
     boolean isEnteredAtStart;
     boolean isEnteredConditionally;
@@ -31,10 +32,6 @@ final class FunctionTable {
 
     Part(Entry entry) {
       this.entry = entry;
-    }
-
-    long size() {
-      return entry.end() - entry.start();
     }
   }
 
@@ -55,25 +52,23 @@ final class FunctionTable {
       }
     }
     parts.values().forEach(this::sweep);
-    Map<Part, List<Part>> coldParts = new HashMap<>();
-    for (Part part : parts.values()) {
-      if (isCold(part)) {
-        coldParts
-            .computeIfAbsent(part.enteredFrom.iterator().next(), _ -> new ArrayList<>())
-            .add(part);
-      }
-    }
+    Map<Part, List<Part>> coldParts =
+        parts.values().stream()
+            .filter(this::isCold)
+            .collect(Collectors.groupingBy(part -> part.enteredFrom.getFirst()));
     for (Part part : parts.values()) {
       if (!isCold(part)) {
-        add(
-            Stream.concat(Stream.of(part), coldParts.getOrDefault(part, List.of()).stream())
-                .toList());
+        add(part, coldParts.getOrDefault(part, List.of()));
       }
     }
   }
 
   NavigableMap<Long, Function> byEntry() {
     return functions;
+  }
+
+  FlowGraph graphOf(Function function) {
+    return new FlowGraphBuilder(code, this).build(function);
   }
 
   /** A compiler ends a function with a call only if it knows that the call does not return. */
@@ -107,7 +102,7 @@ final class FunctionTable {
 
   private void sweepJump(Part from, Instruction jump) {
     long target = jump.getNearBranchTarget();
-    if (target >= from.entry.start() && target < from.entry.end()) {
+    if (from.entry.contains(target)) {
       return;
     }
     long callee = code.target(jump);
@@ -130,7 +125,7 @@ final class FunctionTable {
     if (calls.containsKey(part.entry.start()) || part.enteredFrom.size() != 1) {
       return false;
     }
-    Part other = part.enteredFrom.iterator().next();
+    Part other = part.enteredFrom.getFirst();
     if (part.isEnteredAtStart) {
       return part.isEnteredConditionally
           || part.entersMiddleOf.contains(other)
@@ -138,7 +133,7 @@ final class FunctionTable {
     }
     // A cold part jumps back into the middle of its function, which is not cold for that.
     return !other.isEnteredAtStart
-        ? calls.containsKey(other.entry.start()) || part.size() < other.size()
+        ? calls.containsKey(other.entry.start()) || part.entry.size() < other.entry.size()
         : !other.enteredFrom.contains(part);
   }
 
@@ -147,15 +142,14 @@ final class FunctionTable {
     return hook != null && hook.isUpdate();
   }
 
-  private void add(List<Part> own) {
+  private void add(Part main, List<Part> cold) {
+    List<Part> own = Stream.concat(Stream.of(main), cold.stream()).toList();
     Set<Long> callees = new LinkedHashSet<>();
     own.forEach(part -> callees.addAll(part.callees));
-    Function function =
-        new Function(
-            own.stream().map(part -> part.entry).toList(),
-            own.stream().anyMatch(part -> part.hasAtomic)
-                || callees.stream().anyMatch(this::isAtomicHook),
-            callees);
-    functions.put(function.entry(), function);
+    boolean hasAtomic =
+        own.stream().anyMatch(part -> part.hasAtomic)
+            || callees.stream().anyMatch(this::isAtomicHook);
+    List<Entry> entries = own.stream().map(part -> part.entry).toList();
+    functions.put(main.entry.start(), new Function(entries, hasAtomic, callees));
   }
 }

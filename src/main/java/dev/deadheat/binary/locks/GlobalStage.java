@@ -31,26 +31,21 @@ final class GlobalStage {
   /** For each unlock that users confirm, how its locks are taken. */
   private final Map<Long, List<Acquisition>> confirmed = new HashMap<>();
 
-  private GlobalStage(FunctionTable table, Survey survey) {
+  GlobalStage(FunctionTable table, Survey survey) {
     entries = table.byEntry().navigableKeySet();
     this.survey = survey;
     usage = survey.usage();
   }
 
-  static List<LockPair> pair(FunctionTable table, Survey survey) {
-    return new GlobalStage(table, survey).pair();
-  }
-
-  private List<LockPair> pair() {
+  List<LockPair> pair() {
     List<Long> locks = survey.lockFunctions();
     Map<Long, Long> unlocks = new TreeMap<>();
     for (long lock : locks) {
-      byUse(lock)
-          .ifPresent(
-              unlock -> {
-                unlocks.put(lock, unlock);
-                confirmed.computeIfAbsent(unlock, _ -> new ArrayList<>()).add(taken(lock));
-              });
+      Optional<Long> unlock = byUse(lock);
+      if (unlock.isPresent()) {
+        unlocks.put(lock, unlock.get());
+        confirmed.computeIfAbsent(unlock.get(), _ -> new ArrayList<>()).add(taken(lock));
+      }
     }
     for (long lock : locks) {
       if (!unlocks.containsKey(lock) && !usage.isSlowPath(lock)) {
@@ -67,11 +62,9 @@ final class GlobalStage {
   }
 
   private Optional<Long> byUse(long lock) {
-    return usage.followers(lock).entrySet().stream()
-        .filter(follower -> 2 * follower.getValue() >= usage.users(lock))
-        .filter(follower -> survey.summary(follower.getKey()).isBrief())
-        .max(Map.Entry.comparingByValue())
-        .map(Map.Entry::getKey);
+    return Usage.majority(usage.votes(lock))
+        .filter(unlock -> survey.summary(unlock).isBrief())
+        .findFirst();
   }
 
   private Optional<Long> byShape(long lock) {
@@ -112,10 +105,7 @@ final class GlobalStage {
     // A try-lock, too, may take back what it did.
     return accesses.stream().anyMatch(taken::isUndoneBy)
         && accesses.stream()
-            .noneMatch(
-                access ->
-                    access.word().equals(taken.word())
-                        && access.isAttempt()
-                        && !taken.isUndoneBy(access));
+            .filter(access -> access.word().equals(taken.word()) && access.isAttempt())
+            .allMatch(taken::isUndoneBy);
   }
 }

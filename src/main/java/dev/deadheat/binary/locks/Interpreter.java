@@ -30,10 +30,8 @@ final class Interpreter {
   private final LongFunction<Summary> callees;
   private final NavigableSet<Long> publishedSlots;
 
-  /**
-   * Results of atomics that were put by in shared memory, by address: a ticket, or a predecessor.
-   */
-  private final Map<Expression, Value> putBy = new HashMap<>();
+  /** Results of atomics that were stored in shared memory: a ticket, or a predecessor. */
+  private final Map<Expression, Value> storedResults = new HashMap<>();
 
   private int node;
   private Instruction instruction = new Instruction();
@@ -72,8 +70,7 @@ final class Interpreter {
    */
   private void call(Summary callee) {
     CallSite site = new CallSite(node, state);
-    List<Access> accesses =
-        callee.accesses().stream().map(access -> access.map(site::translate)).toList();
+    List<Access> accesses = callee.accesses().stream().map(site::translate).toList();
     callee.waits().forEach(wait -> effects.calleeWaits().add(site.translate(wait)));
     callee.held().forEach(held -> effects.calleeAcquisitions().add(site.translate(held)));
     state.set(Register.RAX, site.translate(callee.result()));
@@ -112,7 +109,7 @@ final class Interpreter {
 
   /** A hook's atomic, which returns the old value. */
   private void update(Kind kind, Value address, Value operand, Value expected) {
-    note(Access.own(kind, instruction.getIP(), address, stored(operand), expected));
+    noteOwn(kind, address, stored(operand), expected);
     setRegister(Register.RAX, oldValueAt(address));
   }
 
@@ -152,7 +149,7 @@ final class Interpreter {
     if (instruction.getMnemonic() != Mnemonic.XCHG) {
       setFlags(old.origins());
     }
-    note(Access.own(kind, instruction.getIP(), address, operand, expected));
+    noteOwn(kind, address, operand, expected);
   }
 
   private void ordinary() {
@@ -210,15 +207,12 @@ final class Interpreter {
     for (int register : Operands.dataRegisters(instruction, info)) {
       inputs = Register.isGPR(register) ? inputs.and(state.get(register).origins()) : inputs;
     }
-    for (int operand = 0; operand < instruction.getOpCount(); operand++) {
-      if (instruction.getOpKind(operand) == OpKind.MEMORY) {
-        if (Operands.reads(info.getOpAccess(operand))) {
-          inputs = inputs.and(read(operand).origins());
-        }
-        if (Operands.writes(info.getOpAccess(operand))) {
-          write(operand, unknown(0, inputs));
-        }
-      }
+    int operand = Operands.inMemory(instruction);
+    if (operand >= 0 && Operands.reads(info.getOpAccess(operand))) {
+      inputs = inputs.and(read(operand).origins());
+    }
+    if (operand >= 0 && Operands.writes(info.getOpAccess(operand))) {
+      write(operand, unknown(0, inputs));
     }
     for (UsedRegister used : info.getUsedRegisters()) {
       if (Operands.writes(used.getAccess())) {
@@ -282,8 +276,7 @@ final class Interpreter {
     }
     if (instruction.getSegmentPrefix() == Register.FS
         || instruction.getSegmentPrefix() == Register.GS) {
-      address =
-          new Value(Expression.of(Term.Base.THREAD), Origins.NONE).combine(Mnemonic.ADD, address);
+      address = Value.of(Term.Base.THREAD).combine(Mnemonic.ADD, address);
     }
     return address.plus(instruction.getMemoryDisplacement64());
   }
@@ -293,22 +286,19 @@ final class Interpreter {
     if (where.equals(Expression.of(Term.Base.THREAD))) {
       return address; // The thread's block begins with its own address.
     }
-    boolean isShared =
-        note(Access.own(Kind.LOAD, instruction.getIP(), address, Value.ZERO, Value.ZERO));
+    boolean isShared = noteOwn(Kind.LOAD, address, Value.ZERO, Value.ZERO);
     Origins origins = isShared ? Origins.read(node) : Origins.NONE;
     return MachineState.isSlot(where)
         ? state.get(where.offset()).alsoFrom(origins)
-        : putBy
-            .getOrDefault(where, new Value(Expression.of(new Term.Loaded(where)), Origins.NONE))
-            .alsoFrom(origins);
+        : storedResults.getOrDefault(where, Value.of(new Term.Loaded(where))).alsoFrom(origins);
   }
 
   private void store(Value address, Value value) {
-    note(Access.own(Kind.STORE, instruction.getIP(), address, stored(value), Value.ZERO));
+    noteOwn(Kind.STORE, address, stored(value), Value.ZERO);
     if (MachineState.isSlot(address.expression())) {
-      state.set(address.expression().offset(), bounded(value, 0));
+      state.set(address.expression().offset(), value.orUnknownIfLarge(node, 0));
     } else if (isResultOfAtomic(value)) {
-      putBy.put(address.expression(), value);
+      storedResults.put(address.expression(), value);
     }
   }
 
@@ -326,10 +316,15 @@ final class Interpreter {
         : value;
   }
 
+  private boolean noteOwn(Kind kind, Value address, Value operand, Value expected) {
+    boolean isSeen = kind != Kind.STORE;
+    return note(new Access(kind, node, instruction.getIP(), address, operand, expected, isSeen, 0));
+  }
+
   /** Notes the access if other threads can see its memory, and says whether they can. */
   private boolean note(Access access) {
-    if (access.kind() == Kind.SWAP && access.operand().expression().isOnStack()) {
-      publishedSlots.add(access.operand().expression().offset());
+    if (access.kind() == Kind.SWAP && access.stored().isOnStack()) {
+      publishedSlots.add(access.stored().offset());
     }
     if (access.word().isOnStack()
         && !access.isAtomic()
@@ -339,7 +334,7 @@ final class Interpreter {
         return false;
       }
     }
-    effects.add(node, access);
+    effects.add(access);
     return true;
   }
 
@@ -356,16 +351,13 @@ final class Interpreter {
     if (Register.isGPR(register)) {
       int full = Register.getFullRegister(register);
       boolean losesFrame = full == Register.RSP && !value.expression().isOnStack();
-      state.set(full, losesFrame ? state.get(full).plus(-FRAME_GAP) : bounded(value, full));
+      state.set(
+          full, losesFrame ? state.get(full).plus(-FRAME_GAP) : value.orUnknownIfLarge(node, full));
     }
   }
 
   private void setFlags(Origins origins) {
     state.set(FLAGS, new Value(Expression.ZERO, origins));
-  }
-
-  private Value bounded(Value value, long place) {
-    return new Value(value.expression().orUnknownIfLarge(node, place), value.origins());
   }
 
   private Value unknown(long place, Origins origins) {

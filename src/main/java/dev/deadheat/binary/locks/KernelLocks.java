@@ -39,8 +39,8 @@ public final class KernelLocks {
   private static final Summary USES_ARGUMENT =
       new Summary(
           List.of(
-              Access.own(Kind.LOAD, 0, new Value(ARGUMENT, Origins.NONE), Value.ZERO, Value.ZERO)
-                  .passedUp(false)),
+              new Access(
+                  Kind.LOAD, 0, 0, Value.of(ARGUMENT.term()), Value.ZERO, Value.ZERO, false, 1)),
           List.of(),
           List.of(),
           Summary.OPAQUE.result(),
@@ -63,15 +63,13 @@ public final class KernelLocks {
     }
   }
 
-  private final Code code;
   private final FunctionTable table;
   private final Survey helpers;
   private final Map<Long, Body> bodies = new HashMap<>();
 
-  private KernelLocks(Code code, FunctionTable table) {
-    this.code = code;
+  KernelLocks(FunctionTable table) {
     this.table = table;
-    helpers = Survey.onDemand(code, table);
+    helpers = new Survey(table);
   }
 
   /** The search takes seconds, so its result is kept in the user's cache. */
@@ -86,38 +84,30 @@ public final class KernelLocks {
                     .collect(Collectors.joining())
                     .getBytes(UTF_8));
     try {
-      return Files.readAllLines(file).stream()
-          .map(line -> line.split(" ", -1))
-          .map(
-              words ->
-                  new LockPair(
-                      Long.parseLong(words[0]),
-                      Long.parseLong(words[1]),
-                      LockKind.valueOf(words[2])))
-          .toList();
+      return Files.readAllLines(file).stream().map(KernelLocks::parsePair).toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  static Locks find(Code code, FunctionTable table) {
-    return new KernelLocks(code, table).find();
+  private static LockPair parsePair(String line) {
+    String[] words = line.split(" ", -1);
+    return new LockPair(
+        Long.parseLong(words[0]), Long.parseLong(words[1]), LockKind.valueOf(words[2]));
   }
 
-  private Locks find() {
+  Locks find() {
     List<LockPair> pairs = new ArrayList<>();
     Map<Long, LockProtocol> protocols = new TreeMap<>();
     for (Function function : table.byEntry().values()) {
       Optional<Acquisition> taken = fastPathOf(function);
       Optional<Long> unlock = taken.flatMap(found -> unlockOf(function, found));
       if (unlock.isPresent()) {
-        LockKind kind = taken.orElseThrow().kind();
-        pairs.add(new LockPair(function.entry(), unlock.get(), kind));
-        protocols.put(taken.orElseThrow().atomic().instruction(), LockProtocol.onItsWord(kind));
+        pairs.add(new LockPair(function.entry(), unlock.get(), taken.orElseThrow().kind()));
+        protocols.put(taken.orElseThrow().atomic().instruction(), taken.orElseThrow().protocol());
       }
     }
-    return new Locks(
-        pairs, new TreeSet<>(protocols.keySet()), protocols, Set.of(), table.byEntry().size());
+    return new Locks(pairs, protocols.keySet(), protocols, Set.of(), table.byEntry().size());
   }
 
   private Optional<Acquisition> fastPathOf(Function function) {
@@ -125,25 +115,23 @@ public final class KernelLocks {
       return Optional.empty();
     }
     Body body = bodyOf(function);
-    for (int node : body.effects().accesses().keySet()) {
-      for (Access access : body.effects().at(node)) {
-        boolean counts = access.kind() == Kind.ADD && access.step() > 0;
-        if ((counts || access.isAttempt())
-            && access.word().equals(ARGUMENT)
-            && isOnEveryPath(body.graph(), node)
-            && decidesOnSlowPath(body, node)) {
-          LockKind kind = counts ? LockKind.COUNTING : LockKind.TEST_AND_SET;
-          return Optional.of(new Acquisition(node, kind, access, ARGUMENT));
-        }
-      }
-    }
-    return Optional.empty();
+    return body.effects()
+        .all()
+        .filter(access -> access.isAttempt() || (access.kind() == Kind.ADD && access.step() > 0))
+        .filter(
+            atomic -> atomic.word().equals(ARGUMENT) && isOnEveryPath(body.graph(), atomic.node()))
+        .filter(atomic -> decidesOnSlowPath(body, atomic.node()))
+        .findFirst()
+        .map(atomic -> Acquisition.onItsWord(kindOf(atomic), atomic));
+  }
+
+  private static LockKind kindOf(Access atomic) {
+    return atomic.isAttempt() ? LockKind.TEST_AND_SET : LockKind.COUNTING;
   }
 
   private static boolean isOnEveryPath(FlowGraph graph, int atomic) {
     return atomic == 0
-        || graph.after(0, node -> node == atomic).keySet().stream()
-            .noneMatch(node -> graph.node(node).isExit());
+        || graph.after(0, node -> node == atomic).keySet().stream().noneMatch(graph::isExit);
   }
 
   private boolean decidesOnSlowPath(Body body, int atomic) {
@@ -159,9 +147,7 @@ public final class KernelLocks {
             test -> graph.successors(test).intStream().filter(leadThere::contains).count() == 1);
   }
 
-  /**
-   * Whether the function has a loop and its own atomic on its argument, or passes that on to one.
-   */
+  /** Whether the function loops with an atomic on its argument, or passes that to one that does. */
   private boolean contends(long entry, int depth) {
     Function function = table.byEntry().get(entry);
     if (function == null || depth > DEEPEST_SLOW_PATH) {
@@ -174,8 +160,8 @@ public final class KernelLocks {
               .anyMatch(call -> contends(body.graph().node(call).callee(), depth + 1));
     }
     return !Loops.in(body.graph(), (_, _) -> true).isEmpty()
-        && body.effects().accesses().values().stream()
-            .flatMap(List::stream)
+        && body.effects()
+            .all()
             .anyMatch(access -> access.isAtomic() && access.word().equals(ARGUMENT));
   }
 
@@ -189,12 +175,7 @@ public final class KernelLocks {
             .filter(releasers -> !releasers.isEmpty())
             .limit(SAMPLED_USERS)
             .toList();
-    Map<Long, Integer> counts = new TreeMap<>();
-    votes.forEach(vote -> vote.forEach(unlock -> counts.merge(unlock, 1, Integer::sum)));
-    return counts.entrySet().stream()
-        .filter(count -> 2 * count.getValue() >= votes.size())
-        .max(Map.Entry.comparingByValue())
-        .map(Map.Entry::getKey);
+    return Usage.majority(votes).findFirst();
   }
 
   private Set<Long> releasers(Body user, long lock, Acquisition taken) {
@@ -221,7 +202,7 @@ public final class KernelLocks {
     return bodies.computeIfAbsent(
         function.entry(),
         _ -> {
-          FlowGraph graph = FlowGraphBuilder.build(code, table, function);
+          FlowGraph graph = table.graphOf(function);
           return new Body(
               graph, graph.size() == 0 ? new Effects() : DataFlow.of(graph, _ -> USES_ARGUMENT));
         });

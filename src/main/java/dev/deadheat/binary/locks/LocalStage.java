@@ -2,6 +2,7 @@ package dev.deadheat.binary.locks;
 
 import com.github.icedland.iced.x86.Mnemonic;
 import dev.deadheat.binary.locks.Access.Kind;
+import dev.deadheat.binary.locks.LockProtocol.Base;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -30,90 +31,71 @@ final class LocalStage {
   private final Map<Integer, List<Wait>> waitsByNode = new HashMap<>();
   private final List<Acquisition> own = new ArrayList<>();
   private final Set<Long> retries = new HashSet<>();
-  private final Map<Acquisition, LockProtocol> linesJoined = new HashMap<>();
 
   LocalStage(FlowGraph graph, Effects effects) {
     this.graph = graph;
     this.effects = effects;
-    waits = WaitFinder.in(graph, effects);
+    waits = new WaitFinder(graph, effects).find();
     for (Wait wait : waits) {
       waitingNodes.computeIfAbsent(wait.word(), _ -> new ArrayList<>()).add(wait.node());
       waitsByNode.computeIfAbsent(wait.node(), _ -> new ArrayList<>()).add(wait);
     }
-    effects
-        .accesses()
-        .forEach((node, accesses) -> accesses.forEach(access -> classify(node, access)));
+    effects.all().filter(Access::isAtomic).forEach(this::classify);
   }
 
   List<Wait> waits() {
     return waits;
   }
 
-  /**
-   * The acquisitions that the function puts together itself, and not by calling a lock function.
-   */
+  /** Those that the function puts together itself, and not by calling a lock function. */
   List<Acquisition> ownAcquisitions() {
     return own;
-  }
-
-  LockProtocol protocolOf(Acquisition own) {
-    return linesJoined.getOrDefault(own, LockProtocol.onItsWord(own.kind()));
   }
 
   Set<Long> retries() {
     return retries;
   }
 
-  private void classify(int node, Access access) {
-    if (!access.isAtomic()) {
-      return;
-    }
-    Optional<Acquisition> taken = waits.isEmpty() ? Optional.empty() : acquisition(node, access);
+  private void classify(Access atomic) {
+    Optional<Acquisition> taken = waits.isEmpty() ? Optional.empty() : acquisition(atomic);
     taken.ifPresent(own::add);
-    if (taken.isEmpty() && access.isSeen() && isRetried(node, access)) {
-      retries.add(access.instruction());
+    if (taken.isEmpty() && atomic.isSeen() && isRetried(atomic)) {
+      retries.add(atomic.instruction());
     }
   }
 
-  private Optional<Acquisition> acquisition(int node, Access access) {
-    return access.isSeen()
-        ? takesPlaceInLine(node, access)
-            .or(() -> competes(node, access))
-            .or(() -> backsOff(node, access))
-        : backsOff(node, access);
+  private Optional<Acquisition> acquisition(Access atomic) {
+    return atomic.isSeen()
+        ? takesPlaceInLine(atomic).or(() -> competes(atomic)).or(() -> backsOff(atomic))
+        : backsOff(atomic);
   }
 
   /** Ticket and queue locks: the atomic always succeeds, and says what to wait for. */
-  private Optional<Acquisition> takesPlaceInLine(int node, Access access) {
+  private Optional<Acquisition> takesPlaceInLine(Access access) {
     boolean drawsTicket = access.step() > 0;
-    boolean joinsQueue = access.kind() == Kind.SWAP && !access.isAttempt() && !access.storesZero();
-    boolean mayJoin = joinsQueue || (access.kind() == Kind.SWAP && isPointer(access.operand()));
+    boolean mayJoin =
+        access.kind() == Kind.SWAP
+            && (isPointer(access.stored()) || (!access.isAttempt() && !access.storesZero()));
     if (!drawsTicket && !mayJoin) {
       return Optional.empty();
     }
-    for (int later : graph.after(node, other -> other == node).keySet()) {
+    for (int later : graph.after(access.node(), other -> other == access.node()).keySet()) {
       for (Wait wait : waitsByNode.getOrDefault(later, List.of())) {
-        if (drawsTicket && awaitsTicket(wait, node, access)) {
-          return inLine(
-              new Acquisition(node, LockKind.TICKET, access, wait.word()),
-              LockProtocol.Base.WORD,
-              wait.word().offset() - access.word().offset());
+        Expression awaited = wait.word();
+        if (drawsTicket && awaitsTicket(wait, access)) {
+          long offset = awaited.offset() - access.word().offset();
+          return inLine(LockKind.TICKET, Base.WORD, offset, access, awaited);
         }
-        if (mayJoin && !wait.word().equals(access.word())) {
-          Expression mine = access.operand().expression();
-          if (isFieldOf(wait.word(), mine) && !effects.testsOf(node).isEmpty()) {
-            return inLine(
-                new Acquisition(node, LockKind.QUEUE, access, access.word()),
-                LockProtocol.Base.OWN_NODE,
-                wait.word().offset() - mine.offset());
+        if (mayJoin && !awaited.equals(access.word())) {
+          Expression mine = access.stored();
+          if (isFieldOf(awaited, mine) && !effects.testsOf(access.node()).isEmpty()) {
+            long offset = awaited.offset() - mine.offset();
+            return inLine(LockKind.QUEUE, Base.OWN_NODE, offset, access, access.word());
           }
-          if (isFieldOf(wait.word(), Expression.of(new Term.Loaded(access.word())))) {
-            // It watches its predecessor's node, so its successor watches the same field of its
-            // own.
-            return inLine(
-                new Acquisition(node, LockKind.QUEUE, access, mine.plus(wait.word().offset())),
-                LockProtocol.Base.NODE_AHEAD,
-                wait.word().offset());
+          if (isFieldOf(awaited, Expression.of(new Term.Loaded(access.word())))) {
+            // Its successor watches the field of its node that it watches in its predecessor's.
+            long offset = awaited.offset();
+            return inLine(LockKind.QUEUE, Base.NODE_AHEAD, offset, access, mine.plus(offset));
           }
         }
       }
@@ -121,21 +103,21 @@ final class LocalStage {
     return Optional.empty();
   }
 
-  private Optional<Acquisition> inLine(Acquisition taken, LockProtocol.Base base, long offset) {
-    linesJoined.put(taken, new LockProtocol(taken.kind(), base, offset));
-    return Optional.of(taken);
+  private static Optional<Acquisition> inLine(
+      LockKind kind, Base base, long offset, Access atomic, Expression handOver) {
+    return Optional.of(new Acquisition(new LockProtocol(kind, base, offset), atomic, handOver));
   }
 
   /** A constant can be the address of a global node. */
-  private static boolean isPointer(Value value) {
-    return value.expression().isConstant() && value.expression().offset() > LARGEST_QUEUE_NODE;
+  private static boolean isPointer(Expression value) {
+    return value.isConstant() && value.offset() > LARGEST_QUEUE_NODE;
   }
 
-  private boolean awaitsTicket(Wait wait, int node, Access access) {
+  private boolean awaitsTicket(Wait wait, Access access) {
     return wait.testsEquality()
-        && wait.condition().hasRead(node)
+        && wait.condition().hasRead(access.node())
         && wait.word().term().equals(access.word().term())
-        && (access.kind() == Kind.ADD || !drawsAfter(wait, node));
+        && (access.kind() == Kind.ADD || !drawsAfter(wait, access.node()));
   }
 
   /** A bounded queue first waits for room, and then claims its place by compare-and-swap. */
@@ -151,20 +133,21 @@ final class LocalStage {
   }
 
   /** All other locks: if the atomic finds the word taken, the thread waits on that word. */
-  private Optional<Acquisition> competes(int node, Access access) {
+  private Optional<Acquisition> competes(Access access) {
+    int node = access.node();
     List<Integer> waiting = waitingNodes.get(access.word());
     if (waiting == null || effects.testsOf(node).isEmpty() || !mayTake(access)) {
       return Optional.empty();
     }
     LockKind kind = access.step() == 0 ? LockKind.TEST_AND_SET : LockKind.COUNTING;
-    Acquisition taken = new Acquisition(node, kind, access, access.word());
+    Acquisition taken = Acquisition.onItsWord(kind, access);
     IntPredicate ends =
         other -> effects.has(other, taken::isUndoneBy) && (other != node || !access.isAttempt());
     Set<Integer> leadToWait = new HashSet<>(waiting);
     graph.before(waiting, ends).keySet().stream()
         .filter(other -> !ends.test(other))
         .forEach(leadToWait::add);
-    boolean marks = access.isAttempt() || access.operand().expression().isMaskedBy(Mnemonic.OR);
+    boolean marks = access.isAttempt() || access.stored().isMaskedBy(Mnemonic.OR);
     for (int test : effects.testsOf(node)) {
       long waitingSides = graph.successors(test).intStream().filter(leadToWait::contains).count();
       // After an unlock in a loop, both sides lead to the next round's wait.
@@ -176,12 +159,14 @@ final class LocalStage {
   }
 
   /** A reader that counts itself in, finds a writer, counts itself out, waits and tries again. */
-  private Optional<Acquisition> backsOff(int node, Access access) {
+  private Optional<Acquisition> backsOff(Access access) {
     if (access.kind() != Kind.ADD || access.step() == 0) {
       return Optional.empty();
     }
-    Acquisition taken = new Acquisition(node, LockKind.COUNTING, access, access.word());
+    int node = access.node();
+    Acquisition taken = Acquisition.onItsWord(LockKind.COUNTING, access);
     IntPredicate writes = other -> effects.has(other, Access::writes);
+    IntPredicate goesOn = writes.or(graph::isExit);
     Map<Integer, Integer> next = graph.after(node, writes);
     for (int undo : next.keySet()) {
       if (next.getOrDefault(undo, 0) <= LONGEST_BACK_OFF && effects.has(undo, taken::isUndoneBy)) {
@@ -189,12 +174,8 @@ final class LocalStage {
         // An unlock could be followed by a return; a reader that backed off must come back.
         if (again.contains(node)
             && again.stream().anyMatch(waitsByNode::containsKey)
-            && again.stream()
-                .allMatch(
-                    other -> other == node || !(writes.test(other) || graph.node(other).isExit()))
-            && next.keySet().stream()
-                .anyMatch(
-                    other -> other != undo && (writes.test(other) || graph.node(other).isExit()))) {
+            && again.stream().noneMatch(other -> other != node && goesOn.test(other))
+            && next.keySet().stream().anyMatch(other -> other != undo && goesOn.test(other))) {
           return Optional.of(taken);
         }
       }
@@ -207,28 +188,20 @@ final class LocalStage {
     return switch (access.kind()) {
       case ADD -> access.step() != 0;
       case COMPARE_AND_SWAP ->
-          !access.storesZero()
-              && access.step() >= 0
-              && !access.operand().expression().isMaskedBy(Mnemonic.AND);
+          !access.storesZero() && access.step() >= 0 && !access.stored().isMaskedBy(Mnemonic.AND);
       default -> access.isAttempt();
     };
   }
 
-  private boolean isRetried(int node, Access access) {
-    if (access.kind() != Kind.COMPARE_AND_SWAP && access.kind() != Kind.SET_BITS) {
-      return false;
+  private boolean isRetried(Access access) {
+    if (access.kind() == Kind.SET_BITS) {
+      // Only a loop that emulates fetch-and-or expects a value.
+      return !access.expected().equals(Value.ZERO) && access.depth() == 0;
     }
-    boolean isEmulated =
-        access.kind() == Kind.SET_BITS
-            && !access.expected().equals(Value.ZERO)
-            && access.depth() == 0;
-    boolean startsFromRead =
-        access.kind() == Kind.COMPARE_AND_SWAP
-            && !access.expected().origins().and(access.address().origins()).reads().isEmpty();
-    return isEmulated
-        || (startsFromRead
-            && !effects.testsOf(node).isEmpty()
-            && graph.after(node, _ -> false).getOrDefault(node, Integer.MAX_VALUE)
-                <= LONGEST_RETRY);
+    int node = access.node();
+    return access.kind() == Kind.COMPARE_AND_SWAP
+        && !access.expected().origins().and(access.address().origins()).reads().isEmpty()
+        && !effects.testsOf(node).isEmpty()
+        && graph.after(node, _ -> false).getOrDefault(node, Integer.MAX_VALUE) <= LONGEST_RETRY;
   }
 }

@@ -1,7 +1,6 @@
 package dev.deadheat.binary.locks;
 
 import dev.deadheat.binary.elf.ElfFile;
-import dev.deadheat.binary.elf.UnwindTable;
 import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.binary.kernel.KernelImage;
 import java.util.Collections;
@@ -34,17 +33,17 @@ public final class LockFinder {
 
   public static Locks find(ElfFile file) {
     Code code = new Code(file);
-    FunctionTable table =
-        new FunctionTable(code, UndescribedCode.addTo(UnwindTable.of(file).entries(), file, code));
+    FunctionTable table = new FunctionTable(code, UndescribedCode.withUnwindEntries(file, code));
     if (KernelImage.isKernel(file)) {
-      return KernelLocks.find(code, table);
+      return new KernelLocks(table).find();
     }
-    Survey survey = Survey.complete(code, table);
+    Survey survey = new Survey(table);
+    survey.visitAll();
     // A module takes the kernel's locks unseen, and its functions then pass for locks of their own.
     List<LockPair> pairs =
         KernelFiles.isKernelCode(file)
-            ? KernelLocks.find(code, table).pairs()
-            : GlobalStage.pair(table, survey);
+            ? new KernelLocks(table).find().pairs()
+            : new GlobalStage(table, survey).pair();
     Map<Long, LockProtocol> acquiring = new HashMap<>(survey.acquiring());
     // A try-lock never waits; only the unlock that follows shows what it was.
     for (LockPair pair : pairs) {

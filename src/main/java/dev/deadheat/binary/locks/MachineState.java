@@ -29,12 +29,10 @@ final class MachineState {
   static MachineState atEntry() {
     Value[] registers = new Value[FLAGS - Register.RAX + 1];
     for (int register = Register.RAX; register <= FLAGS; register++) {
+      Value incoming = Value.of(new Term.Incoming(register));
+      boolean isArgument = ARGUMENTS.contains(register);
       registers[register - Register.RAX] =
-          new Value(
-              Expression.of(new Term.Incoming(register)),
-              ARGUMENTS.contains(register)
-                  ? Origins.of(new Origins.Argument(register))
-                  : Origins.NONE);
+          isArgument ? incoming.alsoFrom(Origins.of(new Origins.Argument(register))) : incoming;
     }
     return new MachineState(registers, new Long2ObjectOpenHashMap<>(4));
   }
@@ -47,9 +45,7 @@ final class MachineState {
     if (place >= 0) {
       return registers[(int) place - Register.RAX];
     }
-    return slots.containsKey(place)
-        ? slots.get(place)
-        : new Value(Expression.unknown(-1, place), Origins.NONE);
+    return slots.containsKey(place) ? slots.get(place) : Value.unknown(-1, place);
   }
 
   void set(long place, Value value) {

@@ -45,8 +45,7 @@ final class Summarizer {
     this.graph = graph;
     this.effects = effects;
     this.local = local;
-    List<Integer> exits =
-        IntStream.range(0, graph.size()).filter(node -> graph.node(node).isExit()).boxed().toList();
+    List<Integer> exits = IntStream.range(0, graph.size()).filter(graph::isExit).boxed().toList();
     returning = new HashSet<>(graph.before(exits, _ -> false).keySet());
     returning.addAll(exits);
   }
@@ -62,16 +61,13 @@ final class Summarizer {
     fromEntry.put(0, 0);
     List<Acquisition> held = held(fromEntry);
     Value result = effects.result();
+    // The first wait on a word stands for the others.
+    Set<Expression> awaited = new HashSet<>();
     List<Wait> waits =
         local.waits().stream()
-            .filter(
-                wait -> returning.contains(wait.node()) && wait.word().meansSomethingToCallers())
-            .filter(wait -> !releasedWords.contains(wait.word()))
-            .filter(wait -> depthOf(wait) < DEEPEST_ACCESS)
-            .collect(
-                Collectors.toMap(Wait::word, wait -> wait, (first, _) -> first, LinkedHashMap::new))
-            .values()
-            .stream()
+            .filter(wait -> returning.contains(wait.node()) && depthOf(wait) < DEEPEST_ACCESS)
+            .filter(wait -> wait.word().meansSomethingToCallers())
+            .filter(wait -> !releasedWords.contains(wait.word()) && awaited.add(wait.word()))
             .limit(MOST_LOCKS)
             .toList();
     boolean isBrief =
@@ -128,13 +124,13 @@ final class Summarizer {
     Set<Integer> taking = ways.stream().map(Acquisition::node).collect(Collectors.toSet());
     Set<Integer> beforeTaking =
         taking.contains(0) ? Set.of() : graph.after(0, taking::contains).keySet();
-    for (int node : effects.accesses().keySet()) {
+    for (int node : effects.accessingNodes()) {
       if (!taking.contains(node)
           && (effects.has(node, ways.getFirst()::mayBeUndoneBy) || movesOn(node, ways))) {
         boolean returnsWithout =
-            graph.node(node).isExit()
+            graph.isExit(node)
                 || graph.after(node, taking::contains).keySet().stream()
-                    .anyMatch(later -> graph.node(later).isExit() && !taking.contains(later));
+                    .anyMatch(later -> graph.isExit(later) && !taking.contains(later));
         if (returnsWithout || node == 0 || beforeTaking.contains(node)) {
           return true;
         }
@@ -152,14 +148,9 @@ final class Summarizer {
             access ->
                 ways.getFirst().isChangedBy(access)
                     && (access.kind() == Kind.STORE || access.kind() == Kind.SWAP)
-                    && access.operand().expression().isConstant()
+                    && access.stored().isConstant()
                     && ways.stream()
-                        .noneMatch(
-                            way ->
-                                way.atomic()
-                                    .operand()
-                                    .expression()
-                                    .equals(access.operand().expression())));
+                        .noneMatch(way -> way.atomic().stored().equals(access.stored())));
   }
 
   /** Whether a short path leads from the entry through the acquisition to a return. */
@@ -174,7 +165,7 @@ final class Summarizer {
 
   private int distanceToExit(Map<Integer, Integer> distances) {
     return distances.entrySet().stream()
-        .filter(reached -> graph.node(reached.getKey()).isExit())
+        .filter(reached -> graph.isExit(reached.getKey()))
         .mapToInt(Map.Entry::getValue)
         .min()
         .orElse(LARGEST_PRIMITIVE);
@@ -183,29 +174,20 @@ final class Summarizer {
   private List<Access> accesses(Value result) {
     // What was read reaches the caller as the result, or through a pointer argument.
     Set<Integer> handedBack = new HashSet<>(result.origins().reads());
-    effects.accesses().values().stream()
-        .flatMap(List::stream)
+    effects
+        .all()
         .filter(
             access -> access.kind() == Kind.STORE && access.word().term() instanceof Term.Incoming)
         .forEach(store -> handedBack.addAll(store.operand().origins().reads()));
-    Map<List<Object>, Access> visible = new LinkedHashMap<>();
-    effects
-        .accesses()
-        .forEach(
-            (node, accesses) -> {
-              for (Access access : accesses) {
-                Access passed = access.passedUp(handedBack.contains(node));
-                if (returning.contains(node)
-                    && (passed.writes() || passed.isSeen())
-                    && passed.depth() <= DEEPEST_ACCESS
-                    && passed.word().meansSomethingToCallers()
-                    && !lockWords.contains(passed.word())) {
-                  visible.putIfAbsent(
-                      List.of(passed.instruction(), passed.kind(), passed.word()), passed);
-                }
-              }
-            });
-    return visible.values().stream()
+    Set<List<Object>> listed = new HashSet<>();
+    return effects
+        .all()
+        .filter(access -> returning.contains(access.node()))
+        .map(access -> access.passedUp(handedBack.contains(access.node())))
+        .filter(access -> (access.writes() || access.isSeen()) && access.depth() <= DEEPEST_ACCESS)
+        .filter(access -> access.word().meansSomethingToCallers())
+        .filter(access -> !lockWords.contains(access.word()))
+        .filter(access -> listed.add(List.of(access.instruction(), access.kind(), access.word())))
         .sorted(Comparator.comparingInt(Access::depth).thenComparing(access -> !access.isAtomic()))
         .limit(MOST_ACCESSES)
         .toList();

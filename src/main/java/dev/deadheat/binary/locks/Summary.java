@@ -15,12 +15,7 @@ record Summary(
     Value result,
     boolean isBrief) {
   static final Summary OPAQUE =
-      new Summary(
-          List.of(),
-          List.of(),
-          List.of(),
-          new Value(Expression.unknown(0, 0), Origins.NONE),
-          false);
+      new Summary(List.of(), List.of(), List.of(), Value.unknown(0, 0), false);
 
   /** Whether a caller with no atomic of its own could be taking a lock through this function. */
   boolean canLock() {

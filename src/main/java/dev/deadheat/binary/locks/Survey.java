@@ -22,34 +22,21 @@ final class Survey {
 
   private record Visit(Function function, Iterator<Long> callees) {}
 
-  private final Code code;
   private final FunctionTable table;
   private final Map<Long, Summary> summaries = new HashMap<>();
   private final Set<Long> lockers = new HashSet<>();
-  private final Set<Long> finished = new HashSet<>();
+  private final Set<Long> unfinished = new HashSet<>();
   private final Map<Long, LockProtocol> acquiring = new HashMap<>();
   private final SortedSet<Long> retrying = new TreeSet<>();
   private final Usage usage = new Usage();
 
-  private Survey(Code code, FunctionTable table) {
-    this.code = code;
+  /** Without {@link #visitAll}, it analyses only the small functions that it is asked about. */
+  Survey(FunctionTable table) {
     this.table = table;
   }
 
-  static Survey complete(Code code, FunctionTable table) {
-    Survey survey = new Survey(code, table);
-    survey.visitAll();
-    return survey;
-  }
-
-  /** Analyses only the small functions whose summaries are asked for. */
-  static Survey onDemand(Code code, FunctionTable table) {
-    Survey survey = new Survey(code, table);
-    survey.finished.addAll(table.byEntry().keySet());
-    return survey;
-  }
-
-  private void visitAll() {
+  void visitAll() {
+    unfinished.addAll(table.byEntry().keySet());
     Set<Long> seen = new HashSet<>();
     Deque<Visit> path = new ArrayDeque<>();
     for (Function root : table.byEntry().values()) {
@@ -96,7 +83,7 @@ final class Survey {
         && analyse(function, 0).canLock()) {
       lockers.add(function.entry());
     }
-    finished.add(function.entry());
+    unfinished.remove(function.entry());
   }
 
   /** A function that is not finished is part of a recursion. */
@@ -106,16 +93,17 @@ final class Survey {
       return known;
     }
     Function function = table.byEntry().get(entry);
-    boolean isHelper =
-        function != null && finished.contains(entry) && function.size() <= LARGEST_HELPER;
-    return function != null && isHelper && depth <= DEEPEST_HELPER
+    return function != null
+            && !unfinished.contains(entry)
+            && function.size() <= LARGEST_HELPER
+            && depth <= DEEPEST_HELPER
         ? analyse(function, depth)
         : Summary.OPAQUE;
   }
 
   private Summary analyse(Function function, int depth) {
     summaries.put(function.entry(), Summary.OPAQUE);
-    FlowGraph graph = FlowGraphBuilder.build(code, table, function);
+    FlowGraph graph = table.graphOf(function);
     if (graph.size() == 0) {
       return Summary.OPAQUE;
     }
@@ -125,8 +113,7 @@ final class Survey {
     local.ownAcquisitions().stream()
         .filter(
             taken -> summary.held().stream().noneMatch(kept -> kept.hasOtherField(taken.word())))
-        .forEach(
-            taken -> acquiring.putIfAbsent(taken.atomic().instruction(), local.protocolOf(taken)));
+        .forEach(taken -> acquiring.putIfAbsent(taken.atomic().instruction(), taken.protocol()));
     retrying.addAll(local.retries());
     usage.note(graph, effects, local, summary);
     summaries.put(function.entry(), summary);

@@ -17,8 +17,6 @@ sealed interface Term {
 
   record Combined(int mnemonic, Expression left, Expression right) implements Term {}
 
-  /**
-   * Whatever the node left in a register or stack slot, or whatever met there from several paths.
-   */
+  /** What the node left in a register or stack slot, or what met there from several paths. */
   record Unknown(int node, long place) implements Term {}
 }

@@ -4,6 +4,7 @@ import com.github.icedland.iced.x86.Instruction;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.elf.ElfFile.Range;
 import dev.deadheat.binary.elf.UnwindTable.Entry;
+import dev.deadheat.binary.x86.Disassembly;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -48,37 +49,35 @@ final class UndescribedCode {
   }
 
   /** The described entries and the guessed ones, sorted by start. */
-  static List<Entry> addTo(List<Entry> described, ElfFile file, Code code) {
+  static List<Entry> withUnwindEntries(ElfFile file, Code code) {
+    List<Entry> described = file.unwindEntries();
     List<Entry> all = new ArrayList<>(described);
-    Optional<Range> text = text(file);
-    if (text.isPresent()) {
-      long from = text.get().address();
-      long end = from + text.get().size();
-      for (Entry next :
-          Stream.concat(described.stream(), Stream.of(new Entry(end, end, List.of()))).toList()) {
-        long to = Math.min(next.start(), end);
-        if (to > from && to - from >= SMALLEST_GAP) {
-          all.addAll(new UndescribedCode(code).cut(from, to));
-        }
-        from = Math.max(from, next.end());
+    Range text = text(file);
+    long from = text.address();
+    long end = from + text.size();
+    for (Entry next :
+        Stream.concat(described.stream(), Stream.of(new Entry(end, end, List.of()))).toList()) {
+      long to = Math.min(next.start(), end);
+      if (to > from && to - from >= SMALLEST_GAP) {
+        all.addAll(new UndescribedCode(code).cut(from, to));
       }
+      from = Math.max(from, next.end());
     }
     all.sort(Comparator.comparingLong(Entry::start));
     return all;
   }
 
-  private static Optional<Range> text(ElfFile file) {
+  private static Range text(ElfFile file) {
     Optional<Range> section = file.section(".text");
-    return file.segments().stream()
-        .filter(ElfFile.Segment::isExecutable)
-        .map(segment -> new Range(segment.address(), segment.fileSize()))
-        .filter(segment -> section.map(text -> segment.contains(text.address())).orElse(true))
-        .map(
-            segment ->
-                section
-                    .filter(text -> segment.contains(text.address() + text.size() - 1))
-                    .orElse(segment))
-        .findFirst();
+    Range segment =
+        file.codeSegments().stream()
+            .map(ElfFile.Segment::inFile)
+            .filter(each -> section.isEmpty() || each.contains(section.get().address()))
+            .findFirst()
+            .orElse(new Range(0, 0));
+    return section
+        .filter(text -> segment.contains(text.address() + text.size() - 1))
+        .orElse(segment);
   }
 
   private List<Entry> cut(long from, long to) {
@@ -122,7 +121,7 @@ final class UndescribedCode {
     boolean isReached = false;
     boolean followsCall = false;
     for (Instruction instruction : code.between(from, to)) {
-      if (Code.isPadding(instruction)) {
+      if (Disassembly.isPadding(instruction)) {
         continue;
       }
       long here = instruction.getIP();

@@ -1,5 +1,7 @@
 package dev.deadheat.binary.locks;
 
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -8,12 +10,12 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** How the file's own code uses its lock functions: the evidence for RAProducer's global stage. */
 final class Usage {
-  private final Map<Long, Integer> users = new HashMap<>();
   private final Map<Long, Integer> usesAsSlowPath = new HashMap<>();
-  private final Map<Long, Map<Long, Integer>> followers = new HashMap<>();
+  private final Map<Long, List<Set<Long>>> votes = new HashMap<>();
   private final Map<Long, Set<Long>> attemptsBefore = new HashMap<>();
 
   /** Each calling function counts once for a lock, however many calls it makes. */
@@ -35,27 +37,32 @@ final class Usage {
     }
     slowPaths.forEach(lock -> usesAsSlowPath.merge(lock, 1, Integer::sum));
     called.forEach(
-        (lock, unlocks) -> {
-          users.merge(lock, 1, Integer::sum);
-          Map<Long, Integer> counts = followers.computeIfAbsent(lock, _ -> new TreeMap<>());
-          unlocks.forEach(unlock -> counts.merge(unlock, 1, Integer::sum));
-        });
-    noteAttempts(graph, effects);
-  }
-
-  /** The callers that do not merely wrap the lock. */
-  int users(long lock) {
-    return users.getOrDefault(lock, 0);
+        (lock, unlocks) -> votes.computeIfAbsent(lock, _ -> new ArrayList<>()).add(unlocks));
+    effects
+        .all()
+        .filter(access -> access.isAttempt() && access.isSeen())
+        .filter(attempt -> !effects.testsOf(attempt.node()).isEmpty())
+        .forEach(attempt -> noteAttempt(graph, effects, attempt));
   }
 
   /** Whether callers mostly try the lock themselves before they call this. */
   boolean isSlowPath(long lock) {
-    return 2 * usesAsSlowPath.getOrDefault(lock, 0) > users(lock);
+    return 2 * usesAsSlowPath.getOrDefault(lock, 0) > votes(lock).size();
   }
 
-  /** The functions that are called after the lock and write its word, and by how many users. */
-  Map<Long, Integer> followers(long lock) {
-    return followers.getOrDefault(lock, Map.of());
+  /** For each caller that does not merely wrap the lock, what it next calls to write its word. */
+  List<Set<Long>> votes(long lock) {
+    return votes.getOrDefault(lock, List.of());
+  }
+
+  /** The functions that at least half of the votes name, the most named first. */
+  static Stream<Long> majority(List<Set<Long>> votes) {
+    Map<Long, Integer> counts = new TreeMap<>();
+    votes.forEach(vote -> vote.forEach(unlock -> counts.merge(unlock, 1, Integer::sum)));
+    return counts.entrySet().stream()
+        .filter(count -> 2 * count.getValue() >= votes.size())
+        .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
+        .map(Map.Entry::getKey);
   }
 
   /** The atomics that are tried once on a word which this function is then called to write. */
@@ -63,23 +70,11 @@ final class Usage {
     return attemptsBefore.getOrDefault(unlock, Set.of());
   }
 
-  private void noteAttempts(FlowGraph graph, Effects effects) {
-    effects
-        .accesses()
-        .forEach(
-            (node, accesses) -> {
-              for (Access access : accesses) {
-                if (access.isAttempt() && access.isSeen() && !effects.testsOf(node).isEmpty()) {
-                  Acquisition tried =
-                      new Acquisition(node, LockKind.TEST_AND_SET, access, access.word());
-                  for (long unlock : releasers(graph, effects, tried)) {
-                    attemptsBefore
-                        .computeIfAbsent(unlock, _ -> new HashSet<>())
-                        .add(access.instruction());
-                  }
-                }
-              }
-            });
+  private void noteAttempt(FlowGraph graph, Effects effects, Access attempt) {
+    Acquisition tried = Acquisition.onItsWord(LockKind.TEST_AND_SET, attempt);
+    for (long unlock : releasers(graph, effects, tried)) {
+      attemptsBefore.computeIfAbsent(unlock, _ -> new HashSet<>()).add(attempt.instruction());
+    }
   }
 
   private static List<Long> releasers(FlowGraph graph, Effects effects, Acquisition taken) {

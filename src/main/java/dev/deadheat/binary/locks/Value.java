@@ -8,6 +8,18 @@ record Value(Expression expression, Origins origins) {
     return new Value(Expression.constant(number), Origins.NONE);
   }
 
+  static Value of(Term term) {
+    return new Value(Expression.of(term), Origins.NONE);
+  }
+
+  static Value unknown(int node, long place) {
+    return of(new Term.Unknown(node, place));
+  }
+
+  Value orUnknownIfLarge(int node, long place) {
+    return expression.isLarge() ? new Value(Expression.unknown(node, place), origins) : this;
+  }
+
   Value combine(int mnemonic, Value right) {
     return new Value(
         Expression.combine(mnemonic, expression, right.expression), origins.and(right.origins));

@@ -31,26 +31,15 @@ final class WaitFinder {
   private final Map<Integer, Integer> emulationEdges = new HashMap<>();
   private final Set<Wait> waits = new LinkedHashSet<>();
 
-  private WaitFinder(FlowGraph graph, Effects effects) {
+  WaitFinder(FlowGraph graph, Effects effects) {
     this.graph = graph;
     this.effects = effects;
   }
 
-  /**
-   * Also turns each emulated fetch-and-or among the effects into the operation that it stands for.
-   */
-  static List<Wait> in(FlowGraph graph, Effects effects) {
-    return new WaitFinder(graph, effects).find();
-  }
-
-  private List<Wait> find() {
-    effects
-        .accesses()
-        .forEach((node, accesses) -> accesses.replaceAll(access -> plainForm(node, access)));
-    effects.accesses().values().stream()
-        .flatMap(List::stream)
-        .filter(Access::isAtomic)
-        .forEach(this::noteAtomic);
+  /** Also turns each emulated fetch-and-or among the effects into that operation. */
+  List<Wait> find() {
+    effects.replaceAll(this::plainForm);
+    effects.all().filter(Access::isAtomic).forEach(this::noteAtomic);
     waits.addAll(effects.calleeWaits());
     search(this::isProgress, _ -> true);
     // A loop on the lock word itself may also keep statistics or join a list of sleepers.
@@ -68,12 +57,11 @@ final class WaitFinder {
     }
   }
 
-  private Access plainForm(int node, Access access) {
-    if (access.depth() > 0
-        || !access.isOptimistic()
-        || !access.operand().expression().isMaskedBy(Mnemonic.OR)) {
+  private Access plainForm(Access access) {
+    if (access.depth() > 0 || !access.isOptimistic() || !access.stored().isMaskedBy(Mnemonic.OR)) {
       return access;
     }
+    int node = access.node();
     for (int test : straightAfter(node)) {
       if (effects.testsOf(node).contains(test)) {
         for (int next : graph.successors(test)) {
@@ -120,9 +108,7 @@ final class WaitFinder {
     }
   }
 
-  /**
-   * A loop that goes round only while the word is free, as lazy initialisation does, is no wait.
-   */
+  /** A loop that repeats only while the word is free, as lazy initialisation does, is no wait. */
   private boolean findsFree(int branch, int next) {
     return freeWhenZero.contains(effects.condition(branch).expression())
         && graph.isTakenOnZero(branch, next);
@@ -146,7 +132,9 @@ final class WaitFinder {
     boolean testsEquality = test == ConditionCode.E || test == ConditionCode.NE;
     for (int read : condition.reads()) {
       for (Access access : loop.contains(read) ? effects.at(read) : List.<Access>of()) {
-        if (access.isSeen() && mayBeAwaited.test(access.word()) && isFixed(access.word(), loop)) {
+        if (access.isSeen()
+            && mayBeAwaited.test(access.word())
+            && !access.word().contains(term -> varies(term, loop))) {
           waits.add(new Wait(read, access.address(), condition, testsEquality));
         }
       }
@@ -154,14 +142,10 @@ final class WaitFinder {
   }
 
   /** An address reached through an atomic pointer moves, as the tail of a lock-free queue does. */
-  private boolean isFixed(Expression address, Set<Integer> loop) {
-    return !address.contains(
-        term ->
-            (term instanceof Term.Unknown(int node, _) && loop.contains(node))
-                || (term instanceof Term.Loaded(Expression pointer)
-                    && atomicWords.contains(pointer)
-                    && loop.stream()
-                        .anyMatch(
-                            node -> effects.has(node, other -> other.word().equals(pointer)))));
+  private boolean varies(Term term, Set<Integer> loop) {
+    if (term instanceof Term.Loaded(Expression pointer) && atomicWords.contains(pointer)) {
+      return loop.stream().anyMatch(node -> effects.has(node, use -> use.word().equals(pointer)));
+    }
+    return term instanceof Term.Unknown(int node, _) && loop.contains(node);
   }
 }

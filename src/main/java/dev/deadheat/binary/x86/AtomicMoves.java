@@ -3,8 +3,6 @@ package dev.deadheat.binary.x86;
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
-import com.github.icedland.iced.x86.OpKind;
-import com.github.icedland.iced.x86.info.InstructionInfo;
 import com.github.icedland.iced.x86.info.OpAccess;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.model.plan.Site;
@@ -74,14 +72,11 @@ public final class AtomicMoves {
   }
 
   private Shape shapeAt(Site site) {
-    return modules
-        .of(site.module())
-        .map(file -> shapeAt(new Disassembly(file), site.offset()))
-        .orElse(Shape.OTHER);
-  }
-
-  private static Shape shapeAt(Disassembly code, long address) {
-    List<Instruction> line = new ArrayList<>(code.runUpTo(address));
+    Disassembly code = modules.of(site.module()).map(Disassembly::new).orElse(null);
+    if (code == null) {
+      return Shape.OTHER;
+    }
+    List<Instruction> line = new ArrayList<>(code.runUpTo(site.offset()));
     Instruction access = line.getLast();
     if (Disassembly.isCall(access) || access.isStringInstruction()) {
       return Shape.OTHER;
@@ -147,12 +142,7 @@ public final class AtomicMoves {
   }
 
   private static int memoryAccess(Disassembly code, Instruction instruction) {
-    InstructionInfo info = code.info(instruction);
-    for (int operand = 0; operand < instruction.getOpCount(); operand++) {
-      if (instruction.getOpKind(operand) == OpKind.MEMORY) {
-        return info.getOpAccess(operand);
-      }
-    }
-    return OpAccess.NONE;
+    int operand = Operands.inMemory(instruction);
+    return operand < 0 ? OpAccess.NONE : code.info(instruction).getOpAccess(operand);
   }
 }

@@ -42,10 +42,8 @@ final class BranchSearch {
   /** Whether what the instruction reads from memory reaches a branch. */
   boolean fromLoad(Instruction load) {
     InstructionInfo info = code.info(load);
-    if (!Operands.readsMemory(info)) {
-      return false;
-    }
-    return decides(load) || from(load.getNextIP(), Taint.NONE.after(load, info, true));
+    return Operands.readsMemory(info)
+        && (decides(load) || from(load.getNextIP(), Taint.NONE.after(load, info, true)));
   }
 
   boolean from(long address, Taint taint) {
@@ -100,7 +98,7 @@ final class BranchSearch {
       return true;
     }
     Symbol own = function.get();
-    return (address >= own.address() && address - own.address() < own.size())
+    return own.range().contains(address)
         || code.file()
             .functionAt(address)
             .filter(other -> hotName(other).equals(hotName(own)))

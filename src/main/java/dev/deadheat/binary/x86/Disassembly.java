@@ -11,10 +11,11 @@ import dev.deadheat.binary.elf.ElfFile.Symbol;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The instructions of one file. Bytes that are not code decode as an invalid instruction. */
-final class Disassembly {
-  static final int LONGEST_INSTRUCTION = 15;
+public final class Disassembly {
+  private static final int LONGEST_INSTRUCTION = 15;
 
   /** Far more than x86 decoding needs to fall into step after a start at a wrong byte. */
   private static final int LOOK_BACK = 256;
@@ -22,7 +23,7 @@ final class Disassembly {
   private final ElfFile file;
   private final InstructionInfoFactory infos = new InstructionInfoFactory();
 
-  Disassembly(ElfFile file) {
+  public Disassembly(ElfFile file) {
     this.file = file;
   }
 
@@ -30,8 +31,22 @@ final class Disassembly {
     return file;
   }
 
-  Instruction at(long address) {
+  public Instruction at(long address) {
     return new Decoder(64, file.code(address, LONGEST_INSTRUCTION), address).decode();
+  }
+
+  /** The instructions that begin in the stretch. */
+  List<Instruction> between(long start, long end) {
+    return decode(file.code(start, end - start + LONGEST_INSTRUCTION), start)
+        .takeWhile(instruction -> instruction.getIP() - start < end - start)
+        .toList();
+  }
+
+  /** Decodes as the stream is read. An instruction that the bytes cut short is invalid. */
+  public static Stream<Instruction> decode(byte[] bytes, long start) {
+    Decoder decoder = new Decoder(64, bytes, start);
+    return Stream.iterate(
+        decoder.decode(), next -> next.getIP() - start < bytes.length, _ -> decoder.decode());
   }
 
   /** Valid until the next call: iced reuses the object. */
@@ -73,20 +88,28 @@ final class Disassembly {
       return Optional.empty();
     }
     long target = call.getNearBranchTarget();
-    Instruction stub = at(target);
-    if (stub.getMnemonic() == Mnemonic.ENDBR64) {
-      stub = at(stub.getNextIP());
-    }
+    Optional<Long> slot = slotOfStub(target);
+    return slot.isPresent() ? file.importAt(slot.get()) : file.functionAt(target).map(Symbol::name);
+  }
+
+  /** The slot that the code at the address jumps through, if it is a stub like those of the PLT. */
+  public Optional<Long> slotOfStub(long address) {
+    Instruction first = at(address);
+    Instruction stub = first.getMnemonic() == Mnemonic.ENDBR64 ? at(first.getNextIP()) : first;
     return stub.getFlowControl() == FlowControl.INDIRECT_BRANCH && stub.isIPRelativeMemoryOperand()
-        ? file.importAt(stub.ipRelativeMemoryAddress())
-        : file.functionAt(target).map(Symbol::name);
+        ? Optional.of(stub.ipRelativeMemoryAddress())
+        : Optional.empty();
   }
 
   static boolean isCall(Instruction instruction) {
     return instruction.getMnemonic() == Mnemonic.CALL;
   }
 
-  static boolean fallsThrough(Instruction instruction) {
+  public static boolean isPadding(Instruction instruction) {
+    return instruction.getMnemonic() == Mnemonic.NOP || instruction.getMnemonic() == Mnemonic.INT3;
+  }
+
+  public static boolean fallsThrough(Instruction instruction) {
     return switch (instruction.getFlowControl()) {
       case FlowControl.NEXT,
           FlowControl.CONDITIONAL_BRANCH,

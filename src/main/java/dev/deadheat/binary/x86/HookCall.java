@@ -96,10 +96,6 @@ final class HookCall {
       long address = instruction.ipRelativeMemoryAddress();
       return code.file().isWritable(address) && code.file().importAt(address).isEmpty();
     }
-    boolean spill =
-        operand.getIndex() == Register.NONE
-            && (operand.getBase() == Register.RSP
-                || (operand.getBase() == Register.RBP && operand.getDisplacement() < 0));
-    return !spill;
+    return operand.getIndex() != Register.NONE || !Operands.isInFrame(operand);
   }
 }

@@ -8,12 +8,8 @@ import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.elf.UnwindTable;
 import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.model.plan.Site;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** The instructions around a site, for a reader who has no source. */
@@ -24,7 +20,6 @@ public final class Listing {
 
   private final Modules modules;
   private final BranchDependence branches;
-  private final Map<String, List<UnwindTable.Entry>> functions = new HashMap<>();
   private final IntelFormatter formatter = new IntelFormatter();
 
   public Listing(Modules modules) {
@@ -43,26 +38,24 @@ public final class Listing {
    * one.
    */
   public List<String> around(Site site, boolean isRead) {
-    Optional<Disassembly> code = modules.of(site.module()).map(Disassembly::new);
-    List<Instruction> before = code.map(found -> upTo(found, site)).orElse(List.of());
-    if (before.isEmpty()) {
+    Disassembly code = modules.of(site.module()).map(Disassembly::new).orElse(null);
+    List<Instruction> before = code == null ? List.of() : upTo(code, site.offset());
+    if (code == null || before.isEmpty()) {
       return List.of();
     }
     List<String> lines = new ArrayList<>();
-    before
-        .subList(0, before.size() - 1)
-        .forEach(
-            instruction ->
-                lines.add(line(" ", instruction, callee(code.orElseThrow(), instruction))));
     Instruction at = before.getLast();
-    lines.add(line(">", at, callee(code.orElseThrow(), at)));
+    for (Instruction earlier :
+        before.subList(Math.max(0, before.size() - 1 - BEFORE), before.size() - 1)) {
+      lines.add(line(" ", earlier, callee(code, earlier)));
+    }
+    lines.add(line(">", at, callee(code, at)));
     boolean isCheck = isRead && branches.feedsBranch(site);
-    for (int count = 0;
-        count < (isCheck ? MOST_AFTER : AFTER_WITHOUT_BRANCH) && Disassembly.fallsThrough(at);
-        count++) {
-      at = code.orElseThrow().at(at.getNextIP());
+    int after = isCheck ? MOST_AFTER : AFTER_WITHOUT_BRANCH;
+    for (int count = 0; count < after && Disassembly.fallsThrough(at); count++) {
+      at = code.at(at.getNextIP());
       boolean isFed = isCheck && at.getRflagsRead() != 0;
-      lines.add(line(" ", at, isFed ? "  <- depends on the read" : callee(code.orElseThrow(), at)));
+      lines.add(line(" ", at, isFed ? "  <- depends on the read" : callee(code, at)));
       if (isFed) {
         break;
       }
@@ -70,41 +63,15 @@ public final class Listing {
     return lines;
   }
 
-  /** The start of the function that covers the site. */
-  public Optional<Long> functionOf(Site site) {
-    return modules.of(site.module()).stream()
-        .flatMap(
-            file ->
-                functions
-                    .computeIfAbsent(site.module(), _ -> UnwindTable.of(file).entries())
-                    .stream())
-        .filter(function -> function.start() <= site.offset() && site.offset() < function.end())
-        .map(UnwindTable.Entry::start)
-        .findFirst()
-        .or(() -> withoutUnwindTable(site));
-  }
-
-  /** The kernel and its modules have symbols instead. */
-  private Optional<Long> withoutUnwindTable(Site site) {
-    return modules
-        .of(site.module())
-        .filter(KernelFiles::isKernelCode)
-        .flatMap(file -> file.functionAt(site.offset()))
-        .map(ElfFile.Symbol::address);
-  }
-
   /** Decoded from the function's start, because x86 cannot be read backwards. */
-  private List<Instruction> upTo(Disassembly code, Site site) {
-    Deque<Instruction> recent = new ArrayDeque<>();
-    for (long address = functionOf(site).orElse(Long.MAX_VALUE);
-        address <= site.offset();
-        address += Math.max(1, recent.getLast().getLength())) {
-      if (recent.size() > BEFORE) {
-        recent.removeFirst();
-      }
-      recent.addLast(code.at(address));
+  private static List<Instruction> upTo(Disassembly code, long site) {
+    ElfFile file = code.file();
+    Optional<Long> start = file.unwindEntryAt(site).map(UnwindTable.Entry::start);
+    if (start.isEmpty() && KernelFiles.isKernelCode(file)) {
+      // The kernel and its modules have symbols, but no unwind table.
+      start = file.functionAt(site).map(ElfFile.Symbol::address);
     }
-    return List.copyOf(recent);
+    return start.map(address -> code.between(address, site + 1)).orElse(List.of());
   }
 
   /** In a kernel's module, the address of another file's function is only a stand-in. */

@@ -43,6 +43,22 @@ public final class Operands {
         || access == OpAccess.READ_COND_WRITE;
   }
 
+  /** The index of the explicit operand in memory, or -1. */
+  public static int inMemory(Instruction instruction) {
+    for (int operand = 0; operand < instruction.getOpCount(); operand++) {
+      if (instruction.getOpKind(operand) == OpKind.MEMORY) {
+        return operand;
+      }
+    }
+    return -1;
+  }
+
+  /** Whether it is addressed like a local variable. */
+  static boolean isInFrame(UsedMemory operand) {
+    return operand.getBase() == Register.RSP
+        || (operand.getBase() == Register.RBP && operand.getDisplacement() < 0);
+  }
+
   static boolean readsMemory(InstructionInfo info) {
     for (UsedMemory memory : info.getUsedMemory()) {
       if (reads(memory.getAccess())) {

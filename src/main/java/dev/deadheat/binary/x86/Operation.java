@@ -50,10 +50,16 @@ public record Operation(Kind kind, Instruction instruction, String callee, boole
     if (instruction.isStringInstruction()) {
       return instruction.getRepPrefix();
     }
-    return !isLocked()
-        && memory().stream().anyMatch(used -> Operands.reads(used.getAccess()))
-        && memory().stream().anyMatch(used -> Operands.writes(used.getAccess()))
-        && instruction.getStackPointerIncrement() == 0;
+    return hasReadStep() && writes() && instruction.getStackPointerIncrement() == 0;
+  }
+
+  /** A locked instruction is one step, which counts as a write. */
+  boolean hasReadStep() {
+    return !isLocked() && memory().stream().anyMatch(used -> Operands.reads(used.getAccess()));
+  }
+
+  boolean writes() {
+    return memory().stream().anyMatch(used -> Operands.writes(used.getAccess()));
   }
 
   public boolean isLocked() {

@@ -4,7 +4,6 @@ import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.Register;
-import com.github.icedland.iced.x86.dec.Decoder;
 import com.github.icedland.iced.x86.info.UsedMemory;
 import dev.deadheat.binary.elf.CallFrames;
 import dev.deadheat.binary.elf.ElfFile;
@@ -22,30 +21,26 @@ public final class Operations {
 
   private final ElfFile file;
   private final Disassembly code;
-  private final CallFrames frames;
   private final boolean isKernel;
 
   public Operations(ElfFile file) {
     this.file = file;
     code = new Disassembly(file);
-    frames = new CallFrames(file);
     isKernel = KernelFiles.isKernelCode(file);
   }
 
   /** The function that covers the address, or as much of it as can be told. */
   public Optional<Range> functionAt(long address) {
-    return frames
+    return new CallFrames(file)
         .functionAt(address)
-        .or(
-            () ->
-                file.functionAt(address).map(symbol -> new Range(symbol.address(), symbol.size())));
+        .or(() -> file.functionAt(address).map(ElfFile.Symbol::range));
   }
 
   /** Empty if the offset lies in no instruction. */
   public Optional<Operation> at(long offset) {
     Instruction instruction =
         functionAt(offset)
-            .map(function -> decode(function.address(), offset + 1))
+            .map(function -> code.between(function.address(), offset + 1))
             .filter(run -> !run.isEmpty())
             .orElseGet(() -> code.runUpTo(offset))
             .getLast();
@@ -56,7 +51,7 @@ public final class Operations {
       return Optional.of(call(instruction));
     }
     Operation read = access(Operation.Kind.READ, instruction);
-    boolean isRead = offset == instruction.getIP() && !read.isLocked() && touches(read, true);
+    boolean isRead = offset == instruction.getIP() && read.hasReadStep();
     return Optional.of(isRead ? read : access(Operation.Kind.WRITE, instruction));
   }
 
@@ -64,7 +59,7 @@ public final class Operations {
   public List<Operation> in(Range function) {
     List<Operation> found = new ArrayList<>();
     for (Instruction instruction :
-        decode(function.address(), function.address() + function.size())) {
+        code.between(function.address(), function.address() + function.size())) {
       if (isBranch(instruction)) {
         Operation call = call(instruction);
         if (!call.isTailCall() || leaves(call, function)) {
@@ -72,10 +67,10 @@ public final class Operations {
         }
       } else if (mayShare(instruction)) {
         Operation read = access(Operation.Kind.READ, instruction);
-        if (!read.isLocked() && touches(read, true)) {
+        if (read.hasReadStep()) {
           found.add(read);
         }
-        if (touches(read, false)) {
+        if (read.writes()) {
           found.add(access(Operation.Kind.WRITE, instruction));
         }
       }
@@ -136,17 +131,6 @@ public final class Operations {
         .findFirst();
   }
 
-  private List<Instruction> decode(long start, long end) {
-    int length = Math.clamp(end - start, 0, Integer.MAX_VALUE / 2);
-    byte[] bytes = file.code(start, length + Disassembly.LONGEST_INSTRUCTION);
-    Decoder decoder = new Decoder(64, bytes, start);
-    List<Instruction> instructions = new ArrayList<>();
-    while (decoder.getIP() < start + Math.min(length, bytes.length)) {
-      instructions.add(decoder.decode());
-    }
-    return instructions;
-  }
-
   private static boolean isBranch(Instruction instruction) {
     return Disassembly.isCall(instruction) || instruction.getMnemonic() == Mnemonic.JMP;
   }
@@ -164,12 +148,6 @@ public final class Operations {
     return !jump.callee().isEmpty() && !function.contains(jump.instruction().getNearBranchTarget());
   }
 
-  private static boolean touches(Operation operation, boolean byReading) {
-    return operation.memory().stream()
-        .map(UsedMemory::getAccess)
-        .anyMatch(access -> byReading ? Operands.reads(access) : Operands.writes(access));
-  }
-
   private boolean mayShare(Instruction instruction) {
     if (instruction.isIPRelativeMemoryOperand()) {
       long address = instruction.ipRelativeMemoryAddress();
@@ -177,10 +155,9 @@ public final class Operations {
           && file.section(".got").filter(got -> got.contains(address)).isEmpty();
     }
     for (UsedMemory operand : code.info(instruction).getUsedMemory()) {
-      boolean isInFrame =
-          operand.getBase() == Register.RSP
-              || (operand.getBase() == Register.RBP && operand.getDisplacement() < 0);
-      if (!isInFrame && operand.getSegment() != Register.FS && !isShadow(operand)) {
+      if (!Operands.isInFrame(operand)
+          && operand.getSegment() != Register.FS
+          && !isShadow(operand)) {
         return true;
       }
     }

@@ -17,17 +17,17 @@ import java.util.Map;
  * hash, so two addresses come out the same only if the code computes the same thing twice, however
  * differently it spells it.
  */
-final class SampleMachine {
+public final class SampleMachine {
   private final Disassembly code;
   private final Map<Integer, Long> registers = new HashMap<>();
   private final Map<Long, Long> memory = new HashMap<>();
   private int callsPassed;
 
-  SampleMachine(Disassembly code) {
+  public SampleMachine(Disassembly code) {
     this.code = code;
   }
 
-  long register(int register) {
+  public long register(int register) {
     if (register == Register.NONE || Register.isIP(register)) {
       return 0;
     }
@@ -42,7 +42,7 @@ final class SampleMachine {
         + operand.getDisplacement();
   }
 
-  void execute(Instruction instruction) {
+  public void execute(Instruction instruction) {
     if (Disassembly.isCall(instruction)) {
       callsPassed++;
       registers.keySet().removeIf(register -> !Operands.survivesCalls(register));

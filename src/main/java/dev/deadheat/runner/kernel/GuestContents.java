@@ -35,7 +35,7 @@ record GuestContents(
    */
   static GuestContents of(Launch launch, Guest guest) {
     KernelImage kernel = KernelImage.open(guest.kernel());
-    KernelModules available = KernelModules.of(kernel);
+    KernelModules available = new KernelModules(kernel);
     List<KernelModule> traced = new ArrayList<>();
     List<String> patterns = new ArrayList<>(guest.patterns());
     boolean isNothingNamed = launch.modules().isEmpty() && patterns.isEmpty();
@@ -63,7 +63,7 @@ record GuestContents(
 
   /** In the order in which they are loaded. */
   List<KernelModule> modules(Optional<ScratchDisk> disk) {
-    KernelModules available = KernelModules.of(kernel);
+    KernelModules available = new KernelModules(kernel);
     List<KernelModule> wanted = new ArrayList<>(traced);
     disk.ifPresent(present -> wanted.addAll(available.findLoadable(present.modules())));
     return available.loadOrder(wanted);

@@ -1,7 +1,5 @@
 package dev.deadheat.runner.process;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.launch.Launch;
@@ -151,10 +149,7 @@ public final class Program {
       return Optional.of(
           "is setuid or setgid, so the loader ignores the probe. Hunt a copy made with cp.");
     }
-    String names =
-        elf.section(".dynstr")
-            .map(table -> new String(elf.bytesAt(table.address(), (int) table.size()), ISO_8859_1))
-            .orElse("");
+    String names = elf.textOf(".dynstr");
     if (SANITIZER.matcher(names).find()) {
       return Optional.of(
           "was built with another sanitizer, whose runtime cannot share a process with the probe."

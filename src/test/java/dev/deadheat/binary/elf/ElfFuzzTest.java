@@ -66,7 +66,7 @@ class ElfFuzzTest {
     file.variables().forEach(symbol -> file.dataAt(symbol.address()));
     file.functions().forEach(symbol -> file.functionAt(symbol.address()));
     CallFrames frames = new CallFrames(file);
-    for (UnwindTable.Entry entry : UnwindTable.of(file).entries()) {
+    for (UnwindTable.Entry entry : file.unwindEntries()) {
       assertThat(entry.end()).isGreaterThan(entry.start());
       frames.caller(entry.end() - 1, new long[CallFrames.REGISTERS], address -> address);
     }

@@ -134,7 +134,7 @@ class UnwindTableTest {
   }
 
   private static List<Entry> entries(Path path) {
-    return UnwindTable.of(ElfFile.open(path)).entries();
+    return ElfFile.open(path).unwindEntries();
   }
 
   private static List<Range> ranges(Path path) {

@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.anchors.AnchorFinder;
 import dev.deadheat.binary.anchors.Anchors;
+import dev.deadheat.binary.debuginfo.MarkedAccesses;
+import dev.deadheat.binary.debuginfo.MarkedAccesses.Mark;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.x86.BranchDependence;
 import dev.deadheat.binary.x86.Listing;
-import dev.deadheat.binary.x86.MarkedAccesses;
-import dev.deadheat.binary.x86.MarkedAccesses.Mark;
 import dev.deadheat.binary.x86.Operations;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.finding.Frame;
@@ -41,7 +41,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class KernelModuleTest {
   private static final Path MARKED = StockKernel.module("marked");
   private static final KernelModules STOCK =
-      KernelModules.of(KernelImage.open(StockKernel.image()));
+      new KernelModules(KernelImage.open(StockKernel.image()));
 
   private final Modules modules = new Modules();
   @TempDir Path folder;

@@ -1,19 +1,22 @@
-package dev.deadheat.binary.x86;
+package dev.deadheat.binary.debuginfo;
 
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Register;
-import dev.deadheat.binary.debuginfo.FrameRegisters;
+import dev.deadheat.binary.debuginfo.Entry.Base;
 import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.x86.Disassembly;
+import dev.deadheat.binary.x86.SampleMachine;
+import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 
-/** The frame that a function has built when it calls its entry hook. */
-public final class Prologue {
+/**
+ * The frame that a function has built when it calls its entry hook: where each base of its local
+ * variables then lies.
+ */
+final class Prologue {
   /** Of a rewritten function, whose hook comes first. Counts from its return address. */
-  public static final FrameRegisters BEFORE =
-      new FrameRegisters(
-          OptionalLong.of(Long.BYTES), OptionalLong.of(-Long.BYTES), OptionalLong.empty());
+  static final Map<Base, Long> BEFORE = Map.of(Base.CFA, 8L, Base.RBP, -8L);
 
   private static final int LONGEST = 1024;
 
@@ -23,7 +26,7 @@ public final class Prologue {
    * Counts from the stack pointer at the hook. A register that was realigned gets a value so far
    * off that no variable is found by it.
    */
-  public static Optional<FrameRegisters> upTo(ElfFile file, long function, long hook) {
+  static Optional<Map<Base, Long>> upTo(ElfFile file, long function, long hook) {
     Disassembly code = new Disassembly(file);
     SampleMachine machine = new SampleMachine(code);
     long cfa = machine.register(Register.RSP) + Long.BYTES;
@@ -36,10 +39,7 @@ public final class Prologue {
       next = code.at(next.getNextIP());
     }
     long rsp = machine.register(Register.RSP);
-    return Optional.of(
-        new FrameRegisters(
-            OptionalLong.of(cfa - rsp),
-            OptionalLong.of(machine.register(Register.RBP) - rsp),
-            OptionalLong.of(0)));
+    long rbp = machine.register(Register.RBP);
+    return Optional.of(Map.of(Base.CFA, cfa - rsp, Base.RBP, rbp - rsp, Base.RSP, 0L));
   }
 }

@@ -1,7 +1,5 @@
-package dev.deadheat.binary.x86;
+package dev.deadheat.binary.debuginfo;
 
-import dev.deadheat.binary.debuginfo.SourceFiles;
-import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.Step;
@@ -49,10 +47,10 @@ public final class MarkedAccesses {
   /** A line is judged as a whole, though it may have other accesses too. */
   public Mark at(Site site) {
     List<Frame> frames = symbolizer.frames(site);
-    if (frames.stream().anyMatch(frame -> DATA_RACE.matcher(textOf(frame)).find())) {
+    if (frames.stream().anyMatch(frame -> DATA_RACE.matcher(sources.line(frame).text()).find())) {
       return Mark.DATA_RACE;
     }
-    String line = textOf(frames.getFirst());
+    String line = sources.line(frames.getFirst()).text();
     if (MACRO.matcher(line).find()
         || frames.stream().anyMatch(frame -> ACCESSOR.matcher(frame.function()).matches())) {
       return Mark.ONCE;
@@ -82,10 +80,5 @@ public final class MarkedAccesses {
 
   private Mark of(Step step) {
     return step.kind().isAtomic() ? Mark.ONCE : at(step.site());
-  }
-
-  private String textOf(Frame frame) {
-    String file = frame.file();
-    return file == null ? "" : sources.line(frame.function(), file, frame.line()).text();
   }
 }
