@@ -16,7 +16,7 @@ import java.util.stream.LongStream;
  * Learns how soon the clock may hurry. Workers that loop until a sleeper wakes may as well stop
  * early. Work that has to beat a timeout must not be hurried at all.
  */
-final class ClockTuning {
+record ClockTuning(RunExecutor executor, Plan base, Settings settings) {
   /** About a millisecond of work, and about ten. */
   private static final List<Pace> QUICK_PACES =
       LongStream.of(500_000, 5_000_000).mapToObj(Pace::hurryingAfter).toList();
@@ -31,16 +31,6 @@ final class ClockTuning {
 
   /** {@code first} is to be judged in place of the first run, and was made at {@code pace}. */
   record Fit(Outcome first, Pace pace, RunOptions runOptions) {}
-
-  private final RunExecutor executor;
-  private final Plan base;
-  private final Settings settings;
-
-  ClockTuning(RunExecutor executor, Plan base, Settings settings) {
-    this.executor = executor;
-    this.base = base;
-    this.settings = settings;
-  }
 
   /** Makes further runs only if much work was done beside a sleeper. */
   Fit fit(Outcome first, RunOptions used) {

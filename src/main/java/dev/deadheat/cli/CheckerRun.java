@@ -16,6 +16,7 @@ import dev.deadheat.sanitizer.SanitizerLog;
 import dev.deadheat.store.CheckerFile;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.util.Map;
 
 /** Sets up the checker of one hunt, and tells what it found. */
 final class CheckerRun implements AutoCloseable {
@@ -30,12 +31,11 @@ final class CheckerRun implements AutoCloseable {
               Program.locate(build.toString(), hunted.directory()).toString(), hunted.directory());
       Launch launch = hunted.startedAs(Executable.replacedIn(hunted, path), hunted.directory());
       OutputStream nowhere = OutputStream.nullOutputStream();
-      RunEnvironment runEnvironment =
-          new RunEnvironment(
-              launch, SanitizerLog.variables(logs.path(), System.getenv()), nowhere, nowhere);
+      RunEnvironment runEnvironment = new RunEnvironment(launch, nowhere, nowhere);
+      Map<String, String> variables = SanitizerLog.variables(logs.path(), System.getenv());
       checker =
           new Checker(
-              new PtraceTarget(runEnvironment, supervisor::mustStop),
+              new PtraceTarget(runEnvironment, variables, supervisor::mustStop),
               path,
               Executable.librariesOf(path),
               logs.path());

@@ -105,8 +105,6 @@ final class CtestCommand implements Callable<Integer> {
     Hunt hunt =
         new SuiteHunt(out, resumes, publisher.defaults, _ -> {})
             .run(tests, command, settings, folder);
-    int status = publisher.publish(hunt, command, folder);
-    hunt.finish();
-    return status;
+    return publisher.publish(hunt, command, folder, "");
   }
 }

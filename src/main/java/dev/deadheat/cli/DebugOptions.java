@@ -2,7 +2,7 @@ package dev.deadheat.cli;
 
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.plan.ScheduleAnchors;
-import dev.deadheat.runner.gdb.DebuggedTarget;
+import dev.deadheat.runner.gdb.DebugRequest;
 import dev.deadheat.runner.gdb.Gdb;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -28,7 +28,7 @@ final class DebugOptions {
    *
    * @throws BadInputException if they cannot be met
    */
-  Optional<DebuggedTarget.Request> request(ScheduleAnchors scheduleAnchors, int times) {
+  Optional<DebugRequest> request(ScheduleAnchors scheduleAnchors, int times, Path scratch) {
     if (!isInteractive && core == null) {
       if (step != null) {
         throw new BadInputException("--step says where to stop. Add --gdb or --core FILE.");
@@ -45,9 +45,7 @@ final class DebugOptions {
     if (core != null) {
       Gdb.checkCorePlace(core);
     }
-    // A step with no point is the failure itself.
-    Integer stop =
-        step == null || step == 0 || scheduleAnchors.pointOfStep(step).isPresent() ? step : null;
-    return Optional.of(new DebuggedTarget.Request(Gdb.find(), stop, core));
+    return Optional.of(
+        new DebugRequest(scheduleAnchors, step, core, scratch, Interruption::hasHappened));
   }
 }

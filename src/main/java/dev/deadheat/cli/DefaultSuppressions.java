@@ -5,7 +5,6 @@ import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.TsanDefaults;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.report.Suppressions;
-import dev.deadheat.report.Text;
 import dev.deadheat.report.TsanOptions;
 import dev.deadheat.runner.Target;
 import java.nio.file.Path;
@@ -77,9 +76,9 @@ final class DefaultSuppressions {
     try {
       byTest.computeIfAbsent(test, _ -> new ArrayList<>()).add(reading.get());
     } catch (BadInputException e) {
-      String complaint = "deadheat: " + e.getMessage() + " Its suppressions are not applied.";
+      String complaint = e.getMessage() + " Its suppressions are not applied.";
       if (complaints.add(complaint)) {
-        System.err.println(Text.plain(complaint));
+        Main.warn(complaint);
       }
     }
   }

@@ -8,8 +8,8 @@ import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.VirtualEnvironment;
+import dev.deadheat.os.Proc;
 import dev.deadheat.report.StatusScreen;
-import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
 import java.nio.file.Path;
@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one search left.
@@ -29,26 +30,34 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
   /** Any value will do, as long as it is the same in every hunt: a day's uptime. */
   private static final long MONOTONIC_ORIGIN = Duration.ofDays(1).toNanos();
 
-  static VirtualEnvironment newEnvironment(long seed) {
+  private static VirtualEnvironment newEnvironment(long seed) {
     long now = TimeUnit.SECONDS.toNanos(Instant.now().getEpochSecond());
     // A pool that is sized by the processors must have more than one thread.
     return new VirtualEnvironment(
         now, MONOTONIC_ORIGIN, seed, Math.max(2, Runtime.getRuntime().availableProcessors()));
   }
 
-  /** Wires a campaign, lets the caller prepare it, and runs it. It saves its own results. */
+  /**
+   * Wires a campaign, lets the caller prepare it, and runs it. It saves its own results.
+   *
+   * @param given null for the environment of the campaign that is resumed, or else a new one
+   */
   static Hunt run(
       Launch launch,
       Settings settings,
-      VirtualEnvironment virtualEnvironment,
+      @Nullable VirtualEnvironment given,
       OutFolder folder,
       CampaignFolder state,
       DefaultSuppressions defaults,
       Consumer<Campaign> preparation) {
-    Supervisor supervisor = new Supervisor(Interruption::hasHappened, settings.deadline());
-    try (Targets.Opened targets = Targets.open(launch, virtualEnvironment, supervisor);
+    VirtualEnvironment virtualEnvironment =
+        given != null
+            ? given
+            : state.earlierEnvironment().orElseGet(() -> newEnvironment(settings.seed()));
+    Supervisor supervisor = Interruption.supervisor(settings.deadline());
+    try (Targets targets = Targets.open(launch, virtualEnvironment, supervisor);
         DefaultSuppressions.Watch _ = defaults.watch(launch, targets.first());
-        StatusScreen status = new StatusScreen(Terminals.isTerminal(2), supervisor::phase);
+        StatusScreen status = new StatusScreen(Proc.isTerminal(2), supervisor::phase);
         Campaign campaign =
             new Campaign(
                 targets.first(),
@@ -64,16 +73,6 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
       preparation.accept(campaign);
       return new Hunt(campaign.run(), campaign.complaint(), state.setAside());
     }
-  }
-
-  /** Tells what is left to tell once the result is shown. Throws the complaint. */
-  void finish() {
-    setAside.ifPresent(
-        aside ->
-            System.err.println(
-                Text.plain(
-                    "deadheat: the campaign that was in this folder is now in " + aside + ".")));
-    throwComplaint();
   }
 
   void throwComplaint() {

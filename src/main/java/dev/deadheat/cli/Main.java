@@ -140,6 +140,10 @@ public sealed class Main {
     return OWN_FAULT;
   }
 
+  static void warn(String message) {
+    System.err.println(Text.plain("deadheat: " + message));
+  }
+
   private static int refuse(String message) {
     System.err.println("deadheat: " + Text.plainLines(message));
     return BAD_INPUT;

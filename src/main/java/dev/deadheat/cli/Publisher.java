@@ -18,7 +18,6 @@ import dev.deadheat.report.ReportContent;
 import dev.deadheat.report.SarifReport;
 import dev.deadheat.report.Suppressions;
 import dev.deadheat.report.TerminalReport;
-import dev.deadheat.report.Text;
 import dev.deadheat.report.TsanOptions;
 import dev.deadheat.store.MergedReport;
 import dev.deadheat.store.OutFolder;
@@ -139,7 +138,10 @@ final class Publisher {
 
   /** For a result that was just saved in the folder. Returns the exit status. */
   int publish(HuntResult result, List<String> command, OutFolder out) {
-    ReportContent content = content(result, command, out::scheduleOf);
+    return publish(content(result, command, out::scheduleOf), out);
+  }
+
+  private int publish(ReportContent content, OutFolder out) {
     Path folder = out.shown(Path.of(""));
     try {
       out.addAssessment(content.assessment());
@@ -147,7 +149,8 @@ final class Publisher {
         if (form.isAbsentFrom(folder) || form.isOwnIn(folder)) {
           form.write(folder, render(form, content));
         } else {
-          warn(form.in(folder) + " is not Deadheat's, and was left alone. Choose another --out.");
+          Main.warn(
+              form.in(folder) + " is not Deadheat's, and was left alone. Choose another --out.");
         }
       }
     } finally {
@@ -156,13 +159,20 @@ final class Publisher {
     return status(content);
   }
 
-  /** The same for a search. If it has a complaint, its report.json may be an earlier one. */
-  int publish(Hunt hunt, List<String> command, OutFolder folder) {
-    if (hunt.complaint().isEmpty()) {
-      return publish(hunt.result(), command, folder);
-    }
+  /** The same for a search, with a text to follow it. Throws the search's complaint at the end. */
+  int publish(Hunt hunt, List<String> command, OutFolder folder, String postscript) {
     ReportContent content = content(hunt.result(), command, folder::scheduleOf);
-    print(content, List.of(folder.shown(Path.of(""))));
+    if (hunt.complaint().isEmpty()) {
+      publish(content, folder);
+    } else {
+      // The folder's report.json may be an earlier one.
+      print(content, List.of(folder.shown(Path.of(""))));
+    }
+    System.out.print(postscript);
+    hunt.setAside()
+        .ifPresent(
+            aside -> Main.warn("the campaign that was in this folder is now in " + aside + "."));
+    hunt.throwComplaint();
     return status(content);
   }
 
@@ -177,7 +187,7 @@ final class Publisher {
         }
       }
     } catch (BadInputException unwritable) {
-      warn("there is no report.html: " + unwritable.getMessage());
+      Main.warn("there is no report.html: " + unwritable.getMessage());
     }
     print(content, folders);
     return status(content);
@@ -222,9 +232,5 @@ final class Publisher {
     return result.hasTested() && result.stop() != HuntResult.Stop.INTERRUPTED
         ? Main.NOTHING_FOUND
         : Main.BAD_INPUT;
-  }
-
-  private static void warn(String message) {
-    System.err.println(Text.plain("deadheat: " + message));
   }
 }

@@ -58,19 +58,4 @@ final class Relaunch {
     return new BuildMatch(
         schedule, program, () -> Executable.librariesOf(program), modules, symbolizer);
   }
-
-  /** The other build may be prebuilt where the saved one was not, or the other way round. */
-  static Launch ofOtherBuild(Launch saved) {
-    return new Launch(
-        saved.command(),
-        saved.directory(),
-        saved.input(),
-        saved.reset(),
-        saved.client(),
-        saved.modules(),
-        false,
-        saved.isFuzzed(),
-        saved.test(),
-        saved.guest());
-  }
 }

@@ -18,12 +18,11 @@ import dev.deadheat.replay.Verdict;
 import dev.deadheat.report.LaunchText;
 import dev.deadheat.report.Text;
 import dev.deadheat.runner.Target;
+import dev.deadheat.runner.gdb.DebugRequest;
 import dev.deadheat.runner.gdb.DebuggedTarget;
-import dev.deadheat.runner.kernel.GuestDebugger;
 import dev.deadheat.runner.kernel.KernelTarget;
 import dev.deadheat.runner.process.ProcessTarget;
 import dev.deadheat.runner.process.RunEnvironment;
-import dev.deadheat.runner.ptrace.DebuggedRun;
 import dev.deadheat.runner.ptrace.PtraceTarget;
 import dev.deadheat.store.ScheduleFile;
 import dev.deadheat.suite.Fixtures;
@@ -79,6 +78,8 @@ final class ReplayCommand implements Callable<Integer> {
   private final Echo echo = new Echo();
   private final OutputStream errors = System.err;
   private final Modules modules = new Modules();
+  private final Supervisor supervisor = Interruption.supervisor(Deadline.after(null));
+  private Optional<DebugRequest> debugging = Optional.empty();
 
   @Override
   public Integer call() {
@@ -97,36 +98,31 @@ final class ReplayCommand implements Callable<Integer> {
       throw new BadInputException(
           "this schedule is of a kernel, which runs only in QEMU. Leave out --native and --core.");
     }
-    Optional<DebuggedTarget.Request> debugging =
-        debugOptions.request(saved.replay().scheduleAnchors(), times);
-    if (saved.replay().isPlain() && debugging.isPresent()) {
-      throw new BadInputException(
-          "this failure came only in plain runs, and has no order to stop in. Run the program in"
-              + " gdb yourself.");
-    }
-    Supervisor supervisor = Interruption.supervisor(Deadline.after(null));
     Verdict verdict;
     try (Scratch scratch = Scratch.onDisk();
         Fixtures fixtures = new Fixtures(supervisor);
         Symbolizer symbolizer = new Symbolizer(modules)) {
+      debugging = debugOptions.request(saved.replay().scheduleAnchors(), times, scratch.path());
+      if (saved.replay().isPlain() && debugging.isPresent()) {
+        throw new BadInputException(
+            "this failure came only in plain runs, and has no order to stop in. Run the program in"
+                + " gdb yourself.");
+      }
       Schedule schedule =
           saved.launchedBy(
               Relaunch.of(saved.launch(), words, main.folder, scratch.path(), supervisor));
       System.err.print(LaunchText.of(schedule.launch()));
       BuildMatch match = Relaunch.match(schedule, modules, symbolizer);
       fixtures.provide(schedule.launch().test());
-      verdict =
-          saved.replay().isPlain()
-              ? plainly(schedule)
-              : isNative
-                  ? natively(schedule, match, symbolizer, debugging, scratch.path())
-                  : withProbe(
-                      migrated(schedule, match, supervisor),
-                      match,
-                      symbolizer,
-                      debugging,
-                      scratch.path());
+      if (saved.replay().isPlain()) {
+        verdict = plainly(schedule);
+      } else if (isNative) {
+        verdict = natively(schedule, match, symbolizer);
+      } else {
+        verdict = withProbe(migrated(schedule, match), match, symbolizer);
+      }
     }
+    verdict = verdict.adding(debugging.map(DebugRequest::remarks).orElse(List.of()));
     echo.endLine();
     if (verdict.kind() == Verdict.Kind.UNTESTED && verdict.runs() == 0) {
       throw new BadInputException(String.join("\n", verdict.lines()));
@@ -140,11 +136,11 @@ final class ReplayCommand implements Callable<Integer> {
     };
   }
 
-  private static Schedule migrated(Schedule schedule, BuildMatch match, Supervisor supervisor) {
+  private Schedule migrated(Schedule schedule, BuildMatch match) {
     if (!match.isSameBuild() || !ScheduleMigration.isNeeded(schedule)) {
       return schedule;
     }
-    try (Targets.Opened quiet =
+    try (Targets quiet =
         Targets.open(schedule.launch(), schedule.virtualEnvironment(), supervisor)) {
       return new ScheduleMigration(schedule, quiet.first(), supervisor::mustStop)
           .migrate(match.siteMapping());
@@ -154,48 +150,26 @@ final class ReplayCommand implements Callable<Integer> {
   private Verdict plainly(Schedule schedule) {
     try (ProcessTarget target =
         new ProcessTarget(
-            schedule.launch(),
-            schedule.virtualEnvironment(),
-            echo,
-            errors,
-            Interruption::hasHappened)) {
+            schedule.launch(), schedule.virtualEnvironment(), echo, errors, supervisor)) {
       return PlainReplayer.replay(schedule, target, times, Interruption::hasHappened);
     }
   }
 
-  private Verdict natively(
-      Schedule schedule,
-      BuildMatch match,
-      Symbolizer symbolizer,
-      Optional<DebuggedTarget.Request> debugging,
-      Path scratch) {
+  private Verdict natively(Schedule schedule, BuildMatch match, Symbolizer symbolizer) {
     NativeReplayer replayer = new NativeReplayer(schedule, match, modules, symbolizer);
-    RunEnvironment runEnvironment = new RunEnvironment(schedule.launch(), Map.of(), echo, errors);
-    try (PtraceTarget target = new PtraceTarget(runEnvironment, Interruption::hasHappened)) {
-      if (debugging.isEmpty()) {
-        return replayer.replay(target::run, times, Interruption::hasHappened);
-      }
-      DebuggedRun debugged =
-          new DebuggedRun(
-              target,
-              debugging.get(),
-              schedule.replay().scheduleAnchors(),
-              scratch,
-              Interruption::hasHappened);
-      return replayer
-          .replay(debugged::run, 1, Interruption::hasHappened)
-          .adding(debugged.remarks());
+    RunEnvironment runEnvironment = new RunEnvironment(schedule.launch(), echo, errors);
+    try (PtraceTarget target =
+        new PtraceTarget(runEnvironment, Map.of(), Interruption::hasHappened)) {
+      return replayer.replay(
+          plan -> debugging.isEmpty() ? target.run(plan) : target.debug(plan, debugging.get()),
+          times,
+          Interruption::hasHappened);
     }
   }
 
-  private Verdict withProbe(
-      Schedule schedule,
-      BuildMatch match,
-      Symbolizer symbolizer,
-      Optional<DebuggedTarget.Request> debugging,
-      Path scratch) {
-    Launch launch =
-        match.isSameBuild() ? schedule.launch() : Relaunch.ofOtherBuild(schedule.launch());
+  private Verdict withProbe(Schedule schedule, BuildMatch match, Symbolizer symbolizer) {
+    // Another build may be prebuilt where the saved one was not, or the other way round.
+    Launch launch = match.isSameBuild() ? schedule.launch() : schedule.launch().prebuilt(false);
     Function<Target, Verdict> replay =
         target ->
             match.isSameBuild()
@@ -205,26 +179,18 @@ final class ReplayCommand implements Callable<Integer> {
     if (launch.guest() != null) {
       try (KernelTarget target =
           KernelTarget.boot(launch, echo, errors, Interruption::hasHappened)) {
-        Optional<GuestDebugger> debugger =
-            debugging.map(request -> target.debug(request, schedule.replay()));
-        return replay.apply(target).adding(debugger.map(GuestDebugger::remarks).orElse(List.of()));
+        debugging.ifPresent(request -> target.debug(request, schedule.replay()));
+        return replay.apply(target);
       }
     }
     try (ProcessTarget target =
-        new ProcessTarget(
-            launch, schedule.virtualEnvironment(), echo, errors, Interruption::hasHappened)) {
+        new ProcessTarget(launch, schedule.virtualEnvironment(), echo, errors, supervisor)) {
       if (debugging.isEmpty()) {
         return replay.apply(target);
       }
       try (DebuggedTarget debugged =
-          new DebuggedTarget(
-              target,
-              debugging.get(),
-              schedule.replay(),
-              match.siteMapping(),
-              scratch,
-              Interruption::hasHappened)) {
-        return replay.apply(debugged).adding(debugged.remarks());
+          new DebuggedTarget(target, debugging.get(), schedule.replay(), match.siteMapping())) {
+        return replay.apply(debugged);
       }
     }
   }

@@ -1,6 +1,5 @@
 package dev.deadheat.cli;
 
-import dev.deadheat.report.Text;
 import dev.deadheat.store.MergedReport;
 import dev.deadheat.store.OutFolder;
 import java.nio.file.Path;
@@ -41,12 +40,10 @@ final class ReportCommand implements Callable<Integer> {
     }
     OutFolder folder = merged.saveIn(out);
     for (Path program : merged.lostPrograms()) {
-      System.err.println(
-          Text.plain(
-              "deadheat: "
-                  + program
-                  + " is gone, and was not copied. To replay, name the program or its source after"
-                  + " --."));
+      Main.warn(
+          program
+              + " is gone, and was not copied. To replay, name the program or its source after"
+              + " --.");
     }
     return publisher.publish(merged.shown(), merged.command(), folder);
   }

@@ -11,7 +11,6 @@ import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.TsanVerdict;
 import dev.deadheat.model.launch.Guest;
 import dev.deadheat.model.launch.Launch;
-import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.os.Scratch;
 import dev.deadheat.runner.process.Program;
 import dev.deadheat.runner.process.SourceBuild;
@@ -131,9 +130,7 @@ abstract class SearchCommand implements Callable<Integer> {
       Hunt hunt =
           new SuiteHunt(out, resumes, publisher.defaults, _ -> {})
               .run(cases.get(), command, settings, folder);
-      int status = publisher.publish(hunt, command, folder);
-      hunt.finish();
-      return status;
+      return publisher.publish(hunt, command, folder, "");
     }
     try (CampaignFolder state = CampaignFolder.open(out, launch, resumes)) {
       return search(launch, settings, folder, state);
@@ -150,9 +147,8 @@ abstract class SearchCommand implements Callable<Integer> {
         .findFirst()
         .ifPresent(
             option ->
-                System.err.println(
-                    "deadheat: "
-                        + option
+                Main.warn(
+                    option
                         + " goes to the program. Put Deadheat's options before the program's"
                         + " name."));
   }
@@ -187,8 +183,7 @@ abstract class SearchCommand implements Callable<Integer> {
   }
 
   private int search(Launch launch, Settings settings, OutFolder folder, CampaignFolder state) {
-    VirtualEnvironment virtualEnvironment =
-        state.earlierEnvironment().orElseGet(() -> Hunt.newEnvironment(settings.seed()));
+
     Hunt hunt;
     String warnings;
     try (CheckerRun checker =
@@ -197,7 +192,7 @@ abstract class SearchCommand implements Callable<Integer> {
           Hunt.run(
               launch,
               settings,
-              virtualEnvironment,
+              null,
               folder,
               state,
               publisher.defaults,
@@ -210,9 +205,6 @@ abstract class SearchCommand implements Callable<Integer> {
       warnings = checker == null ? "" : checker.save(hunt.result(), out);
     }
     publisher.include(verdicts(hunt.result()));
-    int status = publisher.publish(hunt, launch.command(), folder);
-    System.out.print(warnings);
-    hunt.finish();
-    return status;
+    return publisher.publish(hunt, launch.command(), folder, warnings);
   }
 }

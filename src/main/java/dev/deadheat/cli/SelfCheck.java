@@ -31,6 +31,12 @@ final class SelfCheck {
   /** {@code advice} says what went wrong, and how to mend it. */
   record Result(State state, String name, String feature, String advice) {}
 
+  private record Feature(String name, String text) {
+    Result is(State state, String advice) {
+      return new Result(state, name, text, advice);
+    }
+  }
+
   private static final Duration LIMIT = Duration.ofMinutes(5);
   private static final String NOEXEC_REMEDY =
       "See that TMPDIR, /dev/shm and ~/.cache can be written and are not mounted noexec.";
@@ -63,24 +69,19 @@ final class SelfCheck {
       String name, String example, String variable, String usual, String packages) {
     String named = System.getenv().getOrDefault(variable, "");
     String compiler = named.isEmpty() ? usual : named;
-    String feature = "hunts of programs built with " + compiler;
+    Feature feature = new Feature(name, "hunts of programs built with " + compiler);
     if (named.isEmpty() && !isPresent(usual)) {
-      return new Result(
+      return feature.is(
           State.MISSING,
-          name,
-          feature,
           "Install it (apt-get install " + packages + "), or name clang in " + variable + ".");
     }
     Subprocess hunt = hunt(name, home.resolve("examples").resolve(example));
     if (hunt.status() == Main.FOUND && !hunt.out().contains(example + ":")) {
-      return new Result(
+      return feature.is(
           State.FAILED,
-          name,
-          feature,
           "Its findings have no source lines. Install addr2line (apt-get install binutils).");
     }
     return judged(
-        name,
         feature,
         hunt,
         "The compiler needs its headers (apt-get install " + packages + "). " + NOEXEC_REMEDY);
@@ -92,31 +93,31 @@ final class SelfCheck {
       SavedReport report = SavedReport.read(scratch.resolve("patched"));
       schedule = report.schedulePath(report.result().findings().getFirst().id());
     }
-    return judged("patched", "hunts of prebuilt and stripped programs", hunt, NOEXEC_REMEDY);
+    return judged(
+        new Feature("patched", "hunts of prebuilt and stripped programs"), hunt, NOEXEC_REMEDY);
   }
 
   private Result nativeReplay() {
     return replayed(
-        "ptrace",
-        "replay --native",
+        new Feature("ptrace", "replay --native"),
         Gdb.ATTACH_REMEDY + " A seccomp profile must allow it too.",
         "--native");
   }
 
   private Result debugger() {
-    String feature = "replay --gdb and --core";
+    Feature feature = new Feature("gdb", "replay --gdb and --core");
     try {
       Gdb.find();
     } catch (BadInputException absent) {
-      return new Result(State.MISSING, "gdb", feature, String.valueOf(absent.getMessage()));
+      return feature.is(State.MISSING, String.valueOf(absent.getMessage()));
     }
-    return replayed("gdb", feature, Gdb.ATTACH_REMEDY, "--core=core");
+    return replayed(feature, Gdb.ATTACH_REMEDY, "--core=core");
   }
 
   private Result ctest() {
-    String feature = "deadheat ctest";
+    Feature feature = new Feature("ctest", "deadheat ctest");
     if (!isPresent("ctest")) {
-      return new Result(State.MISSING, "ctest", feature, "Install CMake (apt-get install cmake).");
+      return feature.is(State.MISSING, "Install CMake (apt-get install cmake).");
     }
     try {
       Files.writeString(
@@ -126,7 +127,6 @@ final class SelfCheck {
       throw new UncheckedIOException(e);
     }
     return judged(
-        "ctest",
         feature,
         deadheat("ctest", "--runs", "30", "--out", "ctest", "."),
         "It needs CMake 3.14 or later, and the hunts above.");
@@ -134,21 +134,17 @@ final class SelfCheck {
 
   /** No kernel has a fault on demand, so a guest that boots and ends a traced run must do. */
   private Result kernel() {
-    String feature = "hunts with --kernel";
+    Feature feature = new Feature("kernel", "hunts with --kernel");
     if (System.getenv().getOrDefault("DEADHEAT_QEMU", "").isBlank()
         && !isPresent("qemu-system-x86_64")) {
-      return new Result(
+      return feature.is(
           State.MISSING,
-          "kernel",
-          feature,
           "Install QEMU (apt-get install qemu-system-x86), or set DEADHEAT_QEMU to its path.");
     }
     Path image = kernel != null ? kernel.toAbsolutePath() : installedKernel().orElse(null);
     if (image == null) {
-      return new Result(
+      return feature.is(
           State.MISSING,
-          "kernel",
-          feature,
           "QEMU is there, but /boot has no readable kernel to try it with. Name one: deadheat"
               + " doctor --kernel FILE.");
     }
@@ -167,12 +163,11 @@ final class SelfCheck {
     boolean hasRun =
         (hunt.status() == Main.NOTHING_FOUND || hunt.status() == Main.FOUND)
             && SavedReport.read(scratch.resolve("kernel")).result().coverage().completeRuns() > 0;
+    Feature booted = new Feature("kernel", feature.text() + " " + image);
     return hasRun
-        ? new Result(State.OK, "kernel", feature + " " + image, "")
-        : new Result(
+        ? booted.is(State.OK, "")
+        : booted.is(
             State.FAILED,
-            "kernel",
-            feature + " " + image,
             hunt.lastWords()
                 + "\n"
                 + "It needs QEMU 7.2 or later with plugins, and an x86-64 kernel. Try another:"
@@ -194,23 +189,17 @@ final class SelfCheck {
         .findFirst();
   }
 
-  private Result replayed(String name, String feature, String remedy, String option) {
+  private Result replayed(Feature feature, String remedy, String option) {
     return schedule == null
-        ? new Result(
-            State.MISSING,
-            name,
-            feature,
-            "It was not tried. Mend the hunts of prebuilt programs first.")
-        : judged(name, feature, deadheat("replay", schedule.toString(), option), remedy);
+        ? feature.is(State.MISSING, "It was not tried. Mend the hunts of prebuilt programs first.")
+        : judged(feature, deadheat("replay", schedule.toString(), option), remedy);
   }
 
-  private static Result judged(String name, String feature, Subprocess subprocess, String remedy) {
+  private static Result judged(Feature feature, Subprocess subprocess, String remedy) {
     return subprocess.status() == Main.FOUND
-        ? new Result(State.OK, name, feature, "")
-        : new Result(
+        ? feature.is(State.OK, "")
+        : feature.is(
             State.FAILED,
-            name,
-            feature,
             "The example's fault did not show (status %d):\n%s\n%s"
                 .formatted(subprocess.status(), subprocess.lastWords(), remedy));
   }

@@ -3,11 +3,11 @@ package dev.deadheat.cli;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Phase;
 import dev.deadheat.model.Supervisor;
+import dev.deadheat.os.Proc;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
@@ -29,19 +29,13 @@ final class StandardInput {
   StandardInput(Path file) {
     this.file = file;
     // If the input was closed, descriptor 0 is now one of the JVM's own files.
-    if (Terminals.isTerminal(0) || isInJavaHome()) {
+    String opened = Proc.fileOf(0);
+    if (Proc.isTerminal(0)
+        || opened.isEmpty()
+        || Path.of(opened).startsWith(System.getProperty("java.home", "/none"))) {
       firstByte.complete(-1);
     } else {
       Thread.ofPlatform().daemon().start(this::readFirstByte);
-    }
-  }
-
-  private static boolean isInJavaHome() {
-    try {
-      return Files.readSymbolicLink(Terminals.pathOf(0))
-          .startsWith(System.getProperty("java.home", "/none"));
-    } catch (IOException _) {
-      return true;
     }
   }
 

@@ -6,8 +6,6 @@ import dev.deadheat.campaign.Campaign;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.launch.Launch;
-import dev.deadheat.model.launch.VirtualEnvironment;
-import dev.deadheat.report.Text;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
 import dev.deadheat.store.SavedReport;
@@ -82,12 +80,11 @@ final class SuiteHunt {
         ownRuns != null ? ownRuns : goesOn ? SavedReport.read(place).result().coverage().runs() : 0;
     OutFolder folder = OutFolder.open(place);
     try (CampaignFolder state = CampaignFolder.open(place, test, goesOn)) {
-      VirtualEnvironment virtualEnvironment =
-          state.earlierEnvironment().orElseGet(() -> Hunt.newEnvironment(settings.seed()));
+
       Hunt.run(
               test,
               settings,
-              virtualEnvironment,
+              null,
               folder,
               state,
               defaults,
@@ -98,10 +95,8 @@ final class SuiteHunt {
     long runs = report.result().coverage().runs();
     runsSoFar.put(place, runs);
     if (ownRuns != null) {
-      System.err.println(
-          Text.plain(
-              "deadheat: %s: runs %d, findings %d"
-                  .formatted(name, runs, report.result().findings().size())));
+      Main.warn(
+          "%s: runs %d, findings %d".formatted(name, runs, report.result().findings().size()));
     }
     return new Suite.ResumedPart(report, runs - runsBefore);
   }

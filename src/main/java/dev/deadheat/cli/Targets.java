@@ -9,31 +9,28 @@ import dev.deadheat.runner.process.ProcessTarget;
 import java.io.OutputStream;
 import java.util.function.Supplier;
 
-/** Chooses the target for a launch. */
-final class Targets {
-  /**
-   * A target for a search, which shows none of the program's output.
-   *
-   * @param twins makes a target like the first for each further job
-   * @param launch gives the launch as the target has come to know it
-   */
-  record Opened(Target first, Supplier<Target> twins, Supplier<Launch> launch)
-      implements AutoCloseable {
-    @Override
-    public void close() {
-      first.close();
-    }
-  }
+/**
+ * The targets of a search, which show none of the program's output.
+ *
+ * @param twins makes a target like the first for each further job
+ * @param launch gives the launch as the target has come to know it
+ */
+record Targets(Target first, Supplier<Target> twins, Supplier<Launch> launch)
+    implements AutoCloseable {
 
-  private Targets() {}
-
-  static Opened open(Launch launch, VirtualEnvironment virtualEnvironment, Supervisor supervisor) {
+  static Targets open(Launch launch, VirtualEnvironment virtualEnvironment, Supervisor supervisor) {
     OutputStream nowhere = OutputStream.nullOutputStream();
     if (launch.guest() != null) {
       KernelTarget kernel = KernelTarget.boot(launch, nowhere, nowhere, supervisor::mustStop);
-      return new Opened(kernel, kernel::twin, () -> launch);
+      return new Targets(kernel, kernel::twin, () -> launch);
     }
-    ProcessTarget target = new ProcessTarget(launch, virtualEnvironment, supervisor);
-    return new Opened(target, target::twin, target::launch);
+    ProcessTarget target =
+        new ProcessTarget(launch, virtualEnvironment, nowhere, nowhere, supervisor);
+    return new Targets(target, target::twin, target::launch);
+  }
+
+  @Override
+  public void close() {
+    first.close();
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.debuginfo.Symbolizer;
+import dev.deadheat.campaign.Campaign;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Supervisor;
@@ -15,8 +16,6 @@ import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.finding.Untested;
 import dev.deadheat.model.identity.Bug;
 import dev.deadheat.model.launch.Launch;
-import dev.deadheat.model.launch.VirtualEnvironment;
-import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.Input;
 import dev.deadheat.os.Scratch;
 import dev.deadheat.replay.Verdict;
@@ -34,9 +33,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -101,52 +99,45 @@ final class VerifyCommand implements Callable<Integer> {
     Launch launch = launch(first.launch(), folder, supervisor);
     // The findings of a suite come from different tests.
     Map<String, Launch> tests = new LinkedHashMap<>();
-    schedules.values().stream()
-        .map(Schedule::launch)
-        .forEach(
-            each ->
-                Optional.ofNullable(each.test().name())
-                    .ifPresent(
-                        name ->
-                            tests.computeIfAbsent(name, _ -> launch(each, folder, supervisor))));
+    for (Schedule each : schedules.values()) {
+      String name = each.launch().test().name();
+      if (name != null) {
+        tests.computeIfAbsent(name, _ -> launch(each.launch(), folder, supervisor));
+      }
+    }
     Modules modules = new Modules();
     try (Symbolizer symbolizer = new Symbolizer(modules)) {
       Verification verification = new Verification(symbolizer, findings);
-      schedules.forEach(
-          (id, schedule) ->
-              replay(
-                  verification,
-                  id,
-                  schedule,
-                  tests.getOrDefault(schedule.launch().test().name(), launch),
-                  modules,
-                  symbolizer,
-                  supervisor));
-      if (!tests.isEmpty()) {
-        Hunt hunt =
-            new SuiteHunt(
-                    place,
-                    false,
-                    new DefaultSuppressions(),
-                    campaign -> campaign.focusOn(verification.focus()))
-                .run(TestList.of(List.copyOf(tests.values())), saved.command(), settings, folder);
-        countAllBut(suppressedAgain(saved, hunt.result()), saved, failOn);
-        return tell(
-            verification.results(hunt.result(), this::bearsOnFix), hunt.result(), launch, folder);
+      for (Map.Entry<String, Schedule> each : schedules.entrySet()) {
+        Launch own = tests.getOrDefault(each.getValue().launch().test().name(), launch);
+        replay(verification, each.getKey(), each.getValue(), own, modules, symbolizer, supervisor);
       }
-      List<Input> inputs =
-          schedules.values().stream()
-              .flatMap(each -> Stream.ofNullable(each.replay().runOptions().input()))
-              .distinct()
-              .toList();
-      HuntResult search =
-          search(
-              launch,
-              settings.startingFrom(inputs),
-              first.virtualEnvironment(),
-              verification.focus(),
-              place,
-              folder);
+      Consumer<Campaign> focus = campaign -> campaign.focusOn(verification.focus());
+      Hunt hunt;
+      if (tests.isEmpty()) {
+        List<Input> inputs =
+            schedules.values().stream()
+                .flatMap(each -> Stream.ofNullable(each.replay().runOptions().input()))
+                .distinct()
+                .toList();
+        try (CampaignFolder state = CampaignFolder.open(place, launch, false)) {
+          hunt =
+              Hunt.run(
+                  launch,
+                  settings.startingFrom(inputs),
+                  first.virtualEnvironment(),
+                  folder,
+                  state,
+                  new DefaultSuppressions(),
+                  focus);
+        }
+      } else {
+        hunt =
+            new SuiteHunt(place, false, new DefaultSuppressions(), focus)
+                .run(TestList.of(List.copyOf(tests.values())), saved.command(), settings, folder);
+      }
+      hunt.throwComplaint();
+      HuntResult search = hunt.result();
       countAllBut(suppressedAgain(saved, search), saved, failOn);
       return tell(verification.results(search, this::bearsOnFix), search, launch, folder);
     }
@@ -180,8 +171,9 @@ final class VerifyCommand implements Callable<Integer> {
 
   private Launch launch(Launch saved, OutFolder folder, Supervisor supervisor) {
     try (Scratch scratch = Scratch.onDisk()) {
+      // The fixed build may be prebuilt where the saved one was not, or the other way round.
       Launch launch =
-          Relaunch.ofOtherBuild(Relaunch.of(saved, words, main.folder, scratch.path(), supervisor));
+          Relaunch.of(saved, words, main.folder, scratch.path(), supervisor).prebuilt(false);
       List<String> command = new ArrayList<>(launch.command());
       if (Path.of(command.getFirst()).startsWith(scratch.path())) {
         command.set(0, folder.keep(Path.of(command.getFirst())).toString());
@@ -203,7 +195,7 @@ final class VerifyCommand implements Callable<Integer> {
       Supervisor supervisor) {
     Schedule schedule = saved.launchedBy(launch.reading(saved.launch().input()));
     try (Fixtures fixtures = new Fixtures(supervisor);
-        Targets.Opened targets =
+        Targets targets =
             Targets.open(schedule.launch(), schedule.virtualEnvironment(), supervisor)) {
       fixtures.provide(launch.test());
       verification.replay(
@@ -215,28 +207,6 @@ final class VerifyCommand implements Callable<Integer> {
       if (supervisor.mustStop()) {
         throw supervisor.stoppedIn("the replay of " + id);
       }
-    }
-  }
-
-  private HuntResult search(
-      Launch launch,
-      Settings settings,
-      VirtualEnvironment virtualEnvironment,
-      Set<Site> focus,
-      Path place,
-      OutFolder folder) {
-    try (CampaignFolder state = CampaignFolder.open(place, launch, false)) {
-      Hunt hunt =
-          Hunt.run(
-              launch,
-              settings,
-              virtualEnvironment,
-              folder,
-              state,
-              new DefaultSuppressions(),
-              campaign -> campaign.focusOn(focus));
-      hunt.throwComplaint();
-      return hunt.result();
     }
   }
 

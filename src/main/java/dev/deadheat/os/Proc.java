@@ -31,8 +31,22 @@ public final class Proc {
 
   /** The path of the program that the process runs; empty if it has gone. */
   public static String program(int pid) {
+    return link(pid + "/exe");
+  }
+
+  /** What a descriptor of Deadheat's own is open on; empty if it is closed. */
+  public static String fileOf(int descriptor) {
+    return link("self/fd/" + descriptor);
+  }
+
+  /** Java can tell only for input and output at once. */
+  public static boolean isTerminal(int descriptor) {
+    return fileOf(descriptor).matches("/dev/(pts/.*|tty.*|console)");
+  }
+
+  private static String link(String name) {
     try {
-      return Files.readSymbolicLink(Path.of("/proc/" + pid + "/exe")).toString();
+      return Files.readSymbolicLink(Path.of("/proc/" + name)).toString();
     } catch (IOException _) {
       return "";
     }

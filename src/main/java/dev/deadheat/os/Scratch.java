@@ -35,11 +35,8 @@ public final class Scratch implements AutoCloseable {
 
   /** In the user's folder for temporary files. */
   public static Scratch onDisk() {
-    Path parent =
-        Path.of(
-            System.getenv().getOrDefault("TMPDIR", "").isEmpty()
-                ? "/tmp"
-                : System.getenv("TMPDIR"));
+    String named = System.getenv().getOrDefault("TMPDIR", "");
+    Path parent = Path.of(named.isEmpty() ? "/tmp" : named);
     try {
       return new Scratch(parent.toAbsolutePath());
     } catch (IOException e) {

@@ -51,8 +51,8 @@ public final class RebuiltReplayer {
     wording = new ReplayWording(replay, siteMapping, symbolizer);
   }
 
-  /** The order in this build, once it has been replayed; empty if points are gone. */
-  public List<Chain> order() {
+  /** The order in this build. */
+  private List<Chain> order() {
     return List.copyOf(savedChains.keySet());
   }
 

@@ -18,19 +18,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Says where points and threads are, and why an order was not kept. */
-final class ReplayWording {
+record ReplayWording(Replay replay, SiteMapping siteMapping, Symbolizer symbolizer) {
   private static final int MOST_FRAMES = 12;
   private static final int MOST_THREADS = 16;
-
-  private final Replay replay;
-  private final SiteMapping siteMapping;
-  private final Symbolizer symbolizer;
-
-  ReplayWording(Replay replay, SiteMapping siteMapping, Symbolizer symbolizer) {
-    this.replay = replay;
-    this.siteMapping = siteMapping;
-    this.symbolizer = symbolizer;
-  }
 
   /** A site of the schedule, at its line in the build at hand if it has one. */
   String site(Site site) {

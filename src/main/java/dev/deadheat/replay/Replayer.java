@@ -27,12 +27,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /** Runs a schedule, and counts how often its finding comes. */
-public final class Replayer {
-  private final Schedule schedule;
-
-  public Replayer(Schedule schedule) {
-    this.schedule = schedule;
-  }
+public record Replayer(Schedule schedule) {
 
   /**
    * A schedule counts steps, so it means nothing for any other code.

@@ -30,21 +30,12 @@ import java.util.function.BooleanSupplier;
  * <p>Switches count steps, and a release may count more calls as steps. The points of the order
  * name sites, which stay. So if the saved switches no longer give the finding, the order is
  * enforced until a run gives it, and that run's switches take their place.
+ *
+ * @param target of the schedule's own build; it should not show the program's output
  */
-public final class ScheduleMigration {
+public record ScheduleMigration(Schedule saved, Target target, BooleanSupplier isInterrupted) {
   private static final int MOST_ATTEMPTS = 500;
   private static final Duration LONGEST_SEARCH = Duration.ofSeconds(30);
-
-  private final Schedule saved;
-  private final Target target;
-  private final BooleanSupplier isInterrupted;
-
-  /** The target is of the schedule's own build, and should not show the program's output. */
-  public ScheduleMigration(Schedule saved, Target target, BooleanSupplier isInterrupted) {
-    this.saved = saved;
-    this.target = target;
-    this.isInterrupted = isInterrupted;
-  }
 
   /** A kernel's schedule has no switches, and neither has one of plain runs. */
   public static boolean isNeeded(Schedule schedule) {

@@ -57,22 +57,23 @@ public final class Verification {
       tried.put(id, new Tried(schedule, verdict, Set.of()));
       return;
     }
-    RebuiltReplayer rebuilt = null;
-    Verdict verdict = null;
-    try {
-      rebuilt = match.isSameBuild() ? null : new RebuiltReplayer(schedule, match, symbolizer);
-    } catch (BadInputException unmappable) {
-      verdict =
-          new Verdict(
-              Verdict.Kind.UNTESTED, 0, 0, List.of(String.valueOf(unmappable.getMessage())));
-    }
-    if (verdict == null) {
-      verdict =
-          rebuilt == null
-              ? unchanged(schedule, match, target, isInterrupted)
-              : rebuilt.replay(target, 1, isInterrupted);
-    }
+    Verdict verdict =
+        match.isSameBuild()
+            ? unchanged(schedule, match, target, isInterrupted)
+            : rebuilt(schedule, match, target, isInterrupted);
     tried.put(id, new Tried(schedule, verdict, match.nearbySites()));
+  }
+
+  private Verdict rebuilt(
+      Schedule schedule, BuildMatch match, Target target, BooleanSupplier isInterrupted) {
+    RebuiltReplayer replayer;
+    try {
+      replayer = new RebuiltReplayer(schedule, match, symbolizer);
+    } catch (BadInputException unmappable) {
+      return new Verdict(
+          Verdict.Kind.UNTESTED, 0, 0, List.of(String.valueOf(unmappable.getMessage())));
+    }
+    return replayer.replay(target, 1, isInterrupted);
   }
 
   /** The same code cannot have been fixed, so a replay that misses says nothing. */
@@ -83,20 +84,12 @@ public final class Verification {
             ? new ScheduleMigration(saved, target, isInterrupted).migrate(match.siteMapping())
             : saved;
     Verdict verdict = new Replayer(schedule).replay(target, 1, isInterrupted);
+    String reason = ": this is the build in which it was found.";
     return verdict.reproduced() > 0
-        ? new Verdict(
-            Verdict.Kind.FAILS,
-            1,
-            1,
-            List.of("still fails: this is the build in which it was found."))
+        ? new Verdict(Verdict.Kind.FAILS, 1, 1, List.of("still fails" + reason))
         : new Verdict(
-            Verdict.Kind.UNTESTED,
-            0,
-            verdict.runs(),
-            Stream.concat(
-                    Stream.of("nothing was tested: this is the build in which it was found."),
-                    verdict.lines().stream())
-                .toList());
+                Verdict.Kind.UNTESTED, 0, verdict.runs(), List.of("nothing was tested" + reason))
+            .adding(verdict.lines());
   }
 
   /** Where the search should look. Empty, for everywhere, if some finding's functions are gone. */

@@ -1,5 +1,7 @@
 package dev.deadheat.testing;
 
+import dev.deadheat.model.Deadline;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.run.Recording;
@@ -32,6 +34,10 @@ public final class Targets {
             false);
     OutputStream nowhere = OutputStream.nullOutputStream();
     return new ProcessTarget(
-        launch, new VirtualEnvironment(0, 0, 0, 4), nowhere, nowhere, () -> false);
+        launch,
+        new VirtualEnvironment(0, 0, 0, 4),
+        nowhere,
+        nowhere,
+        new Supervisor(() -> false, Deadline.after(null)));
   }
 }

@@ -61,9 +61,8 @@ public record Launch(
         command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, test, other);
   }
 
-  public Launch prebuilt() {
-    return new Launch(
-        command, directory, input, reset, client, modules, true, isFuzzed, test, guest);
+  public Launch prebuilt(boolean is) {
+    return new Launch(command, directory, input, reset, client, modules, is, isFuzzed, test, guest);
   }
 
   public Launch reading(@Nullable Path other) {

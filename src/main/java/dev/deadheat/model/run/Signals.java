@@ -5,10 +5,12 @@ import java.util.OptionalInt;
 
 /** Linux's signal numbers on x86-64. */
 public final class Signals {
+  public static final int INTERRUPT = 2;
   public static final int ABORT = 6;
   public static final int BUS = 7;
   public static final int KILL = 9;
   public static final int SEGMENTATION = 11;
+  public static final int TERMINATE = 15;
   public static final int FILE_TOO_LARGE = 25;
 
   /** Java, like a shell, gives death by a signal as an exit status above this. */

@@ -17,7 +17,6 @@ import dev.deadheat.runner.process.ProcessTarget;
 import dev.deadheat.runner.protocol.StopRecord;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -25,51 +24,24 @@ import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A program whose replay stops for gdb: the user's, or one that saves a core file. */
 public final class DebuggedTarget implements Target {
-  /**
-   * What the user has asked for.
-   *
-   * @param step of the story; 0 for the start of the program; null for the failure
-   * @param core the file to save; null to leave gdb to the user
-   */
-  public record Request(Gdb gdb, @Nullable Integer step, @Nullable Path core) {
-    /** What has come of it. */
-    public List<String> remarks(boolean hasStopped) {
-      if (!hasStopped) {
-        return List.of(
-            "The run ended without coming to the stop, so "
-                + (core == null ? "gdb was not started." : "no core file was saved."));
-      }
-      return core == null ? List.of() : List.of("Saved the core file " + core);
-    }
-  }
-
   private final ProcessTarget target;
-  private final Request request;
+  private final DebugRequest request;
   private final Symptom symptom;
-  private final Path scratch;
-  private final BooleanSupplier isStopped;
+
   private final Set<Site> storySites = new HashSet<>();
   private final StopRecord record;
   private Gdb.@Nullable Session session;
-  private boolean hasStopped;
 
   public DebuggedTarget(
-      ProcessTarget target,
-      Request request,
-      Replay replay,
-      SiteMapping siteMapping,
-      Path scratch,
-      BooleanSupplier isStopped) {
+      ProcessTarget target, DebugRequest request, Replay replay, SiteMapping siteMapping) {
     this.target = target;
     this.request = request;
     this.symptom = replay.symptom();
-    this.scratch = scratch;
-    this.isStopped = isStopped;
+
     List<StopRecord.StoryPoint> story = new ArrayList<>();
     replay
         .scheduleAnchors()
@@ -95,11 +67,6 @@ public final class DebuggedTarget implements Target {
         siteMapping.ofAll(symptom.sites()));
   }
 
-  /** What has come of the request. */
-  public List<String> remarks() {
-    return request.remarks(hasStopped);
-  }
-
   @Override
   public Outcome run(Plan plan, RunOptions runOptions, TraceSink sink) {
     Set<Site> watched = new HashSet<>(plan.policy().watched());
@@ -110,51 +77,50 @@ public final class DebuggedTarget implements Target {
             runOptions,
             sink);
     if (session != null) {
-      session.await(isStopped);
+      session.await(request.isStopped);
       endSession();
     }
     return outcome;
   }
 
-  private boolean attend(StopRecord stops) {
-    OptionalLong process = stops.stoppedProcess();
-    if (!hasStopped && process.isPresent()) {
-      hasStopped = true;
-      handOver(
-          process.getAsLong(), StopScript.of(stops.addresses(), symptom, request.core() == null));
+  private boolean attend() {
+    OptionalLong process = record.stoppedProcess();
+    if (!request.hasStopped() && process.isPresent()) {
+      handOver(process.getAsLong());
       return true;
     }
-    if (session != null && (!session.isOpen() || isStopped.getAsBoolean())) {
+    if (session != null && (!session.isOpen() || request.isStopped.getAsBoolean())) {
       endSession();
     }
     return session != null;
   }
 
-  private void handOver(long process, List<String> commands) {
-    Path core = request.core();
-    if (core != null) {
-      request.gdb().saveCore(process, commands, core, scratch);
-      record.release();
-      return;
-    }
-    if (target.modules().stream().anyMatch(LoadedModule::isPatched)) {
+  private void handOver(long process) {
+    if (request.isInteractive() && target.modules().stream().anyMatch(LoadedModule::isPatched)) {
       System.err.println(
           "deadheat: patched code runs from a copy, so set no breakpoints in it. Use next-step or"
               + " watch, or replay with --native.");
     }
-    session = request.gdb().attach(process, commands, scratch);
+    List<String> commands = new ArrayList<>(List.of("attach " + process));
+    commands.addAll(StopScript.of(record.addresses(), symptom, request.isInteractive()));
+    session = request.begin(commands);
+    if (session == null) {
+      record.release();
+    }
   }
 
   private void endSession() {
-    closeSession();
+    close();
     boolean wasAttached = record.hasBeenAttached();
     record.release();
-    if (!wasAttached && !isStopped.getAsBoolean()) {
+    if (!wasAttached && !request.isStopped.getAsBoolean()) {
       throw new BadInputException("gdb did not attach to the program. " + Gdb.ATTACH_REMEDY);
     }
   }
 
-  private void closeSession() {
+  /** The program's own target stays open. */
+  @Override
+  public void close() {
     if (session != null) {
       session.close();
     }
@@ -179,11 +145,5 @@ public final class DebuggedTarget implements Target {
   @Override
   public List<String> blindSpots() {
     return target.blindSpots();
-  }
-
-  /** The program's own target stays open. */
-  @Override
-  public void close() {
-    closeSession();
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.os.Environment;
+import dev.deadheat.os.Subprocess;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -18,7 +19,6 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 
 /**
  * Starts gdb on a process. DEADHEAT_GDB may name another gdb and its options, in shell words.
@@ -38,7 +38,7 @@ public final class Gdb {
   }
 
   /** A gdb that has the terminal, and takes Ctrl-C for itself. */
-  public static final class Session implements AutoCloseable {
+  static final class Session implements AutoCloseable {
     private final Process process;
     private final IgnoredInterrupt interrupt = new IgnoredInterrupt();
 
@@ -46,17 +46,15 @@ public final class Gdb {
       this.process = process;
     }
 
-    public boolean isOpen() {
+    boolean isOpen() {
       return process.isAlive();
     }
 
     /** Returns when the user has left gdb, or Deadheat is stopped. */
-    public void await(BooleanSupplier isStopped) {
-      try {
-        while (!isStopped.getAsBoolean() && !process.waitFor(Duration.ofMillis(50))) {}
-      } catch (InterruptedException _) {
-        Thread.currentThread().interrupt();
-      }
+    void await(BooleanSupplier isStopped) {
+      while (!isStopped.getAsBoolean()
+          && !Thread.currentThread().isInterrupted()
+          && !Subprocess.endsWithin(process, Duration.ofMillis(50))) {}
     }
 
     @Override
@@ -87,13 +85,8 @@ public final class Gdb {
     return gdb;
   }
 
-  /** Attaches, runs the commands, and leaves the rest to the user. The script goes in scratch. */
-  public Session attach(long process, List<String> commands, Path scratch) {
-    return open(attaching(process, commands), scratch);
-  }
-
-  /** The same with commands that reach the process by themselves. */
-  public Session open(List<String> commands, Path scratch) {
+  /** Runs the commands, and leaves the rest to the user. The script goes in scratch. */
+  Session open(List<String> commands, Path scratch) {
     return new Session(start(builder("-q -x \"$0\"", script(commands, scratch)).inheritIO()));
   }
 
@@ -113,13 +106,8 @@ public final class Gdb {
     }
   }
 
-  /** Attaches, runs the commands, saves a core file and detaches. An old file stays until then. */
-  public void saveCore(long process, List<String> commands, Path file, Path scratch) {
-    saveCore(attaching(process, commands), file, scratch);
-  }
-
-  /** The same with commands that reach the process by themselves. */
-  public void saveCore(List<String> commands, Path file, Path scratch) {
+  /** Runs the commands, saves a core file and detaches. An old file stays until then. */
+  void saveCore(List<String> commands, Path file, Path scratch) {
     // Versions of gdb differ in how a name must be quoted, so they get one that needs none.
     String name = ".deadheat-core-" + UUID.randomUUID();
     Path partial = file.toAbsolutePath().resolveSibling(name);
@@ -145,10 +133,6 @@ public final class Gdb {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-  }
-
-  private static List<String> attaching(long process, List<String> commands) {
-    return Stream.concat(Stream.of("attach " + process), commands.stream()).toList();
   }
 
   private static String script(List<String> lines, Path scratch) {

@@ -45,14 +45,11 @@ final class AddressMap {
       return;
     }
     long address = Long.parseUnsignedLong(line.group(3), 16);
-    module.sections().stream()
-        .filter(
-            section -> section.name().equals(line.group(2)) && address >= MODULES && address < 0)
-        .forEach(
-            section ->
-                add(
-                    new Placed(
-                        module.path().toString(), section.offset(), section.size(), address)));
+    for (KernelModule.Section section : module.sections()) {
+      if (section.name().equals(line.group(2)) && address >= MODULES && address < 0) {
+        add(new Placed(module.path().toString(), section.offset(), section.size(), address));
+      }
+    }
   }
 
   private void add(Placed part) {

@@ -57,8 +57,9 @@ record GuestContents(
     return Path.of(System.getProperty("deadheat.home"), "target", "probe", name);
   }
 
-  Optional<ScratchDisk> createDisk(Path folder) {
-    return Optional.ofNullable(guest.disk()).map(type -> ScratchDisk.create(type, folder));
+  Optional<ScratchDisk> createDisk(Path folder) throws IOException {
+    String type = guest.disk();
+    return type == null ? Optional.empty() : Optional.of(ScratchDisk.create(type, folder));
   }
 
   /** In the order in which they are loaded. */

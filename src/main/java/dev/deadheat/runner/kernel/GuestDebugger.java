@@ -8,8 +8,7 @@ import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SitePair;
 import dev.deadheat.model.probe.Plugin;
-import dev.deadheat.runner.gdb.DebuggedTarget;
-import dev.deadheat.runner.gdb.Gdb;
+import dev.deadheat.runner.gdb.DebugRequest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,33 +16,17 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 
 /** Hands a stopped guest to gdb, through QEMU's stub. Each CPU is one of gdb's threads. */
-public final class GuestDebugger {
+record GuestDebugger(
+    DebugRequest request,
+    Replay replay,
+    GuestContents contents,
+    AddressMap addresses,
+    Path folder) {
   /** In the order of QEMU's state. */
   private static final List<String> REGISTERS =
       List.of("rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15 rip".split(" ", -1));
-
-  private final DebuggedTarget.Request request;
-  private final Replay replay;
-  private final GuestContents contents;
-  private final AddressMap addresses;
-  private final Path folder;
-  private boolean hasStopped;
-
-  GuestDebugger(
-      DebuggedTarget.Request request,
-      Replay replay,
-      GuestContents contents,
-      AddressMap addresses,
-      Path folder) {
-    this.request = request;
-    this.replay = replay;
-    this.contents = contents;
-    this.addresses = addresses;
-    this.folder = folder;
-  }
 
   PluginChannel.Stop stop() {
     Integer step = request.step();
@@ -64,12 +47,12 @@ public final class GuestDebugger {
   }
 
   /** If the run has come to the stop, returns when the user has left gdb. */
-  void attend(Qemu qemu, PluginChannel channel, BooleanSupplier isStopped) throws IOException {
+  void attend(Qemu qemu, PluginChannel channel) throws IOException {
     long[] stopped = channel.stopped();
-    if (hasStopped || stopped.length == 0) {
+    if (request.hasStopped() || stopped.length == 0) {
       return;
     }
-    hasStopped = true;
+
     Path socket = qemu.socket("gdb");
     try (Monitor monitor = new Monitor(qemu)) {
       // QEMU answers only when every CPU has stopped, and the plugin still holds one.
@@ -82,9 +65,7 @@ public final class GuestDebugger {
           "'command-line': 'gdbserver unix:" + socket + ",server=on,wait=off'");
       monitor.await("query-status", "paused");
     }
-    try (Gdb.Session session = request.gdb().open(commands(socket, stopped), folder)) {
-      session.await(isStopped);
-    }
+    request.handOver(commands(socket, stopped));
   }
 
   private List<String> commands(Path socket, long[] stopped) throws IOException {
@@ -116,10 +97,5 @@ public final class GuestDebugger {
 
   private String linkTo(Path file, String name) throws IOException {
     return "\"" + Files.createSymbolicLink(folder.resolve(name), file) + "\"";
-  }
-
-  /** What has come of the request. */
-  public List<String> remarks() {
-    return request.remarks(hasStopped);
   }
 }

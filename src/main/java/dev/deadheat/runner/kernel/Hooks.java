@@ -102,18 +102,14 @@ final class Hooks {
     Map<Long, Hook> hooks = new TreeMap<>();
     for (Symbol symbol : kernel.file().functions()) {
       if (ANY_RULE.matcher(symbol.name()).matches()) {
-        RULES.stream()
-            .filter(rule -> rule.names().matcher(symbol.name()).matches())
-            .findFirst()
-            .ifPresent(
-                rule ->
-                    hooks.putIfAbsent(
-                        symbol.address(),
-                        new Hook(
-                            symbol.address(),
-                            symbol.address() + Math.max(symbol.size(), 1),
-                            rule.role(),
-                            rule.isForAnyCaller())));
+        Rule rule =
+            RULES.stream()
+                .filter(each -> each.names().matcher(symbol.name()).matches())
+                .findFirst()
+                .orElseThrow();
+        long low = symbol.address();
+        long high = low + Math.max(symbol.size(), 1);
+        hooks.putIfAbsent(low, new Hook(low, high, rule.role(), rule.isForAnyCaller()));
       }
     }
     for (LockPair pair : foundLocks) {

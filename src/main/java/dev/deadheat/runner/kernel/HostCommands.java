@@ -29,7 +29,8 @@ final class HostCommands {
         .findFirst();
   }
 
-  static Subprocess run(List<String> command) {
+  static Subprocess run(String program, List<String> arguments) {
+    List<String> command = Stream.concat(Stream.of(program), arguments.stream()).toList();
     return Subprocess.run(
         command, Path.of("").toAbsolutePath(), List.of(), LONGEST_COMMAND, () -> false);
   }

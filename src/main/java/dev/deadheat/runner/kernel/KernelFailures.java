@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 /** Makes one failure of what the plugin saw and what the kernel printed. */
 final class KernelFailures {
   private static final int SIGILL = 4;
-  private static final int SIGSEGV = 11;
 
   private final AddressMap addresses;
   private final Contexts contexts;
@@ -49,7 +48,7 @@ final class KernelFailures {
     int signal =
         switch (report.kind()) {
           case WARNING -> Signals.ABORT;
-          case OOPS -> SIGSEGV;
+          case OOPS -> Signals.SEGMENTATION;
           default -> SIGILL;
         };
     Step culprit =

@@ -15,7 +15,7 @@ import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.model.run.TraceSink;
 import dev.deadheat.runner.Target;
-import dev.deadheat.runner.gdb.DebuggedTarget;
+import dev.deadheat.runner.gdb.DebugRequest;
 import dev.deadheat.runner.process.Capture;
 import dev.deadheat.runner.protocol.Contexts;
 import dev.deadheat.runner.protocol.EventDecoder;
@@ -121,10 +121,9 @@ public final class KernelTarget implements Target {
   }
 
   /** The next run stops for gdb. */
-  public GuestDebugger debug(DebuggedTarget.Request request, Replay replay) {
+  public void debug(DebugRequest request, Replay replay) {
     GuestContents contents = shared.snapshot().contents();
     debugger = new GuestDebugger(request, replay, contents, shared.snapshot().addresses(), folder);
-    return debugger;
   }
 
   @Override
@@ -172,12 +171,14 @@ public final class KernelTarget implements Target {
   }
 
   private LiveGuest prepare(boolean hasPlugin) throws IOException {
-    if (guest != null && guest.hasPlugin() != hasPlugin) {
+    if (guest != null && guest.hasPlugin != hasPlugin) {
       dropGuest();
     }
     out.clear();
     err.clear();
-    disk.ifPresent(ScratchDisk::reset);
+    if (disk.isPresent()) {
+      disk.get().reset();
+    }
     if (guest == null) {
       Qemu qemu =
           shared.snapshot().restore(folder, disk, hasPlugin ? channel.options() : List.of());
@@ -190,7 +191,7 @@ public final class KernelTarget implements Target {
     out.catchUp();
     err.catchUp();
     if (debugger != null) {
-      debugger.attend(qemu, channel, shared.isStopped());
+      debugger.attend(qemu, channel);
     }
     return channel.drain(decoder);
   }
@@ -216,8 +217,9 @@ public final class KernelTarget implements Target {
     if (report.isPresent()) {
       failure = failures.of(report.get(), failure);
     }
-    if (failure == null && !live.isAlive() && !end.isAbandoned()) {
-      throw live.refusal("the guest ended with no report. The workload must not power it off.");
+    if (failure == null && !live.qemu.isAlive() && !end.isAbandoned()) {
+      throw live.qemu.refusal(
+          "the guest ended with no report. The workload must not power it off.");
     }
     int status = end.status().orElse(0);
     int signal = status & 0x7F;
@@ -262,7 +264,7 @@ public final class KernelTarget implements Target {
       return;
     }
     if (outcome.status() == CANNOT_START && !hasTraced) {
-      throw live.refusal(
+      throw live.qemu.refusal(
           "the workload cannot start in the guest, which has only the files that its command or"
               + " script names.\n"
               + lastErrors);

@@ -37,9 +37,9 @@ final class LiveGuest implements AutoCloseable {
     boolean catchUp(Qemu qemu) throws IOException;
   }
 
-  private final Qemu qemu;
+  final Qemu qemu;
+  final boolean hasPlugin;
   private final PluginChannel channel;
-  private final boolean hasPlugin;
   private final BooleanSupplier isStopped;
   private int runs;
   private long consoleStart;
@@ -50,10 +50,6 @@ final class LiveGuest implements AutoCloseable {
     this.channel = channel;
     this.hasPlugin = hasPlugin;
     this.isStopped = isStopped;
-  }
-
-  boolean hasPlugin() {
-    return hasPlugin;
   }
 
   boolean isFresh() {
@@ -112,10 +108,7 @@ final class LiveGuest implements AutoCloseable {
       throw qemu.refusal(
           "the plugin cannot read the registers of this QEMU. Use one from 7.2 to 10, on x86-64.");
     }
-    String[] words = qemu.agentSays().orElse("").split(" ", 2);
-    if (words[0].equals("error")) {
-      throw qemu.refusal("the guest " + words[1] + ".");
-    }
+    String[] words = qemu.agentSays();
     return words[0].equals("done")
         ? OptionalInt.of(Integer.parseInt(words[1]))
         : OptionalInt.empty();
@@ -130,14 +123,6 @@ final class LiveGuest implements AutoCloseable {
   String console() throws IOException {
     consoleEnd = qemu.consoleLength();
     return qemu.consoleFrom(consoleStart);
-  }
-
-  BadInputException refusal(String complaint) throws IOException {
-    return qemu.refusal(complaint);
-  }
-
-  boolean isAlive() {
-    return qemu.isAlive();
   }
 
   private interface Condition {

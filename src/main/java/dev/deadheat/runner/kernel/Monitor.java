@@ -12,14 +12,6 @@ import java.util.concurrent.locks.LockSupport;
 
 /** A conversation in QMP, QEMU's protocol for machines. */
 final class Monitor implements AutoCloseable {
-  /** QEMU has ended, or has refused a command. */
-  static final class Refusal extends IOException {
-    private static final long serialVersionUID = 1L;
-
-    Refusal(String message) {
-      super(message);
-    }
-  }
 
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(60);
   private static final long POLL_NANOSECONDS = 2_000_000;
@@ -33,7 +25,7 @@ final class Monitor implements AutoCloseable {
     ask("qmp_capabilities", "");
   }
 
-  private static SocketChannel connect(Qemu qemu) throws Refusal {
+  private static SocketChannel connect(Qemu qemu) throws IOException {
     for (long end = deadline(); qemu.isAlive() && System.nanoTime() < end; ) {
       try {
         return SocketChannel.open(UnixDomainSocketAddress.of(qemu.socket("monitor")));
@@ -41,7 +33,7 @@ final class Monitor implements AutoCloseable {
         LockSupport.parkNanos(POLL_NANOSECONDS);
       }
     }
-    throw new Refusal("it did not start");
+    throw new IOException("it did not start");
   }
 
   private static long deadline() {
@@ -61,10 +53,10 @@ final class Monitor implements AutoCloseable {
         return answer;
       }
       if (answer.startsWith("{\"error\"")) {
-        throw new Refusal(answer);
+        throw new IOException(answer);
       }
     }
-    throw new Refusal("it ended");
+    throw new IOException("it ended");
   }
 
   /** Asks until the answer has this status. */
@@ -75,10 +67,10 @@ final class Monitor implements AutoCloseable {
         return;
       }
       if (answer.contains("\"status\": \"failed\"")) {
-        throw new Refusal(answer);
+        throw new IOException(answer);
       }
     }
-    throw new Refusal("it did not get to be " + status);
+    throw new IOException("it did not get to be " + status);
   }
 
   @Override

@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** One QEMU process, with no network. It ends with the thread that started it. */
 final class Qemu implements AutoCloseable {
@@ -42,15 +41,17 @@ final class Qemu implements AutoCloseable {
    *
    * @param writesMemory whether changes go to the memory's file, or stay in this process
    */
-  Qemu(Path kernel, Path folder, boolean writesMemory, @Nullable Path disk, List<String> more)
+  Qemu(
+      Path kernel, Path folder, boolean writesMemory, Optional<ScratchDisk> disk, List<String> more)
       throws IOException {
     this.folder = folder;
     List<String> command = new ArrayList<>(List.of("setpriv", "--pdeathsig", "KILL"));
     command.addAll(List.of("setsid", program().toString(), "-kernel", kernel.toString()));
     command.addAll(List.of("-append", KERNEL_OPTIONS));
     command.addAll(List.of(machine(writesMemory).split("\\s+", -1)));
-    if (disk != null) {
-      command.addAll(List.of("-drive", "if=none,id=disk,format=raw,cache=unsafe,file=" + in(disk)));
+    if (disk.isPresent()) {
+      String image = in(disk.get().image());
+      command.addAll(List.of("-drive", "if=none,id=disk,format=raw,cache=unsafe,file=" + image));
       command.addAll(List.of("-device", "virtio-blk-pci,drive=disk,num-queues=1"));
     }
     sockets = Scratch.inMemory();
@@ -120,18 +121,25 @@ final class Qemu implements AutoCloseable {
     }
   }
 
-  /** The agent's next line, if all of it has come. */
-  Optional<String> agentSays() throws IOException {
+  /**
+   * The first word of the agent's next line, and the rest. The word is empty until all has come.
+   *
+   * @throws BadInputException if it tells of an error
+   */
+  String[] agentSays() throws IOException {
     for (InputStream said = process.getInputStream(); said.available() > 0; ) {
       int next = said.read();
       if (next == '\n') {
-        String text = line.toString(UTF_8);
+        String[] words = line.toString(UTF_8).split(" ", 2);
         line.reset();
-        return Optional.of(text);
+        if (words[0].equals("error")) {
+          throw refusal("the guest " + words[1] + ".");
+        }
+        return words;
       }
       line.write(next);
     }
-    return Optional.empty();
+    return new String[] {""};
   }
 
   long consoleLength() {

@@ -6,10 +6,8 @@ import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +37,7 @@ public final class ScratchDisk {
    *
    * @throws BadInputException if the filesystem's mkfs is missing or fails
    */
-  public static ScratchDisk create(String filesystem, Path folder) {
+  public static ScratchDisk create(String filesystem, Path folder) throws IOException {
     Recipe recipe = recipe(filesystem);
     String mkfs = "mkfs." + filesystem;
     Path tool =
@@ -51,12 +49,11 @@ public final class ScratchDisk {
                             .formatted(filesystem, mkfs, recipe.debianPackage())));
     ScratchDisk disk = new ScratchDisk(folder.resolve("disk.img").toAbsolutePath(), filesystem);
     disk.reset();
-    List<String> command = new ArrayList<>(List.of(tool.toString()));
-    if (!recipe.options().isEmpty()) {
-      command.addAll(List.of(recipe.options().split(" ", -1)));
-    }
-    command.add(disk.image.toString());
-    Subprocess result = HostCommands.run(command);
+    Stream<String> options =
+        Stream.of(recipe.options().split(" ", -1)).filter(option -> !option.isEmpty());
+    Subprocess result =
+        HostCommands.run(
+            tool.toString(), Stream.concat(options, Stream.of(disk.image.toString())).toList());
     if (result.status() != 0) {
       throw new BadInputException(
           "%s could not make the scratch disk. Mend what it says, or name another filesystem.\n%s"
@@ -80,7 +77,7 @@ public final class ScratchDisk {
   /**
    * Puts the image back as mkfs left it. QEMU may have it open, but no guest may have it mounted.
    */
-  public void reset() {
+  public void reset() throws IOException {
     try (RandomAccessFile file = new RandomAccessFile(image.toFile(), "rw")) {
       file.setLength(0);
       file.setLength(size());
@@ -88,12 +85,10 @@ public final class ScratchDisk {
         file.seek(block.getKey());
         file.write(block.getValue());
       }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 
-  private void remember() {
+  private void remember() throws IOException {
     byte[] zeros = new byte[BLOCK];
     byte[] block = new byte[BLOCK];
     try (InputStream in = new BufferedInputStream(Files.newInputStream(image), 1 << 20)) {
@@ -102,8 +97,6 @@ public final class ScratchDisk {
           fresh.put(offset, block.clone());
         }
       }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 

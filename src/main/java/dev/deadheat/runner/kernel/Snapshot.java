@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A guest that has booted and loaded its modules. Its memory is a file, which each restored guest
@@ -44,7 +43,7 @@ final class Snapshot implements AutoCloseable {
       List<KernelModule> modules = contents.modules(disk);
       addresses = new AddressMap(contents.kernel(), modules);
       contents.writeInitramfs(modules, scratch.path().resolve(Qemu.INITRAMFS_FILE));
-      try (Qemu qemu = new Qemu(bootable, folder, true, imageOf(disk), List.of())) {
+      try (Qemu qemu = new Qemu(bootable, folder, true, disk, List.of())) {
         awaitAgent(qemu, isStopped);
         save(qemu);
       }
@@ -56,21 +55,17 @@ final class Snapshot implements AutoCloseable {
     }
   }
 
-  private static @Nullable Path imageOf(Optional<ScratchDisk> disk) {
-    return disk.map(ScratchDisk::image).orElse(null);
-  }
-
   private void awaitAgent(Qemu qemu, BooleanSupplier isStopped) throws IOException {
     for (long end = System.nanoTime() + LONGEST_BOOT.toNanos(); ; ) {
       boolean isAlive = qemu.isAlive();
-      String[] words = qemu.agentSays().orElse("").split(" ", 2);
+      String[] words = qemu.agentSays();
       switch (words[0]) {
         case "ready" -> {
           checkLoaded(qemu);
           return;
         }
         case "section" -> addresses.addSection(words[1]);
-        case "error" -> throw qemu.refusal("the guest " + words[1] + ".");
+
         default -> {
           if (isStopped.getAsBoolean()) {
             throw new BadInputException("stopped while the guest was booting.");
@@ -116,7 +111,7 @@ final class Snapshot implements AutoCloseable {
    */
   Qemu restore(Path folder, Optional<ScratchDisk> disk, List<String> options) throws IOException {
     List<String> all = Stream.concat(Stream.of("-incoming", "defer"), options.stream()).toList();
-    Qemu qemu = new Qemu(bootable, folder, false, imageOf(disk), all);
+    Qemu qemu = new Qemu(bootable, folder, false, disk, all);
     try (Monitor monitor = new Monitor(qemu)) {
       monitor.ask("migrate-set-capabilities", LEAVE_MEMORY_OUT);
       monitor.ask("migrate-incoming", "'uri': 'exec:cat ../devices'");

@@ -69,8 +69,7 @@ final class WorkloadFiles {
   /** As the loader names them, itself and its cache included. */
   static Set<Path> librariesOf(List<Path> binaries) {
     Set<Path> found = new LinkedHashSet<>();
-    String listing =
-        output(Stream.concat(Stream.of("ldd"), binaries.stream().map(Path::toString)).toList());
+    String listing = HostCommands.run("ldd", binaries.stream().map(Path::toString).toList()).out();
     for (Matcher library = LIBRARY.matcher(listing); library.find(); ) {
       Path file = Path.of(library.group(1));
       found.add(file);
@@ -158,7 +157,8 @@ final class WorkloadFiles {
     } else {
       return;
     }
-    output(Stream.concat(Stream.of(interpreter.toString()), question.stream()).toList())
+    HostCommands.run(interpreter.toString(), question)
+        .out()
         .lines()
         .map(Path::of)
         .filter(Files::isDirectory)
@@ -200,9 +200,5 @@ final class WorkloadFiles {
     } catch (IOException e) {
       throw new BadInputException(file + " cannot be read. Check its permissions.", e);
     }
-  }
-
-  private static String output(List<String> command) {
-    return HostCommands.run(command).out();
   }
 }

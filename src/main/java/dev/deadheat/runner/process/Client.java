@@ -17,7 +17,6 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -44,10 +43,15 @@ final class Client implements AutoCloseable {
   private long doubtedFailures;
   private boolean hasConfirmedFailure;
 
-  Client(Launch launch, Path shared, Starter starter, OutputStream echoOut, OutputStream echoErr)
+  Client(
+      Launch launch,
+      Path shared,
+      RunEnvironment environment,
+      OutputStream echoOut,
+      OutputStream echoErr)
       throws IOException {
-    Path outFile = starter.scratch().resolve("client-stdout");
-    Path errFile = starter.scratch().resolve("client-stderr");
+    Path outFile = environment.scratch().resolve("client-stdout");
+    Path errFile = environment.scratch().resolve("client-stderr");
     record =
         new ClientRecord(
             shared.resolve("client"),
@@ -57,7 +61,7 @@ final class Client implements AutoCloseable {
             errFile);
     out = new Capture(outFile, echoOut);
     err = new Capture(errFile, echoErr);
-    serverOut = starter.out;
+    serverOut = environment.out;
   }
 
   Outcome run(Server server, Plan plan, RunOptions runOptions, TraceSink sink) {
@@ -244,15 +248,13 @@ final class Client implements AutoCloseable {
   }
 
   List<String> notes() {
-    List<String> notes = new ArrayList<>();
-    if (doubtedFailures > 0) {
-      notes.add(
-          "Runs in which the client failed, but not when their order was replayed: "
-              + doubtedFailures
-              + ". They are no findings. The client may have a short timeout, or connect in no"
-              + " fixed order.");
-    }
-    return notes;
+    return doubtedFailures == 0
+        ? List.of()
+        : List.of(
+            "Runs in which the client failed, but not when their order was replayed: "
+                + doubtedFailures
+                + ". They are no findings. The client may have a short timeout, or connect in no"
+                + " fixed order.");
   }
 
   @Override

@@ -37,9 +37,9 @@ final class ForkServer implements Closeable {
   private final RunChecks checks;
   private final Channel channel;
   private final Path shared;
-  private final Starter starter;
+  private final RunEnvironment environment;
   private final Supervisor supervisor;
-  private final @Nullable InputFile inputFile;
+
   private final ServerSocketChannel listener;
   private Launch launch;
   private boolean mayBeWrapper;
@@ -53,19 +53,19 @@ final class ForkServer implements Closeable {
       Launch launch,
       boolean isScript,
       boolean mayBeWrapper,
-      Starter starter,
+      RunEnvironment environment,
       RunChecks checks,
       Supervisor supervisor)
       throws IOException {
     this.launch = launch;
     this.isScript = isScript;
     this.mayBeWrapper = mayBeWrapper;
-    this.starter = starter;
+    this.environment = environment;
     this.checks = checks;
     this.supervisor = supervisor;
     channel = checks.channel();
     shared = checks.shared();
-    inputFile = launch.isFuzzed() ? new InputFile(starter.scratch(), launch) : null;
+
     listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     listener.bind(UnixDomainSocketAddress.of(shared.resolve("socket")));
     // LD_PRELOAD cannot name a path with a space or a colon in it.
@@ -121,19 +121,11 @@ final class ForkServer implements Closeable {
     current = null;
   }
 
-  /** A fuzzed program that is given no input gets the last one again. */
   void prepare(@Nullable Input input) throws IOException {
-    Optional<String> complaint = starter.prepare(launch, supervisor::mustStop);
+    Optional<String> complaint = environment.prepare(input, supervisor::mustStop);
     if (complaint.isPresent() && !supervisor.mustStopSoon()) {
       throw new BadInputException(complaint.get());
     }
-    if (inputFile != null) {
-      inputFile.write(input);
-    }
-  }
-
-  Launch asStarted() {
-    return inputFile == null ? launch : inputFile.placedIn(launch);
   }
 
   private @Nullable ServerLink connect(Duration limit) throws IOException {
@@ -143,7 +135,7 @@ final class ForkServer implements Closeable {
         && !hasConnected
         && !launch.isPrebuilt()
         && !supervisor.mustStopSoon()) {
-      launch = launch.prebuilt();
+      launch = launch.prebuilt(true);
       trialRuns++;
       prepare(null);
       link = start(limit);
@@ -180,7 +172,8 @@ final class ForkServer implements Closeable {
 
   private BadInputException complaint(String cause) throws IOException {
     return new BadInputException(
-        (launch.command().getFirst() + " " + cause + "\n" + starter.output().errorTail()).strip());
+        (launch.command().getFirst() + " " + cause + "\n" + environment.output().errorTail())
+            .strip());
   }
 
   private @Nullable ServerLink start(Duration limit) throws IOException {
@@ -189,7 +182,7 @@ final class ForkServer implements Closeable {
       variables.put("LD_PRELOAD", shared.resolve(Program.PROBE).toString());
     }
     channel.offer(!mayBeWrapper);
-    Process process = starter.start(asStarted(), variables);
+    Process process = environment.start(variables);
     long deadline = System.nanoTime() + Math.max(limit.toNanos(), SHORTEST_START.toNanos());
     ServerLink link =
         ServerLink.await(
@@ -204,8 +197,7 @@ final class ForkServer implements Closeable {
 
   @Override
   public void close() throws IOException {
-    try (inputFile;
-        listener) {
+    try (listener) {
       stop();
     }
   }

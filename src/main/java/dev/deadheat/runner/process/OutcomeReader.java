@@ -1,7 +1,6 @@
 package dev.deadheat.runner.process;
 
 import dev.deadheat.model.Shortage;
-import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Outcome;
@@ -15,24 +14,24 @@ import java.util.OptionalLong;
 
 /** Puts a run's outcome together from its wait status, its events, its counters and its output. */
 final class OutcomeReader {
-  private final Channel channel;
-  private final Starter starter;
+
+  private final RunEnvironment environment;
   private final RunChecks checks;
   private OptionalLong lastOutput = OptionalLong.empty();
 
-  OutcomeReader(Channel channel, Starter starter, RunChecks checks) {
-    this.channel = channel;
-    this.starter = starter;
+  OutcomeReader(RunEnvironment environment, RunChecks checks) {
+
+    this.environment = environment;
     this.checks = checks;
   }
 
-  Outcome read(
-      Launch launch, EventDecoder decoder, int waitStatus, boolean wasAbandoned, Duration elapsed)
+  Outcome read(EventDecoder decoder, int waitStatus, boolean wasAbandoned, Duration elapsed)
       throws IOException {
     if (!wasAbandoned) {
       checks.checkIntact();
     }
     checks.checkLimits();
+    Channel channel = checks.channel();
     int signal = waitStatus & 0x7F;
     if (signal == Signals.FILE_TOO_LARGE) {
       throw Shortage.FILE_SIZE.refusal();
@@ -65,8 +64,8 @@ final class OutcomeReader {
             Duration.ofNanos(channel.count(Probe.Tally.CLOCK)),
             Duration.ofNanos(channel.count(Probe.Tally.TIME_SKIPPED)),
             channel.count(Probe.Tally.BUSY_WAKINGS));
-    int status = signal == 0 ? starter.judged(launch, (waitStatus >> 8) & 0xFF) : signal;
-    Outcome.Output output = status == 0 ? starter.output() : starter.outputOfFailure();
+    int status = signal == 0 ? environment.judged((waitStatus >> 8) & 0xFF) : signal;
+    Outcome.Output output = status == 0 ? environment.output() : environment.outputOfFailure();
     if (waitStatus != 0 || !output.digest().equals(lastOutput)) {
       checks.checkRoom();
     }

@@ -3,7 +3,6 @@ package dev.deadheat.runner.process;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Deadline;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.TsanDefaults;
 import dev.deadheat.model.launch.Launch;
@@ -40,13 +39,13 @@ import org.jspecify.annotations.Nullable;
  * their children are followed.
  */
 public final class ProcessTarget implements Target {
-  private final BooleanSupplier isStopped;
+
   private final Supervisor supervisor;
   private final VirtualEnvironment virtualEnvironment;
   private final Contexts contexts;
   private final ChildDeaths deaths;
   private final Scratch shared;
-  private final Starter starter;
+  private final RunEnvironment environment;
   private final Channel channel;
   private final PlanWriter planWriter;
   private final Patcher patcher;
@@ -66,37 +65,15 @@ public final class ProcessTarget implements Target {
       VirtualEnvironment virtualEnvironment,
       OutputStream echoOut,
       OutputStream echoErr,
-      BooleanSupplier isStopped) {
+      Supervisor supervisor) {
     this(
         launch,
         virtualEnvironment,
         echoOut,
         echoErr,
-        new Supervisor(isStopped, Deadline.after(null)),
+        supervisor,
         new Contexts(),
         new ChildDeaths());
-  }
-
-  /** For a search, which shows none of the program's output. */
-  public ProcessTarget(
-      Launch launch, VirtualEnvironment virtualEnvironment, Supervisor supervisor) {
-    this(launch, virtualEnvironment, supervisor, new Contexts(), new ChildDeaths());
-  }
-
-  private ProcessTarget(
-      Launch launch,
-      VirtualEnvironment virtualEnvironment,
-      Supervisor supervisor,
-      Contexts contexts,
-      ChildDeaths deaths) {
-    this(
-        launch,
-        virtualEnvironment,
-        OutputStream.nullOutputStream(),
-        OutputStream.nullOutputStream(),
-        supervisor,
-        contexts,
-        deaths);
   }
 
   private ProcessTarget(
@@ -120,15 +97,15 @@ public final class ProcessTarget implements Target {
     boolean followsChildren = launch.client() == null && !(isWrapper && launch.isFuzzed());
     isScript =
         followsChildren && (isWrapper || (!launch.isFuzzed() && Program.isInterpreter(launch)));
-    Launch asRun = kind == Program.Kind.PREBUILT && !isScript ? launch.prebuilt() : launch;
+    Launch asRun = kind == Program.Kind.PREBUILT && !isScript ? launch.prebuilt(true) : launch;
     this.supervisor = supervisor;
-    isStopped = supervisor::mustStop;
+
     try {
-      starter = new Starter(echoOut, echoErr);
+      environment = new RunEnvironment(launch, echoOut, echoErr);
       shared = Scratch.inMemory();
       channel = new Channel(shared.path().resolve("channel"));
       planWriter = new PlanWriter(channel, virtualEnvironment);
-      patcher = new Patcher(channel, shared.path(), starter.scratch(), launch, supervisor);
+      patcher = new Patcher(channel, shared.path(), environment.scratch(), launch, supervisor);
       processes =
           followsChildren
               ? new ProcessRecord(
@@ -141,10 +118,11 @@ public final class ProcessTarget implements Target {
       client =
           launch.client() == null
               ? null
-              : new Client(launch, shared.path(), starter, echoOut, echoErr);
-      checks = new RunChecks(channel, shared.path(), starter.scratch(), launch.directory());
-      server = new ForkServer(asRun, isScript, isWrapper && !isScript, starter, checks, supervisor);
-      outcomes = new OutcomeReader(channel, starter, checks);
+              : new Client(launch, shared.path(), environment, echoOut, echoErr);
+      checks = new RunChecks(channel, shared.path(), environment.scratch(), launch.directory());
+      server =
+          new ForkServer(asRun, isScript, isWrapper && !isScript, environment, checks, supervisor);
+      outcomes = new OutcomeReader(environment, checks);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -152,11 +130,13 @@ public final class ProcessTarget implements Target {
 
   /** Another target for the same program, which may run beside this one. */
   public ProcessTarget twin() {
-    return new ProcessTarget(launch(), virtualEnvironment, supervisor, contexts, deaths);
+    OutputStream nowhere = OutputStream.nullOutputStream();
+    return new ProcessTarget(
+        launch(), virtualEnvironment, nowhere, nowhere, supervisor, contexts, deaths);
   }
 
   /** Makes the first run stop for a debugger. */
-  public StopRecord stopping(StopRecord.Attendant attendant) throws IOException {
+  public StopRecord stopping(BooleanSupplier attendant) throws IOException {
     stops = new StopRecord(shared.path().resolve("debugger"), channel, attendant);
     return stops;
   }
@@ -190,7 +170,7 @@ public final class ProcessTarget implements Target {
       EventDecoder decoder = new EventDecoder(contexts, channel::decode, sink);
       ServerLink link = server.link(runOptions.timeLimit());
       if (link == null) {
-        return outcomes.read(launch(), decoder, 0, true, Duration.ZERO);
+        return outcomes.read(decoder, 0, true, Duration.ZERO);
       }
       planWriter.write(plan, runOptions);
       channel.seal();
@@ -200,7 +180,7 @@ public final class ProcessTarget implements Target {
       patcher.decideNewModules(launch().isPrebuilt());
       long start = System.nanoTime();
       boolean wasAbandoned =
-          isStopped.getAsBoolean() || follow(link, decoder, dead, runOptions.timeLimit());
+          supervisor.mustStop() || follow(link, decoder, dead, runOptions.timeLimit());
       Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
       server.finishRun(wasAbandoned ? Duration.ZERO : runOptions.timeLimit());
       if (feedback != null) {
@@ -209,8 +189,7 @@ public final class ProcessTarget implements Target {
       if (!wasAbandoned) {
         server.checkHuntedSomething();
       }
-      return outcomes.read(
-          launch(), decoder, (int) channel.count(Probe.Tally.STATUS), wasAbandoned, elapsed);
+      return outcomes.read(decoder, (int) channel.count(Probe.Tally.STATUS), wasAbandoned, elapsed);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (InternalError e) {
@@ -231,7 +210,7 @@ public final class ProcessTarget implements Target {
         return outcome;
       }
       server.prepare(null);
-      return starter.runUntouched(server.asStarted(), limit, isStopped);
+      return environment.runUntouched(limit, supervisor::mustStop);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -263,7 +242,7 @@ public final class ProcessTarget implements Target {
       if (isChildDying) {
         decideFate(decoder, dead, Duration.ofNanos(System.nanoTime() - start));
       }
-      starter.catchUp();
+      environment.catchUp();
       if (client != null) {
         client.catchUp();
       }
@@ -273,15 +252,15 @@ public final class ProcessTarget implements Target {
       if (stops != null && stops.attend()) {
         deadline = System.nanoTime() + limit.toNanos();
       }
-      if (!isEnding && (isStopped.getAsBoolean() || System.nanoTime() > deadline)) {
+      if (!isEnding && (supervisor.mustStop() || System.nanoTime() > deadline)) {
         isEnding = true;
-        wasAbandoned = isStopped.getAsBoolean();
+        wasAbandoned = supervisor.mustStop();
         link.send(Probe.MESSAGE_TIME_UP);
       }
     }
     channel.drain(decoder);
     // Its rewriting may have been cut short.
-    return wasAbandoned || isStopped.getAsBoolean();
+    return wasAbandoned || supervisor.mustStop();
   }
 
   private void decideFate(EventDecoder decoder, ChildDeaths.Run dead, Duration elapsed)
@@ -291,8 +270,7 @@ public final class ProcessTarget implements Target {
         decoder.failure() == null
             ? ProcessRecord.Fate.DIES
             : dead.fateOf(
-                outcomes.read(launch(), decoder, Signals.KILL, false, elapsed),
-                record.switchesPlayed());
+                outcomes.read(decoder, Signals.KILL, false, elapsed), record.switchesPlayed());
     if (fate != ProcessRecord.Fate.ENDS_RUN) {
       decoder.forgetFailure();
     }
@@ -347,7 +325,7 @@ public final class ProcessTarget implements Target {
 
   @Override
   public void close() {
-    try (starter;
+    try (environment;
         shared;
         client) {
       server.close();

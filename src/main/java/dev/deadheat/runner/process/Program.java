@@ -93,11 +93,10 @@ public final class Program {
     if (hasProbe(elf)) {
       return Kind.SOURCE_BUILD;
     }
-    objection(file, elf)
-        .ifPresent(
-            reason -> {
-              throw new BadInputException(file + " " + reason);
-            });
+    Optional<String> objection = objection(file, elf);
+    if (objection.isPresent()) {
+      throw new BadInputException(file + " " + objection.get());
+    }
     boolean startsAnother =
         elf.importedSymbols().stream()
             .anyMatch(name -> name.startsWith("exec") || name.startsWith("posix_spawn"));
@@ -145,7 +144,7 @@ public final class Program {
       return Optional.of(
           "is linked statically, so the probe cannot be loaded into it. Link it dynamically.");
     }
-    if ((mode(file) & SETUID_OR_SETGID) != 0) {
+    if (isSetuid(file)) {
       return Optional.of(
           "is setuid or setgid, so the loader ignores the probe. Hunt a copy made with cp.");
     }
@@ -161,9 +160,10 @@ public final class Program {
     return Optional.empty();
   }
 
-  private static int mode(Path file) {
+  /** Or setgid. */
+  public static boolean isSetuid(Path file) {
     try {
-      return (Integer) Files.getAttribute(file, "unix:mode");
+      return ((Integer) Files.getAttribute(file, "unix:mode") & SETUID_OR_SETGID) != 0;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -1,97 +1,211 @@
 package dev.deadheat.runner.process;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.PassRule;
+import dev.deadheat.model.run.Input;
 import dev.deadheat.model.run.Outcome;
-import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.Signals;
+import dev.deadheat.os.CleanupWatchdog;
 import dev.deadheat.os.Environment;
+import dev.deadheat.os.Scratch;
+import dev.deadheat.os.Subprocess;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The files and the environment that a hunt gives a run, for a target that starts it by itself. */
+/** The files and the environment of the program, its --reset command and its client. */
 public final class RunEnvironment implements AutoCloseable {
+  /** The command waits until the watchdog knows of it, so that it cannot outlive Deadheat. */
+  private static final String ON_CUE = "read -r cue && exec /bin/sh -c \"$1\" </dev/null";
+
+  final Capture out;
+  final Capture err;
+
+  private final Scratch files = Scratch.onDisk();
+  private final TemporaryFolder temporary = new TemporaryFolder(files.path());
   private final Launch launch;
-  private final Map<String, String> variables;
-  private final Starter starter;
   private final @Nullable InputFile inputFile;
+  private @Nullable PassCheck judge;
 
   /** The program's output is copied to the two streams. */
-  public RunEnvironment(
-      Launch launch, Map<String, String> variables, OutputStream echoOut, OutputStream echoErr) {
-    this.launch = launch;
-    this.variables = variables;
+  public RunEnvironment(Launch launch, OutputStream echoOut, OutputStream echoErr) {
     try {
-      starter = new Starter(echoOut, echoErr);
-      inputFile = launch.isFuzzed() ? new InputFile(starter.scratch(), launch) : null;
+      out = new Capture(scratch().resolve("stdout"), echoOut);
+      err = new Capture(scratch().resolve("stderr"), echoErr);
+      inputFile = launch.isFuzzed() ? new InputFile(scratch(), launch) : null;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    this.launch = inputFile == null ? launch : inputFile.placedIn(launch);
   }
 
-  /** Clears what the last run left, and says how to start the next. */
-  public ProcessBuilder prepare(RunOptions runOptions, BooleanSupplier mustStop)
+  Path scratch() {
+    return files.path();
+  }
+
+  /**
+   * Clears what the last run left. Gives the complaint of the --reset command, if it failed by
+   * itself. A fuzzed program that is given no input gets the last one again.
+   */
+  public Optional<String> prepare(@Nullable Input input, BooleanSupplier mustStop)
       throws IOException {
-    Optional<String> complaint = starter.prepare(launch, mustStop);
-    if (complaint.isPresent()) {
-      throw new BadInputException(complaint.get());
-    }
+    temporary.renew(launch.client() != null);
+    out.clear();
+    err.clear();
+    String reset = launch.reset();
+    Optional<String> complaint = reset == null ? Optional.empty() : reset(reset, mustStop);
     if (inputFile != null) {
-      inputFile.write(runOptions.input());
+      inputFile.write(input);
     }
-    return builder(asStarted().command(), asStarted().input());
+    return complaint;
+  }
+
+  private Optional<String> reset(String command, BooleanSupplier mustStop) throws IOException {
+    Path log = files.path().resolve("reset");
+    Process process =
+        Environment.forRun(
+                List.of("/bin/sh", "-c", ON_CUE, "sh", command), launch, temporary.path())
+            .redirectOutput(log.toFile())
+            .redirectErrorStream(true)
+            .start();
+    try (var _ = CleanupWatchdog.ends(process)) {
+      try (OutputStream cue = process.getOutputStream()) {
+        cue.write('\n');
+      } catch (IOException _) {
+        // A signal has ended it, which its status shows.
+      }
+      Subprocess.end(process, Duration.ofMinutes(5), mustStop);
+    }
+    return process.exitValue() == 0 || mustStop.getAsBoolean()
+        ? Optional.empty()
+        : Optional.of(
+            "the --reset command ended with status %d. Mend it; if that is harmless, add '|| true'.\n%s"
+                .formatted(
+                    process.exitValue(), new String(Files.readAllBytes(log), UTF_8).strip()));
+  }
+
+  /** How to start the program, with these further variables. */
+  public ProcessBuilder program(Map<String, String> variables) {
+    return builder(launch.command(), launch.input(), variables);
   }
 
   /** How to start the --client command, if there is one. Its output joins the program's. */
-  public Optional<ProcessBuilder> client() {
-    return Optional.ofNullable(asStarted().client())
-        .map(command -> builder(List.of("/bin/sh", "-c", command), null));
+  public Optional<ProcessBuilder> client(Map<String, String> variables) {
+    return Optional.ofNullable(launch.client())
+        .map(command -> builder(List.of("/bin/sh", "-c", command), null, variables));
   }
 
-  private ProcessBuilder builder(List<String> command, @Nullable Path input) {
+  private ProcessBuilder builder(
+      List<String> command, @Nullable Path input, Map<String, String> variables) {
     ProcessBuilder builder =
-        Environment.forRun(command, launch, starter.temporaryFolder())
+        Environment.forRun(command, launch, temporary.path())
             .redirectInput(input == null ? new File("/dev/null") : input.toFile())
-            .redirectOutput(starter.out.redirect())
-            .redirectError(starter.err.redirect());
-    builder.environment().putAll(variables);
+            .redirectOutput(out.redirect())
+            .redirectError(err.redirect());
+    variables.forEach(
+        (name, value) ->
+            builder
+                .environment()
+                .merge(
+                    name,
+                    value,
+                    (old, first) -> name.equals("LD_PRELOAD") ? first + ":" + old : first));
     return builder;
   }
 
-  private Launch asStarted() {
-    return inputFile == null ? launch : inputFile.placedIn(launch);
+  Process start(Map<String, String> variables) {
+    try {
+      return program(variables).start();
+    } catch (IOException e) {
+      throw new BadInputException(
+          "cannot start %s. If it is a script, check its #! line, and that its lines do not end in CRLF."
+              .formatted(launch.command().getFirst()),
+          e);
+    }
   }
 
-  public Path scratch() {
-    return starter.scratch();
+  /** With no probe there is no account of the run but its end and its output. */
+  Outcome runUntouched(Duration limit, BooleanSupplier isStopped) throws IOException {
+    long start = System.nanoTime();
+    Process process = start(Map.of());
+    boolean isStuck;
+    try (var _ = CleanupWatchdog.ends(process)) {
+      while (!Subprocess.endsWithin(process, Duration.ofMillis(20))
+          && !isStopped.getAsBoolean()
+          && System.nanoTime() - start < limit.toNanos()) {
+        catchUp();
+      }
+      isStuck = process.isAlive() && StallDetector.isOf(process) && StallDetector.isOf(process);
+    }
+    Outcome.Ending ending =
+        isStopped.getAsBoolean()
+            ? Outcome.Ending.ABANDONED
+            : isStuck
+                ? Outcome.Ending.STUCK
+                : process.isAlive() ? Outcome.Ending.TIMED_OUT : Outcome.Ending.EXITED;
+    Subprocess.kill(process);
+    Outcome.Tally tally =
+        new Outcome.Tally(
+            1, 0, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));
+    int status = process.exitValue();
+    return new Outcome(
+        ending,
+        Signals.ofStatus(status).isPresent() ? status : judged(status),
+        null,
+        List.of(),
+        List.of(),
+        tally,
+        status == 0 ? output() : outputOfFailure());
   }
 
   public void catchUp() throws IOException {
-    starter.catchUp();
-  }
-
-  /** An exit status, as the launch's test is judged. */
-  public int judged(int status) throws IOException {
-    return starter.judged(launch, status);
+    out.catchUp();
+    err.catchUp();
   }
 
   public Outcome.Output output() throws IOException {
-    return starter.output();
+    catchUp();
+    return new Outcome.Output(out.digest(), out.head(), err.tail());
+  }
+
+  /** With the failed case, if the program is a googletest one. */
+  Outcome.Output outputOfFailure() throws IOException {
+    catchUp();
+    return new Outcome.Output(
+        out.digest(), out.head(), out.tail(), err.tail(), GoogletestOutput.failureIn(out.text()));
+  }
+
+  /** An exit status, made 0 exactly if the launch's test has passed or was skipped. */
+  public int judged(int status) throws IOException {
+    PassRule rule = launch.test().passRule();
+    if (rule.equals(PassRule.PLAIN)) {
+      return status;
+    }
+    if (judge == null) {
+      judge = new PassCheck(rule);
+    }
+    return judge.status(status, out.text() + err.text());
   }
 
   @Override
   public void close() {
-    try (starter) {
-      if (inputFile != null) {
-        inputFile.close();
-      }
+    try (files;
+        temporary;
+        inputFile;
+        out) {
+      err.close();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

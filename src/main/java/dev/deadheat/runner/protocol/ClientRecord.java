@@ -38,13 +38,10 @@ public final class ClientRecord {
     return memory.getLong(Client.RUN_PHASE) != Probe.CLIENT_WAITING;
   }
 
-  boolean hasEnded() {
-    return memory.getLong(Client.RUN_PHASE) == Probe.CLIENT_ENDED;
-  }
-
   /** As a shell gives it; 0 until the client has ended. */
   public int status() {
-    return hasEnded() ? (int) memory.getLong(Client.RUN_STATUS) : 0;
+    boolean hasEnded = memory.getLong(Client.RUN_PHASE) == Probe.CLIENT_ENDED;
+    return hasEnded ? (int) memory.getLong(Client.RUN_STATUS) : 0;
   }
 
   public boolean hasServerListened() {

@@ -26,7 +26,7 @@ import java.util.Set;
 import java.util.function.ToLongFunction;
 
 /** Writes plans into the channel, as {@code struct plan} and the tables that it counts. */
-public final class PlanWriter {
+public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment) {
   public static final EnumCodes<Recording.Mode> MODES =
       new EnumCodes<>(Recording.Mode.class, "RECORD_", Probe::named);
   public static final EnumCodes<Recording.Extra> EXTRAS =
@@ -35,14 +35,6 @@ public final class PlanWriter {
       new EnumCodes<>(CallControl.Kind.class, "CALLS_", Probe::named);
   private static final EnumCodes<Point.Flag> POINT_FLAGS =
       new EnumCodes<>(Point.Flag.class, "POINT_", Probe::named);
-
-  private final Channel channel;
-  private final VirtualEnvironment virtualEnvironment;
-
-  public PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment) {
-    this.channel = channel;
-    this.virtualEnvironment = virtualEnvironment;
-  }
 
   public void write(Plan plan, RunOptions runOptions) {
     Policy policy = plan.policy();

@@ -12,14 +12,10 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
 
 /** Where a replay stops for a debugger, and where it has: {@code struct debugger}. */
 public final class StopRecord {
-  /** Looks after a run that may have stopped. */
-  public interface Attendant {
-    /** Returns whether the run is in a debugger's hands, so that its time limit waits. */
-    boolean attend(StopRecord record);
-  }
 
   /** A point of the story, and its step. */
   public record StoryPoint(Point point, int step) {}
@@ -30,11 +26,11 @@ public final class StopRecord {
 
   private final ByteBuffer memory;
   private final Channel channel;
-  private final Attendant attendant;
+  private final BooleanSupplier attendant;
   private List<StoryPoint> story = List.of();
   private List<Site> raceSites = List.of();
 
-  public StopRecord(Path file, Channel channel, Attendant attendant) throws IOException {
+  public StopRecord(Path file, Channel channel, BooleanSupplier attendant) throws IOException {
     this.channel = channel;
     this.attendant = attendant;
     memory = SharedMemory.map(file, Debugger.SIZEOF);
@@ -75,8 +71,9 @@ public final class StopRecord {
     }
   }
 
+  /** Returns whether the run is in a debugger's hands, so that its time limit waits. */
   public boolean attend() {
-    return attendant.attend(this);
+    return attendant.getAsBoolean();
   }
 
   /** The process, once it waits for a debugger. */

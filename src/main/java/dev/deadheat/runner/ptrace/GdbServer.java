@@ -3,6 +3,7 @@ package dev.deadheat.runner.ptrace;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.model.run.Signals;
 import dev.deadheat.os.Proc;
 import java.io.IOException;
 import java.util.HexFormat;
@@ -20,7 +21,6 @@ final class GdbServer {
           + "qXfer:exec-file:read+;qXfer:features:read+;qXfer:siginfo:read+;qXfer:threads:read+";
   private static final String OK = "OK";
   private static final String ERROR = "E01";
-  private static final int SIGINT = 2;
 
   /** gdb numbers SIGBUS and SIGSYS in its own way. */
   private static final Map<Integer, Integer> GDB_SIGNALS = Map.of(7, 10, 31, 12);
@@ -181,7 +181,7 @@ final class GdbServer {
     int signal =
         switch (stop.reason()) {
           case FAILED -> gdbSignal(selected.signal);
-          case INTERRUPTED -> SIGINT;
+          case INTERRUPTED -> Signals.INTERRUPT;
           case AT_POINT, BREAKPOINT, STEPPED, ENDED -> Ptrace.SIGTRAP;
         };
     // gdb says whether the signal is delivered.
@@ -196,9 +196,8 @@ final class GdbServer {
   }
 
   private static int linuxSignal(int signal) {
-    return GDB_SIGNALS.entrySet().stream()
-        .filter(entry -> entry.getValue() == signal)
-        .map(Map.Entry::getKey)
+    return GDB_SIGNALS.keySet().stream()
+        .filter(own -> gdbSignal(own) == signal)
         .findFirst()
         .orElse(signal);
   }

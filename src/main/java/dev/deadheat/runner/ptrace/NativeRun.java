@@ -3,7 +3,6 @@ package dev.deadheat.runner.ptrace;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.binary.Modules;
-import dev.deadheat.binary.elf.Sanitizers;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Symptom;
@@ -15,6 +14,7 @@ import dev.deadheat.runner.process.RunEnvironment;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -32,8 +32,6 @@ final class NativeRun implements AutoCloseable {
   /** Each breakpoint that is hit adds a tick to the limit, up to five minutes. */
   private static final long MOST_HITS_ALLOWED_FOR = 300_000;
 
-  private static final int SIGINT = 2;
-  private static final int SIGTERM = 15;
   private static final Duration WRAPPER_GRACE = Duration.ofSeconds(2);
 
   final Requests requests;
@@ -57,7 +55,7 @@ final class NativeRun implements AutoCloseable {
       Traps traps,
       Modules files,
       RunEnvironment runEnvironment,
-      ProcessBuilder command,
+      Map<String, String> variables,
       Requests requests) {
     this.ptrace = ptrace;
     this.plan = plan;
@@ -65,11 +63,12 @@ final class NativeRun implements AutoCloseable {
     this.traps = traps;
     this.files = files;
     this.runEnvironment = runEnvironment;
-    int runtimeThreads =
-        files.of(plan.program()).filter(Sanitizers::hasThreadSanitizer).isPresent() ? 1 : 0;
-    processTree = new ProcessTree(ptrace, files, command, plan, runtimeThreads);
+    processTree = new ProcessTree(ptrace, files, runEnvironment.program(variables), plan);
     client =
-        runEnvironment.client().map(builder -> new ClientRun(processTree, builder)).orElse(null);
+        runEnvironment
+            .client(variables)
+            .map(builder -> new ClientRun(processTree, builder))
+            .orElse(null);
   }
 
   @Nullable NativeScheduler scheduler() {
@@ -84,11 +83,12 @@ final class NativeRun implements AutoCloseable {
   int status() {
     Integer own = processTree.status();
     Integer clients = processTree.clientStatus();
-    if (clients == null || (own != null && own != 0 && own != SIGTERM && own != SIGINT)) {
+    if (clients == null
+        || (own != null && own != 0 && own != Signals.TERMINATE && own != Signals.INTERRUPT)) {
       return Objects.requireNonNullElse(own, Signals.KILL);
     }
     // A sound server's run ends as its client did, with the status that a shell would give.
-    return (clients & 0x7F) == 0 ? clients : (128 + (clients & 0x7F)) << 8;
+    return (clients & 0x7F) == 0 ? clients : Signals.asStatus(clients & 0x7F) << 8;
   }
 
   /** Runs until there is a reason to stop. Threads that sleep in the kernel go on sleeping. */

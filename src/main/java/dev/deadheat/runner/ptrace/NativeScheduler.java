@@ -7,6 +7,7 @@ import dev.deadheat.model.plan.NativePlan;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.run.NativeOutcome;
 import dev.deadheat.model.run.OrderResult;
+import dev.deadheat.model.run.Signals;
 import dev.deadheat.model.run.ThreadStack;
 import dev.deadheat.os.Proc;
 import java.util.ArrayDeque;
@@ -24,7 +25,6 @@ final class NativeScheduler {
   /** ILL, TRAP, ABRT, BUS, FPE, SEGV and SYS. */
   private static final Set<Integer> FAULTS = Set.of(4, 5, 6, 7, 8, 11, 31);
 
-  private static final int SIGINT = 2;
   private static final int SIGSTOP = 19;
 
   final Tracee tracee;
@@ -60,8 +60,9 @@ final class NativeScheduler {
           .ifPresent(module -> requests.breakpoints.add(module.base() + entry));
     }
     order = new OrderConstraints(plan.order());
-    steps = new Steps(plan, order, traps, files, tracee.space);
     stacks = new Stacks(files, tracee.space);
+    steps = new Steps(plan, order, traps, stacks);
+
     holdTimeouts = new HoldTimeouts(ptrace, tracee, plan, order, steps, stacks);
     chooser =
         new ThreadChooser(
@@ -221,7 +222,7 @@ final class NativeScheduler {
 
   private void signalled(Task task) {
     // Ctrl-C reaches every process of the terminal, but is meant for gdb.
-    if (task.signal == SIGSTOP || (task.signal == SIGINT && requests.hasDebugger)) {
+    if (task.signal == SIGSTOP || (task.signal == Signals.INTERRUPT && requests.hasDebugger)) {
       task.signal = 0;
     } else if (FAULTS.contains(task.signal)) {
       lastFault = List.of(stacks.of(task));

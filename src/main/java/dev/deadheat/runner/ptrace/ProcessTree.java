@@ -3,6 +3,7 @@ package dev.deadheat.runner.ptrace;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.elf.Sanitizers;
 import dev.deadheat.model.plan.NativePlan;
 import dev.deadheat.model.plan.ThreadName;
 import dev.deadheat.os.Proc;
@@ -53,13 +54,12 @@ final class ProcessTree implements AutoCloseable {
   private @Nullable Integer clientStatus;
   private @Nullable Integer status;
 
-  ProcessTree(
-      Ptrace ptrace, Modules files, ProcessBuilder command, NativePlan plan, int runtimeThreads) {
+  ProcessTree(Ptrace ptrace, Modules files, ProcessBuilder command, NativePlan plan) {
     this.ptrace = ptrace;
     this.files = files;
     program = plan.program();
     wanted = plan.process();
-    this.runtimeThreads = runtimeThreads;
+    runtimeThreads = files.of(program).filter(Sanitizers::hasThreadSanitizer).isPresent() ? 1 : 0;
     root = Spawn.traced(ptrace, command);
     others.add(root);
   }

@@ -2,6 +2,7 @@ package dev.deadheat.runner.ptrace;
 
 import dev.deadheat.model.run.Signals;
 import dev.deadheat.os.Kill;
+import dev.deadheat.os.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;

@@ -7,23 +7,26 @@ import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.plan.NativePlan;
 import dev.deadheat.model.run.NativeOutcome;
 import dev.deadheat.runner.NativeTarget;
+import dev.deadheat.runner.gdb.DebugRequest;
+import dev.deadheat.runner.process.Program;
 import dev.deadheat.runner.process.RunEnvironment;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 
 /** Runs the unmodified program on the real CPU, and enforces an order through ptrace. */
 public final class PtraceTarget implements NativeTarget {
-  private static final int SETUID_OR_SETGID = 06000;
 
   /**
    * Linux ties a tracee to one thread. This one has no other children, whose ends it could take.
@@ -35,10 +38,13 @@ public final class PtraceTarget implements NativeTarget {
   private final Modules files = new Modules();
   private final Traps traps = new Traps(files);
   private final RunEnvironment runEnvironment;
+  private final Map<String, String> variables;
   private final BooleanSupplier isStopped;
 
   /** Closing it closes the run environment. A run is abandoned once it is stopped. */
-  public PtraceTarget(RunEnvironment runEnvironment, BooleanSupplier isStopped) {
+  public PtraceTarget(
+      RunEnvironment runEnvironment, Map<String, String> variables, BooleanSupplier isStopped) {
+    this.variables = variables;
     this.runEnvironment = runEnvironment;
     this.isStopped = isStopped;
   }
@@ -65,17 +71,17 @@ public final class PtraceTarget implements NativeTarget {
         });
   }
 
-  /**
-   * Runs to the stop or else to the failure, halts every thread, and serves the run to gdb.
-   *
-   * @param gdb takes the commands with which gdb connects, and returns when gdb has ended
-   */
-  NativeOutcome debug(NativePlan plan, Requests requests, BiConsumer<List<String>, Stop> gdb) {
-    NativeRun run = trace(() -> start(plan, requests));
+  /** Runs to the stop or else to the failure, halts every thread, and serves the run to gdb. */
+  public NativeOutcome debug(NativePlan plan, DebugRequest request) {
+    Requests requests = new Requests();
+    requests.stopsAtStart = Objects.equals(request.step(), 0);
+    requests.point = request.point();
+    NativePlan watching = requests.point == null ? plan : plan.watching(requests.point);
+    NativeRun run = trace(() -> start(watching, requests));
     try {
       Stop stop = trace(() -> run.advance(isStopped));
       if (stop.task() != null) {
-        serve(run, stop, gdb);
+        serve(run, stop, request);
       }
       return trace(run::finish);
     } catch (IOException e) {
@@ -85,8 +91,7 @@ public final class PtraceTarget implements NativeTarget {
     }
   }
 
-  private void serve(NativeRun run, Stop stop, BiConsumer<List<String>, Stop> gdb)
-      throws IOException {
+  private void serve(NativeRun run, Stop stop, DebugRequest request) throws IOException {
     run.requests.point = null;
     run.requests.breakpoints.clear();
     run.requests.hasDebugger = true;
@@ -103,14 +108,26 @@ public final class PtraceTarget implements NativeTarget {
                 }
                 return run;
               });
-      gdb.accept(socket.commands(), stop);
+      List<String> commands = new ArrayList<>(socket.commands());
+      if (request.isInteractive()) {
+        commands.add(
+            "echo " + place(stop, request) + ". Threads go on only in the saved order.\\n");
+      }
+      request.handOver(commands);
     }
     await(served);
   }
 
+  private static String place(Stop stop, DebugRequest request) {
+    return switch (stop.reason()) {
+      case AT_POINT -> "Before step " + request.step();
+      case FAILED -> "At the failure";
+      default -> "At the start";
+    };
+  }
+
   private NativeRun start(NativePlan plan, Requests requests) throws IOException {
-    int mode = (Integer) Files.getAttribute(Path.of(plan.program()), "unix:mode");
-    if ((mode & SETUID_OR_SETGID) != 0) {
+    if (Program.isSetuid(Path.of(plan.program()))) {
       throw new BadInputException(
           plan.program()
               + " is setuid or setgid, and would run without its rights when traced. Replay a copy"
@@ -120,8 +137,12 @@ public final class PtraceTarget implements NativeTarget {
     if (files.of(plan.program()).filter(Sanitizers::hasAny).isPresent()) {
       Spawn.withoutRandomAddresses(ptrace.resultNow());
     }
-    ProcessBuilder command = runEnvironment.prepare(plan.runOptions(), isStopped);
-    return new NativeRun(ptrace.resultNow(), plan, traps, files, runEnvironment, command, requests);
+    Optional<String> complaint = runEnvironment.prepare(plan.runOptions().input(), isStopped);
+    if (complaint.isPresent()) {
+      throw new BadInputException(complaint.get());
+    }
+    return new NativeRun(
+        ptrace.resultNow(), plan, traps, files, runEnvironment, variables, requests);
   }
 
   private <T> T trace(Callable<T> work) {

@@ -3,8 +3,8 @@ package dev.deadheat.runner.ptrace;
 import com.github.icedland.iced.x86.Register;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A thread's general registers, as the kernel's {@code user_regs_struct}. */
 final class Registers {
@@ -53,11 +53,7 @@ final class Registers {
   }
 
   static List<Name> named(String names) {
-    List<Name> list = new ArrayList<>();
-    for (String name : names.split(" ", -1)) {
-      list.add(Name.valueOf(name));
-    }
-    return List.copyOf(list);
+    return Stream.of(names.split(" ", -1)).map(Name::valueOf).toList();
   }
 
   @SuppressWarnings("EnumOrdinal")

@@ -1,6 +1,7 @@
 package dev.deadheat.runner.ptrace;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.os.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;

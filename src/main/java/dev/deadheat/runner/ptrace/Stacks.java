@@ -10,16 +10,8 @@ import java.util.List;
 import java.util.Optional;
 
 /** Unwinds stopped threads. */
-final class Stacks {
+record Stacks(Modules files, AddressSpace space) {
   private static final int MOST_FRAMES = 64;
-
-  private final Modules files;
-  private final AddressSpace space;
-
-  Stacks(Modules files, AddressSpace space) {
-    this.files = files;
-    this.space = space;
-  }
 
   /** A thread in a system call has the stack with which it entered. */
   ThreadStack of(Task task) {

@@ -1,6 +1,5 @@
 package dev.deadheat.runner.ptrace;
 
-import dev.deadheat.binary.Modules;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.plan.NativePlan;
@@ -42,18 +41,18 @@ final class Steps {
   private boolean seeksWitness;
   private @Nullable Task follower;
 
-  Steps(NativePlan plan, OrderConstraints order, Traps traps, Modules files, AddressSpace space) {
+  Steps(NativePlan plan, OrderConstraints order, Traps traps, Stacks stacks) {
     this.plan = plan;
     this.order = order;
     this.traps = traps;
-    this.space = space;
-    stacks = new Stacks(files, space);
+    this.stacks = stacks;
+    space = stacks.space();
     Symptom symptom = plan.symptom();
     effect = symptom == null ? Effect.HANG : symptom.effect();
     boolean isWatched =
         effect == Effect.NONE_SEEN || (effect.isHeapFault() && effect != Effect.DOUBLE_FREE);
     watched = symptom != null && isWatched ? symptom.sites() : Set.of();
-    heap = effect.isHeapFault() ? new HeapWatch(files, space) : null;
+    heap = effect.isHeapFault() ? new HeapWatch(stacks.files(), space) : null;
     race = new RaceWatch(watched);
     seeksWitness =
         plan.order().stream()

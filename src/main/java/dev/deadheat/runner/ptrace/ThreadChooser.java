@@ -141,23 +141,23 @@ final class ThreadChooser {
       favourite = null;
       return favoured;
     }
-    List<Task> able = tracee.tasks().stream().filter(this::canRun).toList();
-    List<Task> away =
+    List<Task> runnable = tracee.tasks().stream().filter(this::canRun).toList();
+    List<Task> blocked =
         tracee.tasks().stream().filter(task -> task.state != Task.State.STOPPED).toList();
     boolean mayHurry =
-        !able.isEmpty()
-            && (away.size() > MOST_SLEEPERS_ASKED
+        !runnable.isEmpty()
+            && (blocked.size() > MOST_SLEEPERS_ASKED
                 || System.nanoTime() - unsettledSince > LONGEST_SETTLING);
-    if (!mayHurry && !away.stream().allMatch(this::isAsleep)) {
+    if (!mayHurry && !blocked.stream().allMatch(this::isAsleep)) {
       return null;
     }
-    isIdle = able.isEmpty();
+    isIdle = runnable.isEmpty();
     return isIdle
         ? null
-        : able.stream()
+        : runnable.stream()
             .filter(task -> task.number > lastNumber)
             .findFirst()
-            .orElse(able.getFirst());
+            .orElse(runnable.getFirst());
   }
 
   /** A main thread that has ended stays a zombie until the others have too. */

@@ -51,7 +51,7 @@ final class Tracee implements AutoCloseable {
 
   void adopt(int tid, Task creator) {
     ThreadName parent = creator.name;
-    boolean isOfRuntime = parent == null || runtimeThreadsToCome > 0;
+    boolean isOfRuntime = runtimeThreadsToCome > 0;
     runtimeThreadsToCome = 0;
     tasks.put(
         tid,

@@ -3,6 +3,8 @@ package dev.deadheat.runner.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.deadheat.model.Deadline;
+import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.Plan;
@@ -62,7 +64,7 @@ class FuzzedTargetTest {
         new VirtualEnvironment(0, 0, 0, 4),
         OutputStream.nullOutputStream(),
         OutputStream.nullOutputStream(),
-        () -> false);
+        new Supervisor(() -> false, Deadline.after(null)));
   }
 
   private static Outcome run(

@@ -93,7 +93,7 @@ class OrderConstraintsTest {
         new RunOptions(Duration.ofMinutes(1), Duration.ZERO, 0, Set.of(), Recording.NOTHING, null);
     OutputStream nowhere = OutputStream.nullOutputStream();
     try (PtraceTarget target =
-        new PtraceTarget(new RunEnvironment(launch, Map.of(), nowhere, nowhere), () -> false)) {
+        new PtraceTarget(new RunEnvironment(launch, nowhere, nowhere), Map.of(), () -> false)) {
       return target.run(
           new NativePlan(
               program.toString(),

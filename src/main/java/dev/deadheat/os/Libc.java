@@ -1,4 +1,4 @@
-package dev.deadheat.runner.ptrace;
+package dev.deadheat.os;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -10,7 +10,7 @@ import java.util.Arrays;
 
 /** Calls the C library. One handle serves every function, because making one is slow. */
 @SuppressWarnings("restricted")
-final class Libc {
+public final class Libc {
   private static final int MOST_ARGUMENTS = 6;
   private static final Linker LINKER = Linker.nativeLinker();
   private static final ValueLayout WORD = ValueLayout.JAVA_LONG;
@@ -22,17 +22,17 @@ final class Libc {
 
   private final MemorySegment errno;
 
-  Libc(Arena arena) {
+  public Libc(Arena arena) {
     errno = arena.allocate(Linker.Option.captureStateLayout());
   }
 
   /** For functions that take integers and pointers, and return an int. */
-  int call(String name, long... arguments) {
+  public int call(String name, long... arguments) {
     return (int) invoke(function(name), Arrays.copyOf(arguments, MOST_ARGUMENTS));
   }
 
   /** As the kernel answers: an error is its negated number. */
-  long syscall(long... numberAndArguments) {
+  public long syscall(long... numberAndArguments) {
     long result = invoke(SYSCALL, Arrays.copyOf(numberAndArguments, MOST_ARGUMENTS));
     return result == -1 ? -errno.get(ValueLayout.JAVA_INT, 0) : result;
   }
