@@ -2,7 +2,6 @@ package dev.deadheat.model;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Something that the machine has run out of. It is no fault of Deadheat's, or of the program's. */
 public enum Shortage {
@@ -49,12 +48,10 @@ public enum Shortage {
   public static Optional<Shortage> behind(Throwable error) {
     for (Throwable cause = error; cause != null; cause = cause.getCause()) {
       String text = cause instanceof BadInputException ? "" : String.valueOf(cause.getMessage());
-      Optional<Shortage> found =
-          Stream.of(values())
-              .filter(each -> each.signs.stream().anyMatch(text::contains))
-              .findFirst();
-      if (found.isPresent()) {
-        return found;
+      for (Shortage each : values()) {
+        if (each.signs.stream().anyMatch(text::contains)) {
+          return Optional.of(each);
+        }
       }
     }
     return Optional.empty();

@@ -24,7 +24,16 @@ class LaunchTextTest {
     List<String> command = List.of("/app", "it's", "");
     Launch launch =
         new Launch(
-            command, folder, null, "rm x\r\033[2K", "ask $PORT", List.of(), false, false, test);
+            command,
+            folder,
+            null,
+            "rm x\r\033[2K",
+            "ask $PORT",
+            List.of(),
+            false,
+            false,
+            test,
+            null);
     assertThat(LaunchText.of(launch).lines())
         .containsExactly(
             "running: /app 'it'\\''s' ''  (in '/my work', with 'MODE=set:a b')",

@@ -12,6 +12,7 @@ import dev.deadheat.model.plan.Site;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -41,9 +42,11 @@ class MergingTest {
 
   @Test
   void theBestExplainedOfAnIdWinsWhereverItComes() {
-    Finding unshrunk = withStory(FAILURE, new Story(List.of(), new Story.Rate(0, 0), null));
+    Finding unshrunk =
+        withStory(FAILURE, new Story(List.of(), new Story.Rate(0, 0), null, Set.of()));
     List<Activity> steps = requireNonNull(FAILURE.harm()).story().steps();
-    Finding unreliable = withStory(FAILURE, new Story(steps, new Story.Rate(11, 20), null));
+    Finding unreliable =
+        withStory(FAILURE, new Story(steps, new Story.Rate(11, 20), null, Set.of()));
 
     assertThat(merge(unshrunk, FAILURE, unreliable)).singleElement().isSameAs(FAILURE);
     assertThat(merge(unshrunk, unreliable)).singleElement().isSameAs(unreliable);

@@ -14,7 +14,8 @@ public record FailOn(List<String> words) {
   public static final FailOn FINDINGS = new FailOn(List.of("findings"));
   public static final FailOn EVEN_UNSURE = new FailOn(List.of("findings", UNSURE));
 
-  private static final List<String> GROUPS = List.of("findings", "failures", "all", "none");
+  private static final List<String> OTHER_WORDS =
+      List.of(TIMING, UNSURE, INCOMPLETE, "findings", "failures", "all", "none");
 
   /**
    * Takes the words as people type them.
@@ -23,12 +24,7 @@ public record FailOn(List<String> words) {
    */
   public static FailOn of(List<String> typed) {
     List<String> known =
-        Stream.of(
-                Stream.of(Effect.values()).map(Effect::label),
-                Stream.of(TIMING, UNSURE, INCOMPLETE),
-                GROUPS.stream())
-            .flatMap(words -> words)
-            .toList();
+        Stream.concat(Stream.of(Effect.values()).map(Effect::label), OTHER_WORDS.stream()).toList();
     List<String> words = new ArrayList<>();
     for (String each : typed) {
       String word = each.strip().toLowerCase(Locale.ROOT);

@@ -92,15 +92,22 @@ public record Finding(
     return isTimingAssumption() ? FailOn.TIMING : isUnsure() ? FailOn.UNSURE : effect().label();
   }
 
+  /** Those of its harm; empty if it did none. */
+  public List<Activity> threads() {
+    return harm == null ? List.of() : harm.threads();
+  }
+
+  /** The heap block, for a heap fault. */
+  public @Nullable Variable block() {
+    return harm == null ? null : harm.variable();
+  }
+
   /** Of a use after free or a second free, that step and the free before it; else nothing. */
   public List<Activity> accessAndFree() {
-    Variable block = harm == null ? null : harm.variable();
-    if (harm == null
-        || block == null
-        || (effect() != Effect.USE_AFTER_FREE && effect() != Effect.DOUBLE_FREE)) {
-      return List.of();
-    }
-    return Stream.concat(harm.threads().stream(), block.history().stream().skip(1)).toList();
+    Variable block = block();
+    return block != null && (effect() == Effect.USE_AFTER_FREE || effect() == Effect.DOUBLE_FREE)
+        ? Stream.concat(threads().stream(), block.history().stream().skip(1)).toList()
+        : List.of();
   }
 
   public Effect effect() {

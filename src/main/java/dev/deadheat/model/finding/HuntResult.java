@@ -39,16 +39,15 @@ public record HuntResult(
 
   /** With each finding and timing assumption replaced. */
   public HuntResult withEachFinding(UnaryOperator<Finding> change) {
-    return new HuntResult(
-        stop,
+    return with(
         findings.stream().map(change).toList(),
         timingAssumptions.stream().map(change).toList(),
-        funnel,
-        coverage,
-        exploration,
-        notes,
-        tests,
-        untested);
+        notes);
+  }
+
+  public HuntResult with(List<Finding> found, List<Finding> timing, List<String> remarks) {
+    return new HuntResult(
+        stop, found, timing, funnel, coverage, exploration, remarks, tests, untested);
   }
 
   /** Why the search ended. */

@@ -39,4 +39,8 @@ public record Race(
   public List<Side> sides() {
     return List.of(first, second);
   }
+
+  public List<Activity> activities() {
+    return List.of(first.activity(), second.activity());
+  }
 }

@@ -12,9 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param rate how often that order failed under fresh seeds
  */
 public record Story(List<Activity> steps, Rate rate, @Nullable Swap swap, Set<Caveat> caveats) {
-  public Story(List<Activity> steps, Rate rate, @Nullable Swap swap) {
-    this(steps, rate, swap, Set.of());
-  }
 
   public record Rate(int failures, int runs) {
     /** Chance alone gives this many standard errors about once in 700 comparisons. */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param client a shell command that runs once the program listens, and whose end ends the run
  * @param modules those to patch; if empty, all of a prebuilt program and none of a source build
  * @param isPrebuilt whether the probe is preloaded, because the program was built without it
- * @param isFuzzed whether each run's conditions bring its input, for {@code @@} or standard input
+ * @param isFuzzed whether each run's options bring its input, for {@code @@} or standard input
  * @param guest the kernel under test; null if the program itself is
  */
 public record Launch(
@@ -26,18 +26,6 @@ public record Launch(
     boolean isFuzzed,
     TestSetting test,
     @Nullable Guest guest) {
-  public Launch(
-      List<String> command,
-      Path directory,
-      @Nullable Path input,
-      @Nullable String reset,
-      @Nullable String client,
-      List<String> modules,
-      boolean isPrebuilt,
-      boolean isFuzzed,
-      TestSetting test) {
-    this(command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, test, null);
-  }
 
   public Launch(
       List<String> command,
@@ -48,7 +36,17 @@ public record Launch(
       List<String> modules,
       boolean isPrebuilt,
       boolean isFuzzed) {
-    this(command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, TestSetting.NONE);
+    this(
+        command,
+        directory,
+        input,
+        reset,
+        client,
+        modules,
+        isPrebuilt,
+        isFuzzed,
+        TestSetting.NONE,
+        null);
   }
 
   public Launch as(TestSetting other) {

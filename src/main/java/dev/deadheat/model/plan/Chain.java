@@ -15,7 +15,7 @@ public record Chain(List<Point> points) {
     return of(Point.at(step).choosing(choice));
   }
 
-  /** Both threads come to stand at their points; the leader steps, and then the follower. */
+  /** Both threads are held at their points; the leader steps, and then the follower. */
   public static Chain witness(Point leader, Point follower) {
     return of(leader.with(Point.Flag.MEET), follower.with(Point.Flag.AT_ONCE));
   }

@@ -31,7 +31,7 @@ public record Point(
   public enum Flag implements Labelled {
     /** Holds every thread that arrives, and not only the first. */
     EVERY,
-    /** Waits until a thread stands at the next point, before the same memory. */
+    /** Waits until a thread is pending at the next point, on the same memory. */
     MEET,
     /** Runs straight after the point before it. */
     AT_ONCE,

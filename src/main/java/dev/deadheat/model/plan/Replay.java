@@ -22,17 +22,9 @@ public record Replay(
     RunOptions runOptions,
     ScheduleAnchors scheduleAnchors,
     boolean isPlain) {
-  public Replay(
-      Symptom symptom,
-      List<Chain> order,
-      List<Switch> script,
-      RunOptions runOptions,
-      ScheduleAnchors scheduleAnchors) {
-    this(symptom, order, script, runOptions, scheduleAnchors, false);
-  }
 
   public Replay(Symptom symptom, List<Chain> order, List<Switch> script, RunOptions runOptions) {
-    this(symptom, order, script, runOptions, ScheduleAnchors.NONE);
+    this(symptom, order, script, runOptions, ScheduleAnchors.NONE, false);
   }
 
   public Replay with(ScheduleAnchors others) {
@@ -72,7 +64,7 @@ public record Replay(
       return Plan.of(Policy.calm(0)).withChains(order);
     }
     if (symptom.effect() == Effect.NONE_SEEN) {
-      // The probe looks for a meeting only at sites that it watches.
+      // The probe looks for a race witness only at sites that it watches.
       return new Plan(Policy.calm(0).watching(symptom.sites()), List.of(), script);
     }
     if (symptom.effect() == Effect.HANG) {

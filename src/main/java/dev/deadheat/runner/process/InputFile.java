@@ -61,7 +61,8 @@ final class InputFile implements AutoCloseable {
         launch.modules(),
         launch.isPrebuilt(),
         launch.isFuzzed(),
-        launch.test());
+        launch.test(),
+        null);
   }
 
   /** With null, the last input is given again. */
