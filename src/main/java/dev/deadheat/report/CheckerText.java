@@ -29,15 +29,9 @@ public final class CheckerText {
     List<String> lines = new ArrayList<>(List.of(""));
     lines.addAll(Text.wrapped(summary, Text.WIDTH));
     for (CheckerReport.Warning warning : report.warnings().stream().limit(MOST_SHOWN).toList()) {
-      lines.add(
-          "  %s: %s  [%s]"
-              .formatted(
-                  warning.tool(),
-                  warning.kind(),
-                  warning.provedBy() == null ? "not proved" : "proved: " + warning.provedBy()));
-      warning
-          .places()
-          .forEach(place -> lines.add("    " + place.shortName() + "  " + place.position()));
+      String proof = warning.provedBy() == null ? "not proved" : "proved: " + warning.provedBy();
+      lines.add("  %s: %s  [%s]".formatted(warning.tool(), warning.kind(), proof));
+      warning.places().forEach(at -> lines.add("    " + at.shortName() + "  " + at.position()));
     }
     lines.add("Warnings and their stacks: " + file);
     return lines.stream().map(Text::plain).collect(Collectors.joining("\n", "", "\n"));

@@ -4,13 +4,13 @@ import dev.deadheat.model.Durations;
 import dev.deadheat.model.finding.Exploration;
 import dev.deadheat.model.finding.Funnel;
 import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.run.LoadedModule;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
@@ -26,14 +26,7 @@ record CoverageView(List<Bar> funnel, List<Chart> charts, List<Bar> unseen, List
 
   static CoverageView of(HuntResult result) {
     HuntResult.Coverage coverage = result.coverage();
-    List<Bar> unseen =
-        SearchWords.unseen(coverage).stream()
-            .map(
-                module -> {
-                  long percent = Math.round(100 - 100 * module.seenShare());
-                  return new Bar(module.fileName(), percent + "%", percent);
-                })
-            .toList();
+    List<Bar> unseen = SearchWords.unseen(coverage).stream().map(CoverageView::unseenBar).toList();
     List<Chart> charts =
         Stream.of(
                 chart("Concurrent call pairs", Exploration.Moment::callPairs, result),
@@ -44,24 +37,25 @@ record CoverageView(List<Bar> funnel, List<Chart> charts, List<Bar> unseen, List
     return new CoverageView(funnel(result), charts, unseen, gaps(result));
   }
 
+  private static Bar unseenBar(LoadedModule module) {
+    long percent = SearchWords.unseenPercent(module);
+    return new Bar(module.fileName(), percent + "%", percent);
+  }
+
   private static List<Bar> funnel(HuntResult result) {
     Funnel funnel = result.funnel();
     int proved = result.coverage().racesProved();
     double most = Math.max(1, Math.max(funnel.accessPairs(), proved));
-    return Stream.of(
-            Map.entry("Same bytes, one writes", funnel.accessPairs()),
-            Map.entry("No common lock", funnel.afterLockset()),
-            Map.entry("Not atomic, nor ordered by create or join", funnel.rootPairs()),
-            Map.entry("\u2026 whose read reaches a branch", funnel.checkPairs()),
-            Map.entry("\u2026 that the first run did not show", funnel.deepPairs()),
-            Map.entry("Proved: both threads there at once", proved))
-        .map(
-            stage ->
-                new Bar(
-                    stage.getKey(),
-                    number(stage.getValue()),
-                    (long) Math.ceil(100 * (stage.getValue() / most))))
-        .toList();
+    BiFunction<String, Integer, Bar> bar =
+        (label, count) ->
+            new Bar(label, Text.number(count), (long) Math.ceil(100 * (count / most)));
+    return List.of(
+        bar.apply("Same bytes, one writes", funnel.accessPairs()),
+        bar.apply("No common lock", funnel.afterLockset()),
+        bar.apply("Not atomic, nor ordered by create or join", funnel.rootPairs()),
+        bar.apply("\u2026 whose read reaches a branch", funnel.checkPairs()),
+        bar.apply("\u2026 that the first run did not show", funnel.deepPairs()),
+        bar.apply("Proved: both threads there at once", proved));
   }
 
   private static Optional<Chart> chart(
@@ -75,32 +69,27 @@ record CoverageView(List<Bar> funnel, List<Chart> charts, List<Bar> unseen, List
         Math.max(result.coverage().elapsed().toMillis(), growth.getLast().elapsed().toMillis());
     StringBuilder path = new StringBuilder("M0 " + CHART_HEIGHT);
     for (Exploration.Moment moment : growth) {
-      path.append('H')
-          .append(CHART_WIDTH * moment.elapsed().toMillis() / Math.max(1, end))
-          .append('V')
-          .append(
-              CHART_HEIGHT
-                  - (long) CHART_HEIGHT * count.applyAsInt(moment) / count.applyAsInt(peak));
+      long x = CHART_WIDTH * moment.elapsed().toMillis() / Math.max(1, end);
+      long height = (long) CHART_HEIGHT * count.applyAsInt(moment) / count.applyAsInt(peak);
+      path.append('H').append(x).append('V').append(CHART_HEIGHT - height);
     }
     return Optional.of(
         new Chart(
             title,
-            number(count.applyAsInt(peak)),
+            Text.number(count.applyAsInt(peak)),
             path + "H" + CHART_WIDTH,
             Durations.text(Duration.ofMillis(end)),
-            "last grew in run " + number(peak.runs())));
+            "last grew in run " + Text.number(peak.runs())));
   }
 
   private static List<String> gaps(HuntResult result) {
     HuntResult.Coverage coverage = result.coverage();
     List<String> gaps = new ArrayList<>(result.notes());
     if (coverage.candidatesLeft() > 0) {
+      long all = (long) coverage.candidatesLeft() + coverage.candidatesTried();
       gaps.add(
           "%s of %s were not tried. A larger --time reaches them."
-              .formatted(
-                  number(coverage.candidatesLeft()),
-                  Text.counted(
-                      (long) coverage.candidatesLeft() + coverage.candidatesTried(), "candidate")));
+              .formatted(Text.number(coverage.candidatesLeft()), Text.counted(all, "candidate")));
     }
     if (result.exploration().inputs() == 0) {
       gaps.add("Code that this command and its input never reach was not tested.");
@@ -116,9 +105,5 @@ record CoverageView(List<Bar> funnel, List<Chart> charts, List<Bar> unseen, List
 
   boolean hasUnseen() {
     return !unseen.isEmpty();
-  }
-
-  static String number(long count) {
-    return String.format(Locale.ROOT, "%,d", count);
   }
 }

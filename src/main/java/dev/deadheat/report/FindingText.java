@@ -69,8 +69,8 @@ final class FindingText {
     if (harm != null) {
       harm.excerpts().forEach(this::excerpt);
       section(null, harm.threads().subList(0, Math.min(harm.threads().size(), MOST_THREADS)));
-      more(harm.threads().size() - MOST_THREADS, "more thread");
-      Variable block = harm.variable();
+      more(harm.threads().size() - MOST_THREADS, "thread");
+      Variable block = finding.block();
       if (block != null) {
         section("The access was to " + block.description() + ":", block.history());
       }
@@ -85,23 +85,17 @@ final class FindingText {
           side.code().forEach(line -> lines.add("        " + line));
         }
       }
-      if (harm == null || harm.variable() == null) {
-        race.variable().history().forEach(this::activity);
+      if (finding.block() == null) {
+        race.variable().history().forEach(each -> activity(each, false));
       }
     }
-    more(finding.races().size() - MOST_RACES, "more race");
-    List<Actor> created =
-        actors.values().stream().filter(actor -> !actor.createdAt().isEmpty()).toList();
-    section(
-        null,
-        created.stream()
-            .map(actor -> new Activity(actor, "was created", actor.createdAt()))
-            .toList());
+    more(finding.races().size() - MOST_RACES, "race");
+    section(null, FindingWords.creations(actors.values().stream()));
   }
 
   private void more(int count, String noun) {
     if (count > 0) {
-      lines.add("  and " + Text.counted(count, noun) + " in report.json");
+      lines.add("  and " + Text.moreInReport(count, noun));
     }
   }
 
@@ -110,11 +104,9 @@ final class FindingText {
     int from = excerpt.title().startsWith("end") ? Math.max(0, all.size() - MOST_EXCERPT_LINES) : 0;
     lines.add("");
     lines.add("  " + excerpt.title() + ":");
-    all.stream()
-        .skip(from)
-        .limit(MOST_EXCERPT_LINES)
-        .forEach(
-            line -> Text.wrapped(line, Text.WIDTH - 6).forEach(part -> lines.add("    | " + part)));
+    for (String line : all.subList(from, Math.min(all.size(), from + MOST_EXCERPT_LINES))) {
+      Text.wrapped(line, Text.WIDTH - 6).forEach(part -> lines.add("    | " + part));
+    }
   }
 
   private void section(@Nullable String title, List<Activity> activities) {
@@ -125,11 +117,7 @@ final class FindingText {
     if (title != null) {
       lines.add("  " + title);
     }
-    activities.forEach(this::activity);
-  }
-
-  private void activity(Activity activity) {
-    activity(activity, false);
+    activities.forEach(each -> activity(each, false));
   }
 
   private void activity(Activity activity, boolean showsSource) {
@@ -158,16 +146,8 @@ final class FindingText {
     List<Frame> shown = worthShowing(stack);
     for (Frame frame : shown.subList(0, Math.min(shown.size(), MOST_FRAMES))) {
       String name = Text.shortened(frame.shortName(), 44);
-      String file = frame.file();
-      lines.add(
-          "      "
-              + name
-              + (file == null
-                  ? ""
-                  : "  "
-                      + Text.shortened(
-                          content.relative(file) + ":" + frame.line(),
-                          Text.WIDTH - 8 - name.length())));
+      String place = Text.shortened(content.placeOf(frame), Text.WIDTH - 8 - name.length());
+      lines.add("      " + name + (place.isEmpty() ? "" : "  " + place));
       if (frame.equals(withSource)) {
         lines.addAll(StoryTable.source(code.text(frame), 6));
       }

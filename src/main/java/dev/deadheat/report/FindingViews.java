@@ -7,11 +7,10 @@ import dev.deadheat.model.finding.Variable;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -55,13 +54,11 @@ final class FindingViews {
   record Sentence(List<Span> spans) {
     static Sentence of(String text) {
       String[] parts = text.split("`", -1);
-      boolean isPaired = parts.length % 2 == 1;
+      if (parts.length % 2 == 0) {
+        return new Sentence(List.of(new Span(text, false)));
+      }
       return new Sentence(
-          isPaired
-              ? IntStream.range(0, parts.length)
-                  .mapToObj(i -> new Span(parts[i], i % 2 == 1))
-                  .toList()
-              : List.of(new Span(text, false)));
+          IntStream.range(0, parts.length).mapToObj(i -> new Span(parts[i], i % 2 == 1)).toList());
     }
   }
 
@@ -159,42 +156,33 @@ final class FindingViews {
 
   private List<Section> sections(Finding finding) {
     List<Section> sections = new ArrayList<>();
-    List<Activity> everyone = new ArrayList<>();
-    Finding.Harm harm = finding.harm();
-    Variable memory = harm == null ? null : harm.variable();
-    if (harm != null) {
-      int omitted = harm.threads().size() - MOST_THREADS;
-      sections.add(
-          new Section(
-              Sentence.of(harm.threads().size() > 1 ? "Where the threads stand" : "Where it fails"),
-              false,
-              steps(harm.threads(), 1),
-              omitted > 0
-                  ? List.of(Sentence.of(Text.counted(omitted, "more thread") + " in report.json"))
-                  : List.of()));
-      everyone.addAll(harm.threads());
-    }
+    List<Activity> everyone = new ArrayList<>(finding.threads());
+    int omitted = everyone.size() - MOST_THREADS;
+    sections.add(
+        new Section(
+            Sentence.of(everyone.size() > 1 ? "Where the threads stand" : "Where it fails"),
+            false,
+            steps(everyone, 1),
+            omitted > 0 ? List.of(Sentence.of(Text.moreInReport(omitted, "thread"))) : List.of()));
+    Variable memory = finding.block();
     List<Race> races = finding.races();
     for (Race race : races.subList(0, Math.min(races.size(), MOST_RACES_IN_FULL))) {
       sections.add(section("Race on " + race.variable().description(), sides(race, 1)));
-      race.sides().forEach(side -> everyone.add(side.activity()));
+      everyone.addAll(race.activities());
       memory = memory == null ? race.variable() : memory;
     }
+    List<Sentence> further =
+        races.stream().skip(MOST_RACES_IN_FULL).map(FindingViews::inOneLine).toList();
     sections.add(
-        new Section(
-            Sentence.of("Further races with this cause"),
-            false,
-            List.of(),
-            races.stream().skip(MOST_RACES_IN_FULL).map(FindingViews::inOneLine).toList()));
+        new Section(Sentence.of("Further races with this cause"), false, List.of(), further));
     if (memory != null) {
+      Sentence title = Sentence.of("History of " + memory.description());
       sections.add(
           new Section(
-              Sentence.of("History of " + memory.description()),
-              finding.effect().isHeapFault(),
-              steps(memory.history(), 1),
-              List.of()));
+              title, finding.effect().isHeapFault(), steps(memory.history(), 1), List.of()));
     }
-    sections.add(section("Where the threads began", steps(creations(everyone), 0)));
+    List<Activity> creations = FindingWords.creations(everyone.stream().map(Activity::actor));
+    sections.add(section("Where the threads began", steps(creations, 0)));
     sections.removeIf(section -> section.steps().isEmpty() && section.lines().isEmpty());
     return sections;
   }
@@ -204,27 +192,12 @@ final class FindingViews {
   }
 
   private static Sentence inOneLine(Race race) {
-    return Sentence.of(
-        race.sides().stream()
-            .map(Race.Side::activity)
-            .map(
-                side ->
-                    "`%s` %s %s"
-                        .formatted(
-                            side.place().shortName(), side.place().position(), side.action()))
-            .collect(Collectors.joining(", and ")));
-  }
-
-  private static List<Activity> creations(List<Activity> activities) {
-    Map<Integer, Activity> creations = new TreeMap<>();
-    activities.stream()
-        .map(Activity::actor)
-        .filter(actor -> !actor.createdAt().isEmpty())
-        .forEach(
-            actor ->
-                creations.putIfAbsent(
-                    actor.number(), new Activity(actor, "was created", actor.createdAt())));
-    return List.copyOf(creations.values());
+    StringJoiner line = new StringJoiner(", and ");
+    for (Activity side : race.activities()) {
+      line.add(
+          "`" + side.place().shortName() + "` " + side.place().position() + " " + side.action());
+    }
+    return Sentence.of(line.toString());
   }
 
   private List<StepView> sides(Race race, int reach) {

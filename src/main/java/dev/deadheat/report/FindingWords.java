@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.Durations;
 import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Actor;
 import dev.deadheat.model.finding.Assessment;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.Race;
@@ -11,7 +12,10 @@ import dev.deadheat.model.finding.Story;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The sentences on one finding that all forms of the report share. */
 final class FindingWords {
@@ -105,6 +109,16 @@ final class FindingWords {
   static List<Activity> steps(Finding finding) {
     Finding.Harm harm = finding.harm();
     return harm == null || finding.isTimingAssumption() ? List.of() : harm.story().steps();
+  }
+
+  /** Where the threads were created, once each and by their numbers. */
+  static List<Activity> creations(Stream<Actor> actors) {
+    Map<Integer, Activity> creations = new TreeMap<>();
+    actors
+        .filter(actor -> !actor.createdAt().isEmpty())
+        .map(actor -> new Activity(actor, "was created", actor.createdAt()))
+        .forEach(creation -> creations.putIfAbsent(creation.actor().number(), creation));
+    return List.copyOf(creations.values());
   }
 
   /** How surely the order gives the failure, if the failure needs one. */

@@ -41,7 +41,7 @@ public final class HtmlReport {
 
   record Figure(String label, String value) {}
 
-  record Group(String title, int size, List<FindingViews.Card> cards) {}
+  record Group(String title, List<FindingViews.Card> cards) {}
 
   record TestRow(
       String name,
@@ -69,6 +69,10 @@ public final class HtmlReport {
     List<TsanVerdict> warnings = content.assessment().warnings();
     Map<String, Integer> kinds = new LinkedHashMap<>();
     all.forEach(finding -> kinds.merge(FindingWords.kind(finding), 1, Integer::sum));
+    List<String> verdict = new ArrayList<>();
+    SearchWords.ending(content.result()).ifPresent(verdict::add);
+    verdict.addAll(SearchWords.lastOutput(content.result()));
+    verdict.addAll(SearchWords.setAside(content));
     return Templates.fill(
         "report.html",
         new Page(
@@ -76,18 +80,13 @@ public final class HtmlReport {
             content.commandLine(),
             tone(content),
             SearchWords.headline(content),
-            Stream.concat(
-                    Stream.concat(
-                        SearchWords.ending(content.result()).stream(),
-                        SearchWords.lastOutput(content.result()).stream()),
-                    SearchWords.setAside(content).stream())
-                .toList(),
+            verdict,
             figures(content.result()),
             warnings.isEmpty() ? "" : WarningWords.summary(warnings),
             warnings.stream().map(warning -> warning(warning, content)).toList(),
             all.size() > FEW,
             kinds.entrySet().stream()
-                .map(kind -> new Figure(kind.getKey(), CoverageView.number(kind.getValue())))
+                .map(kind -> new Figure(kind.getKey(), Text.number(kind.getValue())))
                 .toList(),
             groups(content, all.size() <= FEW),
             SearchWords.suite(content.result()).orElse(""),
@@ -114,10 +113,10 @@ public final class HtmlReport {
   private static List<Figure> figures(HuntResult result) {
     HuntResult.Coverage coverage = result.coverage();
     return List.of(
-        new Figure("Runs", CoverageView.number(coverage.runs())),
+        new Figure("Runs", Text.number(coverage.runs())),
         new Figure("Time", Durations.text(Duration.ofMillis(coverage.elapsed().toMillis()))),
-        new Figure("Threads", CoverageView.number(coverage.mostThreads())),
-        new Figure("Races proved", CoverageView.number(coverage.racesProved())));
+        new Figure("Threads", Text.number(coverage.mostThreads())),
+        new Figure("Races proved", Text.number(coverage.racesProved())));
   }
 
   private static List<Group> groups(ReportContent content, boolean areFew) {
@@ -131,7 +130,7 @@ public final class HtmlReport {
                   .map(each -> views.card(each, (areFew || isFailure(each)) && news.contains(each)))
                   .toList();
           if (!cards.isEmpty()) {
-            groups.add(new Group(title, cards.size(), cards));
+            groups.add(new Group(title, cards));
           }
         };
     add.accept("Failures", news.stream().filter(HtmlReport::isFailure));
@@ -151,7 +150,7 @@ public final class HtmlReport {
     return new TestRow(
         test.name(),
         SearchWords.state(test.state()),
-        CoverageView.number(test.runs()),
+        Text.number(test.runs()),
         test.runs() == 0 ? "" : Durations.text(test.elapsed()),
         test.remark(),
         test.findings().stream().limit(MOST_LINKS).toList(),

@@ -2,7 +2,6 @@ package dev.deadheat.report;
 
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.HuntResult;
-import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.identity.Bug;
 import java.util.Collections;
 import java.util.List;
@@ -46,12 +45,9 @@ public final class KnownFindings implements Predicate<Finding> {
   }
 
   private static Set<String> fileNames(Finding finding) {
-    Finding.Harm harm = finding.harm();
     return Stream.concat(
-            finding.races().stream()
-                .flatMap(race -> race.sides().stream())
-                .map(Race.Side::activity),
-            harm == null ? Stream.empty() : harm.threads().stream())
+            finding.races().stream().flatMap(race -> race.activities().stream()),
+            finding.threads().stream())
         .flatMap(activity -> Stream.ofNullable(activity.place().file()))
         .map(file -> file.substring(file.lastIndexOf('/') + 1))
         .collect(Collectors.toSet());

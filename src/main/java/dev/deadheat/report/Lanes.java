@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** The picture of an order: a lane for each thread, and time runs down. Lanes count from 1. */
-record Lanes(int count, List<Head> heads, List<Row> rows, String omitted) {
+record Lanes(List<Head> heads, List<Row> rows, String omitted) {
   private static final int MOST_ROWS = 60;
 
   record Head(int lane, int colour, String label) {}
@@ -29,41 +29,25 @@ record Lanes(int count, List<Head> heads, List<Row> rows, String omitted) {
       int number = rows.size() + 1;
       int lane = requireNonNull(heads.get(step.thread())).lane();
       int from = rows.isEmpty() ? lane : rows.getLast().lane();
-      List<Arrow> turn =
-          from == lane || step.isPending()
-              ? List.of()
-              : List.of(
-                  new Arrow(
-                      Math.min(from, lane), Math.max(from, lane), from < lane ? "east" : "west"));
+      Arrow arrow = from < lane ? new Arrow(from, lane, "east") : new Arrow(lane, from, "west");
+      List<Arrow> turn = from == lane || step.isPending() ? List.of() : List.of(arrow);
       String state = step.isPending() ? "pending" : failing.contains(number) ? "fails" : "done";
       rows.add(new Row(number + 1, lane, String.valueOf(number), state, turn, step));
     }
     int omitted = steps.size() - shown.size();
-    return new Lanes(
-        heads.size(),
-        List.copyOf(heads.values()),
-        rows,
-        omitted == 0 ? "" : Text.counted(omitted, "more step"));
+    String more = omitted == 0 ? "" : Text.counted(omitted, "more step");
+    return new Lanes(List.copyOf(heads.values()), rows, more);
   }
 
   /** Steps of different threads at one moment. */
   static Lanes sideBySide(List<StepView> steps) {
     Map<Integer, Head> heads = heads(steps);
-    return new Lanes(
-        heads.size(),
-        List.copyOf(heads.values()),
-        steps.stream()
-            .map(
-                step ->
-                    new Row(
-                        2,
-                        requireNonNull(heads.get(step.thread())).lane(),
-                        "",
-                        "done",
-                        List.of(),
-                        step))
-            .toList(),
-        "");
+    List<Row> rows = new ArrayList<>();
+    for (StepView step : steps) {
+      int lane = requireNonNull(heads.get(step.thread())).lane();
+      rows.add(new Row(2, lane, "", "done", List.of(), step));
+    }
+    return new Lanes(List.copyOf(heads.values()), rows, "");
   }
 
   private static Map<Integer, Head> heads(List<StepView> steps) {

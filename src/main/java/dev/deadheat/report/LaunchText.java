@@ -5,7 +5,6 @@ import dev.deadheat.model.launch.TestSetting;
 import dev.deadheat.model.launch.VariableChange;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /** Shows every command of a schedule, which may come from someone else. */
 public final class LaunchText {
@@ -38,12 +37,8 @@ public final class LaunchText {
     return "%s: %s  (in %s%s)\n"
         .formatted(
             role,
-            quoted(command),
+            Text.quoted(command),
             Text.quoted(directory.toString()),
-            changes.isEmpty() ? "" : ", with " + quoted(changes));
-  }
-
-  private static String quoted(List<String> words) {
-    return words.stream().map(Text::quoted).collect(Collectors.joining(" "));
+            changes.isEmpty() ? "" : ", with " + Text.quoted(changes));
   }
 }

@@ -21,20 +21,13 @@ public final class LocksReport {
     if (listing.functionCount() == 0) {
       return "no locks: the file has no code to load. Name a linked program or library.\n";
     }
-    StringBuilder text = new StringBuilder();
-    text.append(Text.counted(listing.pairs().size(), "lock function"))
-        .append(" among ")
-        .append(Text.counted(listing.functionCount(), "function"))
-        .append("\n\n");
-    if (!listing.pairs().isEmpty()) {
-      text.append(table(listing.pairs())).append('\n');
-    }
-    return text.append("Counting inlined code: ")
-        .append(Text.counted(listing.acquiringInstructions().size(), "atomic"))
-        .append(" for taking locks, ")
-        .append(listing.retryInstructions().size())
-        .append(" in optimistic retry loops.\n")
-        .toString();
+    return "%s among %s\n\n%sCounting inlined code: %s for taking locks, %s in optimistic retry loops.\n"
+        .formatted(
+            Text.counted(listing.pairs().size(), "lock function"),
+            Text.counted(listing.functionCount(), "function"),
+            listing.pairs().isEmpty() ? "" : table(listing.pairs()) + "\n",
+            Text.counted(listing.acquiringInstructions().size(), "atomic"),
+            listing.retryInstructions().size());
   }
 
   public static String json(LockListing listing) {
@@ -46,12 +39,10 @@ public final class LocksReport {
       put(entry, "unlock", pair.unlock());
       entry.put("kind", pair.kind());
     }
-    listing.acquiringInstructions().stream()
-        .map(LocksReport::hex)
-        .forEach(root.putArray("acquiringInstructions")::add);
-    listing.retryInstructions().stream()
-        .map(LocksReport::hex)
-        .forEach(root.putArray("retryInstructions")::add);
+    ArrayNode acquiring = root.putArray("acquiringInstructions");
+    listing.acquiringInstructions().forEach(address -> acquiring.add(hex(address)));
+    ArrayNode retrying = root.putArray("retryInstructions");
+    listing.retryInstructions().forEach(address -> retrying.add(hex(address)));
     root.put("functions", listing.functionCount());
     return root.toPrettyString() + "\n";
   }

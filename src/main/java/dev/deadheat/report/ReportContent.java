@@ -2,6 +2,7 @@ package dev.deadheat.report;
 
 import dev.deadheat.model.finding.Assessment;
 import dev.deadheat.model.finding.Finding;
+import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.finding.HuntResult;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -9,7 +10,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -62,14 +62,16 @@ public record ReportContent(
   }
 
   String commandLine() {
-    return Stream.concat(Stream.of(program()), command.stream().skip(1))
-        .map(Text::quoted)
-        .collect(Collectors.joining(" "));
+    return Text.quoted(Stream.concat(Stream.of(program()), command.stream().skip(1)).toList());
   }
 
-  /** Files are named relative to the directory where they lie below it. */
-  String relative(String file) {
+  /** The file and line; empty without a file. One below the directory is named relative to it. */
+  String placeOf(Frame frame) {
+    String file = frame.file();
+    if (file == null) {
+      return "";
+    }
     String prefix = directory + "/";
-    return file.startsWith(prefix) ? file.substring(prefix.length()) : file;
+    return (file.startsWith(prefix) ? file.substring(prefix.length()) : file) + ":" + frame.line();
   }
 }

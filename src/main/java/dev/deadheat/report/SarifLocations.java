@@ -18,9 +18,11 @@ final class SarifLocations {
 
   private final Path root;
   private final Path directory;
+  private final String program;
 
   /** The root is that of the checkout which holds the directory, or else the directory. */
-  SarifLocations(Path directory) {
+  SarifLocations(Path directory, String program) {
+    this.program = program;
     this.directory = directory;
     root =
         Stream.iterate(directory, Objects::nonNull, Path::getParent)
@@ -44,7 +46,7 @@ final class SarifLocations {
   }
 
   /** A frame with no source lies in its module, or else in the program. */
-  void put(ObjectNode location, Frame frame, String program) {
+  void put(ObjectNode location, Frame frame) {
     String file = frame.file();
     ObjectNode physical = location.putObject("physicalLocation");
     Path path = path(file != null ? file : Objects.requireNonNullElse(frame.module(), program));

@@ -48,7 +48,7 @@ public final class SarifReport {
 
   private SarifReport(ReportContent content) {
     this.content = content;
-    locations = new SarifLocations(content.directory());
+    locations = new SarifLocations(content.directory(), content.command().getFirst());
   }
 
   public static String render(ReportContent content) {
@@ -110,7 +110,7 @@ public final class SarifReport {
     List<Activity> involved = involved(finding);
     result.putObject("message").put("text", message(finding, involved));
     ObjectNode primary = result.putArray("locations").addObject();
-    locations.put(primary, placeOf(finding, involved), content.command().getFirst());
+    locations.put(primary, placeOf(finding, involved));
     ArrayNode related = result.putArray("relatedLocations");
     for (int i = 1; i <= involved.size(); i++) {
       putPlace(related.addObject().put("id", i), involved.get(i - 1), "");
@@ -142,21 +142,20 @@ public final class SarifReport {
 
   /** The failing thread, the race that is the cause, and the memory's history. */
   private static List<Activity> involved(Finding finding) {
-    Finding.Harm harm = finding.harm();
-    List<Activity> all = new ArrayList<>();
     List<Activity> steps = FindingWords.steps(finding);
-    if (harm != null) {
-      all.addAll(harm.threads().size() > 1 && !steps.isEmpty() ? steps.reversed() : harm.threads());
-    }
-    finding.races().stream()
-        .limit(1)
-        .forEach(race -> race.sides().forEach(side -> all.add(side.activity())));
-    Variable block = harm == null ? null : harm.variable();
+    List<Activity> threads = finding.threads();
+    List<Activity> all =
+        new ArrayList<>(threads.size() > 1 && !steps.isEmpty() ? steps.reversed() : threads);
+    finding.races().stream().limit(1).forEach(race -> all.addAll(race.activities()));
+    Variable block = finding.block();
     all.addAll(block == null ? List.of() : block.history());
     Set<List<Object>> seen = new HashSet<>();
     return (all.isEmpty() ? steps : all)
         .stream()
-            .filter(each -> !each.stack().isEmpty() && seen.add(List.of(who(each), each.place())))
+            .filter(
+                each ->
+                    !each.stack().isEmpty()
+                        && seen.add(List.of(StoryTable.label(each.actor()), each.place())))
             .limit(MOST_PLACES)
             .toList();
   }
@@ -179,13 +178,7 @@ public final class SarifReport {
     if (steps.isEmpty()) {
       return;
     }
-    ArrayNode flow =
-        result
-            .putArray("codeFlows")
-            .addObject()
-            .putArray("threadFlows")
-            .addObject()
-            .putArray("locations");
+    ArrayNode flow = result.withArray("/codeFlows/0/threadFlows/0/locations");
     for (int number = 1; number <= steps.size(); number++) {
       ObjectNode step = flow.addObject().put("executionOrder", number);
       putPlace(step.putObject("location"), steps.get(number - 1), number + ". ");
@@ -196,21 +189,21 @@ public final class SarifReport {
     stack.putObject("message").put("text", escaped(what(activity)));
     ArrayNode frames = stack.putArray("frames");
     for (Frame frame : FindingText.worthShowing(activity.stack())) {
-      locations.put(frames.addObject().putObject("location"), frame, content.command().getFirst());
+      locations.put(frames.addObject().putObject("location"), frame);
     }
   }
 
   private void putPlace(ObjectNode location, Activity activity, String prefix) {
-    locations.put(location, locations.placeOf(activity), content.command().getFirst());
+    locations.put(location, locations.placeOf(activity));
     location.putObject("message").put("text", prefix + escaped(what(activity)));
   }
 
   private static String what(Activity activity) {
-    return who(activity) + " " + activity.action() + " in " + activity.place().shortName();
-  }
-
-  private static String who(Activity activity) {
-    return StoryTable.label(activity.actor());
+    return StoryTable.label(activity.actor())
+        + " "
+        + activity.action()
+        + " in "
+        + activity.place().shortName();
   }
 
   /** In a message, braces are placeholders and brackets are links (SARIF 3.11.5 and 3.11.6). */

@@ -17,8 +17,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The sentences on a whole search that all forms of the report share. */
@@ -60,8 +60,7 @@ final class SearchWords {
                     ? ""
                     : ", but %s of %d not hunted"
                         .formatted(Text.counted(missed, "test"), result.tests().size()));
-    return Stream.concat(Stream.of(found), ending(result).stream())
-        .collect(Collectors.joining(" "));
+    return found + ending(result).map(why -> " " + why).orElse("");
   }
 
   /** Why the search ended, where the reader must know. */
@@ -70,7 +69,7 @@ final class SearchWords {
     if (untested != null) {
       return Optional.of(untested.message());
     }
-    if (isSingleThreaded(result)) {
+    if (result.coverage().mostThreads() == 1 && result.stop() != HuntResult.Stop.INTERRUPTED) {
       return Optional.of(
           result.tests().isEmpty()
               ? "The program never started a second thread, so nothing was tested for races. Check"
@@ -89,10 +88,6 @@ final class SearchWords {
     };
   }
 
-  private static boolean isSingleThreaded(HuntResult result) {
-    return result.coverage().mostThreads() == 1 && result.stop() != HuntResult.Stop.INTERRUPTED;
-  }
-
   /** The verdict in a few words. */
   static String headline(ReportContent content) {
     List<String> counts = counts(content);
@@ -106,7 +101,10 @@ final class SearchWords {
         || (untested != null && untested.cause() == Untested.Cause.UNJUDGED_HANG)) {
       return "No verdict";
     }
-    return result.hasTested() ? nothing(content) : "Nothing was tested";
+    if (!result.hasTested()) {
+      return "Nothing was tested";
+    }
+    return result.findings().isEmpty() ? "Found no race and no failure" : "Found nothing new";
   }
 
   /** Whether a search that found nothing has shown the program to pass. */
@@ -144,22 +142,13 @@ final class SearchWords {
     return counts;
   }
 
-  private static String nothing(ReportContent content) {
-    return content.result().findings().isEmpty()
-        ? "Found no race and no failure"
-        : "Found nothing new";
-  }
-
   static Optional<String> suite(HuntResult result) {
     Map<HuntedTest.State, Integer> counts = new EnumMap<>(HuntedTest.State.class);
     result.tests().forEach(test -> counts.merge(test.state(), 1, Integer::sum));
-    return Optional.of(
-            counts.entrySet().stream()
-                .map(count -> count.getValue() + " " + state(count.getKey()))
-                .collect(
-                    Collectors.joining(
-                        ", ", Text.counted(result.tests().size(), "test") + ": ", ".")))
-        .filter(_ -> !counts.isEmpty());
+    StringJoiner sentence =
+        new StringJoiner(", ", Text.counted(result.tests().size(), "test") + ": ", ".");
+    counts.forEach((state, count) -> sentence.add(count + " " + state(state)));
+    return counts.isEmpty() ? Optional.empty() : Optional.of(sentence.toString());
   }
 
   static String state(HuntedTest.State state) {
@@ -175,13 +164,9 @@ final class SearchWords {
     if (!suppressedBy.isEmpty()) {
       Map<String, Integer> uses = new TreeMap<>();
       suppressedBy.values().forEach(used -> used.forEach(one -> uses.merge(one, 1, Integer::sum)));
-      lines.add(
-          "%s suppressed: %s."
-              .formatted(
-                  Text.counted(suppressedBy.size(), "finding"),
-                  uses.entrySet().stream()
-                      .map(use -> use.getValue() + " by " + use.getKey())
-                      .collect(Collectors.joining(", "))));
+      StringJoiner causes = new StringJoiner(", ");
+      uses.forEach((line, count) -> causes.add(count + " by " + line));
+      lines.add(Text.counted(suppressedBy.size(), "finding") + " suppressed: " + causes + ".");
     }
     int known = content.findings(Assessment.Status.IN_BASELINE::equals).size();
     if (content.assessment().inBaseline() != null) {
@@ -226,11 +211,8 @@ final class SearchWords {
     List<String> lines = new ArrayList<>();
     if (exploration.inputs() > 0) {
       lines.add(
-          String.format(
-              Locale.ROOT,
-              "Inputs: %,d kept, which take %,d branches.",
-              exploration.inputs(),
-              exploration.branches()));
+          "Inputs: %s kept, which take %s branches."
+              .formatted(Text.number(exploration.inputs()), Text.number(exploration.branches())));
     }
     if (coverage.candidatesTried() + coverage.candidatesLeft() > 0) {
       lines.add(
@@ -239,10 +221,7 @@ final class SearchWords {
     }
     List<String> unseen =
         unseen(coverage).stream()
-            .map(
-                module ->
-                    "%s (%d%%)"
-                        .formatted(module.fileName(), Math.round(100 - 100 * module.seenShare())))
+            .map(module -> module.fileName() + " (" + unseenPercent(module) + "%)")
             .toList();
     if (!unseen.isEmpty()) {
       int shown = Math.min(unseen.size(), MOST_UNSEEN_SHOWN);
@@ -252,6 +231,10 @@ final class SearchWords {
               + (shown < unseen.size() ? " and " + (unseen.size() - shown) + " more." : "."));
     }
     return lines;
+  }
+
+  static long unseenPercent(LoadedModule module) {
+    return Math.round(100 - 100 * module.seenShare());
   }
 
   static List<LoadedModule> unseen(HuntResult.Coverage coverage) {

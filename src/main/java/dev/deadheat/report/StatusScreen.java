@@ -91,11 +91,10 @@ public final class StatusScreen implements Consumer<Progress>, AutoCloseable {
     String fuzzing =
         at.inputs() == 0
             ? ""
-            : String.format(
-                Locale.ROOT,
-                "  %,d branches  %s",
-                at.branches(),
-                Text.counted(at.inputs(), "input"));
+            : "  "
+                + Text.number(at.branches())
+                + " branches  "
+                + Text.counted(at.inputs(), "input");
     return List.of(
         String.format(
             Locale.ROOT,

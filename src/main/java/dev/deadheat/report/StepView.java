@@ -34,12 +34,8 @@ record StepView(
   }
 
   private static Call call(Frame frame, ReportContent content) {
-    String file = frame.file();
-    return new Call(
-        frame.shortName(),
-        frame.function(),
-        file == null ? "" : content.relative(file) + ":" + frame.line(),
-        frame.isOwnSource() || (file == null && !frame.isPrebuilt()));
+    boolean isOwn = frame.isOwnSource() || (frame.file() == null && !frame.isPrebuilt());
+    return new Call(frame.shortName(), frame.function(), content.placeOf(frame), isOwn);
   }
 
   int colour() {

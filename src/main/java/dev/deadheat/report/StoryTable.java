@@ -42,13 +42,11 @@ final class StoryTable {
     boolean hasColumns = laneWidth >= widest(headings) + 2;
     List<String> lines = new ArrayList<>();
     if (hasColumns) {
-      int width = laneWidth;
-      lines.add(
-          (" ".repeat(MARGIN)
-                  + headings.stream()
-                      .map(heading -> Text.padded(heading, width))
-                      .collect(Collectors.joining()))
-              .stripTrailing());
+      StringBuilder row = new StringBuilder(" ".repeat(MARGIN));
+      for (String heading : headings) {
+        row.append(Text.padded(heading, laneWidth));
+      }
+      lines.add(row.toString().stripTrailing());
     }
     for (int i = 0; i < steps.size(); i++) {
       Activity step = steps.get(i);
@@ -65,11 +63,7 @@ final class StoryTable {
       }
     }
     if (all.size() > steps.size()) {
-      lines.add(
-          " ".repeat(MARGIN)
-              + "and "
-              + Text.counted(all.size() - steps.size(), "more step")
-              + " in report.json");
+      lines.add(" ".repeat(MARGIN) + "and " + Text.moreInReport(all.size() - steps.size(), "step"));
     }
     return lines;
   }

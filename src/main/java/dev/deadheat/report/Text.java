@@ -36,6 +36,11 @@ public final class Text {
     return String.join("\n", wrapped(plain(text), WIDTH - indent)).indent(indent);
   }
 
+  /** A shell command. */
+  static String quoted(List<String> words) {
+    return words.stream().map(Text::quoted).collect(Collectors.joining(" "));
+  }
+
   /** One word of a shell command. */
   static String quoted(String word) {
     if (PLAIN_WORD.matcher(word).matches()) {
@@ -79,7 +84,16 @@ public final class Text {
     return text.length() <= width ? text : "..." + text.substring(text.length() - width + 3);
   }
 
+  /** With commas between the thousands. */
+  static String number(long count) {
+    return String.format(Locale.ROOT, "%,d", count);
+  }
+
+  static String moreInReport(int count, String noun) {
+    return counted(count, "more " + noun) + " in report.json";
+  }
+
   static String counted(long count, String noun) {
-    return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
+    return number(count) + " " + noun + (count == 1 ? "" : "s");
   }
 }

@@ -4,6 +4,7 @@ import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.UserText;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -41,17 +42,19 @@ public final class TsanOptions {
 
   private static Optional<Path> fileIn(
       String options, String origin, Path directory, Path program) {
-    Optional<String> name = lastNamed(options, directory, 0).filter(found -> !found.isEmpty());
-    return name.map(
-        found ->
-            Stream.of(directory.resolve(found), program.resolveSibling(found), Path.of(found))
-                .filter(Files::exists)
-                .findFirst()
-                .orElseThrow(
-                    () ->
-                        new BadInputException(
-                            "%s names the suppression file %s, which does not exist. Mend the path, or take the option out."
-                                .formatted(origin, found))));
+    String name = lastNamed(options, directory, 0).orElse("");
+    if (name.isEmpty()) {
+      return Optional.empty();
+    }
+    for (Path file :
+        List.of(directory.resolve(name), program.resolveSibling(name), Path.of(name))) {
+      if (Files.exists(file)) {
+        return Optional.of(file);
+      }
+    }
+    throw new BadInputException(
+        "%s names the suppression file %s, which does not exist. Mend the path, or take the option out."
+            .formatted(origin, name));
   }
 
   private static Optional<String> lastNamed(String options, Path directory, int depth) {

@@ -1,26 +1,22 @@
 package dev.deadheat.report;
 
+import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.TsanVerdict;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.StringJoiner;
 
 /** What the report says of the warnings that the search started from. */
 final class WarningWords {
   private WarningWords() {}
 
   static String summary(List<TsanVerdict> warnings) {
+    StringJoiner fates = new StringJoiner(", ");
+    for (TsanVerdict.Fate fate : TsanVerdict.Fate.values()) {
+      fates.add(warnings.stream().filter(each -> each.fate() == fate).count() + " " + fate(fate));
+    }
     return "ThreadSanitizer's log has %s: %s."
-        .formatted(
-            Text.counted(warnings.size(), "distinct warning"),
-            Stream.of(TsanVerdict.Fate.values())
-                .map(
-                    fate ->
-                        warnings.stream().filter(each -> each.fate() == fate).count()
-                            + " "
-                            + fate(fate))
-                .collect(Collectors.joining(", ")));
+        .formatted(Text.counted(warnings.size(), "distinct warning"), fates);
   }
 
   static String fate(TsanVerdict.Fate fate) {
@@ -53,13 +49,11 @@ final class WarningWords {
       if (!each.remark().isEmpty()) {
         indent(lines, 6, each.remark());
       }
-      content
-          .finding(each.finding())
-          .ifPresent(
-              finding -> {
-                indent(lines, 6, FindingWords.title(finding) + " [" + finding.id() + "]");
-                lines.add(" ".repeat(6) + content.replayCommand(finding));
-              });
+      Finding finding = content.finding(each.finding()).orElse(null);
+      if (finding != null) {
+        indent(lines, 6, FindingWords.title(finding) + " [" + finding.id() + "]");
+        lines.add(" ".repeat(6) + content.replayCommand(finding));
+      }
     }
     lines.add("");
     return lines;
