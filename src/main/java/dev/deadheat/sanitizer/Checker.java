@@ -58,7 +58,7 @@ public final class Checker implements AutoCloseable {
   private final Modules modules = new Modules();
   private final Symbolizer symbolizer = new Symbolizer(modules);
   private final Anchors anchors = new Anchors(modules, symbolizer);
-  private final Map<String, AnchorFinder> finders = new HashMap<>();
+  private final Map<String, Optional<AnchorFinder>> finders = new HashMap<>();
   private final Map<Site, List<Site>> siteMapping = new HashMap<>();
   private final Set<List<Object>> played = new HashSet<>();
   private final Map<List<Object>, CheckerReport.Warning> warnings = new LinkedHashMap<>();
@@ -135,11 +135,8 @@ public final class Checker implements AutoCloseable {
   }
 
   private Optional<AnchorFinder> finderFor(String module) {
-    return modules
-        .of(module)
-        .map(
-            file ->
-                finders.computeIfAbsent(module, _ -> new AnchorFinder(module, file, symbolizer)));
+    return finders.computeIfAbsent(
+        module, _ -> modules.of(module).map(file -> new AnchorFinder(module, file, symbolizer)));
   }
 
   private void collect() {
@@ -192,13 +189,11 @@ public final class Checker implements AutoCloseable {
     List<Frame> places = warning.places();
     if (warning.kind().startsWith("data race")) {
       return finding.races().stream()
-          .map(race -> positions(race.sides().stream().map(side -> side.activity().place())))
+          .map(race -> positions(race.activities().stream().map(Activity::place)))
           .anyMatch(positions(places.stream())::equals);
     }
-    Finding.Harm harm = finding.harm();
-    return harm != null
-        && !places.isEmpty()
-        && positions(harm.threads().stream().map(Activity::place))
+    return !places.isEmpty()
+        && positions(finding.threads().stream().map(Activity::place))
             .contains(places.getFirst().position());
   }
 

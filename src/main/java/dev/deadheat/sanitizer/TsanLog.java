@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -96,6 +95,8 @@ public final class TsanLog {
   /** The one that was last added to comes first. */
   private final Deque<Draft> open = new ArrayDeque<>();
 
+  private long lineNumber;
+
   private TsanLog(Path file, TsanFrames frames) {
     this.file = file;
     this.frames = frames;
@@ -109,11 +110,7 @@ public final class TsanLog {
    */
   public static List<TsanWarning> read(Path file, Function<Site, List<Frame>> names) {
     TsanLog log = new TsanLog(file, new TsanFrames(names));
-    long number = 0;
-    for (Iterator<String> lines = UserText.read(file, "log", MOST_MEGABYTES).lines().iterator();
-        lines.hasNext(); ) {
-      log.take(++number, lines.next());
-    }
+    UserText.read(file, "log", MOST_MEGABYTES).lines().forEachOrdered(log::take);
     List.copyOf(log.open).reversed().forEach(log::finish);
     if (log.warnings.isEmpty()) {
       throw new BadInputException(
@@ -126,7 +123,8 @@ public final class TsanLog {
         .toList();
   }
 
-  private void take(long number, String raw) {
+  private void take(String raw) {
+    lineNumber++;
     if (open.isEmpty() && !raw.contains("ThreadSanitizer")) {
       return;
     }
@@ -137,7 +135,7 @@ public final class TsanLog {
     }
     String prefix = TIME.matcher(text.substring(0, line.start())).replaceAll("");
     if (line.group("kind") != null) {
-      begin(new Draft(number, prefix, line.group("kind")));
+      begin(new Draft(lineNumber, prefix, line.group("kind")));
     } else if (line.group("access") != null || line.group("acquisition") != null) {
       draft(prefix, Draft::awaitsStack).ifPresent(Draft::beginStack);
     } else if (line.group("frame") != null) {

@@ -20,12 +20,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A search that starts from ThreadSanitizer's warnings, and ends once each has done harm. */
 public final class TsanWarningGoal implements Goal {
-  private record Shown(Finding finding, WarningMatch.Witness witness) {}
+  private record Shown(Finding finding, WarningMatch.Witness witness) {
+    boolean hasLinesOf(TsanWarning warning) {
+      return WarningMatch.byLines(warning, witness);
+    }
+  }
 
   private final List<TsanWarning> warnings;
   private final Map<List<List<Frame>>, Boolean> favoured = new HashMap<>();
@@ -55,15 +60,14 @@ public final class TsanWarningGoal implements Goal {
     }
     Modules modules = new Modules();
     try (Symbolizer symbolizer = new Symbolizer(modules)) {
-      return new TsanWarningGoal(
-          TsanLog.read(
-              log,
-              site ->
-                  byName
-                      .computeIfAbsent(
-                          site.module(), name -> buildNear(log, workingFolder, name, modules))
-                      .map(build -> symbolizer.frames(new Site(build, site.offset())))
-                      .orElse(List.of())));
+      Function<Site, List<Frame>> names =
+          site ->
+              byName
+                  .computeIfAbsent(
+                      site.module(), name -> buildNear(log, workingFolder, name, modules))
+                  .map(build -> symbolizer.frames(new Site(build, site.offset())))
+                  .orElse(List.of());
+      return new TsanWarningGoal(TsanLog.read(log, names));
     }
   }
 
@@ -132,12 +136,7 @@ public final class TsanWarningGoal implements Goal {
             .flatMap(each -> WarningMatch.witnesses(each).stream().map(one -> new Shown(each, one)))
             .toList();
     List<Shown> unclaimed =
-        all.stream()
-            .filter(
-                shown ->
-                    warnings.stream()
-                        .noneMatch(each -> WarningMatch.byLines(each, shown.witness())))
-            .toList();
+        all.stream().filter(shown -> warnings.stream().noneMatch(shown::hasLinesOf)).toList();
     return warnings.stream().map(warning -> verdict(warning, all, unclaimed)).toList();
   }
 
@@ -145,7 +144,7 @@ public final class TsanWarningGoal implements Goal {
     // One line can touch two variables.
     Optional<Shown> exact =
         all.stream()
-            .filter(shown -> WarningMatch.byLines(warning, shown.witness()))
+            .filter(shown -> shown.hasLinesOf(warning))
             .filter(
                 shown ->
                     warning.global() == null

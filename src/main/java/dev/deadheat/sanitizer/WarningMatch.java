@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whether what a search saw is what a warning of ThreadSanitizer's is about. */
@@ -50,14 +49,12 @@ final class WarningMatch {
   static List<Witness> witnesses(Finding finding) {
     List<Witness> all = new ArrayList<>();
     for (Race race : finding.races()) {
-      List<Activity> sides = race.sides().stream().map(Race.Side::activity).toList();
-      all.add(new Witness(Shape.PAIR, stacks(sides), race.variable().global()));
+      all.add(new Witness(Shape.PAIR, stacks(race.activities()), race.variable().global()));
     }
     all.add(new Witness(Shape.PAIR, stacks(finding.accessAndFree()), null));
-    Finding.Harm harm = finding.harm();
-    if (harm != null && finding.effect() != Effect.HANG) {
+    if (finding.harm() != null && finding.effect() != Effect.HANG) {
       Shape shape = finding.effect() == Effect.DEADLOCK ? Shape.DEADLOCK : Shape.SIGNAL;
-      all.add(new Witness(shape, stacks(harm.threads()), null));
+      all.add(new Witness(shape, stacks(finding.threads()), null));
     }
     return all;
   }
@@ -107,11 +104,8 @@ final class WarningMatch {
       return false;
     }
     if (places.size() == 2 && stacks.size() == 2) {
-      return Stream.of(stacks, stacks.reversed())
-          .anyMatch(
-              pair ->
-                  isAt.test(places.getFirst(), pair.getFirst())
-                      && isAt.test(places.getLast(), pair.getLast()));
+      return (isAt.test(places.get(0), stacks.get(0)) && isAt.test(places.get(1), stacks.get(1)))
+          || (isAt.test(places.get(0), stacks.get(1)) && isAt.test(places.get(1), stacks.get(0)));
     }
     return places.stream()
         .allMatch(place -> stacks.stream().anyMatch(stack -> isAt.test(place, stack)));

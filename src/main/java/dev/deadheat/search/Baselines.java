@@ -19,19 +19,10 @@ final class Baselines implements Strategy {
   private final boolean delays;
   private long calls;
 
-  private Baselines(SplittableRandom random, boolean delays) {
+  /** With a random delay in each function that is called, or else with time slices alone. */
+  Baselines(SplittableRandom random, boolean delays) {
     this.random = random;
     this.delays = delays;
-  }
-
-  /** Time slices, and no holds. */
-  static Baselines plain(SplittableRandom random) {
-    return new Baselines(random, false);
-  }
-
-  /** A random delay in each function that is called. */
-  static Baselines delay(SplittableRandom random) {
-    return new Baselines(random, true);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.deadheat.search;
 
 import dev.deadheat.analysis.races.BusySites;
 import dev.deadheat.analysis.races.Catalog;
+import dev.deadheat.analysis.races.Discoveries;
 import dev.deadheat.analysis.races.Policies;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Plan;
@@ -112,12 +113,10 @@ final class Sampling implements Strategy {
 
   @Override
   public void learn(Observation observation) {
-    observation
-        .discoveries()
-        .candidates()
-        .forEach(found -> contestedSites.add(found.first().site()));
+    Discoveries discoveries = observation.discoveries();
+    discoveries.candidates().forEach(found -> contestedSites.add(found.first().site()));
     if (rotation.size() > 1) {
-      observation.discoveries().singleSteps().stream()
+      discoveries.singleSteps().stream()
           .map(singleStep -> singleStep.chains().getFirst().first())
           .filter(Point::isChoice)
           .forEach(choicePoints::add);

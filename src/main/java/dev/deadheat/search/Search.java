@@ -52,23 +52,20 @@ public record Search(Name name, Strategy strategy, PairSearch pairs) {
     PairSearch pairs = new PairSearch(known, input, name.hasChecker(), random.split());
     Strategy strategy =
         switch (name) {
-          case MIX ->
-              new Mix()
-                  .add(
-                      new UnmetPairs(pairs, catalog, new SplittableRandom(~seed)),
-                      HEAD_START_OF_PAIRS)
-                  .add(Sampling.mixed(catalog, random), 0)
-                  .add(
-                      new WhileCovering(
-                          new CallSearch(
-                              graph, CallControl.Kind.HELD, new SplittableRandom(-seed))),
-                      0);
+          case MIX -> {
+            Strategy directed = new UnmetPairs(pairs, catalog, new SplittableRandom(~seed));
+            Strategy calls =
+                new CallSearch(graph, CallControl.Kind.HELD, new SplittableRandom(-seed));
+            yield new Mix()
+                .add(directed, HEAD_START_OF_PAIRS)
+                .add(Sampling.mixed(catalog, random), 0)
+                .add(new WhileCovering(calls), 0);
+          }
           case PAIRS -> pairs;
           case CALLS -> new CallSearch(graph, CallControl.Kind.HELD, random);
           case SAMPLE -> Sampling.mixed(catalog, random);
           case PCT -> Sampling.pctAlone(catalog, random);
-          case PLAIN -> Baselines.plain(random);
-          case DELAY -> Baselines.delay(random);
+          case PLAIN, DELAY -> new Baselines(random, name == Name.DELAY);
           case CALLS_INSENSITIVE ->
               new CallSearch(graph, CallControl.Kind.HELD_BY_FUNCTION, random);
         };

@@ -203,7 +203,8 @@ public final class CampaignFolder implements AutoCloseable {
       return;
     }
     try {
-      if (isWorthKeeping()) {
+      long milliseconds = Json.readIfValid(path.resolve(STATE)).path("milliseconds").asLong();
+      if (milliseconds >= WORTH_KEEPING.toMillis()) {
         moveAside();
       }
       Files.deleteIfExists(path.resolve(STATE));
@@ -214,15 +215,6 @@ public final class CampaignFolder implements AutoCloseable {
       isOurs = true;
     } catch (IOException e) {
       throw OutFolder.unwritable(out, e);
-    }
-  }
-
-  private boolean isWorthKeeping() {
-    try {
-      return Json.read(path.resolve(STATE)).path("milliseconds").asLong()
-          >= WORTH_KEEPING.toMillis();
-    } catch (IOException _) {
-      return false;
     }
   }
 
@@ -254,23 +246,22 @@ public final class CampaignFolder implements AutoCloseable {
         .filter(LoadedModule::isInstrumented)
         .forEach(module -> libraries.put(module.path(), fingerprint(module.path())));
     libraries.values().remove(program);
+    CampaignFile file =
+        new CampaignFile(
+            program,
+            arguments(launch),
+            standardInput(launch),
+            libraries,
+            virtualEnvironment,
+            elapsed,
+            state);
     try {
       for (; savedInputs < state.inputs().size(); savedInputs++) {
         Files.createDirectories(path.resolve(QUEUE));
         OutFolder.write(inputFile(path, savedInputs), state.inputs().get(savedInputs).bytes());
       }
       calls.save();
-      OutFolder.write(
-          path.resolve(STATE),
-          new CampaignFile(
-                  program,
-                  arguments(launch),
-                  standardInput(launch),
-                  libraries,
-                  virtualEnvironment,
-                  elapsed,
-                  state)
-              .encode());
+      OutFolder.write(path.resolve(STATE), file.encode());
     } catch (IOException e) {
       throw OutFolder.unwritable(out, e);
     }

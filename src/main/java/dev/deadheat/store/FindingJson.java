@@ -164,7 +164,7 @@ record FindingJson(
         harm == null ? null : StoryJson.of(harm.story()),
         harm == null ? null : harm.story().needsNoOrder(),
         harm == null ? null : harm.threads(),
-        harm == null ? null : harm.variable(),
+        finding.block(),
         harm == null || harm.stall() == null ? null : harm.stall().toNanos(),
         harm == null ? null : harm.excerpts(),
         harm == null ? null : harm.alsoSeenAs(),

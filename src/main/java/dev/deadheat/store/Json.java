@@ -38,6 +38,15 @@ final class Json {
     return MAPPER.readTree(file.toFile());
   }
 
+  /** A missing node if the file cannot be read or is no JSON. */
+  static JsonNode readIfValid(Path file) {
+    try {
+      return read(file);
+    } catch (IOException _) {
+      return MAPPER.missingNode();
+    }
+  }
+
   interface Decoder<T> {
     /** Throws an {@link IllegalArgumentException} that names the field at fault. */
     T decode(JsonNode root) throws IOException;

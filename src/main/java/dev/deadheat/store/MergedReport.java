@@ -24,17 +24,24 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** The reports of one or more folders, as one. */
 public final class MergedReport {
   /** A finding's report, and its id in there. */
-  private record Origin(SavedReport report, String id) {}
+  private record Origin(SavedReport report, String id) {
+    Schedule schedule() {
+      return requireNonNull(report.schedules().get(id));
+    }
+
+    Path schedulePath() {
+      return report.schedulePath(id);
+    }
+  }
 
   private final List<Path> folders;
   private final List<SavedReport> reports;
   private final IdentityHashMap<Finding, Origin> originOfFinding = new IdentityHashMap<>();
-  private final SharedIds<Origin> ids = new SharedIds<>(MergedReport::mayShareId);
+  private final SharedIds<Schedule> ids = new SharedIds<>(MergedReport::mayShareId);
   private final Map<String, Origin> originOfId = new LinkedHashMap<>();
   private final HuntResult result;
 
@@ -83,7 +90,8 @@ public final class MergedReport {
   /** With a note on what was merged, which is for the reader and is not saved. */
   public HuntResult shown() {
     List<String> notes = new ArrayList<>(result.notes());
-    List<String> programs = reports.stream().map(MergedReport::programOf).distinct().toList();
+    List<String> programs =
+        reports.stream().map(report -> programOf(report.command())).distinct().toList();
     if (programs.size() > 1) {
       notes.addFirst("They were of different programs: " + String.join(", ", programs) + ".");
     }
@@ -93,7 +101,7 @@ public final class MergedReport {
               + searches()
               + " searches. Runs and time are their sums; each count of pairs is their largest.");
     }
-    return with(result, result.findings(), result.timingAssumptions(), notes);
+    return result.with(result.findings(), result.timingAssumptions(), notes);
   }
 
   /** Each folder that counts. */
@@ -122,8 +130,7 @@ public final class MergedReport {
 
   /** Where a finding's schedule lies, in the folder that it came from. */
   public Path schedulePath(String id) {
-    Origin origin = requireNonNull(originOfId.get(id));
-    return origin.report().schedulePath(origin.id());
+    return requireNonNull(originOfId.get(id)).schedulePath();
   }
 
   /**
@@ -133,10 +140,10 @@ public final class MergedReport {
    */
   public OutFolder saveIn(Path out) {
     checkNothingIsLost(out);
-    originOfId.values().forEach(origin -> checkFilesOf(launchOf(origin), origin));
+    originOfId.values().forEach(MergedReport::checkInputOf);
     OutFolder folder = OutFolder.open(out);
     Map<String, Schedule> schedules = new LinkedHashMap<>();
-    originOfId.forEach((id, origin) -> schedules.put(id, movedTo(folder, scheduleOf(origin))));
+    originOfId.forEach((id, origin) -> schedules.put(id, movedTo(folder, origin.schedule())));
     SavedReport first = reports.getFirst();
     folder.save(
         new ReportFile(result, first.command(), first.seed(), searches()),
@@ -164,22 +171,19 @@ public final class MergedReport {
     }
   }
 
-  private static void checkFilesOf(Launch launch, Origin origin) {
-    Stream.ofNullable(launch.input())
-        .filter(file -> !isReadable(file))
-        .findFirst()
-        .ifPresent(
-            file -> {
-              throw new BadInputException(
-                  "cannot read %s, which %s needs. Copy the whole --out folder of each hunt."
-                      .formatted(file, origin.report().schedulePath(origin.id())));
-            });
+  private static void checkInputOf(Origin origin) {
+    Path input = origin.schedule().launch().input();
+    if (input != null && !isReadable(input)) {
+      throw new BadInputException(
+          "cannot read %s, which %s needs. Copy the whole --out folder of each hunt."
+              .formatted(input, origin.schedulePath()));
+    }
   }
 
   /** The programs that the folders once held. A report needs none, but a replay does. */
   public List<Path> lostPrograms() {
     return originOfId.values().stream()
-        .flatMap(origin -> keptProgram(launchOf(origin)).stream())
+        .flatMap(origin -> keptProgram(origin.schedule().launch()).stream())
         .filter(program -> !isReadable(program))
         .distinct()
         .toList();
@@ -206,14 +210,6 @@ public final class MergedReport {
     return Optional.of(launch.command().getFirst()).filter(KeptFiles::isKept).map(Path::of);
   }
 
-  private static Schedule scheduleOf(Origin origin) {
-    return requireNonNull(origin.report().schedules().get(origin.id()));
-  }
-
-  private static Launch launchOf(Origin origin) {
-    return scheduleOf(origin).launch();
-  }
-
   private int searches() {
     return reports.stream().mapToInt(SavedReport::searches).sum();
   }
@@ -222,40 +218,22 @@ public final class MergedReport {
     SavedReport report = reports.get(index);
     return report
         .result()
-        .withEachFinding(
-            finding -> {
-              Origin origin = new Origin(report, finding.id());
-              Finding renamed = finding.named(ids.of(finding, index, origin));
-              originOfFinding.put(renamed, origin);
-              return renamed;
-            });
+        .withEachFinding(each -> renamed(each, index, new Origin(report, each.id())));
+  }
+
+  private Finding renamed(Finding finding, int index, Origin origin) {
+    Finding renamed = finding.named(ids.of(finding, index, origin.schedule()));
+    originOfFinding.put(renamed, origin);
+    return renamed;
   }
 
   /** Two programs may each have a main and a counter of their own. */
-  private static boolean mayShareId(Origin a, Origin b) {
-    return programOf(launchOf(a).command()).equals(programOf(launchOf(b).command()))
-        || scheduleOf(a).summary().equals(scheduleOf(b).summary());
-  }
-
-  private static String programOf(SavedReport report) {
-    return programOf(report.command());
+  private static boolean mayShareId(Schedule a, Schedule b) {
+    return programOf(a.launch().command()).equals(programOf(b.launch().command()))
+        || a.summary().equals(b.summary());
   }
 
   private static String programOf(List<String> command) {
     return Merging.fileName(command.getFirst());
-  }
-
-  private static HuntResult with(
-      HuntResult result, List<Finding> findings, List<Finding> timing, List<String> notes) {
-    return new HuntResult(
-        result.stop(),
-        findings,
-        timing,
-        result.funnel(),
-        result.coverage(),
-        result.exploration(),
-        notes,
-        result.tests(),
-        result.untested());
   }
 }

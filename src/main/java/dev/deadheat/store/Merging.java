@@ -75,9 +75,7 @@ public final class Merging {
     Set<Set<Access>> explained = racesOf(failures);
     List<Finding> findings =
         best.stream()
-            .filter(
-                finding ->
-                    finding.harm() != null || !explained.containsAll(racesOf(List.of(finding))))
+            .filter(each -> each.harm() != null || !explained.containsAll(racesOf(List.of(each))))
             .sorted(Finding.BY_SEVERITY)
             .toList();
     List<Finding> timingAssumptions =
@@ -168,10 +166,7 @@ public final class Merging {
 
   private static double failingShare(Finding finding) {
     Finding.Harm harm = finding.harm();
-    if (harm == null || harm.story().rate().runs() == 0) {
-      return -1;
-    }
-    return (double) harm.story().rate().failures() / harm.story().rate().runs();
+    return harm == null || harm.story().rate().runs() == 0 ? -1 : harm.story().rate().share();
   }
 
   private static int storyLength(Finding finding) {
@@ -207,15 +202,12 @@ public final class Merging {
   }
 
   private static HuntResult.Coverage coverage(List<HuntResult.Coverage> all, int racesListed) {
+    BinaryOperator<LoadedModule> betterSeen =
+        BinaryOperator.maxBy(Comparator.comparingDouble(LoadedModule::seenShare));
     Map<String, LoadedModule> modules = new LinkedHashMap<>();
-    for (HuntResult.Coverage coverage : all) {
-      for (LoadedModule module : coverage.modules()) {
-        modules.merge(
-            module.fileName(),
-            module,
-            BinaryOperator.maxBy(Comparator.comparingDouble(LoadedModule::seenShare)));
-      }
-    }
+    all.stream()
+        .flatMap(coverage -> coverage.modules().stream())
+        .forEach(module -> modules.merge(module.fileName(), module, betterSeen));
     return new HuntResult.Coverage(
         all.stream().mapToLong(HuntResult.Coverage::runs).sum(),
         all.stream().mapToLong(HuntResult.Coverage::completeRuns).sum(),

@@ -25,6 +25,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +61,7 @@ public final class OutFolder {
       Files.createDirectories(folder);
       Files.delete(Files.createFile(temporaryIn(folder)));
       Path report = folder.resolve(REPORT);
-      if (Files.exists(report, LinkOption.NOFOLLOW_LINKS) && !ReportFile.isReport(report)) {
+      if (isTaken(report) && !ReportFile.isReport(report)) {
         throw new BadInputException(
             report
                 + " is not a report of Deadheat's, and would be replaced. Move it, or choose"
@@ -84,10 +85,9 @@ public final class OutFolder {
   /** Copies a file that schedules will need, under a name that its content decides. */
   public Path keep(Path file) {
     try {
-      Path folder =
-          path.resolve(
-              "files",
-              Fingerprints.of(file).orElseThrow(() -> new NoSuchFileException(file.toString())));
+      String fingerprint =
+          Fingerprints.of(file).orElseThrow(() -> new NoSuchFileException(file.toString()));
+      Path folder = path.resolve("files", fingerprint);
       Path kept = Files.createDirectories(folder).resolve(requireNonNull(file.getFileName()));
       if (!Files.exists(kept)) {
         Files.move(Files.copy(file, temporaryIn(folder)), kept, StandardCopyOption.ATOMIC_MOVE);
@@ -101,13 +101,10 @@ public final class OutFolder {
   /** Takes the findings of the report in here as this hunt's own, so that it can go on. */
   public HuntResult adoptReport() {
     SavedReport report = SavedReport.read(shown);
-    report
-        .schedulePaths()
-        .forEach(
-            (id, file) ->
-                written.put(
-                    id,
-                    new Written(requireNonNull(report.schedules().get(id)).replay(), file, false)));
+    for (Finding finding : report.result().everyFinding()) {
+      Path file = requireNonNull(report.schedulePaths().get(finding.id()));
+      written.put(finding.id(), new Written(finding.replay(), file, false));
+    }
     return report.result();
   }
 
@@ -166,29 +163,29 @@ public final class OutFolder {
       ReportFile report, Function<Finding, Schedule> scheduleOf, Set<String> toRewrite)
       throws IOException {
     Map<String, Written> outdated = new HashMap<>(written);
-    Map<String, Path> schedules = new HashMap<>();
+    Set<String> ids = new HashSet<>();
     for (Finding finding : report.result().everyFinding()) {
       Written saved = written.get(finding.id());
       if (saved == null
           || !saved.replay().equals(finding.replay())
           || toRewrite.contains(finding.id())) {
         Schedule schedule = scheduleOf.apply(finding);
-        saved = new Written(finding.replay(), path.relativize(add(finding.id(), schedule)), true);
-        written.put(finding.id(), saved);
+        Path file = path.relativize(add(finding.id(), schedule));
+        written.put(finding.id(), new Written(finding.replay(), file, true));
       } else {
         outdated.remove(finding.id());
       }
-      schedules.put(finding.id(), saved.file());
+      ids.add(finding.id());
     }
-    write(path.resolve(REPORT), Json.bytes(ReportJson.of(report, schedules, null)));
+    writeReport(report, null);
     lastSaved = report;
     ReportForm.removeAll(path);
-    written.keySet().retainAll(schedules.keySet());
+    written.keySet().retainAll(ids);
     outdated.values().removeIf(old -> !old.isOfThisHunt());
     for (Written old : outdated.values()) {
       remove(old);
     }
-    outdated.keySet().retainAll(schedules.keySet());
+    outdated.keySet().retainAll(ids);
     return outdated.keySet();
   }
 
@@ -198,12 +195,14 @@ public final class OutFolder {
    * @throws BadInputException if it cannot be written
    */
   public void addAssessment(Assessment assessment) {
+    writeReport(requireNonNull(lastSaved), assessment);
+  }
+
+  private void writeReport(ReportFile report, @Nullable Assessment assessment) {
     Map<String, Path> schedules = new HashMap<>();
     written.forEach((id, saved) -> schedules.put(id, saved.file()));
     try {
-      write(
-          path.resolve(REPORT),
-          Json.bytes(ReportJson.of(requireNonNull(lastSaved), schedules, assessment)));
+      write(path.resolve(REPORT), Json.bytes(ReportJson.of(report, schedules, assessment)));
     } catch (IOException e) {
       throw unwritable(shown, e);
     }
@@ -231,9 +230,7 @@ public final class OutFolder {
 
   private Path add(String id, Schedule schedule) throws IOException {
     Path folder = path.resolve(id);
-    for (int number = 2;
-        Files.exists(folder, LinkOption.NOFOLLOW_LINKS) && !Files.isDirectory(folder);
-        number++) {
+    for (int number = 2; isTaken(folder) && !Files.isDirectory(folder); number++) {
       folder = path.resolve(id + "-" + number);
     }
     Path file = Files.createDirectories(folder).resolve("schedule.json");

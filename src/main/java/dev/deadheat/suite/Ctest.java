@@ -150,8 +150,7 @@ public final class Ctest {
     Map<String, Integer> uses = new HashMap<>();
     for (CtestEntry entry : entries) {
       // Tests in different folders may have one name.
-      int use = uses.merge(entry.name, 1, Integer::sum);
-      String name = use == 1 ? entry.name : entry.name + " (" + use + ")";
+      String name = TestList.numbered(entry.name, uses);
       Optional<String> reason = reasonToLeaveOut(entry);
       if (reason.isPresent()) {
         others.add(HuntedTest.without(name, HuntedTest.State.LEFT_OUT, reason.get()));

@@ -1,5 +1,6 @@
 package dev.deadheat.suite;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
@@ -86,13 +87,8 @@ public final class Googletest {
         (whole, cases) -> {
           String filter = String.join(":", cases);
           if (cases.size() > 1 && filter.length() <= LONGEST_FILTER) {
-            int use = uses.merge(nameOfWhole(whole), 1, Integer::sum);
-            members.add(
-                new TestList.Member(
-                    filtered(
-                        whole, nameOfWhole(whole) + (use == 1 ? "" : " (" + use + ")"), filter),
-                    true,
-                    null));
+            String name = TestList.numbered(nameOfWhole(whole), uses);
+            members.add(new TestList.Member(filtered(whole, name, filter), true, null));
           }
         });
     return members;
@@ -157,12 +153,10 @@ public final class Googletest {
   /** Empty unless there are several. */
   private List<TestList.Member> cases(Launch whole, String prefix) {
     TestSetting test = whole.test();
-    Launch part =
-        holdsForParts(test.passRule())
-            ? whole
-            : whole.as(
-                new TestSetting(
-                    test.name(), test.environment(), PassRule.PLAIN, test.setUp(), test.cleanUp()));
+    TestSetting plain =
+        new TestSetting(
+            test.name(), test.environment(), PassRule.PLAIN, test.setUp(), test.cleanUp());
+    Launch part = holdsForParts(test.passRule()) ? whole : whole.as(plain);
     boolean runsDisabled = whole.command().contains("--gtest_also_run_disabled_tests");
     List<String> names =
         list(whole).stream()
@@ -188,17 +182,13 @@ public final class Googletest {
           launch.test().environment(),
           LISTING_LIMIT,
           supervisor::mustStop);
-      return new ObjectMapper()
-          .readTree(file.toFile())
-          .path("testsuites")
-          .valueStream()
-          .flatMap(
-              suite ->
-                  suite
-                      .path("testsuite")
-                      .valueStream()
-                      .map(each -> suite.path("name").asText() + "." + each.path("name").asText()))
-          .toList();
+      List<String> names = new ArrayList<>();
+      for (JsonNode suite : new ObjectMapper().readTree(file.toFile()).path("testsuites")) {
+        for (JsonNode each : suite.path("testsuite")) {
+          names.add(suite.path("name").asText() + "." + each.path("name").asText());
+        }
+      }
+      return names;
     } catch (IOException _) {
       // It has a main of its own that ignores googletest's options, so it is hunted only whole.
       return List.of();

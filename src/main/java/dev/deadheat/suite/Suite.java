@@ -142,12 +142,8 @@ public final class Suite {
       int parts = tests.size() - index;
       Duration least = longer(SHORTEST_SHARE, test.runTime().multipliedBy(FEWEST_RUNS_A_SHARE));
       Long mostRuns = settings.runs();
-      huntPart(
-          test,
-          settings.within(
-              mostRuns == null ? null : Math.ceilDiv(mostRuns - runs, parts),
-              partOfTime(parts, least)),
-          endsWhenQuiet);
+      Long ownRuns = mostRuns == null ? null : Math.ceilDiv(mostRuns - runs, parts);
+      huntPart(test, settings.within(ownRuns, partOfTime(parts, least)), endsWhenQuiet);
     }
   }
 

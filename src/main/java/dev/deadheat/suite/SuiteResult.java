@@ -8,7 +8,6 @@ import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.HuntedTest;
-import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.finding.TestPlace;
 import dev.deadheat.model.finding.Untested;
@@ -51,26 +50,16 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
     for (TestProgress test : progresses) {
       String name = test.member.name();
       List<String> ids = new ArrayList<>();
-      test.report()
-          .ifPresent(
-              report -> {
-                HuntResult own = report.result();
-                results.add(
-                    new HuntResult(
-                        own.stop(),
-                        claims.newAmong(own.findings(), name, report, ids),
-                        claims.newAmong(own.timingAssumptions(), name, report, ids),
-                        own.funnel(),
-                        own.coverage(),
-                        own.exploration(),
-                        List.of(),
-                        List.of(),
-                        null));
-                notesOf(own)
-                    .forEach(
-                        note ->
-                            testsOfNote.computeIfAbsent(note, _ -> new ArrayList<>()).add(name));
-              });
+      SavedReport report = test.report().orElse(null);
+      if (report != null) {
+        HuntResult own = report.result();
+        List<Finding> findings = claims.newAmong(own.findings(), name, report, ids);
+        List<Finding> timing = claims.newAmong(own.timingAssumptions(), name, report, ids);
+        results.add(own.with(findings, timing, List.of()));
+        for (String note : notesOf(own)) {
+          testsOfNote.computeIfAbsent(note, _ -> new ArrayList<>()).add(name);
+        }
+      }
       tests.add(test.summary().showing(ids));
     }
     tests.addAll(others);
@@ -78,10 +67,7 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
       throw noneHunted(tests);
     }
     HuntResult merged = Merging.of(results);
-    Set<String> kept =
-        Stream.concat(merged.findings().stream(), merged.timingAssumptions().stream())
-            .map(Finding::id)
-            .collect(Collectors.toSet());
+    Set<String> kept = merged.everyFinding().stream().map(Finding::id).collect(Collectors.toSet());
     HuntResult.Coverage sum = merged.coverage();
     return new SuiteResult(
         new HuntResult(
@@ -184,21 +170,18 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
     /** Those of the first of these that it has: the failure's place, its expectation, its race. */
     private static Set<String> filesOf(Finding finding, Schedule schedule) {
       String program = schedule.fingerprints().keySet().iterator().next();
-      Finding.Harm harm = finding.harm();
       TestPlace.Expectation expectation = finding.test().expectation();
       if (finding.effect() == Effect.EXIT_STATUS && expectation != null) {
         return Set.of(expectation.file());
       }
+      boolean hasPlace =
+          !finding.threads().isEmpty()
+              && !finding.replay().symptom().sites().isEmpty()
+              && finding.effect() != Effect.DEADLOCK;
       Stream<Activity> places =
-          harm != null
-                  && !harm.threads().isEmpty()
-                  && !finding.replay().symptom().sites().isEmpty()
-                  && finding.effect() != Effect.DEADLOCK
-              ? harm.threads().stream()
-              : finding.races().stream()
-                  .limit(1)
-                  .flatMap(race -> race.sides().stream())
-                  .map(Race.Side::activity);
+          hasPlace
+              ? finding.threads().stream()
+              : finding.races().stream().limit(1).flatMap(race -> race.activities().stream());
       Set<String> files =
           places
               .map(activity -> Objects.requireNonNullElse(activity.place().file(), program))

@@ -3,6 +3,7 @@ package dev.deadheat.suite;
 import dev.deadheat.model.finding.HuntedTest;
 import dev.deadheat.model.launch.Launch;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,5 +30,11 @@ public record TestList(List<Member> members, List<HuntedTest> others) {
 
   public static TestList of(List<Launch> launches) {
     return new TestList(launches.stream().map(Member::given).toList(), List.of());
+  }
+
+  /** Counts a use of the name, and numbers each after the first. */
+  static String numbered(String name, Map<String, Integer> uses) {
+    int use = uses.merge(name, 1, Integer::sum);
+    return use == 1 ? name : name + " (" + use + ")";
   }
 }

@@ -2,6 +2,7 @@ package dev.deadheat.suite;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.HuntedTest;
 import dev.deadheat.model.finding.Untested;
@@ -53,13 +54,13 @@ final class TestProgress {
   }
 
   boolean failsInEveryOrder() {
-    return report().stream()
-        .flatMap(saved -> saved.result().findings().stream())
-        .anyMatch(
-            finding ->
-                finding.harm() != null
-                    && finding.harm().story().needsNoOrder()
-                    && !finding.effect().isHeapFault());
+    return report != null
+        && report.result().findings().stream().anyMatch(TestProgress::needsNoOrder);
+  }
+
+  private static boolean needsNoOrder(Finding finding) {
+    Finding.Harm harm = finding.harm();
+    return harm != null && harm.story().needsNoOrder() && !finding.effect().isHeapFault();
   }
 
   /**
@@ -85,18 +86,13 @@ final class TestProgress {
   }
 
   boolean hasEndedWithoutThreads() {
-    return report()
-        .map(saved -> saved.result().coverage())
-        .filter(coverage -> coverage.mostThreads() == 1 && coverage.completeRuns() > 0)
-        .isPresent();
+    return report != null
+        && report.result().coverage().mostThreads() == 1
+        && report.result().coverage().completeRuns() > 0;
   }
 
   private static boolean hasEnded(HuntResult result) {
     return result.coverage().completeRuns() > 0 || !result.findings().isEmpty();
-  }
-
-  private static boolean hasFailure(HuntResult result) {
-    return result.findings().stream().anyMatch(finding -> finding.harm() != null);
   }
 
   HuntedTest summary() {
@@ -114,7 +110,7 @@ final class TestProgress {
     boolean isMissed =
         untested != null
             && untested.cause() != Untested.Cause.NO_THREAD
-            && !hasFailure(report.result());
+            && report.result().findings().stream().allMatch(finding -> finding.harm() == null);
     HuntedTest.State state =
         isMissed || (coverage.mostThreads() <= 1 && !hasEnded(report.result()))
             ? HuntedTest.State.NOT_HUNTED

@@ -9,7 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Steps put by, because only later ones show whether an atomic among them took a lock. */
+/** Steps kept until later ones show whether an atomic among them took a lock. */
 final class DeferredSteps implements TraceSink {
   /** The probe leaves out none of a run's first so many. */
   static final int ATOMIC_WRITES_KEPT = Probe.ATOMIC_WRITES_KEPT;

@@ -5,7 +5,7 @@ import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 
 /**
- * A thread's hold of a found lock. It covers the steps strictly between two of the backlog's.
+ * A thread's hold of a found lock. It covers the steps strictly between two deferred steps.
  *
  * @param atomic the step that took the lock, or a place in line for it
  */

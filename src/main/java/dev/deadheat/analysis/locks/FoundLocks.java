@@ -44,9 +44,9 @@ public final class FoundLocks {
   /** Judges the sites by these steps, and gives the holds that can be trusted after that. */
   List<FoundHold> holdsIn(DeferredSteps deferred) {
     if (!searched.keySet().containsAll(deferred.modulesWithAtomics())) {
-      LockModuleFilter suspicion = new LockModuleFilter();
-      deferred.replayWhileComplete(suspicion);
-      suspicion.modules().forEach(module -> searched.computeIfAbsent(module, finder));
+      LockModuleFilter filter = new LockModuleFilter();
+      deferred.replayWhileComplete(filter);
+      filter.modules().forEach(module -> searched.computeIfAbsent(module, finder));
     }
     if (searched.values().stream().allMatch(Map::isEmpty)) {
       return List.of();

@@ -86,18 +86,18 @@ final class LockConfirmation implements TraceSink {
     LockProtocol protocol =
         step.kind() == StepKind.ATOMIC_WRITE ? protocols.apply(step.site()) : null;
     LockKind kind = protocol == null ? null : protocol.kind();
-    Set<QueueLock> standsIn = linesOf(thread);
+    Set<QueueLock> joined = linesOf(thread);
     if (protocol != null && (kind == LockKind.TICKET || kind == LockKind.QUEUE)) {
       QueueLock line = lines.computeIfAbsent(step.address(), _ -> new QueueLock(evidence));
       line.join(step, protocol, index);
-      if (standsIn.size() < MOST_LINES_A_THREAD) {
-        standsIn.add(line);
+      if (joined.size() < MOST_LINES_A_THREAD) {
+        joined.add(line);
       } else {
         evidence.refute(step);
       }
       return;
     }
-    standsIn.removeIf(line -> line.leavesBy(step, index));
+    joined.removeIf(line -> line.leavesBy(step, index));
     if (kind != null) {
       flagsOf(thread).add(flags.computeIfAbsent(step.address(), _ -> new FlagLock(evidence)));
     }

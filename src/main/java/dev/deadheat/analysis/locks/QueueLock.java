@@ -11,11 +11,7 @@ import java.util.List;
  * the lock, until it writes the word that the second waits on.
  */
 final class QueueLock {
-  private record Place(Step atomic, LockProtocol protocol) {
-    int thread() {
-      return atomic.thread().number();
-    }
-  }
+  private record Place(Step atomic, LockProtocol protocol) {}
 
   private final LockEvidence evidence;
   private final List<Place> line = new ArrayList<>();
@@ -89,7 +85,7 @@ final class QueueLock {
 
   private int positionOf(int thread) {
     for (int position = 0; position < line.size(); position++) {
-      if (line.get(position).thread() == thread) {
+      if (line.get(position).atomic().thread().number() == thread) {
         return position;
       }
     }

@@ -1,14 +1,15 @@
 package dev.deadheat.analysis.races;
 
+import dev.deadheat.analysis.races.SingleStepCandidate.Kind;
 import dev.deadheat.model.run.Step;
 import it.unimi.dsi.fastutil.ints.Int2ObjectLinkedOpenHashMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /**
  * Finds the steps on another thread's stack that are the most likely to outlast their frame. Of
@@ -63,13 +64,11 @@ final class BorrowedFrames {
 
   List<SingleStepCandidate> singleSteps() {
     Set<Step> last = new LinkedHashSet<>(latestOfThread.values());
-    return Stream.concat(
-            last.stream()
-                .map(
-                    step -> new SingleStepCandidate(SingleStepCandidate.Kind.LAST_BORROWING, step)),
-            earlierOfContext.values().stream()
-                .filter(step -> !last.contains(step))
-                .map(step -> new SingleStepCandidate(SingleStepCandidate.Kind.BORROWING, step)))
-        .toList();
+    List<SingleStepCandidate> found = new ArrayList<>();
+    last.forEach(step -> found.add(new SingleStepCandidate(Kind.LAST_BORROWING, step)));
+    earlierOfContext.values().stream()
+        .filter(step -> !last.contains(step))
+        .forEach(step -> found.add(new SingleStepCandidate(Kind.BORROWING, step)));
+    return found;
   }
 }

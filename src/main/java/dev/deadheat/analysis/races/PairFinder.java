@@ -80,8 +80,8 @@ final class PairFinder {
     if (kind == Candidate.Kind.RACE && thread.followsInThisRun(earlier)) {
       traits.add(Candidate.Trait.ORDERED);
     }
-    HeldLock heldWhileStanding = common == null ? earlier.held() : common.outer();
-    Chain gate = gate(heldWhileStanding, thread);
+    HeldLock heldWhilePending = common == null ? earlier.held() : common.outer();
+    Chain gate = gate(heldWhilePending, thread);
     candidates.add(new Candidate(kind, firstStep, secondStep, traits, gate, plan, variant));
   }
 

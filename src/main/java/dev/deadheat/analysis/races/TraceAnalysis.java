@@ -107,14 +107,11 @@ public final class TraceAnalysis implements TraceSink {
           thread.follow(ended);
         }
       }
-      case EXIT ->
-          leftThreadsRunning |=
-              unjoined
-                  .keySet()
-                  .longStream()
-                  .anyMatch(
-                      handle ->
-                          handle >>> Step.PROCESS_SHIFT == step.address() >>> Step.PROCESS_SHIFT);
+      case EXIT -> {
+        long process = step.address() >>> Step.PROCESS_SHIFT;
+        leftThreadsRunning |=
+            unjoined.keySet().longStream().anyMatch(id -> id >>> Step.PROCESS_SHIFT == process);
+      }
       case YIELD, FORK -> {}
     }
   }
@@ -147,12 +144,11 @@ public final class TraceAnalysis implements TraceSink {
     lastArrivals.values().stream()
         .sorted(Comparator.comparingInt(step -> step.thread().number()))
         .forEach(catalog::addArrivals);
-    List<LockCycle> cycles = new ArrayList<>();
-    for (List<Step> cycle : lockOrder.cycles()) {
-      if (catalog.addCycle(cycle)) {
-        cycles.add(new LockCycle(cycle, plan));
-      }
-    }
+    List<LockCycle> cycles =
+        lockOrder.cycles().stream()
+            .filter(catalog::addCycle)
+            .map(cycle -> new LockCycle(cycle, plan))
+            .toList();
     List<SingleStepCandidate> singleSteps =
         Stream.of(
                 unguardedSignals.singleSteps(),

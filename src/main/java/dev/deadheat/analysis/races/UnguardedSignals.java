@@ -68,8 +68,7 @@ final class UnguardedSignals {
     } else if (step.role() == Step.Role.WAKES || step.role() == Step.Role.WAKES_ONE) {
       waiters
           .getOrDefault(step.address(), Map.of())
-          .values()
-          .forEach(each -> signal(thread, step, each));
+          .forEach((_, each) -> signal(thread, step, each));
     }
   }
 

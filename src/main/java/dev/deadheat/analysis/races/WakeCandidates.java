@@ -1,5 +1,6 @@
 package dev.deadheat.analysis.races;
 
+import dev.deadheat.analysis.races.SingleStepCandidate.Kind;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.run.Step;
@@ -14,7 +15,7 @@ import java.util.Map;
 /** Finds the waits that could end in another way than they did. */
 final class WakeCandidates {
   /** Tells the waits that are worth a try each: the first and the last of a context. */
-  private record Key(SingleStepCandidate.Kind kind, int context, int thread, boolean isFirst) {}
+  private record Key(Kind kind, int context, int thread, boolean isFirst) {}
 
   private final Long2ObjectMap<Map<Integer, Step>> waiters = new Long2ObjectOpenHashMap<>();
   private final Map<Key, SingleStepCandidate> singleSteps = new LinkedHashMap<>();
@@ -30,7 +31,7 @@ final class WakeCandidates {
         waiters
             .computeIfAbsent(step.address(), _ -> new LinkedHashMap<>())
             .put(step.thread().number(), step);
-        note(SingleStepCandidate.Kind.SPURIOUS_WAKING, step, Choice.SPURIOUS_WAKE_UP);
+        note(Kind.SPURIOUS_WAKING, step, Choice.SPURIOUS_WAKE_UP);
       }
       case WAKES_ONE -> {
         if (line != null) {
@@ -59,12 +60,10 @@ final class WakeCandidates {
     // Of a crowd at one place, one is as good as the next.
     Map<Integer, Step> lastOfContext = new LinkedHashMap<>();
     line.values().forEach(wait -> lastOfContext.put(wait.context().id(), wait));
-    lastOfContext
-        .values()
-        .forEach(wait -> note(SingleStepCandidate.Kind.OTHER_WAITER, wait, Choice.WOKEN_FIRST));
+    lastOfContext.values().forEach(wait -> note(Kind.OTHER_WAITER, wait, Choice.WOKEN_FIRST));
   }
 
-  private void note(SingleStepCandidate.Kind kind, Step wait, Choice choice) {
+  private void note(Kind kind, Step wait, Choice choice) {
     if (wait.canBeHeld()) {
       int context = wait.context().id();
       int thread = wait.thread().number();

@@ -69,14 +69,13 @@ final class Corpus {
   private double now;
   private long bytes;
 
-  Entry add(Input input, Merit merit, long steps) {
+  void add(Input input, Merit merit, long steps) {
     Entry entry = new Entry(input, entries.size(), merit, steps);
     entry.nextTurn = now;
     entries.add(entry);
     byInput.put(input, entry);
     turns.add(entry);
     bytes += input.length();
-    return entry;
   }
 
   @Nullable Entry find(Input input) {

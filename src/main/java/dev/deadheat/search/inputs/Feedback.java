@@ -5,14 +5,14 @@ import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
-import java.util.Set;
+import java.util.SequencedSet;
 
 /** What one run told of its branches and comparisons. */
 final class Feedback implements FeedbackSink {
   final LongList branches = new LongArrayList();
 
   /** Those whose two values differed, in the order of the run. */
-  final Set<Comparison> mismatches = new LinkedHashSet<>();
+  final SequencedSet<Comparison> mismatches = new LinkedHashSet<>();
 
   /** How many comparisons found their values equal. */
   int matches;

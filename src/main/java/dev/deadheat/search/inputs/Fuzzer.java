@@ -107,25 +107,25 @@ public final class Fuzzer {
             && keep(trial, newCallPairs, outcome.tally().steps());
     Corpus.Entry entry = corpus.find(trial.input());
     Input parent = trial.parent();
-    if (trial.purpose == Trial.Purpose.MUTATION) {
+    if (trial.purpose() == Trial.Purpose.MUTATION) {
       if (isNewlyKept) {
         unsurveyed.add(trial.input());
       }
-    } else if (entry != null && (isNewlyKept || trial.purpose == Trial.Purpose.SURVEY)) {
+    } else if (entry != null && (isNewlyKept || trial.purpose() == Trial.Purpose.SURVEY)) {
       List<Comparison> comparisons =
-          leads.addAll(entry.input, trial.feedback, entry.merit() == Corpus.Merit.CALL_PAIRS);
+          leads.addAll(entry.input, trial.feedback(), entry.merit() == Corpus.Merit.CALL_PAIRS);
       entry.comparisons = comparisons.stream().limit(COMPARISONS_AN_INPUT).toList();
       unpadded.add(entry.input);
-    } else if (trial.lead != null) {
-      leads.follow(trial.lead, trial.input(), trial.feedback);
+    } else if (trial.lead() != null) {
+      leads.follow(trial.lead(), trial.input(), trial.feedback());
     } else if (parent != null && outcome.ending() == Outcome.Ending.EXITED) {
-      leads.addFew(parent, trial.input(), trial.feedback);
+      leads.addFew(parent, trial.input(), trial.feedback());
     }
     return isNewlyKept;
   }
 
   private boolean keep(Trial trial, long newCallPairs, long steps) {
-    boolean hasNewBranches = branches.addAll(trial.feedback.branches);
+    boolean hasNewBranches = branches.addAll(trial.feedback().branches);
     Corpus.Merit merit =
         newCallPairs > 0
             ? Corpus.Merit.CALL_PAIRS

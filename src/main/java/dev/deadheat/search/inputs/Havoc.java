@@ -98,14 +98,11 @@ final class Havoc {
       case FLIP_BIT -> new Edit(at, 1, new byte[] {(byte) (bytes[at] ^ 1 << random.nextInt(8))});
       case RANDOM_BYTE -> new Edit(at, 1, new byte[] {(byte) (bytes[at] ^ random.nextInt(1, 256))});
       case ADD -> add(bytes, at);
-      case BOUNDARY ->
-          Edit.overwriting(
-              at,
-              Replacements.encode(
-                  BOUNDARIES[random.nextInt(BOUNDARIES.length)],
-                  1 << random.nextInt(4),
-                  random.nextBoolean()),
-              bytes.length);
+      case BOUNDARY -> {
+        long value = BOUNDARIES[random.nextInt(BOUNDARIES.length)];
+        byte[] encoded = Replacements.encode(value, 1 << random.nextInt(4), random.nextBoolean());
+        yield Edit.overwriting(at, encoded, bytes.length);
+      }
       case DELETE -> new Edit(at, stretch(bytes.length - at), new byte[0]);
       case TRUNCATE -> random.nextBoolean() ? new Edit(at, bytes.length - at, new byte[0]) : null;
       case DUPLICATE -> place(pieceOf(bytes), bytes);

@@ -1,7 +1,6 @@
 package dev.deadheat.search.inputs;
 
 import dev.deadheat.model.run.Input;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -102,8 +101,8 @@ final class Leads {
         new Replacements(
             Arrays.copyOf(bytes, Math.min(bytes.length, end + WIDEST_GAP + width)),
             isPiece ? lead.guess().edit().start + 1 : end);
-    List<Comparison> latestFirst = new ArrayList<>(feedback.mismatches).reversed();
-    latestFirst.stream()
+    int streak = lead.streak() + 1;
+    feedback.mismatches.reversed().stream()
         .filter(comparison -> isPiece || comparison.left.length == width)
         .limit(MOST_SEARCHED)
         .flatMap(comparison -> near.guesses(comparison).stream())
@@ -111,17 +110,10 @@ final class Leads {
         .min(
             Comparator.<Replacements.Guess>comparingInt(
                 guess -> guess.doubt() + (isNew(guess.cause()) ? 0 : 1)))
-        .ifPresent(
+        .map(
             guess ->
-                add(
-                    new Lead(
-                        lead.parent(),
-                        input,
-                        guess,
-                        feedback.matches,
-                        lead.streak() + 1,
-                        lead.rank(),
-                        count)));
+                new Lead(lead.parent(), input, guess, feedback.matches, streak, lead.rank(), count))
+        .ifPresent(this::add);
   }
 
   private List<Replacements.Guess> best(Input input, List<Comparison> comparisons, int most) {
@@ -140,8 +132,9 @@ final class Leads {
 
   /** A program gives up on an input soon after the comparison that it fails, so late ones lead. */
   private List<Comparison> newFirst(Feedback feedback) {
-    return new ArrayList<>(feedback.mismatches)
-        .reversed().stream().sorted(Comparator.comparing(each -> !isNew(each))).toList();
+    return feedback.mismatches.reversed().stream()
+        .sorted(Comparator.comparing(each -> !isNew(each)))
+        .toList();
   }
 
   private boolean isNew(Comparison comparison) {

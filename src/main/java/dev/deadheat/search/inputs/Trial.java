@@ -6,8 +6,17 @@ import dev.deadheat.model.run.Recording;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One input to run, and the place for what that run tells. */
-public final class Trial {
+/**
+ * One input to run, and the place for what that run tells.
+ *
+ * @param parent the kept input that this one was made from; null for a seed
+ */
+public record Trial(
+    Purpose purpose,
+    Input input,
+    @Nullable Input parent,
+    Leads.@Nullable Lead lead,
+    Feedback feedback) {
   enum Purpose {
     SEED,
     MUTATION,
@@ -18,22 +27,8 @@ public final class Trial {
     REPLACEMENT
   }
 
-  final Purpose purpose;
-  final Feedback feedback = new Feedback();
-  final Leads.@Nullable Lead lead;
-
-  private final Input input;
-  private final @Nullable Input parent;
-
   Trial(Purpose purpose, Input input, @Nullable Input parent, Leads.@Nullable Lead lead) {
-    this.purpose = purpose;
-    this.input = input;
-    this.parent = parent;
-    this.lead = lead;
-  }
-
-  public Input input() {
-    return input;
+    this(purpose, input, parent, lead, new Feedback());
   }
 
   /** What the run has to record for the sink. */
@@ -49,10 +44,5 @@ public final class Trial {
 
   public boolean isSeed() {
     return purpose == Purpose.SEED;
-  }
-
-  /** The kept input that this one was made from; null for a seed. */
-  public @Nullable Input parent() {
-    return parent;
   }
 }

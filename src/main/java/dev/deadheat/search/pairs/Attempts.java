@@ -34,6 +34,7 @@ final class Attempts {
 
   Attempt first(Candidate candidate) {
     int rank = rank(candidate);
+    Plan origin = candidate.origin();
     Point first = Point.at(candidate.first());
     Point second = Point.at(candidate.second());
     Chain flipped = Chain.witness(second, first);
@@ -51,16 +52,12 @@ final class Attempts {
 
     List<Attempt> later = new ArrayList<>();
     for (int i = 1; i < orders.size(); i++) {
-      later.add(
-          new Attempt(rank + LATER * i - 1, candidate.origin(), gated(candidate, orders.get(i))));
+      later.add(new Attempt(rank + LATER * i - 1, origin, gated(candidate, orders.get(i))));
     }
     List<Attempt> loose = new ArrayList<>();
     if (first.nth() > 1 || second.nth() > 1 || candidate.gate() != null) {
       // A hold can change how often the other thread comes by, so that its nth arrival never does.
-      Chain inContext =
-          Chain.witness(
-              Point.inContextOf(candidate.second()), Point.inContextOf(candidate.first()));
-      loose.add(new Attempt(rank + LATER, candidate.origin(), List.of(inContext)));
+      loose.add(new Attempt(rank + LATER, origin, List.of(seenInContexts(candidate).swapped())));
     }
     if (isCrowded(candidate)) {
       // Holding every arrival meets only the first. Where nothing ordered the two, the very
@@ -68,17 +65,16 @@ final class Attempts {
       boolean isLikely =
           candidate.kind() == Candidate.Kind.RACE && !candidate.is(Candidate.Trait.ORDERED);
       int delay = isLikely ? 1 : 2 * LATER;
-      loose.add(new Attempt(rank + delay, candidate.origin(), gated(candidate, flipped)));
+      loose.add(new Attempt(rank + delay, origin, gated(candidate, flipped)));
     }
-    return new Attempt(rank, candidate.origin(), gated(candidate, orders.getFirst()), later, loose);
+    return new Attempt(rank, origin, gated(candidate, orders.getFirst()), later, loose);
   }
 
   /** CONZZER's validation: the two accesses in the contexts in which they were seen, both ways. */
   Attempt inContexts(Candidate candidate) {
     int rank = rank(candidate);
     Plan origin = candidate.origin();
-    Chain seen =
-        Chain.witness(Point.inContextOf(candidate.first()), Point.inContextOf(candidate.second()));
+    Chain seen = seenInContexts(candidate);
     Chain order = keptOrderComesFirst(candidate) ? seen : seen.swapped();
     // The first arrival in a context may be at other memory, or come too early.
     Chain exact = Chain.witness(Point.at(candidate.second()), Point.at(candidate.first()));
@@ -114,6 +110,11 @@ final class Attempts {
   static Attempt delayExit(Plan origin) {
     Chain hold = Chain.of(Point.anyThreadAt(Site.EXIT).with(Point.Flag.LAST));
     return new Attempt(0, origin, List.of(hold));
+  }
+
+  private static Chain seenInContexts(Candidate candidate) {
+    return Chain.witness(
+        Point.inContextOf(candidate.first()), Point.inContextOf(candidate.second()));
   }
 
   private static List<Chain> gated(Candidate candidate, Chain order) {

@@ -202,9 +202,7 @@ public final class PairSearch implements Strategy {
       return;
     }
     discoveries.cycles().forEach(cycle -> enqueue(Attempts.close(cycle), true));
-    discoveries
-        .singleSteps()
-        .forEach(singleStep -> enqueue(Attempts.use(singleStep, origin), true));
+    discoveries.singleSteps().forEach(step -> enqueue(Attempts.use(step, origin), true));
     if (discoveries.leftThreadsRunning() && !hasDelayedExit) {
       hasDelayedExit = true;
       enqueue(Attempts.delayExit(origin), false);
