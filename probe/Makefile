@@ -1,7 +1,7 @@
 # Builds the probe: the library that runs inside the program under test.
 OUT ?= ../target/probe
 # With 1, the probe checks its invariants.
-DEBUG ?= 0
+DEBUG := 0
 FOLDERS := base ipc state detect sched sched/policies hooks/tsan hooks/binary hooks/libc forkserver
 SOURCES := $(wildcard $(FOLDERS:=/*.c)) startup.c
 HARNESS := harness/main.c

@@ -11,7 +11,8 @@
 #define BEYOND_DRAWN (1ULL << 63)
 
 // The linker gathers the policies.
-extern const struct policy __start_policies[], __stop_policies[];
+extern const struct policy __start_policies[] __attribute__((visibility("hidden")));
+extern const struct policy __stop_policies[] __attribute__((visibility("hidden")));
 
 static const struct policy *policy;
 static uint64_t random_state, lowest_priority = LEAST_DRAWN, highest_priority = BEYOND_DRAWN;
