@@ -31,6 +31,7 @@
 #include "state/sites.h"
 
 #include <limits.h>
+#include <sched.h>
 
 // A few milliseconds: the fork server must see the run epoch move while a thread computes.
 enum { MOST_STEPS_UNSEEN = 1 << 20 };
@@ -311,6 +312,10 @@ void scheduler_take_over(void) {
     STORE(sleeper->limit_unless_recording, 0);
     sleeper->state = THREAD_IN_KERNEL;
     kernel_blocked_count++;
+    // Once woken, it runs outside control up to its next hook. If it could preempt its waker, the
+    // two would race for work in code with no hook, and runs would not repeat.
+    if (SYS(SYS_sched_getscheduler, sleeper->tid) == SCHED_OTHER)
+        SYS(SYS_sched_setscheduler, sleeper->tid, SCHED_BATCH, &(struct sched_param){0});
     // The sleeper may be waking now and counting one more step, which belongs to its return.
     uint64_t steps = sleeper->steps - (LOAD(sleeper->inside) ? 1 : 0);
     sleeper->steps_at_switch = MAX(steps, sleeper->steps_counted);

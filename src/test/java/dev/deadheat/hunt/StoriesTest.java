@@ -37,7 +37,9 @@ class StoriesTest {
         .toList();
   }
 
-  /** In gcc's OpenMP runtime the threads race for work in real time, so its runs do not repeat. */
+  /**
+   * gcc's OpenMP runtime sleeps in the kernel, which may still reorder its threads as they wake.
+   */
   @ParameterizedTest
   @CsvSource({
     "continuation_misses_waiter.c, GCC",
