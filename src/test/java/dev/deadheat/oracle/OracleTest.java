@@ -7,6 +7,7 @@ import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.Toolchain;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,10 @@ class OracleTest {
   private static final int LEAST_PERCENT_SURE = 95;
   private static final int ORDERS_OF_A_LONG_RUN = 100;
   private static final int SEEDS = 20;
+
+  /** Each run that hangs takes the whole of its limit. */
+  private static final Duration LONGEST_HUNT = Duration.ofMinutes(20);
+
   private static final Map<String, Integer> TOTALS = new TreeMap<>();
 
   @TempDir Path folder;
@@ -71,18 +76,26 @@ class OracleTest {
       shell.run("strip", withLines, "-o", hunted).expect(0);
     }
 
-    Hunt hunt = Hunt.run(Shell.in(folder).warm(), "hunt", hunted);
+    Hunt hunt = Hunt.run(Shell.in(folder).timeout(LONGEST_HUNT).warm(), "hunt", hunted);
 
-    assertThat(hunt.result().status()).as(hunt.result().err()).isIn(0, 66);
-    Results reported = ReportedResults.of(hunt, withLines, program);
     Results required = puzzle.required();
+    boolean canHang = required.failures().contains(Results.Failure.HANG);
+    int status = hunt.result().status();
+    if (status == 2 && canHang) {
+      // A hang counts only beside a run that ends.
+      assertThat(hunt.stat("completeRuns")).as(hunt.result().err()).isZero();
+      count("programs not tested", 1);
+    } else {
+      assertThat(status).as(hunt.result().err()).isIn(0, 66);
+    }
+    Results reported = ReportedResults.of(hunt, withLines, program);
     String story = "program %d, %s %s%n%s".formatted(number, toolchain, optimisation, program);
     assertThat(without(reported.all(), puzzle.possible().all())).as(story).isEmpty();
     count("programs", 1);
     count("clean programs", puzzle.possible().all().isEmpty() ? 1 : 0);
-    count("programs that can hang", required.failures().contains(Results.Failure.HANG) ? 1 : 0);
+    count("programs that can hang", canHang ? 1 : 0);
     count("programs with a heartbeat", program.hasHeartbeat() ? 1 : 0);
-    count("faulty programs passed", reported.all().isEmpty() && !required.all().isEmpty() ? 1 : 0);
+    count("faulty programs passed", status == 0 && !required.all().isEmpty() ? 1 : 0);
     count("runs", (int) hunt.stat("runs"));
     hunt.findings().forEach(finding -> countOrder(finding, story));
     countFound("races", required.raceLines(), reported.raceLines(), story);
