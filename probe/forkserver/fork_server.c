@@ -87,10 +87,11 @@ void fork_server_serve(void) {
     monitor_send(link_socket, MESSAGE_HELLO);
     for (char message = 0; SYS(SYS_read, link_socket, &message, 1) == 1;) {
         if (message != MESSAGE_RUN) continue;
+        // First, because the client's supervisor is asked for an image that cannot be opened.
+        if (client && !server_run_begin(&program_mask)) break;
         if (!is_patched) patching_refresh();
         is_patched = true;
         lseek(STDIN_FILENO, 0, SEEK_SET);
-        if (client && !server_run_begin(&program_mask)) break;
         if (follows_children) process_scheduler_begin();
         uses_libomp = modules_include_libomp();
         pid_t run = REAL(_Fork)();

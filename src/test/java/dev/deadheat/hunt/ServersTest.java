@@ -11,6 +11,7 @@ import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -211,6 +212,29 @@ class ServersTest {
     assertThat(hunt.stat("rootPairs")).isPositive();
     assertThat(hunt.stat("completeRuns")).isEqualTo(hunt.stat("runs"));
     assertThat(processesWith("-p " + port)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"threaded", "threaded-stripped"})
+  void givesEachInputToTheClient(String server) throws IOException {
+    Files.writeString(directory.resolve("seed"), "t");
+    String address = address("tcp");
+    String client = "cat @@ >> given; " + client(address, "t =");
+    Hunt hunt =
+        Hunt.run(
+            shell(),
+            "hunt",
+            "--runs",
+            20,
+            "--inputs",
+            "seed",
+            "--client",
+            client,
+            program(server),
+            address);
+    assertThat(hunt.result().status()).as(hunt.result().err()).isIn(0, 66);
+    String given = Files.readString(directory.resolve("given"), StandardCharsets.ISO_8859_1);
+    assertThat(given).startsWith("t").doesNotMatch("t+");
   }
 
   private static void checkFound(Hunt hunt, String effect) {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Durations;
-import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.run.Outcome;
@@ -43,20 +42,15 @@ final class Client implements AutoCloseable {
   private long doubtedFailures;
   private boolean hasConfirmedFailure;
 
-  Client(
-      Launch launch,
-      Path shared,
-      RunEnvironment environment,
-      OutputStream echoOut,
-      OutputStream echoErr)
+  Client(Path shared, RunEnvironment environment, OutputStream echoOut, OutputStream echoErr)
       throws IOException {
     Path outFile = environment.scratch().resolve("client-stdout");
     Path errFile = environment.scratch().resolve("client-stderr");
     record =
         new ClientRecord(
             shared.resolve("client"),
-            requireNonNull(launch.client()),
-            launch.directory(),
+            requireNonNull(environment.launch.client()),
+            environment.launch.directory(),
             outFile,
             errFile);
     out = new Capture(outFile, echoOut);

@@ -116,9 +116,7 @@ public final class ProcessTarget implements Target {
               : null;
       feedback = launch.isFuzzed() ? new FeedbackFile(shared.path().resolve("feedback")) : null;
       client =
-          launch.client() == null
-              ? null
-              : new Client(launch, shared.path(), environment, echoOut, echoErr);
+          launch.client() == null ? null : new Client(shared.path(), environment, echoOut, echoErr);
       checks = new RunChecks(channel, shared.path(), environment.scratch(), launch.directory());
       server =
           new ForkServer(asRun, isScript, isWrapper && !isScript, environment, checks, supervisor);

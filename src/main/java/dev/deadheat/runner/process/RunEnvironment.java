@@ -33,9 +33,12 @@ public final class RunEnvironment implements AutoCloseable {
   final Capture out;
   final Capture err;
 
+  /** With the input's path in place of {@code @@}. */
+  final Launch launch;
+
   private final Scratch files = Scratch.onDisk();
   private final TemporaryFolder temporary = new TemporaryFolder(files.path());
-  private final Launch launch;
+
   private final @Nullable InputFile inputFile;
   private @Nullable PassCheck judge;
 
