@@ -36,7 +36,7 @@ void main(String[] words) {
                 plain,
                 () ->
                     target.run(
-                        Plan.of(Policy.calm(0)),
+                        Plan.of(Policy.nonPreemptive(0)),
                         conditions.withRecording(recording),
                         TraceSink.NONE)));
   }

@@ -68,7 +68,7 @@ final class CampaignState implements AutoCloseable {
             settings.shard());
     checkpoints.campaign().calls().replay(() -> known.calls().beginRun(CallSink.NONE));
     budget = new Budget(settings);
-    base = Plan.of(Policy.calm(settings.seed()));
+    base = Plan.of(Policy.nonPreemptive(settings.seed()));
     long seed =
         settings.seed()
             + HashCommon.murmurHash3(

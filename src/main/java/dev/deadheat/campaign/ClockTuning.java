@@ -13,16 +13,16 @@ import java.util.List;
 import java.util.stream.LongStream;
 
 /**
- * Learns how soon the clock may hurry. Workers that loop until a sleeper wakes may as well stop
- * early. Work that has to beat a timeout must not be hurried at all.
+ * Learns how soon the clock may skip ahead. Workers that loop until a sleeper wakes may as well
+ * stop early. It must never skip while work has to beat a timeout.
  */
 record ClockTuning(RunExecutor executor, Plan base, Settings settings) {
   /** About a millisecond of work, and about ten. */
   private static final List<Pace> QUICK_PACES =
-      LongStream.of(500_000, 5_000_000).mapToObj(Pace::hurryingAfter).toList();
+      LongStream.of(500_000, 5_000_000).mapToObj(Pace::skippingAfter).toList();
 
   /** About half a second. Work that lasts longer is taken to go on until the sleeper wakes. */
-  private static final Pace THOROUGH = Pace.hurryingAfter(400_000_000);
+  private static final Pace THOROUGH = Pace.skippingAfter(400_000_000);
 
   private static final long LITTLE_WORK = 2_000_000;
 
@@ -36,15 +36,15 @@ record ClockTuning(RunExecutor executor, Plan base, Settings settings) {
   Fit fit(Outcome first, RunOptions used) {
     Fit fit = fitTo(first, used);
     Outcome.Tally tally = first.tally();
-    if (!tally.wasHurried()) {
+    if (!tally.skippedAhead()) {
       return tally.busyWakings() > 0 && tally.work() > LITTLE_WORK ? quickened(fit, used) : fit;
     }
     if (first.ending() == Outcome.Ending.TIMED_OUT) {
       return quickened(fit, used);
     }
     Fit slow = runAt(THOROUGH, used);
-    if (!settings.isPass(slow.first()) && slow.first().tally().wasHurried()) {
-      slow = runAt(Pace.UNHURRIED, used);
+    if (!settings.isPass(slow.first()) && slow.first().tally().skippedAhead()) {
+      slow = runAt(Pace.NEVER_SKIPPING, used);
     }
     if (!settings.isPass(slow.first())
         || (settings.isPass(first) && wokeBesideWork(slow.first()))) {
@@ -56,7 +56,7 @@ record ClockTuning(RunExecutor executor, Plan base, Settings settings) {
   }
 
   private static boolean wokeBesideWork(Outcome outcome) {
-    return outcome.tally().wasHurried() || outcome.tally().busyWakings() > 0;
+    return outcome.tally().skippedAhead() || outcome.tally().busyWakings() > 0;
   }
 
   private Fit quickened(Fit fit, RunOptions used) {
@@ -69,10 +69,10 @@ record ClockTuning(RunExecutor executor, Plan base, Settings settings) {
       }
       if (settings.isPass(outcome)
           || (outcome.ending() == first.ending() && outcome.status() == first.status())) {
-        // Beside a mere heartbeat the work is the same at any pace, so hurrying gains nothing.
+        // Beside a mere heartbeat the work is the same at any pace, so skipping gains nothing.
         RunOptions runOptions =
             outcome.tally().work() > first.tally().work() / 2
-                ? fit.runOptions().withPace(Pace.hurryingAfter(fit.runOptions().holdWork()))
+                ? fit.runOptions().withPace(Pace.skippingAfter(fit.runOptions().holdWork()))
                 : fit.runOptions().withPace(pace).withHoldWork(quick.runOptions().holdWork());
         return new Fit(first, fit.pace(), runOptions);
       }
@@ -95,10 +95,10 @@ record ClockTuning(RunExecutor executor, Plan base, Settings settings) {
     if (!QUICK_PACES.contains(usual.pace())) {
       return usual;
     }
-    long work = usual.pace().hurryWork();
+    long work = usual.pace().skipAfterWork();
     for (long rest = run + 1; rest % LONGER == 0; rest /= LONGER) {
-      work = Math.min(work * LONGER, Pace.PATIENT.hurryWork());
+      work = Math.min(work * LONGER, Pace.PATIENT.skipAfterWork());
     }
-    return usual.withPace(Pace.hurryingAfter(work));
+    return usual.withPace(Pace.skippingAfter(work));
   }
 }

@@ -10,7 +10,7 @@ import dev.deadheat.model.run.Recording;
 final class RecordingShare {
   private static final long RUN_COST = 500_000;
   private static final long STEP_COST = 2;
-  private static final long CHOICE_COST = 40;
+  private static final long SWITCH_POINT_COST = 40;
   private static final long RECORDED_STEP_COST = 15;
   private static final long EVENT_COST = 600;
 
@@ -42,7 +42,7 @@ final class RecordingShare {
     balance +=
         !isEstimated
             ? tally.elapsed().toNanos() / MEASURED_DIVISOR
-            : (RUN_COST + tally.steps() * STEP_COST + tally.choices() * CHOICE_COST)
+            : (RUN_COST + tally.steps() * STEP_COST + tally.switchPoints() * SWITCH_POINT_COST)
                 / SHARE_DIVISOR;
     if (recording.hasSteps()) {
       lastCost = tally.steps() * RECORDED_STEP_COST + events * EVENT_COST;

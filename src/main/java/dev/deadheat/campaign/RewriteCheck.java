@@ -93,7 +93,7 @@ final class RewriteCheck {
     RunOptions patient = executor.runOptions().withTimeLimit(limit);
     if (!hasMatch()) {
       // With no scheduler, neither an order of Deadheat's nor the heap guard has a part.
-      free.add(End.of(executor.run(Plan.of(Policy.free()), patient, TraceSink.NONE)));
+      free.add(End.of(executor.run(Plan.of(Policy.plain()), patient, TraceSink.NONE)));
       rewritten.addAll(free);
     }
     if (!hasMatch()) {
@@ -106,7 +106,7 @@ final class RewriteCheck {
     Policy policy =
         round <= LEAST_ROUNDS || round % 2 == 0
             ? Policies.fixedPriorities(round - 1)
-            : Policies.partialOrder(round, first.tally().choices(), Set.of());
+            : Policies.partialOrder(round, first.tally().switchPoints(), Set.of());
     return policy.withSlice(LONG_SLICE);
   }
 

@@ -53,8 +53,8 @@ final class RunLimits {
     return patientFor(
         first,
         settings,
-        ended && !tally.wasHurried()
-            ? runOptions.withPace(Pace.hurryingAfter(holdWork(first)))
+        ended && !tally.skippedAhead()
+            ? runOptions.withPace(Pace.skippingAfter(holdWork(first)))
             : runOptions);
   }
 

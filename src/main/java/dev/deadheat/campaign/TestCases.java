@@ -110,7 +110,7 @@ final class TestCases {
             .search
             .strategy()
             .propose()
-            .orElseGet(() -> Plan.of(Policy.calm(seed + chosen)));
+            .orElseGet(() -> Plan.of(Policy.nonPreemptive(seed + chosen)));
     return new TestCase(inputSearch, plan, false, null);
   }
 

@@ -32,13 +32,13 @@ public record DiagnosisContext(
 
   /** Random policies of each kind in turn, for runs about as long as this one. */
   public Supplier<Policy> freshPolicies(Outcome like, Set<Site> watched) {
-    long choices = like.tally().choices();
+    long switchPoints = like.tally().switchPoints();
     AtomicInteger count = new AtomicInteger();
     return () ->
         switch (count.getAndIncrement() % 3) {
-          case 0 -> Policies.partialOrder(random.nextLong(), choices, watched);
+          case 0 -> Policies.partialOrder(random.nextLong(), switchPoints, watched);
           case 1 -> Policies.fixedPriorities(random.nextLong()).watching(watched);
-          default -> Policies.pct(random.nextLong(), 3, choices, watched);
+          default -> Policies.pct(random.nextLong(), 3, switchPoints, watched);
         };
   }
 }

@@ -15,17 +15,17 @@ import java.util.List;
 /** A run that showed a symptom. */
 public record FailingRun(Plan plan, RunOptions runOptions, Outcome outcome, Symptom symptom) {
   public Replay replay(List<Chain> order) {
-    List<Switch> script = outcome.switches();
+    List<Switch> switches = outcome.switches();
     if (symptom.effect() == Effect.HANG) {
-      script = script.subList(0, outcome.tally().usefulSwitches());
+      switches = switches.subList(0, outcome.tally().usefulSwitches());
     }
-    return new Replay(symptom, order, script, runOptions.withRecording(Recording.NOTHING))
+    return new Replay(symptom, order, switches, runOptions.withRecording(Recording.NOTHING))
         .plain(plan.policy().kind() == Policy.Kind.PLAIN);
   }
 
   /** The chains of the plan that brought two threads to a race. */
   public List<Chain> racesOrdered() {
-    return plan.chains().stream().filter(chain -> outcome.met(chain.sites())).toList();
+    return plan.chains().stream().filter(chain -> outcome.hasWitness(chain.sites())).toList();
   }
 
   public Plan planWithSwapped(Chain chain) {

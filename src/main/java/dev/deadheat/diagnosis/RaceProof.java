@@ -15,7 +15,11 @@ import java.util.List;
  * @param order brings the two threads together where switches cannot be counted
  */
 public record RaceProof(
-    RaceWitness witness, long run, List<Switch> script, RunOptions runOptions, List<Chain> order) {
+    RaceWitness witness,
+    long run,
+    List<Switch> switches,
+    RunOptions runOptions,
+    List<Chain> order) {
   static RaceProof of(
       RaceWitness witness, long run, Outcome outcome, RunOptions runOptions, List<Chain> planned) {
     // The switch after the witness keeps the arriving thread running until it gets there.

@@ -122,7 +122,7 @@ public final class NativeReplayer {
 
   /** The saved run's clock was virtual, so its last reading is mostly sleep. */
   private Duration sleepTime() {
-    return Duration.ofNanos(replay.script().isEmpty() ? 0 : replay.script().getLast().clock());
+    return Duration.ofNanos(replay.switches().isEmpty() ? 0 : replay.switches().getLast().clock());
   }
 
   private boolean shows(NativeOutcome outcome) {

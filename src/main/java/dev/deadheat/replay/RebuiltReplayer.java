@@ -63,7 +63,7 @@ public final class RebuiltReplayer {
     }
     SiteCopies copies = new SiteCopies(siteMapping);
     if (copies.needsTrialRun(replay.order())) {
-      target.run(Plan.of(Policy.calm(0)), runOptions(Recording.distinct(1)), copies);
+      target.run(Plan.of(Policy.nonPreemptive(0)), runOptions(Recording.distinct(1)), copies);
     }
     replay.order().forEach(chain -> savedChains.put(copies.moved(chain), chain));
     Set<String> lines = new LinkedHashSet<>();
@@ -89,7 +89,7 @@ public final class RebuiltReplayer {
   private Plan plan(List<Chain> order) {
     Set<Site> watched = Set.copyOf(siteMapping.ofAll(replay.symptom().sites()));
     boolean isRace = replay.symptom().effect() == Effect.NONE_SEEN;
-    return Plan.of(Policy.calm(0).watching(isRace ? watched : Set.of())).withChains(order);
+    return Plan.of(Policy.nonPreemptive(0).watching(isRace ? watched : Set.of())).withChains(order);
   }
 
   private RunOptions runOptions(Recording recording) {

@@ -65,7 +65,7 @@ public record Replayer(Schedule schedule) {
       if (shows(symptoms, outcome, replay.symptom())) {
         reproduced++;
       } else {
-        divergences.add(divergence(outcome, replay.script().size()));
+        divergences.add(divergence(outcome, replay.switches().size()));
       }
     }
     List<String> lines = new ArrayList<>(reproduced > 0 ? List.of(schedule.summary()) : List.of());
@@ -102,7 +102,7 @@ public record Replayer(Schedule schedule) {
     return new Replay(
         new Symptom(symptom.effect(), move.apply(symptom.sites()), symptom.detail()),
         replay.order(),
-        replay.script(),
+        replay.switches(),
         replay.runOptions().tolerating(move.apply(replay.runOptions().tolerated())));
   }
 

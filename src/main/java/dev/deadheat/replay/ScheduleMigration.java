@@ -40,7 +40,7 @@ public record ScheduleMigration(Schedule saved, Target target, BooleanSupplier i
   /** A kernel's schedule has no switches, and neither has one of plain runs. */
   public static boolean isNeeded(Schedule schedule) {
     return schedule.virtualEnvironment().revision() != VirtualEnvironment.LATEST_REVISION
-        && !schedule.replay().script().isEmpty();
+        && !schedule.replay().switches().isEmpty();
   }
 
   /** The saved schedule itself, if its switches hold or no others are found. */
@@ -68,10 +68,10 @@ public record ScheduleMigration(Schedule saved, Target target, BooleanSupplier i
       // An order may need the run's start as it was, as far as the old switches still lead.
       plan = attempt % 2 == 0 ? plan : plan.after(start(old, attempt / 2));
       Outcome outcome = target.run(plan, options, TraceSink.NONE);
-      switchPoints = outcome.tally().choices();
+      switchPoints = outcome.tally().switchPoints();
       if (symptoms.shows(outcome, symptom)) {
         Replay found = new FailingRun(plan, options, outcome, symptom).replay(order);
-        Schedule migrated = saved.replayedBy(old.withScript(found.script()));
+        Schedule migrated = saved.replayedBy(old.withSwitches(found.switches()));
         if (holds(migrated)) {
           return migrated;
         }
@@ -82,7 +82,7 @@ public record ScheduleMigration(Schedule saved, Target target, BooleanSupplier i
 
   private static Policy policy(int attempt, long switchPoints, Set<Site> watched) {
     return switch (attempt / 2 % 3) {
-      case 0 -> Policy.calm(attempt).watching(watched);
+      case 0 -> Policy.nonPreemptive(attempt).watching(watched);
       case 1 -> Policies.partialOrder(attempt, switchPoints, watched);
       default -> Policies.pct(attempt, 2, switchPoints, watched);
     };
@@ -90,7 +90,7 @@ public record ScheduleMigration(Schedule saved, Target target, BooleanSupplier i
 
   /** All of the switches, then three quarters, and so on in turn. */
   private static List<Switch> start(Replay old, int round) {
-    return old.script().subList(0, old.script().size() * (4 - round % 4) / 4);
+    return old.switches().subList(0, old.switches().size() * (4 - round % 4) / 4);
   }
 
   private boolean holds(Schedule schedule) {

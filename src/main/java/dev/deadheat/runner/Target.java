@@ -20,7 +20,7 @@ public interface Target extends AutoCloseable {
   int trialRuns();
 
   /**
-   * Whether threads take turns, so that a plan or a script of switches repeats a run. If not, only
+   * Whether threads take turns, so that a plan or a list of switches repeats a run. If not, only
    * the plan's points are kept, and runs are slow.
    */
   default boolean repeatsRuns() {

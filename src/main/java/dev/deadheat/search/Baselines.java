@@ -32,7 +32,7 @@ final class Baselines implements Strategy {
             ? new CallControl(
                 CallControl.Kind.DELAYED, LONGEST_DELAY, calls / MOST_DELAYS, List.of())
             : CallControl.NONE;
-    return Optional.of(Plan.of(Policy.calm(random.nextLong()).controlling(control)));
+    return Optional.of(Plan.of(Policy.nonPreemptive(random.nextLong()).controlling(control)));
   }
 
   @Override

@@ -123,7 +123,7 @@ final class Sampling implements Strategy {
     }
     isLong |= BusySites.matterIn(observation.outcome());
     boolean isTypical = !observation.plan().policy().watched().isEmpty();
-    long seen = observation.outcome().tally().choices();
+    long seen = observation.outcome().tally().switchPoints();
     if (observation.outcome().ending() == Outcome.Ending.EXITED) {
       switchPoints = isTypical ? (switchPoints + seen + 1) / 2 : Math.max(switchPoints, seen);
     }

@@ -183,7 +183,7 @@ record ScheduleJson(
         map(
             new TreeMap<>(story.anchors()).entrySet(),
             it -> AnchorJson.of(it.getKey(), it.getValue())),
-        replay.script());
+        replay.switches());
   }
 
   /** The steps of the story that the order does not name. */
@@ -228,7 +228,7 @@ record ScheduleJson(
             Recording.NOTHING,
             fuzzed && launch.input() != null ? readInput(launch.input()) : null,
             expected.sitesToGuard(),
-            Pace.UNHURRIED);
+            Pace.NEVER_SKIPPING);
     return new Replay(
         expected, map(order, ChainJson::toModel), switches, options, toAnchors(), plain);
   }

@@ -65,7 +65,7 @@ class VirtualTimeTest {
   }
 
   @Test
-  void workThatEndsByItselfIsNotHurriedPastItsWatchdog() {
+  void theClockDoesNotSkipPastTheWatchdogOfWorkThatEndsByItself() {
     Path program =
         Snippets.build(
             shell,

@@ -118,13 +118,13 @@ final class Model {
 
   /** Unless all are stuck, the others are about to fail. */
   private void noteStandstill(State state, int[] live, boolean isStuck) {
-    List<Op> standing = IntStream.of(live).mapToObj(thread -> next(state, thread)).toList();
+    List<Op> pending = IntStream.of(live).mapToObj(thread -> next(state, thread)).toList();
     List<Integer> blocked =
-        standing.stream()
+        pending.stream()
             .filter(op -> op.kind() != Kind.JOIN && !op.kind().isSpin() && !op.kind().isFailure())
             .map(Op::line)
             .toList();
-    boolean polls = standing.stream().anyMatch(op -> op.kind().isSpin());
+    boolean polls = pending.stream().anyMatch(op -> op.kind().isSpin());
     if (IntStream.of(live).anyMatch(thread -> waitsFor(state, thread, thread, live.length))) {
       // A cycle may be reported before the bystanders have come to their waits.
       for (int chosen = 1; chosen < 1 << blocked.size(); chosen++) {

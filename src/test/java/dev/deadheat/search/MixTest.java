@@ -21,7 +21,7 @@ class MixTest {
 
     @Override
     public Optional<Plan> propose() {
-      return hasPlans ? Optional.of(Plan.of(Policy.calm(number))) : Optional.empty();
+      return hasPlans ? Optional.of(Plan.of(Policy.nonPreemptive(number))) : Optional.empty();
     }
 
     @Override
@@ -61,7 +61,7 @@ class MixTest {
   void everyStrategyHearsOfEveryRun() {
     Mix mix = new Mix().add(first, 0).add(second, 0);
     Runs.drive(mix, 4, Runs::quiet);
-    mix.learn(Runs.quiet(Plan.of(Policy.calm(0))));
+    mix.learn(Runs.quiet(Plan.of(Policy.nonPreemptive(0))));
     assertThat(List.of(first.runsHeardOf, second.runsHeardOf)).containsExactly(5, 5);
   }
 

@@ -45,7 +45,7 @@ final class Runs {
 
   /** A first run in which thread 1 writes, at site 100 + N, what thread 2 reads at each site N. */
   Observation firstWithReadsAt(int... offsets) {
-    Plan plan = Plan.of(Policy.calm(0));
+    Plan plan = Plan.of(Policy.nonPreemptive(0));
     TraceAnalysis analysis = known.catalog().analyse(plan);
     for (int offset : offsets) {
       analysis.step(step(1, StepKind.WRITE, 100 + offset, 64L * offset));

@@ -78,7 +78,7 @@ class SamplingTest {
   @Test
   void pctAloneHasDepthThreeAndSpansTheLongestRunThatEnded() {
     Sampling pct = Sampling.pctAlone(runs.known.catalog(), new SplittableRandom(1));
-    Plan plan = Plan.of(Policy.calm(0));
+    Plan plan = Plan.of(Policy.nonPreemptive(0));
     pct.learn(Runs.observation(plan, Outcome.Ending.EXITED, 500, 0, Discoveries.NONE, false));
     pct.learn(Runs.observation(plan, Outcome.Ending.TIMED_OUT, 9000, 0, Discoveries.NONE, false));
 
@@ -96,7 +96,8 @@ class SamplingTest {
     Discoveries discoveries = new Discoveries(List.of(), List.of(), List.of(found), false);
     Sampling sampling = mixed(1);
     sampling.learn(
-        Runs.observation(Plan.of(Policy.calm(0)), Outcome.Ending.EXITED, 0, 0, discoveries, false));
+        Runs.observation(
+            Plan.of(Policy.nonPreemptive(0)), Outcome.Ending.EXITED, 0, 0, discoveries, false));
 
     assertThat(Runs.drive(sampling, 400, Runs::quiet))
         .extracting(Plan::chains)

@@ -50,7 +50,7 @@ class SavedReportTest {
             Files.readString(RELEASED.resolveSibling("report-1.txt")).split("Pairs:", -1)[0]);
     assertThat(shown).contains("| visits = 2;", "4 conflicting", "3 proved", "5 tried");
     assertThat(saved.seed()).isEqualTo(1);
-    assertThat(saved.result().findings().getFirst().replay().script()).isNotEmpty();
+    assertThat(saved.result().findings().getFirst().replay().switches()).isNotEmpty();
   }
 
   @Test

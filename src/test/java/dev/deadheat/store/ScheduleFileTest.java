@@ -92,7 +92,7 @@ class ScheduleFileTest {
     RunOptions runOptions =
         new RunOptions(
                 Duration.ofSeconds(3), Duration.ZERO, 0, Set.of(site), Recording.NOTHING, null)
-            .withPace(Pace.UNHURRIED);
+            .withPace(Pace.NEVER_SKIPPING);
     Replay replay =
         new Replay(
             new Symptom(effect, Set.of(site), number),

@@ -17,28 +17,28 @@ public final class Policies {
     return pct(seed, 1, Integer.MAX_VALUE, Set.of());
   }
 
-  /** {@code choices} is the number of switch points that a run is expected to pass. */
-  public static Policy pct(long seed, int depth, long choices, Set<Site> watched) {
-    Policy.Window whole = new Policy.Window(0, Math.max(choices, 1));
+  /** {@code switchPoints} is the number of switch points that a run is expected to pass. */
+  public static Policy pct(long seed, int depth, long switchPoints, Set<Site> watched) {
+    Policy.Window whole = new Policy.Window(0, Math.max(switchPoints, 1));
     return new Policy(
         Policy.Kind.PCT, seed, depth, whole, Policy.USUAL_SLICE, watched, Policy.Walk.NONE);
   }
 
-  public static Policy partialOrder(long seed, long choices, Set<Site> watched) {
-    return windowed(Policy.Kind.POS, seed, choices, watched, Policy.Walk.NONE);
+  public static Policy partialOrder(long seed, long switchPoints, Set<Site> watched) {
+    return windowed(Policy.Kind.POS, seed, switchPoints, watched, Policy.Walk.NONE);
   }
 
   /** A policy that preempts only in a random window of the run. */
   public static Policy windowed(
-      Policy.Kind kind, long seed, long choices, Set<Site> watched, Policy.Walk walk) {
-    return new Policy(kind, seed, 0, window(seed, choices), Policy.USUAL_SLICE, watched, walk);
+      Policy.Kind kind, long seed, long switchPoints, Set<Site> watched, Policy.Walk walk) {
+    return new Policy(kind, seed, 0, window(seed, switchPoints), Policy.USUAL_SLICE, watched, walk);
   }
 
   /**
    * Start-up and shutdown are where races gather, so windows lie there more often than by chance.
    */
-  private static Policy.Window window(long seed, long choices) {
-    long slack = choices - LONGEST_WINDOW;
+  private static Policy.Window window(long seed, long switchPoints) {
+    long slack = switchPoints - LONGEST_WINDOW;
     if (slack <= 0) {
       return new Policy.Window(0, 2 * LONGEST_WINDOW);
     }

@@ -46,15 +46,18 @@ public final class Explainer {
   private final DiagnosisContext context;
   private final FailingRun original;
   private final Trials trials;
-  private final Policy calm;
+  private final Policy nonPreemptive;
   private final Supplier<Policy> freshPolicy;
   private final Shrinker shrinker;
 
   public Explainer(
-      DiagnosisContext context, FailingRun original, Policy calm, Supplier<Policy> freshPolicy) {
+      DiagnosisContext context,
+      FailingRun original,
+      Policy nonPreemptive,
+      Supplier<Policy> freshPolicy) {
     this.context = context;
     this.original = original;
-    this.calm = calm;
+    this.nonPreemptive = nonPreemptive;
     this.freshPolicy = freshPolicy;
     trials = new Trials(context, original);
     shrinker = shrinkerAfter(List.of());
@@ -79,7 +82,7 @@ public final class Explainer {
     if (context.executor().repeatsRuns() && (!whole.isSettled() || Outliner.isPadded(whole))) {
       trials.beginPhase(TIME_TO_SHRINK);
       for (Hypothesis late :
-          new PrefixShrinker(trials, shrunk.told(), context, calm, freshPolicy).find()) {
+          new PrefixShrinker(trials, shrunk.told(), context, nonPreemptive, freshPolicy).find()) {
         Experiment next = test(late);
         best = next.isBetterThan(best) ? next : best;
         if (best.isSettled() || !trials.hasBudget()) {
@@ -98,7 +101,7 @@ public final class Explainer {
     if (!hasUnseenWaits(story.told().run()) || replays(story.told().run())) {
       return Optional.of(story);
     }
-    return Stream.concat(Stream.of(calm), Stream.generate(freshPolicy))
+    return Stream.concat(Stream.of(nonPreemptive), Stream.generate(freshPolicy))
         .limit(CHANCES_TO_RECORD)
         .takeWhile(_ -> trials.hasBudget())
         .flatMap(
@@ -116,7 +119,7 @@ public final class Explainer {
   private Shrinker shrinkerAfter(List<Switch> start) {
     return new Shrinker(
         plan -> trials.fails(start.isEmpty() ? plan : plan.after(start)),
-        calm,
+        nonPreemptive,
         freshPolicy,
         trials::hasBudget,
         trials::hasTime);
@@ -168,7 +171,7 @@ public final class Explainer {
     Hypothesis ofFirst = new Hypothesis(first, List.of(), order, rate, result.isCutShort());
     // A run with no needless preemption is easier to follow.
     return trials
-        .recordFailing(Plan.of(calm).withChains(order))
+        .recordFailing(Plan.of(nonPreemptive).withChains(order))
         .or(() -> Optional.ofNullable(result.witness()).flatMap(trials::recordFailing))
         .filter(recorded -> trials.fails(recorded.run().replay(order).plan()))
         .map(ofFirst::withTold)
@@ -324,7 +327,7 @@ public final class Explainer {
       Chain witness = Chain.of(chain.first().with(Point.Flag.MEET), chain.last().withoutFlags());
       List<Chain> order =
           hypothesis.order().stream().map(each -> each.equals(chain) ? witness : each).toList();
-      trials.fails(new Plan(calm, order, hypothesis.start()));
+      trials.fails(new Plan(nonPreemptive, order, hypothesis.start()));
     }
     return context.executor().proofs().containsKey(chain.sites());
   }

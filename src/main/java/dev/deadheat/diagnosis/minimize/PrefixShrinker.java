@@ -34,9 +34,9 @@ final class PrefixShrinker {
   private final Trials trials;
   private final Trials.Recorded told;
   private final DiagnosisContext context;
-  private final Policy calm;
+  private final Policy nonPreemptive;
   private final Supplier<Policy> freshPolicy;
-  private final List<Switch> script;
+  private final List<Switch> switches;
 
   /** Its place in the trace; -1 unless a wake-up was lost. */
   private final int lastKeyStepBeforeWait;
@@ -51,14 +51,14 @@ final class PrefixShrinker {
       Trials trials,
       Trials.Recorded told,
       DiagnosisContext context,
-      Policy calm,
+      Policy nonPreemptive,
       Supplier<Policy> freshPolicy) {
     this.trials = trials;
     this.told = told;
     this.context = context;
-    this.calm = calm;
+    this.nonPreemptive = nonPreemptive;
     this.freshPolicy = freshPolicy;
-    script = told.run().replay(List.of()).script();
+    switches = told.run().replay(List.of()).switches();
     List<Step> keySteps = KeySteps.of(told);
     lastKeyStepBeforeWait =
         keySteps.size() < 2 ? -1 : told.trace().indexOf(keySteps.get(keySteps.size() - 2));
@@ -86,7 +86,7 @@ final class PrefixShrinker {
   /** The most switches that leave the end open, by bisection. */
   private int lastOpenStart() {
     int open = 0;
-    int decided = script.size() + 1;
+    int decided = switches.size() + 1;
     while (decided - open > 1 && trials.hasBudget()) {
       int middle = (open + decided) >>> 1;
       if (isPastTheKeySteps(middle) || isDecidedAfter(middle)) {
@@ -104,17 +104,17 @@ final class PrefixShrinker {
    */
   private boolean isPastTheKeySteps(int length) {
     return lastKeyStepBeforeWait >= 0
-        && stepsIn(script.subList(0, length), freshPolicy.get()) > lastKeyStepBeforeWait;
+        && stepsIn(switches.subList(0, length), freshPolicy.get()) > lastKeyStepBeforeWait;
   }
 
   private boolean isDecidedAfter(int length) {
     List<Policy> policies =
         Stream.concat(
-                Stream.concat(escapes.stream().limit(1), Stream.of(calm)),
+                Stream.concat(escapes.stream().limit(1), Stream.of(nonPreemptive)),
                 Stream.generate(freshPolicy).limit(SEEDS_FOR_CERTAINTY))
             .toList();
     for (Policy policy : policies) {
-      if (!trials.fails(new Plan(policy, List.of(), script.subList(0, length)))) {
+      if (!trials.fails(new Plan(policy, List.of(), switches.subList(0, length)))) {
         escapes.addFirst(policy);
         return false;
       }
@@ -123,7 +123,7 @@ final class PrefixShrinker {
   }
 
   private Optional<Hypothesis> shrinkAfter(int length) {
-    List<Switch> start = script.subList(0, length);
+    List<Switch> start = switches.subList(0, length);
     Policy escape = escapes.isEmpty() ? freshPolicy.get() : escapes.getFirst();
     int fixed = stepsIn(start, escape);
     Failure failure = told.run().outcome().failure();
@@ -134,7 +134,7 @@ final class PrefixShrinker {
     Shrinker shrinker =
         new Shrinker(
             plan -> trials.fails(plan.after(start)),
-            calm,
+            nonPreemptive,
             freshPolicy,
             trials::hasBudget,
             trials::hasTime);

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds orders that are each needed, and that together give a failure whatever the free choices.
+ * Finds orders that are each needed, and that together give a failure whatever the policy does.
  *
  * <p>An order is tested against a few policies, the challengers. What survives is run under fresh
  * seeds, and a seed that does not fail becomes a challenger for another round.
@@ -52,7 +52,7 @@ final class Shrinker {
   /** Without budget it only measures, and without time it makes no run at all. */
   Shrinker(
       Predicate<Plan> fails,
-      Policy calm,
+      Policy nonPreemptive,
       Supplier<Policy> freshPolicy,
       BooleanSupplier hasBudget,
       BooleanSupplier hasTime) {
@@ -60,7 +60,7 @@ final class Shrinker {
     this.fails = fails;
     this.freshPolicy = freshPolicy;
     this.hasBudget = hasBudget;
-    challengers.add(calm);
+    challengers.add(nonPreemptive);
     Stream.generate(freshPolicy).limit(FIRST_CHALLENGERS).forEach(challengers::add);
   }
 

@@ -55,7 +55,7 @@ public final class SmallInputs {
         smallest(
             executor.runOptions(),
             MOST_TIME.dividedBy(5),
-            other -> executor.run(plan, other, TraceSink.NONE).met(sites));
+            other -> executor.run(plan, other, TraceSink.NONE).hasWitness(sites));
     executor.reprove(sites, executor.run(plan, small, TraceSink.NONE), small);
   }
 

@@ -205,7 +205,7 @@ public final class Findings {
           new Replay(
               Symptoms.ofRace(proof.witness()),
               proof.order(),
-              proof.script(),
+              proof.switches(),
               proof.runOptions().withRecording(Recording.NOTHING));
       ScheduleAnchors scheduleAnchors = new ScheduleAnchors(namer.anchors(replay), Map.of(), 0);
       findings.add(

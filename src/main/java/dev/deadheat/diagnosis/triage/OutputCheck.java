@@ -78,7 +78,8 @@ final class OutputCheck {
 
   /** The races that the plan ordered; failing those, the ones that the run came upon. */
   private static List<SitePair> suspects(Plan plan, Outcome outcome) {
-    List<SitePair> ordered = plan.chains().stream().map(Chain::sites).filter(outcome::met).toList();
+    List<SitePair> ordered =
+        plan.chains().stream().map(Chain::sites).filter(outcome::hasWitness).toList();
     return ordered.isEmpty()
         ? outcome.witnesses().stream().map(RaceWitness::sites).toList()
         : ordered;
@@ -96,8 +97,8 @@ final class OutputCheck {
 
   private Optional<Result> explain(
       FailingRun run, Outcome.Output expected, Supplier<Policy> quiet) {
-    Policy calm = context.base().policy().withSlice(QUIET_SLICE);
-    Diagnosis diagnosis = new Explainer(context, run, calm, quiet).explain();
+    Policy nonPreemptive = context.base().policy().withSlice(QUIET_SLICE);
+    Diagnosis diagnosis = new Explainer(context, run, nonPreemptive, quiet).explain();
     Diagnosis.Swapped swapped = diagnosis.swapped();
     if (diagnosis.races().isEmpty() || swapped == null || swapped.rate().isAlways()) {
       // An order that has no race in it and always changes the output shows that it varies.

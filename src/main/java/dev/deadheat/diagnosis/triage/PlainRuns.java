@@ -154,7 +154,7 @@ public final class PlainRuns {
 
   private FailureCase caseOf(Symptom symptom, Seen seen) {
     RunOptions runOptions = executor.runOptions().withTimeLimit(limit());
-    FailingRun run = new FailingRun(Plan.of(Policy.free()), runOptions, seen.outcome(), symptom);
+    FailingRun run = new FailingRun(Plan.of(Policy.plain()), runOptions, seen.outcome(), symptom);
     return new FailureCase(
         new Diagnosis(
             run, List.of(), List.of(), new Story.Rate(seen.times(), runs), null, List.of()),

@@ -40,14 +40,14 @@ final class StallCheck {
       return new Verdict(run, null);
     }
     Optional<FailingRun> timely = withoutLongStall(context, run);
-    if (timely.isPresent() && needsNoHurry(context, timely.get())) {
+    if (timely.isPresent() && needsNoSkip(context, timely.get())) {
       return new Verdict(timely.get(), null);
     }
     // A witness of the opposite order stalls just as long, so only the race's order differs.
     for (Chain race : run.racesOrdered()) {
       Outcome swapped =
           context.executor().run(run.planWithSwapped(race), run.runOptions(), TraceSink.NONE);
-      if (swapped.met(race.sites())
+      if (swapped.hasWitness(race.sites())
           && !context.symptoms().shows(swapped, run.symptom())
           && (stallsAsLong(swapped, run.outcome()) || needsNoTimeout(context, run))) {
         return new Verdict(run, null);
@@ -55,7 +55,7 @@ final class StallCheck {
     }
     FailingRun least = timely.orElseGet(() -> leastStalled(context, run));
     Outcome.Tally tally = least.outcome().tally();
-    return new Verdict(least, tally.stalled().plus(tally.hurried()));
+    return new Verdict(least, tally.stalled().plus(tally.skipped()));
   }
 
   private static boolean stallsAsLong(Outcome one, Outcome other) {
@@ -86,16 +86,16 @@ final class StallCheck {
   }
 
   /** A run that then reaches its limit had threads that stay busy until the sleeper wakes. */
-  private static boolean needsNoHurry(DiagnosisContext context, FailingRun run) {
-    if (!run.outcome().tally().wasHurried()) {
+  private static boolean needsNoSkip(DiagnosisContext context, FailingRun run) {
+    if (!run.outcome().tally().skippedAhead()) {
       return true;
     }
     RunOptions runOptions = run.runOptions();
-    Pace pace = new Pace(Pace.UNHURRIED.hurryWork(), runOptions.pace().extendsTimeouts());
-    Outcome unhurried =
+    Pace pace = new Pace(Pace.NEVER_SKIPPING.skipAfterWork(), runOptions.pace().extendsTimeouts());
+    Outcome unskipped =
         context.executor().run(run.plan(), runOptions.withPace(pace), TraceSink.NONE);
-    return unhurried.ending() == Outcome.Ending.TIMED_OUT
-        || context.symptoms().shows(unhurried, run.symptom());
+    return unskipped.ending() == Outcome.Ending.TIMED_OUT
+        || context.symptoms().shows(unskipped, run.symptom());
   }
 
   private static FailingRun leastStalled(DiagnosisContext context, FailingRun run) {

@@ -67,7 +67,7 @@ public final class Triage {
   private final List<FailureCase> cases = new ArrayList<>();
   private final Map<SitePair, Symptom> implicated = new LinkedHashMap<>();
   private final Set<List<Object>> examinedRaces = new HashSet<>();
-  private UsualOutcome baseline = new UsualOutcome();
+  private UsualOutcome usual = new UsualOutcome();
   private @Nullable Symptom leftover;
   private boolean hasSeenInterference;
 
@@ -95,19 +95,19 @@ public final class Triage {
 
   /**
    * Returns whether it added a failure. It may make many runs, with the executor's options, which
-   * must have the input that the run and the baseline belong to.
+   * must have the input that the run and the usual outcome belong to.
    */
   public boolean examine(RunRecord runRecord, UsualOutcome ofInput) {
     int known = failureCount();
-    baseline = ofInput;
+    usual = ofInput;
     Outcome outcome = runRecord.outcome();
     if (runRecord.plan().equals(context.base())) {
-      baseline.ofBasePlan = outcome;
+      usual.ofBasePlan = outcome;
     }
     if (outcome.ending() == Outcome.Ending.EXITED) {
       examineEnd(runRecord);
-    } else if (outcome.ending() == Outcome.Ending.TIMED_OUT && baseline.ordinary == null) {
-      baseline.unjudgedTimeout = Objects.requireNonNullElse(baseline.unjudgedTimeout, runRecord);
+    } else if (outcome.ending() == Outcome.Ending.TIMED_OUT && usual.ordinary == null) {
+      usual.unjudgedTimeout = Objects.requireNonNullElse(usual.unjudgedTimeout, runRecord);
     } else {
       context.symptoms().of(outcome).ifPresent(symptom -> investigate(runRecord, symptom));
     }
@@ -120,28 +120,28 @@ public final class Triage {
   }
 
   private void examineEnd(RunRecord runRecord) {
-    RunRecord usual = baseline.ordinary;
-    RunRecord timeout = baseline.unjudgedTimeout;
+    RunRecord ordinary = usual.ordinary;
+    RunRecord timeout = usual.unjudgedTimeout;
     int status = runRecord.outcome().status();
-    if (usual == null) {
-      baseline.ordinary = runRecord;
+    if (ordinary == null) {
+      usual.ordinary = runRecord;
       if (timeout != null) {
         investigate(timeout, new Symptom(Effect.HANG, Set.of(), 0));
       }
-    } else if (status != usual.outcome().status()) {
+    } else if (status != ordinary.outcome().status()) {
       if (status != expectedStatus) {
         investigate(runRecord, exitWith(status));
       } else if (holdsAlone(runRecord, exitWith(expectedStatus))) {
         // Where some order ends as expected, it is the first run that failed.
-        baseline.ordinary = runRecord;
-        investigate(usual, exitWith(usual.outcome().status()));
+        usual.ordinary = runRecord;
+        investigate(ordinary, exitWith(ordinary.outcome().status()));
       }
       return;
     }
-    if (baseline.outputCheck == null) {
-      baseline.outputCheck = new OutputCheck(context);
+    if (usual.outputCheck == null) {
+      usual.outputCheck = new OutputCheck(context);
     }
-    baseline
+    usual
         .outputCheck
         .examine(runRecord.plan(), runRecord.outcome())
         .ifPresent(
@@ -276,7 +276,7 @@ public final class Triage {
    * something behind.
    */
   private boolean isLeftover(Symptom symptom) {
-    Outcome baseOutcome = baseline.ofBasePlan;
+    Outcome baseOutcome = usual.ofBasePlan;
     if (baseOutcome == null || context.symptoms().shows(baseOutcome, symptom)) {
       return false;
     }
@@ -289,7 +289,7 @@ public final class Triage {
   }
 
   private Optional<FailingRun> confirmHang(FailingRun run) {
-    return Optional.ofNullable(baseline.ordinary)
+    return Optional.ofNullable(usual.ordinary)
         .flatMap(ordinary -> hangCheck.confirm(run, ordinary));
   }
 
@@ -311,7 +311,7 @@ public final class Triage {
   }
 
   private Supplier<Policy> freshPoliciesFor(FailingRun run) {
-    RunRecord ordinary = baseline.ordinary;
+    RunRecord ordinary = usual.ordinary;
     Outcome like =
         ordinary != null && run.symptom().effect() == Effect.HANG
             ? ordinary.outcome()

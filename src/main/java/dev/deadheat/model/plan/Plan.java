@@ -6,19 +6,19 @@ import java.util.stream.Stream;
 /**
  * Decides one run.
  *
- * @param script switches of an earlier run to play back; policy and chains take over after them
+ * @param switches those of an earlier run to play back; policy and chains take over after them
  */
-public record Plan(Policy policy, List<Chain> chains, List<Switch> script) {
+public record Plan(Policy policy, List<Chain> chains, List<Switch> switches) {
   public static Plan of(Policy policy) {
     return new Plan(policy, List.of(), List.of());
   }
 
-  public static Plan playing(List<Switch> script) {
-    return new Plan(Policy.calm(0), List.of(), script);
+  public static Plan playing(List<Switch> switches) {
+    return new Plan(Policy.nonPreemptive(0), List.of(), switches);
   }
 
   public Plan withChains(List<Chain> others) {
-    return new Plan(policy, others, script);
+    return new Plan(policy, others, switches);
   }
 
   /** This plan, once those switches have been played. */

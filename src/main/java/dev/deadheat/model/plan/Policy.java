@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * How a run makes the choices that its points leave free.
+ * How a run picks the next thread where no point does.
  *
  * @param depth for PCT, one more than the number of priority changes
  * @param window the switch points at which a thread may be preempted
@@ -78,11 +78,11 @@ public record Policy(
     return new Policy(kind, seed, depth, window, slice, watched, walk, other);
   }
 
-  public static Policy free() {
+  public static Policy plain() {
     return new Policy(Kind.PLAIN, 0, 0, new Window(0, 0), 0, Set.of(), Walk.NONE);
   }
 
-  public static Policy calm(long seed) {
+  public static Policy nonPreemptive(long seed) {
     return new Policy(
         Kind.NON_PREEMPTIVE, seed, 0, new Window(0, 0), USUAL_SLICE, Set.of(), Walk.NONE);
   }

@@ -12,31 +12,31 @@ import java.util.stream.Stream;
  * How to make one finding happen again.
  *
  * @param order the shrunk points
- * @param script every switch of one run that showed the symptom
- * @param isPlain whether it came only in runs with no control, and so has no order and no script
+ * @param switches every switch of one run that showed the symptom
+ * @param isPlain whether it came only in runs with no control, and so has no order and no switches
  */
 public record Replay(
     Symptom symptom,
     List<Chain> order,
-    List<Switch> script,
+    List<Switch> switches,
     RunOptions runOptions,
     ScheduleAnchors scheduleAnchors,
     boolean isPlain) {
 
-  public Replay(Symptom symptom, List<Chain> order, List<Switch> script, RunOptions runOptions) {
-    this(symptom, order, script, runOptions, ScheduleAnchors.NONE, false);
+  public Replay(Symptom symptom, List<Chain> order, List<Switch> switches, RunOptions runOptions) {
+    this(symptom, order, switches, runOptions, ScheduleAnchors.NONE, false);
   }
 
   public Replay with(ScheduleAnchors others) {
-    return new Replay(symptom, order, script, runOptions, others, isPlain);
+    return new Replay(symptom, order, switches, runOptions, others, isPlain);
   }
 
-  public Replay withScript(List<Switch> others) {
+  public Replay withSwitches(List<Switch> others) {
     return new Replay(symptom, order, others, runOptions, scheduleAnchors, isPlain);
   }
 
   public Replay plain(boolean plain) {
-    return new Replay(symptom, order, script, runOptions, scheduleAnchors, plain);
+    return new Replay(symptom, order, switches, runOptions, scheduleAnchors, plain);
   }
 
   /** Those without which it cannot be enforced: the points' and, of a race, its sides. */
@@ -59,17 +59,17 @@ public record Replay(
 
   /** A hang is played to the start of its endless part, and then left to show that it is one. */
   public Plan plan() {
-    if (script.isEmpty() && !order.isEmpty()) {
+    if (switches.isEmpty() && !order.isEmpty()) {
       // A target that does not repeat its runs has no switches to play.
-      return Plan.of(Policy.calm(0)).withChains(order);
+      return Plan.of(Policy.nonPreemptive(0)).withChains(order);
     }
     if (symptom.effect() == Effect.NONE_SEEN) {
       // The probe looks for a race witness only at sites that it watches.
-      return new Plan(Policy.calm(0).watching(symptom.sites()), List.of(), script);
+      return new Plan(Policy.nonPreemptive(0).watching(symptom.sites()), List.of(), switches);
     }
     if (symptom.effect() == Effect.HANG) {
-      return Plan.playing(script);
+      return Plan.playing(switches);
     }
-    return Plan.playing(Stream.concat(script.stream(), Stream.of(Switch.NEVER)).toList());
+    return Plan.playing(Stream.concat(switches.stream(), Stream.of(Switch.NEVER)).toList());
   }
 }

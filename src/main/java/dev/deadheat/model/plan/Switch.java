@@ -13,7 +13,7 @@ import dev.deadheat.model.probe.Probe;
  *     made: 8 times its number
  */
 public record Switch(long position, long clock, int next, int cause) {
-  /** Ends a script, so that its last thread is never preempted. */
+  /** Ends a list of switches, so that its last thread is never preempted. */
   public static final Switch NEVER = new Switch(Long.MAX_VALUE, 0, 0, 0);
 
   public boolean hasKnownCause() {

@@ -37,7 +37,7 @@ public record Outcome(
   /**
    * Counts of a run.
    *
-   * @param choices switch points passed
+   * @param switchPoints switch points passed
    * @param calls functions entered beside other threads; 0 unless the run followed calls
    * @param stalled how far the clock was moved on while threads were held
    * @param brokenHolds holds given up before their condition was met
@@ -47,13 +47,13 @@ public record Outcome(
    * @param isSampled whether the recording left out some memory
    * @param otherWork what switches and interrupts cost, in accesses
    * @param clock the program's time at the end
-   * @param hurried how far the clock was moved on while threads were busy and none was held
+   * @param skipped how far the clock was moved on while threads were busy and none was held
    * @param busyWakings sleeps and timers that ended by themselves while threads were still busy
    */
   public record Tally(
       int threads,
       long steps,
-      long choices,
+      long switchPoints,
       long calls,
       Duration stalled,
       long brokenHolds,
@@ -63,13 +63,13 @@ public record Outcome(
       Duration elapsed,
       long otherWork,
       Duration clock,
-      Duration hurried,
+      Duration skipped,
       long busyWakings) {
     /** Of a run that had no virtual clock. */
     public Tally(
         int threads,
         long steps,
-        long choices,
+        long switchPoints,
         long calls,
         Duration stalled,
         long brokenHolds,
@@ -80,7 +80,7 @@ public record Outcome(
       this(
           threads,
           steps,
-          choices,
+          switchPoints,
           calls,
           stalled,
           brokenHolds,
@@ -96,16 +96,16 @@ public record Outcome(
 
     /** What the run cost, in accesses. */
     public long work() {
-      return steps + choices * Probe.WORK_OF_A_SWITCH_POINT + otherWork;
+      return steps + switchPoints * Probe.WORK_OF_A_SWITCH_POINT + otherWork;
     }
 
-    /** Whether some thread was made late, by a hold or by hurrying the clock. */
+    /** Whether some thread was made late, by a hold or by a skip of the clock. */
     public boolean skippedTime() {
-      return !stalled.isZero() || wasHurried();
+      return !stalled.isZero() || skippedAhead();
     }
 
-    public boolean wasHurried() {
-      return !hurried.isZero();
+    public boolean skippedAhead() {
+      return !skipped.isZero();
     }
   }
 
@@ -129,7 +129,7 @@ public record Outcome(
     return new Outcome(ending, status, failure, List.of(), switches, tally, output);
   }
 
-  public boolean met(SitePair sites) {
+  public boolean hasWitness(SitePair sites) {
     return witnesses.stream().anyMatch(witness -> witness.sites().equals(sites));
   }
 }

@@ -73,7 +73,7 @@ public final class DebuggedTarget implements Target {
     watched.addAll(storySites);
     Outcome outcome =
         target.run(
-            new Plan(plan.policy().watching(watched), plan.chains(), plan.script()),
+            new Plan(plan.policy().watching(watched), plan.chains(), plan.switches()),
             runOptions,
             sink);
     if (session != null) {

@@ -137,7 +137,7 @@ public final class KernelTarget implements Target {
         plan, runOptions, pace, debugger == null ? PluginChannel.Stop.NOWHERE : debugger.stop());
     Outcome outcome = run(true, runOptions.timeLimit(), sink);
     if (outcome.ending() == Outcome.Ending.EXITED && !plan.policy().watched().isEmpty()) {
-      watchedSteps = outcome.tally().choices();
+      watchedSteps = outcome.tally().switchPoints();
     }
     return outcome;
   }

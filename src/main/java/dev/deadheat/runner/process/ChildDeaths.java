@@ -52,7 +52,7 @@ final class ChildDeaths {
       if (verdict != null) {
         return verdict ? Fate.DIES : Fate.ENDS_RUN;
       }
-      List<Switch> schedule = plan.script();
+      List<Switch> schedule = plan.switches();
       if (schedule.isEmpty()) {
         unknown.putIfAbsent(death, dying);
         return ofUnknown;

@@ -60,7 +60,7 @@ final class Client implements AutoCloseable {
 
   Outcome run(Server server, Plan plan, RunOptions runOptions, TraceSink sink) {
     boolean isFirst =
-        lastOptions == null && plan.equals(Plan.of(Policy.calm(plan.policy().seed())));
+        lastOptions == null && plan.equals(Plan.of(Policy.nonPreemptive(plan.policy().seed())));
     lastOptions = runOptions;
     try {
       Outcome own = runServer(server, plan, runOptions, sink);
@@ -71,7 +71,7 @@ final class Client implements AutoCloseable {
         throw new BadInputException(complaint.get() + quotes(own));
       }
       Outcome outcome = joined(own);
-      boolean isSearch = plan.script().isEmpty() && plan.policy().kind() != Policy.Kind.PLAIN;
+      boolean isSearch = plan.switches().isEmpty() && plan.policy().kind() != Policy.Kind.PLAIN;
       return isSearch && failedAlone(own) ? confirmed(server, outcome, runOptions) : outcome;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -87,7 +87,7 @@ final class Client implements AutoCloseable {
         requireNonNull(lastOptions).withTimeLimit(limit).withRecording(Recording.NOTHING);
     record.setUnpatched(true);
     try {
-      return run(server, Plan.of(Policy.free()), runOptions, TraceSink.NONE);
+      return run(server, Plan.of(Policy.plain()), runOptions, TraceSink.NONE);
     } finally {
       record.setUnpatched(false);
     }

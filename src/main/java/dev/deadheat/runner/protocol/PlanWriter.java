@@ -59,10 +59,10 @@ public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment)
             Probe.Plan.POINT_COUNT,
             writePoints(channel.at(Probe.Channel.POINTS), plan.chains(), channel::encode))
         .putLong(Probe.Plan.WEIGHT_COUNT, writeWeights(policy.walk().weights()))
-        .putLong(Probe.Plan.SWITCH_COUNT, writeSwitches(plan.script()))
+        .putLong(Probe.Plan.SWITCH_COUNT, writeSwitches(plan.switches()))
         .putLong(Probe.Plan.EXTRAS, EXTRAS.encodeFlags(runOptions.recording().extras()))
         .putLong(Probe.Plan.CALL_CONTROL, CALL_CONTROLS.encode(policy.calls().kind()))
-        .putLong(Probe.Plan.SKIP_AFTER_WORK, runOptions.pace().hurryWork())
+        .putLong(Probe.Plan.SKIP_AFTER_WORK, runOptions.pace().skipAfterWork())
         .putLong(Probe.Plan.EXTENDS_TIMEOUTS, runOptions.pace().extendsTimeouts() ? 1 : 0)
         .put(
             Probe.Plan.POLICY,

@@ -144,11 +144,11 @@ final class ThreadChooser {
     List<Task> runnable = tracee.tasks().stream().filter(this::canRun).toList();
     List<Task> blocked =
         tracee.tasks().stream().filter(task -> task.state != Task.State.STOPPED).toList();
-    boolean mayHurry =
+    boolean maySkip =
         !runnable.isEmpty()
             && (blocked.size() > MOST_SLEEPERS_ASKED
                 || System.nanoTime() - unsettledSince > LONGEST_SETTLING);
-    if (!mayHurry && !blocked.stream().allMatch(this::isAsleep)) {
+    if (!maySkip && !blocked.stream().allMatch(this::isAsleep)) {
       return null;
     }
     isIdle = runnable.isEmpty();

@@ -22,7 +22,7 @@ public final class CallSearch implements Strategy {
   private static final int LEAST_ONE_IN = 256;
 
   /** What the probe's clock charges for a switch point, in nanoseconds. A step costs 1. */
-  private static final long TIME_OF_A_CHOICE = 500;
+  private static final long TIME_OF_A_SWITCH_POINT = 500;
 
   private final CallGraph graph;
   private final CallControl.Kind control;
@@ -43,7 +43,7 @@ public final class CallSearch implements Strategy {
   public Optional<Plan> propose() {
     LongList selected = possible.select(Math.max(selectCount, possible.deferred() / LEAST_ONE_IN));
     List<CallControl.Pair> pairs = selected.longStream().mapToObj(graph::named).toList();
-    Policy policy = Policy.calm(random.nextLong());
+    Policy policy = Policy.nonPreemptive(random.nextLong());
     Plan plan = Plan.of(policy.controlling(new CallControl(control, holdTime(), 0, pairs)));
     running.put(plan, selected);
     return Optional.of(plan);
@@ -59,7 +59,7 @@ public final class CallSearch implements Strategy {
   public void learn(Observation observation) {
     possible.addCovered(observation.newCallPairs());
     Outcome.Tally tally = observation.outcome().tally();
-    runLength = tally.steps() + tally.choices() * TIME_OF_A_CHOICE;
+    runLength = tally.steps() + tally.switchPoints() * TIME_OF_A_SWITCH_POINT;
     LongList selected = running.remove(observation.plan());
     if (selected != null && selected.longStream().noneMatch(graph::isCovered)) {
       boolean isRoundOver = selected.size() < selectCount || selectCount == MOST_SELECTED;

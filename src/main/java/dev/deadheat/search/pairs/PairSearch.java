@@ -159,7 +159,8 @@ public final class PairSearch implements Strategy {
       chains.addAll(kept.get(random.nextInt(kept.size())));
     }
     long seed = random.nextLong();
-    Policy policy = random.nextBoolean() ? Policy.calm(seed) : Policies.fixedPriorities(seed);
+    Policy policy =
+        random.nextBoolean() ? Policy.nonPreemptive(seed) : Policies.fixedPriorities(seed);
     return Plan.of(policy).withChains(List.copyOf(chains));
   }
 
@@ -173,7 +174,8 @@ public final class PairSearch implements Strategy {
     if (attempt != null) {
       Outcome outcome = observation.outcome();
       boolean wasKept =
-          outcome.tally().brokenHolds() == 0 || outcome.met(attempt.chains().getLast().sites());
+          outcome.tally().brokenHolds() == 0
+              || outcome.hasWitness(attempt.chains().getLast().sites());
       if (observation.newRaces().isEmpty()) {
         sitesOf(attempt).forEach(site -> vainTriesAt.merge(site, 1, Integer::sum));
       }

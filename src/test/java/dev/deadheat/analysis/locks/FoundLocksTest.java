@@ -53,7 +53,7 @@ class FoundLocksTest {
   private final Contexts contexts = new Contexts();
   private final List<String> searched = new ArrayList<>();
   private final Catalog catalog = new Catalog(_ -> false, new FoundLocks(this::search));
-  private TraceAnalysis analysis = catalog.analyse(Plan.of(Policy.calm(0)));
+  private TraceAnalysis analysis = catalog.analyse(Plan.of(Policy.nonPreemptive(0)));
 
   private Map<Long, LockProtocol> search(String module) {
     searched.add(module);
@@ -83,7 +83,7 @@ class FoundLocksTest {
 
   private List<Candidate> endRun() {
     List<Candidate> candidates = analysis.finish().candidates();
-    analysis = catalog.analyse(Plan.of(Policy.calm(0)));
+    analysis = catalog.analyse(Plan.of(Policy.nonPreemptive(0)));
     return candidates;
   }
 

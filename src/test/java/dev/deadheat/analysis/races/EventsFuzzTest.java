@@ -20,7 +20,8 @@ class EventsFuzzTest {
   @FuzzTest
   void events(FuzzedDataProvider data) {
     TraceAnalysis analysis =
-        new Catalog(_ -> false, new FoundLocks(_ -> Map.of())).analyse(Plan.of(Policy.calm(0)));
+        new Catalog(_ -> false, new FoundLocks(_ -> Map.of()))
+            .analyse(Plan.of(Policy.nonPreemptive(0)));
     EventDecoder decoder =
         new EventDecoder(new Contexts(), site -> new Site("/app", site), analysis);
     ByteBuffer event = ByteBuffer.allocate(Probe.Event.SIZEOF).order(ByteOrder.LITTLE_ENDIAN);

@@ -41,7 +41,7 @@ class FunnelTest {
   private static final class Trace {
     final Contexts contexts = new Contexts();
     final Catalog catalog = new Catalog(_ -> false, new FoundLocks(_ -> Map.of()));
-    final TraceAnalysis analysis = catalog.analyse(Plan.of(Policy.calm(0)));
+    final TraceAnalysis analysis = catalog.analyse(Plan.of(Policy.nonPreemptive(0)));
     int sites;
 
     Step add(int thread, StepKind kind, long address, int size, long value) {

@@ -46,7 +46,7 @@ class ExplainerTest {
             """);
     try (Target target = Targets.of(program)) {
       RunExecutor executor = new RunExecutor(target, Targets.UNRECORDED, 0, () -> {});
-      Plan base = Plan.of(Policy.calm(0));
+      Plan base = Plan.of(Policy.nonPreemptive(0));
       Supervisor supervisor = new Supervisor(() -> false, Deadline.after(null));
       Catalog catalog = new Catalog(_ -> false, FoundLocks.in(new Modules(), supervisor));
       DiagnosisContext context =

@@ -51,7 +51,11 @@ class ShrinkerTest {
                                 .nextBoolean());
     Shrinker shrinker =
         new Shrinker(
-            fails, Policy.calm(0), () -> Policy.calm(random.nextLong()), () -> true, () -> true);
+            fails,
+            Policy.nonPreemptive(0),
+            () -> Policy.nonPreemptive(random.nextLong()),
+            () -> true,
+            () -> true);
 
     Shrinker.Result result =
         shrinker.shrink(new EdgeSet(_ -> edges, _ -> Optional.empty()), List::copyOf).orElseThrow();

@@ -32,7 +32,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Gives triage random runs of small programs, with no search and no campaign around it. */
 class TriageTest {
-  private static final Plan BASE = Plan.of(Policy.calm(0));
+  private static final Plan BASE = Plan.of(Policy.nonPreemptive(0));
   private static final String ADD =
       """
       _Atomic int count;

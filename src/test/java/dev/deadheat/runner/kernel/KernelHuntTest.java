@@ -88,7 +88,7 @@ class KernelHuntTest {
     OutputStream nowhere = OutputStream.nullOutputStream();
     try (KernelTarget target = KernelTarget.boot(launch.in(GUEST), nowhere, nowhere, () -> false)) {
       List<Step> steps = new ArrayList<>();
-      target.run(Plan.of(Policy.calm(0)), runOptions, steps::add);
+      target.run(Plan.of(Policy.nonPreemptive(0)), runOptions, steps::add);
       assertThat(target.mispredicted()).isZero();
       Step free = stepsOf(steps, 2, StepKind.FREE).getLast();
       Step clearing = stepsOf(steps, 2, StepKind.WRITE).getLast();
@@ -104,7 +104,7 @@ class KernelHuntTest {
               runOptions,
               TraceSink.NONE);
 
-      assertThat(outcome.met(SitePair.of(free, use))).isTrue();
+      assertThat(outcome.hasWitness(SitePair.of(free, use))).isTrue();
       assertThat(outcome.failure().kind()).isEqualTo(Failure.Kind.USE_AFTER_FREE);
       assertThat(outcome.failure().culprit().site()).isEqualTo(use.site());
       Memory.Heap block = (Memory.Heap) outcome.failure().memory();
@@ -114,7 +114,7 @@ class KernelHuntTest {
   }
 
   private static Plan plan(Chain... chains) {
-    return Plan.of(Policy.calm(0)).withChains(List.of(chains));
+    return Plan.of(Policy.nonPreemptive(0)).withChains(List.of(chains));
   }
 
   private static List<Step> stepsOf(List<Step> steps, int thread, StepKind kind) {

@@ -80,7 +80,7 @@ class FuzzedTargetTest {
           }
         };
     return target.run(
-        Plan.of(Policy.calm(1)),
+        Plan.of(Policy.nonPreemptive(1)),
         PLAIN.withInput(input).withRecording(Recording.NOTHING.with(extras)),
         sink);
   }

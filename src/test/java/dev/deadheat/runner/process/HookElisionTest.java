@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Runs without the hooks at busy sites. */
 class HookElisionTest {
   private static final Sample SAMPLE = Sample.named("long/busy_then_split.c");
-  private static final Plan PLAN = Plan.of(Policy.calm(1));
+  private static final Plan PLAN = Plan.of(Policy.nonPreemptive(1));
 
   @TempDir Path folder;
 

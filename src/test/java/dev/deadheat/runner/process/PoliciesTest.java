@@ -76,7 +76,7 @@ class PoliciesTest {
 
   @Test
   void withoutPreemptionThreadsRunInOrderOfCreation() {
-    assertThat(orders(10, Policy::calm)).containsOnlyKeys("111222");
+    assertThat(orders(10, Policy::nonPreemptive)).containsOnlyKeys("111222");
   }
 
   @Test
@@ -95,7 +95,7 @@ class PoliciesTest {
 
   @Test
   void theWeightedWalkMakesOrdersEquallyLikely() {
-    Site update = updates(Policy.calm(0)).getFirst().site();
+    Site update = updates(Policy.nonPreemptive(0)).getFirst().site();
     Policy.Walk walk =
         new Policy.Walk(
             Set.of(update), Map.of(ThreadName.MAIN.child(1), 3L, ThreadName.MAIN.child(2), 3L));

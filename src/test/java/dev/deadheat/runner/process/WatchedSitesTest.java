@@ -39,24 +39,24 @@ class WatchedSitesTest {
             .buildWith(hasHooks ? Shell.CC : "gcc", Toolchain.GCC.in(folder));
     try (ProcessTarget target = Targets.of(program)) {
       Set<Site> sites = new HashSet<>();
-      target.run(Plan.of(Policy.calm(1)), RECORDED, step -> sites.add(step.site()));
-      long choices =
+      target.run(Plan.of(Policy.nonPreemptive(1)), RECORDED, step -> sites.add(step.site()));
+      long switchPoints =
           target
               .run(Plan.of(Policies.pct(0, 1, 1, sites)), UNRECORDED, TraceSink.NONE)
               .tally()
-              .choices();
-      assertThat(choices).isGreaterThan(20_000);
+              .switchPoints();
+      assertThat(switchPoints).isGreaterThan(20_000);
 
       for (long seed = 1; seed <= 10; seed++) {
         for (Policy policy :
             List.of(
-                Policies.pct(seed, 4, choices, sites),
-                Policies.partialOrder(seed, choices, sites))) {
+                Policies.pct(seed, 4, switchPoints, sites),
+                Policies.partialOrder(seed, switchPoints, sites))) {
           Outcome slow = target.run(Plan.of(policy), RECORDED, TraceSink.NONE);
           Outcome quick = target.run(Plan.of(policy), UNRECORDED, TraceSink.NONE);
 
           assertThat(quick.switches()).isNotEmpty().isEqualTo(slow.switches());
-          assertThat(quick.tally().choices()).isEqualTo(slow.tally().choices());
+          assertThat(quick.tally().switchPoints()).isEqualTo(slow.tally().switchPoints());
           assertThat(quick.witnesses()).hasSameSizeAs(slow.witnesses());
         }
       }
