@@ -1,9 +1,8 @@
 package dev.deadheat.campaign;
 
+import dev.deadheat.model.Durations;
 import dev.deadheat.model.finding.HuntResult;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.Optional;
 
 /** Says when a search has gone on long enough. */
@@ -42,17 +41,17 @@ final class Budget {
   Duration left() {
     Duration time = settings.time();
     Duration ofCommand = settings.deadline().leftToSearch();
-    return time == null ? ofCommand : Collections.min(List.of(ofCommand, time.minus(elapsed())));
+    return time == null ? ofCommand : Durations.min(ofCommand, time.minus(elapsed()));
   }
 
   /** The limit, or the time that is left if that is less. */
   Duration within(Duration limit) {
-    return Collections.min(List.of(limit, left()));
+    return Durations.min(limit, left());
   }
 
   /** The same for a run of the search, which must not be cut before a hang could show. */
   Duration withinOrSoonAfter(Duration limit) {
-    return Collections.min(List.of(limit, Collections.max(List.of(left(), LEAST_FOR_A_RUN))));
+    return Durations.min(limit, Durations.max(left(), LEAST_FOR_A_RUN));
   }
 
   long runsLeft(long runs) {

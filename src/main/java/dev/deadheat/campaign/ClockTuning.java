@@ -8,7 +8,6 @@ import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.Recording;
 import dev.deadheat.model.run.RunOptions;
-import dev.deadheat.model.run.TraceSink;
 import java.util.List;
 import java.util.stream.LongStream;
 
@@ -82,7 +81,7 @@ record ClockTuning(RunExecutor executor, Plan base, Settings settings) {
 
   private Fit runAt(Pace pace, RunOptions used) {
     RunOptions runOptions = used.withPace(pace).withRecording(Recording.NOTHING);
-    return fitTo(executor.run(base, runOptions, TraceSink.NONE), runOptions);
+    return fitTo(executor.run(base, runOptions), runOptions);
   }
 
   private Fit fitTo(Outcome outcome, RunOptions used) {

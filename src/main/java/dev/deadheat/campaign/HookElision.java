@@ -9,7 +9,6 @@ import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.Recording;
 import dev.deadheat.model.run.RunOptions;
-import dev.deadheat.model.run.TraceSink;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -66,7 +65,7 @@ final class HookElision {
 
   private Run repeat(Plan plan, RunOptions whole, Outcome elidedRun) {
     int proved = executor.proofs().size();
-    Outcome again = executor.run(plan, whole, TraceSink.NONE);
+    Outcome again = executor.run(plan, whole);
     // A replay would hide that time had to pass, and so turn a timing assumption into a finding.
     if (!endsAsUsual(again)
         || (endsAsUsual(elidedRun) && executor.proofs().size() > proved)
@@ -76,7 +75,7 @@ final class HookElision {
     }
     // The elided run's switches keep at least the order of the locks, atomics and calls.
     Plan replay = new Plan(plan.policy(), List.of(), elidedRun.switches());
-    return new Run(replay, executor.run(replay, whole, TraceSink.NONE));
+    return new Run(replay, executor.run(replay, whole));
   }
 
   private boolean hasNews(Outcome outcome) {

@@ -16,7 +16,7 @@ final class InputSearch {
   private static final double MEMORY = 0.9;
 
   final Search search;
-  final UsualOutcome baseline = new UsualOutcome();
+  final UsualOutcome usual = new UsualOutcome();
 
   /** Plans to run and record before any that the search proposes. */
   final Deque<Plan> leads = new ArrayDeque<>();

@@ -9,7 +9,6 @@ import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RewritingFault;
 import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.model.run.Signals;
-import dev.deadheat.model.run.TraceSink;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
@@ -44,7 +43,7 @@ final class RewriteCheck {
   private final RunExecutor executor;
   private final Outcome first;
   private final Set<End> real = new HashSet<>();
-  private final Set<End> free = new HashSet<>();
+  private final Set<End> uncontrolled = new HashSet<>();
   private final Set<End> rewritten = new HashSet<>();
 
   private RewriteCheck(RunExecutor executor, Outcome first) {
@@ -93,11 +92,11 @@ final class RewriteCheck {
     RunOptions patient = executor.runOptions().withTimeLimit(limit);
     if (!hasMatch()) {
       // With no scheduler, neither an order of Deadheat's nor the heap guard has a part.
-      free.add(End.of(executor.run(Plan.of(Policy.plain()), patient, TraceSink.NONE)));
-      rewritten.addAll(free);
+      uncontrolled.add(End.of(executor.run(Plan.of(Policy.plain()), patient)));
+      rewritten.addAll(uncontrolled);
     }
     if (!hasMatch()) {
-      rewritten.add(End.of(executor.run(Plan.of(orderOf(round)), patient, TraceSink.NONE)));
+      rewritten.add(End.of(executor.run(Plan.of(orderOf(round)), patient)));
     }
   }
 
@@ -120,10 +119,10 @@ final class RewriteCheck {
         && rewritten.stream().noneMatch(end -> end.status() == status)) {
       return Optional.of(
           "plain runs end with status %d, and rewritten ones with %d"
-              .formatted(status, free.iterator().next().status()));
+              .formatted(status, uncontrolled.iterator().next().status()));
     }
     // Output that differs from run to run may be a race's, or hold the time.
-    return real.size() == 1 && free.size() == 1
+    return real.size() == 1 && uncontrolled.size() == 1
         ? Optional.of("plain runs give one output, and rewritten ones another")
         : Optional.empty();
   }

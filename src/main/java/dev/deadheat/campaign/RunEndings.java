@@ -1,10 +1,9 @@
 package dev.deadheat.campaign;
 
+import dev.deadheat.model.Durations;
 import dev.deadheat.model.finding.Untested;
 import dev.deadheat.model.run.Outcome;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -35,7 +34,7 @@ final class RunEndings {
     hasPassed |= settings.isPass(outcome);
     if (outcome.ending() == Outcome.Ending.EXITED) {
       lastExit = outcome;
-      longest = Collections.max(List.of(longest, elapsed));
+      longest = Durations.max(longest, elapsed);
     } else if (wasCutShort
         && hasPassed
         && elapsed.compareTo(longest.multipliedBy(TIMES_THE_LONGEST)) > 0) {

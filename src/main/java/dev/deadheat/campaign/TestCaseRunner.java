@@ -122,7 +122,7 @@ final class TestCaseRunner {
     if (!(isInSuite && passesWithoutThreads(outcome))) {
       checkRewriting(outcome);
     }
-    boolean isNewFailure = !wasCutShort && triage.examine(runRecord, inputSearch.baseline);
+    boolean isNewFailure = !wasCutShort && triage.examine(runRecord, inputSearch.usual);
     newRaces.forEach(race -> triage.shrinkInputOf(race, test.plan()));
     if (settings.isPass(outcome)) {
       triage.plainRuns().notePass(outcome.tally());

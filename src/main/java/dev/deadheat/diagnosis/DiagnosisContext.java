@@ -8,7 +8,6 @@ import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
-import dev.deadheat.model.run.TraceSink;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -24,7 +23,7 @@ public record DiagnosisContext(
     RunExecutor executor, Symptoms symptoms, Catalog catalog, Plan base, SplittableRandom random) {
   /** Runs the plan, and gives the run if it shows the symptom. */
   public Optional<FailingRun> repeat(Plan plan, RunOptions runOptions, Symptom symptom) {
-    Outcome outcome = executor.run(plan, runOptions, TraceSink.NONE);
+    Outcome outcome = executor.run(plan, runOptions);
     return symptoms.shows(outcome, symptom)
         ? Optional.of(new FailingRun(plan, runOptions, outcome, symptom))
         : Optional.empty();

@@ -17,7 +17,6 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether a race witness shows a data race, and how sure that is. */
@@ -50,11 +49,7 @@ public final class RaceClassifier {
   private final IdentityHashMap<RaceWitness, Kind> kinds = new IdentityHashMap<>();
 
   public RaceClassifier(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
-    patched =
-        loaded.stream()
-            .filter(LoadedModule::isPatched)
-            .map(LoadedModule::path)
-            .collect(Collectors.toSet());
+    patched = LoadedModule.paths(loaded, LoadedModule::isPatched);
     this.symbolizer = symbolizer;
     runtime = new RuntimeState(modules);
     moves = new AtomicMoves(modules);

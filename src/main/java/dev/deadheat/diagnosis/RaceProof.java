@@ -6,7 +6,6 @@ import dev.deadheat.model.plan.Switch;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RaceWitness;
 import dev.deadheat.model.run.RunOptions;
-import dev.deadheat.model.run.Step;
 import java.util.List;
 
 /**
@@ -35,10 +34,7 @@ public record RaceProof(
   private static List<Chain> orderOf(RaceWitness witness, List<Chain> planned) {
     return planned.stream().anyMatch(chain -> chain.sites().equals(witness.sites()))
         ? planned
-        : List.of(Chain.witness(pointOf(witness.waiting()), pointOf(witness.arriving())));
-  }
-
-  private static Point pointOf(Step step) {
-    return step.nth() > 0 ? Point.at(step) : Point.inContextOf(step);
+        : List.of(
+            Chain.witness(Point.closestTo(witness.waiting()), Point.closestTo(witness.arriving())));
   }
 }

@@ -47,7 +47,11 @@ public final class RunExecutor {
 
   /** Runs with the usual options, and records nothing. */
   public Outcome run(Plan plan) {
-    return run(plan, runOptions, TraceSink.NONE);
+    return run(plan, runOptions);
+  }
+
+  public Outcome run(Plan plan, RunOptions special) {
+    return run(plan, special, TraceSink.NONE);
   }
 
   public Outcome run(Plan plan, RunOptions special, TraceSink sink) {

@@ -10,7 +10,6 @@ import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RaceWitness;
 import dev.deadheat.model.run.Signals;
 import dev.deadheat.model.run.Step;
-import dev.deadheat.model.run.StepKind;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -34,7 +33,7 @@ public final class Symptoms {
   public Optional<Symptom> of(Outcome outcome) {
     return switch (outcome.ending()) {
       case EXITED, ABANDONED, STUCK -> Optional.empty();
-      case TIMED_OUT -> Optional.of(new Symptom(Effect.HANG, Set.of(), 0));
+      case TIMED_OUT -> Optional.of(Symptom.HANG);
       case KILLED -> {
         Failure failure = outcome.failure();
         yield Optional.of(failure == null ? bySignal(outcome.status(), Set.of()) : of(failure));
@@ -53,9 +52,7 @@ public final class Symptoms {
     }
     OptionalInt signal = Signals.ofStatus(status);
     return Optional.of(
-        signal.isPresent()
-            ? bySignal(signal.getAsInt(), Set.of())
-            : new Symptom(Effect.EXIT_STATUS, Set.of(), status));
+        signal.isPresent() ? bySignal(signal.getAsInt(), Set.of()) : Symptom.exitWith(status));
   }
 
   public boolean shows(Outcome outcome, Symptom symptom) {
@@ -77,20 +74,15 @@ public final class Symptoms {
   }
 
   private Symptom of(Failure failure) {
-    Set<Site> place = ownSites(Stream.of(failure.culprit()));
+    Set<Site> place = ownSites(failure.stepsAtFault());
     return switch (failure.kind()) {
       case SIGNAL -> bySignal(failure.signal(), place);
       case USE_AFTER_FREE -> new Symptom(Effect.USE_AFTER_FREE, place, 0);
       case DOUBLE_FREE -> new Symptom(Effect.DOUBLE_FREE, place, 0);
       case HEAP_OVERFLOW -> new Symptom(Effect.HEAP_OVERFLOW, place, 0);
       case USE_AFTER_RETURN -> new Symptom(Effect.USE_AFTER_RETURN, place, 0);
-      case TIMEOUT -> new Symptom(Effect.HANG, Set.of(), 0);
-      case DEADLOCK, PARTIAL_DEADLOCK -> {
-        // Whoever joins a stuck thread is stuck too, which tells nothing about the cause.
-        Stream<Step> blocked = failure.others().stream().map(Failure.PendingStep::step);
-        yield new Symptom(
-            Effect.DEADLOCK, ownSites(blocked.filter(step -> step.kind() != StepKind.JOIN)), 0);
-      }
+      case TIMEOUT -> Symptom.HANG;
+      case DEADLOCK, PARTIAL_DEADLOCK -> new Symptom(Effect.DEADLOCK, place, 0);
     };
   }
 
@@ -100,7 +92,7 @@ public final class Symptoms {
 
   /** The innermost site of each step that lies in the program's own code. */
   private Set<Site> ownSites(Stream<Step> steps) {
-    Set<String> own = own(modules.get());
+    Set<String> own = LoadedModule.paths(modules.get(), LoadedModule::isOwn);
     return steps
         .flatMap(
             step ->
@@ -108,12 +100,5 @@ public final class Symptoms {
                     .filter(site -> own.contains(site.module()))
                     .limit(1))
         .collect(Collectors.toUnmodifiableSet());
-  }
-
-  public static Set<String> own(List<LoadedModule> modules) {
-    return modules.stream()
-        .filter(LoadedModule::isOwn)
-        .map(LoadedModule::path)
-        .collect(Collectors.toSet());
   }
 }

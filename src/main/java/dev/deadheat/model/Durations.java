@@ -17,4 +17,12 @@ public final class Durations {
     }
     return String.format(Locale.ROOT, "%.1f s", nanoseconds / 1e9).replace(".0 ", " ");
   }
+
+  public static Duration min(Duration a, Duration b) {
+    return a.compareTo(b) <= 0 ? a : b;
+  }
+
+  public static Duration max(Duration a, Duration b) {
+    return a.compareTo(b) >= 0 ? a : b;
+  }
 }

@@ -1,6 +1,5 @@
 package dev.deadheat.model;
 
-
 /** What a search is doing. */
 public enum Phase implements Labelled {
   STARTING,

@@ -10,6 +10,7 @@ import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SiteMapping;
+import dev.deadheat.model.run.LoadedModule;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -71,7 +72,7 @@ public final class BuildMatch {
   }
 
   private static String stem(String path) {
-    return path.substring(path.lastIndexOf('/') + 1).replaceFirst("\\.so\\b.*", "");
+    return LoadedModule.fileName(path).replaceFirst("\\.so\\b.*", "");
   }
 
   public String program() {

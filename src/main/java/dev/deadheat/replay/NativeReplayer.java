@@ -19,7 +19,6 @@ import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.NativeOutcome;
 import dev.deadheat.model.run.OrderResult;
 import dev.deadheat.model.run.Signals;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -76,7 +75,7 @@ public final class NativeReplayer {
             siteMapping,
             replay.symptom(),
             replay.runOptions(),
-            sleepTime());
+            NativePlan.sleepOf(replay.switches()));
     List<String> lines = new ArrayList<>();
     Map<List<Object>, NativeOutcome> misses = new LinkedHashMap<>();
     int reproduced = 0;
@@ -118,11 +117,6 @@ public final class NativeReplayer {
                     && modules.of(path).filter(ElfFile::isProgram).isPresent())
         .findFirst()
         .orElse(match.program());
-  }
-
-  /** The saved run's clock was virtual, so its last reading is mostly sleep. */
-  private Duration sleepTime() {
-    return Duration.ofNanos(replay.switches().isEmpty() ? 0 : replay.switches().getLast().clock());
   }
 
   private boolean shows(NativeOutcome outcome) {

@@ -3,6 +3,7 @@ package dev.deadheat.replay;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.plan.Anchor;
+import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.Site;
@@ -38,7 +39,7 @@ record ReplayWording(Replay replay, SiteMapping siteMapping, Symbolizer symboliz
             anchor.kind().label(),
             subject.isEmpty() ? "" : " of `" + subject + "`",
             here.isEmpty()
-                ? named(innermostOwn(anchor.lines().stream().map(Anchor.Line::frame).toList()))
+                ? Frame.placeIn(anchor.lines().stream().map(Anchor.Line::frame).toList()).label()
                 : place(here.subList(0, 1)));
   }
 
@@ -55,7 +56,7 @@ record ReplayWording(Replay replay, SiteMapping siteMapping, Symbolizer symboliz
   /** The innermost frame of a stack that the program's authors wrote. */
   String place(List<Site> stack) {
     List<Site> own = stack.stream().filter(ReplayWording::isProgramCode).toList();
-    return named(innermostOwn(frames(own.isEmpty() ? stack : own)));
+    return Frame.placeIn(frames(own.isEmpty() ? stack : own)).label();
   }
 
   private List<Frame> frames(List<Site> stack) {
@@ -63,17 +64,6 @@ record ReplayWording(Replay replay, SiteMapping siteMapping, Symbolizer symboliz
         .filter(Site::isInFile)
         .flatMap(site -> symbolizer.frames(site).stream())
         .toList();
-  }
-
-  private static Frame innermostOwn(List<Frame> frames) {
-    return frames.stream()
-        .filter(Frame::isOwnSource)
-        .findFirst()
-        .orElse(frames.isEmpty() ? new Frame("?", null, 0) : frames.getFirst());
-  }
-
-  private static String named(Frame frame) {
-    return frame.shortName() + (frame.file() == null ? "" : " (" + frame.position() + ")");
   }
 
   /** {@code obstacle} names what the awaited thread was blocked in, where its stack does not. */
@@ -143,8 +133,7 @@ record ReplayWording(Replay replay, SiteMapping siteMapping, Symbolizer symboliz
 
   /** The first point of the order that no thread came to, if there is one. */
   Optional<String> unreached(Set<Point> reached) {
-    return replay.order().stream()
-        .flatMap(chain -> chain.points().stream())
+    return Chain.pointsOf(replay.order())
         .filter(point -> !reached.contains(point))
         .findFirst()
         .map(point -> thread(point.thread()) + " did not come to " + point(point) + ".");

@@ -23,9 +23,7 @@ final class SiteCopies implements TraceSink {
   }
 
   boolean needsTrialRun(List<Chain> order) {
-    return order.stream()
-        .flatMap(chain -> chain.points().stream())
-        .anyMatch(point -> siteMapping.of(point.site()).size() > 1);
+    return Chain.pointsOf(order).anyMatch(point -> siteMapping.of(point.site()).size() > 1);
   }
 
   @Override

@@ -108,8 +108,7 @@ public final class Checker implements AutoCloseable {
     if (order.isEmpty() && !whole.isEmpty()) {
       skipped++;
     } else if (played.add(Arrays.asList(Set.copyOf(order), runOptions.input()))) {
-      Duration sleep =
-          Duration.ofNanos(run.switches().isEmpty() ? 0 : run.switches().getLast().clock());
+      Duration sleep = NativePlan.sleepOf(run.switches());
       target.run(
           new NativePlan(build, order, new SiteMapping(siteMapping), null, runOptions, sleep));
       collect();

@@ -47,10 +47,7 @@ final class TsanFrames {
             .flatMap(text -> parse(text).stream())
             .dropWhile(TsanFrames::isRuntime)
             .toList();
-    return frames.stream()
-        .filter(Frame::isOwnSource)
-        .findFirst()
-        .or(() -> frames.stream().findFirst());
+    return frames.isEmpty() ? Optional.empty() : Optional.of(Frame.placeIn(frames));
   }
 
   private List<Frame> parse(String text) {

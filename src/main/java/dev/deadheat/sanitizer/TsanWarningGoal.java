@@ -161,9 +161,7 @@ public final class TsanWarningGoal implements Goal {
     List<String> places =
         warning.places().stream()
             .filter(place -> !place.function().isEmpty())
-            .map(
-                place ->
-                    place.shortName() + (place.line() > 0 ? " (" + place.position() + ")" : ""))
+            .map(Frame::label)
             .toList();
     TsanVerdict.Fate fate =
         finding == null

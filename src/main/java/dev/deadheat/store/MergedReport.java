@@ -10,6 +10,7 @@ import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.identity.SharedIds;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.run.LoadedModule;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -234,6 +235,6 @@ public final class MergedReport {
   }
 
   private static String programOf(List<String> command) {
-    return Merging.fileName(command.getFirst());
+    return LoadedModule.fileName(command.getFirst());
   }
 }

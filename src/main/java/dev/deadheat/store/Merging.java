@@ -57,7 +57,7 @@ public final class Merging {
   private record Access(String moduleName, long offset, List<Frame> innermost) {
     static Access of(Race.Side side) {
       return new Access(
-          fileName(side.site().module()),
+          LoadedModule.fileName(side.site().module()),
           side.site().offset(),
           side.activity().stack().stream().limit(1).map(frame -> frame.in(null)).toList());
     }
@@ -252,9 +252,5 @@ public final class Merging {
 
   private static <T> int largest(List<T> all, ToIntFunction<T> count) {
     return all.stream().mapToInt(count).max().orElseThrow();
-  }
-
-  static String fileName(String path) {
-    return path.substring(path.lastIndexOf('/') + 1);
   }
 }

@@ -2,6 +2,7 @@ package dev.deadheat.suite;
 
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Durations;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.HuntedTest;
@@ -140,7 +141,8 @@ public final class Suite {
     for (int index = 0; index < tests.size() && !isOver(); index++) {
       TestProgress test = tests.get(index);
       int parts = tests.size() - index;
-      Duration least = longer(SHORTEST_SHARE, test.runTime().multipliedBy(FEWEST_RUNS_A_SHARE));
+      Duration least =
+          Durations.max(SHORTEST_SHARE, test.runTime().multipliedBy(FEWEST_RUNS_A_SHARE));
       Long mostRuns = settings.runs();
       Long ownRuns = mostRuns == null ? null : Math.ceilDiv(mostRuns - runs, parts);
       huntPart(test, settings.within(ownRuns, partOfTime(parts, least)), endsWhenQuiet);
@@ -150,12 +152,8 @@ public final class Suite {
   /** Of what is left; null if there is no limit. */
   private @Nullable Duration partOfTime(int parts, Duration least) {
     return timeLeft()
-        .map(left -> least.compareTo(left) > 0 ? left : longer(least, left.dividedBy(parts)))
+        .map(left -> Durations.min(left, Durations.max(least, left.dividedBy(parts))))
         .orElse(null);
-  }
-
-  private static Duration longer(Duration a, Duration b) {
-    return a.compareTo(b) >= 0 ? a : b;
   }
 
   private void huntPart(TestProgress test, Settings share, boolean endsWhenQuiet) {

@@ -3,6 +3,7 @@ package dev.deadheat.suite;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.Durations;
 import dev.deadheat.model.finding.Activity;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Finding;
@@ -16,7 +17,6 @@ import dev.deadheat.store.Merging;
 import dev.deadheat.store.SavedReport;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -80,7 +80,7 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
             new HuntResult.Coverage(
                 sum.runs(),
                 sum.completeRuns(),
-                Collections.max(List.of(elapsed, sum.elapsed())),
+                Durations.max(elapsed, sum.elapsed()),
                 sum.mostThreads(),
                 results.stream().mapToInt(each -> each.coverage().candidatesTried()).sum(),
                 results.stream().mapToInt(each -> each.coverage().candidatesLeft()).sum(),

@@ -1,5 +1,6 @@
 package dev.deadheat.analysis.races;
 
+import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.Outcome;
@@ -46,7 +47,7 @@ public final class BusySites {
   /** Those that the plan does not name. */
   public Set<Site> needlessIn(Plan plan) {
     Set<Site> named = new HashSet<>(plan.policy().walk().focus());
-    plan.chains().forEach(chain -> chain.points().forEach(point -> named.add(point.site())));
+    Chain.sitesOf(plan.chains()).forEach(named::add);
     Predicate<Site> isKept =
         site ->
             needed.contains(site) || named.contains(site) || plan.policy().watched().contains(site);

@@ -1,7 +1,6 @@
 package dev.deadheat.analysis.races;
 
 import dev.deadheat.model.run.Step;
-import dev.deadheat.model.run.StepKind;
 
 /** The kinds of stored value that are worth a try each: one of them may be the harmful one. */
 public enum ValueKind {
@@ -14,8 +13,7 @@ public enum ValueKind {
   private static final long LARGEST_SMALL = 1L << 20;
 
   public static ValueKind of(Step step) {
-    boolean stores = step.kind() == StepKind.WRITE || step.kind() == StepKind.ATOMIC_WRITE;
-    if (!stores || step.size() > Long.BYTES || !step.isValueKnown()) {
+    if (!step.kind().isStore() || step.size() > Long.BYTES || !step.isValueKnown()) {
       return NONE;
     }
     long value = step.size() == Integer.BYTES ? (int) step.value() : step.value();

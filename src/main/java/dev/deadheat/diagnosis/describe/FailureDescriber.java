@@ -8,12 +8,9 @@ import dev.deadheat.model.finding.TestPlace;
 import dev.deadheat.model.finding.Variable;
 import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Outcome;
-import dev.deadheat.model.run.Step;
-import dev.deadheat.model.run.StepKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Describes failures by name. */
 public final class FailureDescriber {
@@ -72,13 +69,8 @@ public final class FailureDescriber {
     if (failure == null || run.symptom().effect() == Effect.HANG) {
       return List.of();
     }
-    Stream<Step> steps =
-        failure.isStuck()
-            ? failure.others().stream()
-                .map(Failure.PendingStep::step)
-                .filter(step -> step.kind() != StepKind.JOIN)
-            : Stream.of(failure.culprit());
-    return steps
+    return failure
+        .stepsAtFault()
         .map(step -> namer.activity(step, ""))
         .filter(activity -> !activity.stack().isEmpty())
         .toList();
@@ -93,7 +85,7 @@ public final class FailureDescriber {
     // A kernel's BUG names its own line.
     String line = Pattern.quote(" at " + atFault.getFirst().place().position());
     String what = Summaries.what(run).replaceFirst(line + "$", "");
-    return what + joint + Summaries.place(atFault.getFirst());
+    return what + joint + atFault.getFirst().place().label();
   }
 
   private static List<Finding.Excerpt> excerpts(FailureCase known) {

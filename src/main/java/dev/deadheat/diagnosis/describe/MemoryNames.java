@@ -10,10 +10,10 @@ import dev.deadheat.model.finding.Activity;
 import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.finding.Variable;
 import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Memory;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -42,7 +42,7 @@ final class MemoryNames {
   Variable global(Site site, List<Step> accesses) {
     Optional<ElfFile.Symbol> found = variableAt(site);
     if (found.isEmpty()) {
-      String place = fileOf(site) + "+0x" + Long.toHexString(site.offset());
+      String place = addressOf(site);
       return new Variable("the global at " + place, place, List.of());
     }
     String name = symbolizer.demangle(found.get().name());
@@ -119,7 +119,7 @@ final class MemoryNames {
           .filter(function -> function.address() == site.offset())
           .map(function -> new Frame(symbolizer.demangle(function.name()), null, 0))
           .map(function -> "&" + function.shortName())
-          .orElse("&" + fileOf(site) + "+0x" + Long.toHexString(site.offset()));
+          .orElse("&" + addressOf(site));
     }
     String name = symbolizer.demangle(variable.get().name());
     if (name.startsWith(VTABLE)) {
@@ -135,6 +135,10 @@ final class MemoryNames {
         inBlock(heap, Touch.ofPointer(heap.offset()), List.of())
             .orElse(new Part("block", "", "", 0, heap.offset()));
     return addressOf(part) + (heap.release() == null ? " (heap)" : " (freed)");
+  }
+
+  private static String addressOf(Site site) {
+    return LoadedModule.fileName(site.module()) + "+0x" + Long.toHexString(site.offset());
   }
 
   private static String addressOf(Part part) {
@@ -209,10 +213,6 @@ final class MemoryNames {
 
   private static String byteOf(long offset) {
     return offset == 0 ? "" : "byte " + offset + " of ";
-  }
-
-  private static String fileOf(Site site) {
-    return String.valueOf(Path.of(site.module()).getFileName());
   }
 
   static String bytes(long count) {

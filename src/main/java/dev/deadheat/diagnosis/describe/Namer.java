@@ -6,7 +6,6 @@ import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.binary.x86.Listing;
 import dev.deadheat.diagnosis.RaceClassifier;
 import dev.deadheat.diagnosis.RuntimeState;
-import dev.deadheat.diagnosis.Symptoms;
 import dev.deadheat.model.finding.Activity;
 import dev.deadheat.model.finding.Actor;
 import dev.deadheat.model.finding.Frame;
@@ -30,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Turns sites, threads and memory into the names that a reader knows from the source. */
@@ -49,12 +47,8 @@ public final class Namer {
   public Namer(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
     this.modules = modules;
     this.symbolizer = symbolizer;
-    this.own = Symptoms.own(loaded);
-    this.patched =
-        loaded.stream()
-            .filter(LoadedModule::isPatched)
-            .map(LoadedModule::path)
-            .collect(Collectors.toSet());
+    this.own = LoadedModule.paths(loaded, LoadedModule::isOwn);
+    this.patched = LoadedModule.paths(loaded, LoadedModule::isPatched);
     this.listing = new Listing(modules);
     this.classifier = new RaceClassifier(modules, symbolizer, loaded);
     this.anchors = new Anchors(modules, symbolizer);

@@ -1,8 +1,6 @@
 package dev.deadheat.diagnosis.describe;
 
 import dev.deadheat.diagnosis.FailingRun;
-import dev.deadheat.model.finding.Activity;
-import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.finding.TestPlace;
 import dev.deadheat.model.launch.PassRule;
@@ -87,10 +85,5 @@ public final class Summaries {
         .findFirst()
         .map(choice -> ", " + choice.words().circumstance())
         .orElse("");
-  }
-
-  public static String place(Activity activity) {
-    Frame frame = activity.place();
-    return frame.shortName() + (frame.file() == null ? "" : " (" + frame.position() + ")");
   }
 }

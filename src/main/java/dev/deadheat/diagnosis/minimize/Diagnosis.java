@@ -81,8 +81,6 @@ public record Diagnosis(
   }
 
   private boolean hasStepAt(SitePair race) {
-    return outline.chains().stream()
-        .flatMap(chain -> chain.points().stream())
-        .anyMatch(point -> race.has(point.site()));
+    return Chain.sitesOf(outline.chains()).anyMatch(race::has);
   }
 }

@@ -20,4 +20,8 @@ record Edge(Chain chain, Kind kind, int time) {
     RIVAL,
     CONFLICT
   }
+
+  boolean isConflict() {
+    return kind == Kind.CONFLICT || kind == Kind.PENDING_CONFLICT;
+  }
 }

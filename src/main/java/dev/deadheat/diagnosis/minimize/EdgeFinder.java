@@ -62,15 +62,10 @@ final class EdgeFinder {
     this.escapes = escapes;
   }
 
-  /** In order of time. */
-  static List<Edge> find(List<Step> trace, @Nullable Failure failure, Catalog catalog) {
-    return find(trace, failure, catalog, List.of());
-  }
-
   /**
-   * {@code escapes} are the steps of runs that kept to all edges and yet did not fail. They show
-   * what the failing run cannot: the steps that its threads had not come to, and locks that are
-   * only tried.
+   * In order of time. {@code escapes} are the steps of runs that kept to all edges and yet did not
+   * fail. They show what the failing run cannot: the steps that its threads had not come to, and
+   * locks that are only tried.
    */
   static List<Edge> find(
       List<Step> trace, @Nullable Failure failure, Catalog catalog, List<List<Step>> escapes) {

@@ -8,18 +8,18 @@ import java.util.List;
  *
  * @param races the proved races that its order decides, the last first
  */
-record Experiment(Hypothesis hypothesis, List<SitePair> races, OppositeOrder control) {
+record Experiment(Hypothesis hypothesis, List<SitePair> races, OppositeOrder opposite) {
   private static final double MOST_FAILURES_OF_A_CLEAR_OPPOSITE = 0.4;
 
   boolean isConfirmed() {
-    return hypothesis.rate().isClearlyAbove(control.rate());
+    return hypothesis.rate().isClearlyAbove(opposite.rate());
   }
 
   /** Whether the failure always comes with the order, and mostly goes with its opposite. */
   boolean isSettled() {
     return hypothesis.rate().isAlways()
         && isConfirmed()
-        && control.rate().share() <= MOST_FAILURES_OF_A_CLEAR_OPPOSITE;
+        && opposite.rate().share() <= MOST_FAILURES_OF_A_CLEAR_OPPOSITE;
   }
 
   boolean isBetterThan(Experiment other) {
@@ -35,6 +35,6 @@ record Experiment(Hypothesis hypothesis, List<SitePair> races, OppositeOrder con
   }
 
   private double margin() {
-    return hypothesis.rate().share() - control.rate().share();
+    return hypothesis.rate().share() - opposite.rate().share();
   }
 }

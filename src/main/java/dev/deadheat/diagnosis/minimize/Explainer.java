@@ -60,7 +60,7 @@ public final class Explainer {
     this.nonPreemptive = nonPreemptive;
     this.freshPolicy = freshPolicy;
     trials = new Trials(context, original);
-    shrinker = shrinkerAfter(List.of());
+    shrinker = trials.shrinkerAfter(List.of(), nonPreemptive, freshPolicy);
   }
 
   public Diagnosis explain() {
@@ -114,15 +114,6 @@ public final class Explainer {
   private static boolean hasUnseenWaits(FailingRun run) {
     return run.symptom().effect() != Effect.HANG
         && run.outcome().switches().stream().anyMatch(Switch::isInUnseenCode);
-  }
-
-  private Shrinker shrinkerAfter(List<Switch> start) {
-    return new Shrinker(
-        plan -> trials.fails(start.isEmpty() ? plan : plan.after(start)),
-        nonPreemptive,
-        freshPolicy,
-        trials::hasBudget,
-        trials::hasTime);
   }
 
   /** If the run's own switches miss, as beside a busy library with no hooks, another may replay. */
@@ -204,7 +195,7 @@ public final class Explainer {
     List<Step> keySteps = KeySteps.of(hypothesis.told());
     Predicate<Chain> isLikely =
         chain -> races.contains(chain.sites()) || hypothesis.leadsToOneOf(chain, keySteps);
-    Shrinker measurer = shrinkerAfter(hypothesis.start());
+    Shrinker measurer = trials.shrinkerAfter(hypothesis.start(), nonPreemptive, freshPolicy);
     return new Experiment(
         hypothesis,
         races,
@@ -222,7 +213,7 @@ public final class Explainer {
       caveats.add(Caveat.UNREPEATABLE);
     }
     Hypothesis story = steady.orElse(found.hypothesis());
-    Experiment best = new Experiment(story, found.races(), found.control());
+    Experiment best = new Experiment(story, found.races(), found.opposite());
     Recorded told = story.told();
     List<SitePair> races =
         Stream.concat(best.races().stream(), whole.races().stream()).distinct().toList();
@@ -255,7 +246,7 @@ public final class Explainer {
     if (!story.start().isEmpty() || shown.size() < story.order().size()) {
       caveats.add(Caveat.IN_CONTEXT);
     }
-    Chain swapped = best.control().swapped();
+    Chain swapped = best.opposite().swapped();
     List<Chain> chains =
         Stream.concat(order.stream().filter(Chain::isChoice), shown.stream()).distinct().toList();
     return new Diagnosis(
@@ -263,13 +254,13 @@ public final class Explainer {
         order,
         told.trace(),
         story.rate(),
-        swapped == null ? null : new Diagnosis.Swapped(swapped, best.control().rate()),
+        swapped == null ? null : new Diagnosis.Swapped(swapped, best.opposite().rate()),
         races,
         new Diagnosis.Outline(chains, keySteps, caveats));
   }
 
   private Stream<Chain> choices(Recorded told) {
-    return EdgeFinder.find(told.trace(), null, context.catalog()).stream()
+    return EdgeFinder.find(told.trace(), null, context.catalog(), List.of()).stream()
         .filter(edge -> edge.kind() == Edge.Kind.CHOICE)
         .map(Edge::chain);
   }
@@ -293,9 +284,11 @@ public final class Explainer {
     trials.beginPhase(TIME_TO_CHECK);
     FailingOnlySteps contrast = new FailingOnlySteps();
     for (int i = 0; i < RUNS_TO_CONTRAST && trials.hasBudget(); i++) {
-      Plan free = Plan.of(freshPolicy.get());
+      Plan random = Plan.of(freshPolicy.get());
       Plan plan =
-          i % 2 == 0 ? free.withChains(experiment.control().order()).after(story.start()) : free;
+          i % 2 == 0
+              ? random.withChains(experiment.opposite().order()).after(story.start())
+              : random;
       trials.recordPassing(plan).ifPresent(passing -> contrast.addPassing(passing.trace()));
     }
     return Outliner.fitting(contrast.suspectsIn(story.told().trace()), story);

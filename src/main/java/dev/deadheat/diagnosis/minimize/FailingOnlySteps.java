@@ -33,15 +33,7 @@ final class FailingOnlySteps {
     }
 
     List<Step> steps() {
-      List<Step> steps = new ArrayList<>();
-      if (before != null) {
-        steps.add(before);
-      }
-      steps.add(access);
-      if (after != null) {
-        steps.add(after);
-      }
-      return steps;
+      return Stream.of(before, access, after).flatMap(Stream::ofNullable).toList();
     }
   }
 
@@ -76,7 +68,7 @@ final class FailingOnlySteps {
     Map<Long, List<Integer>> times = new HashMap<>();
     for (int time = 0; time < trace.size(); time++) {
       Step step = trace.get(time);
-      if (step.canBeHeld() && (step.kind().isRead() || writes(step))) {
+      if (step.canBeHeld() && (step.kind().isRead() || step.kind().isStore())) {
         times.computeIfAbsent(step.address(), _ -> new ArrayList<>()).add(time);
       }
     }
@@ -99,7 +91,7 @@ final class FailingOnlySteps {
     int next = 0;
     for (int i = 0; i < times.size(); i++) {
       Step step = trace.get(times.get(i));
-      while (next < times.size() && (next <= i || !writes(trace.get(times.get(next))))) {
+      while (next < times.size() && (next <= i || !trace.get(times.get(next)).kind().isStore())) {
         next++;
       }
       // An atomic write may be an exchange or an addition, and so read too.
@@ -107,11 +99,7 @@ final class FailingOnlySteps {
         Step after = next < times.size() ? trace.get(times.get(next)) : null;
         windows.add(new Window(before, step, after, times.get(i)));
       }
-      before = writes(step) ? step : before;
+      before = step.kind().isStore() ? step : before;
     }
-  }
-
-  private static boolean writes(Step step) {
-    return step.kind() == StepKind.WRITE || step.kind() == StepKind.ATOMIC_WRITE;
   }
 }

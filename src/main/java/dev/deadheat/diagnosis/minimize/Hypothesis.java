@@ -37,11 +37,7 @@ record Hypothesis(
   }
 
   List<Point> points() {
-    return order.stream()
-        .flatMap(chain -> chain.points().stream())
-        .map(Point::withoutFlags)
-        .distinct()
-        .toList();
+    return Chain.pointsOf(order).map(Point::withoutFlags).distinct().toList();
   }
 
   /** Empty if the run did not get there. */

@@ -158,7 +158,7 @@ final class KeySteps {
   }
 
   private static boolean changes(Step step, Step read) {
-    return (step.kind() == StepKind.WRITE || step.kind() == StepKind.ATOMIC_WRITE)
+    return step.kind().isStore()
         && step.overlaps(read)
         && (step.value() != read.value() || !step.isValueKnown());
   }

@@ -29,6 +29,7 @@ final class OrderPattern {
   private record Arrival(ThreadName thread, Site site, int nth) {}
 
   private final List<Chain> order;
+  private final List<Point> points;
   private final List<Step> trace;
   private final Map<Arrival, Integer> times = new HashMap<>();
   private final Map<ThreadName, Set<Binding>> candidates = new LinkedHashMap<>();
@@ -38,14 +39,15 @@ final class OrderPattern {
   private OrderPattern(List<Chain> order, List<Step> trace) {
     this.order = order;
     this.trace = trace;
-    Set<Site> sites = points().stream().map(Point::site).collect(Collectors.toSet());
+    points = Chain.pointsOf(order).toList();
+    Set<Site> sites = points.stream().map(Point::site).collect(Collectors.toSet());
     for (int time = 0; time < trace.size(); time++) {
       Step step = trace.get(time);
       if (step.canBeHeld() && sites.contains(step.site())) {
         times.put(new Arrival(step.thread().name(), step.site(), step.nth()), time);
       }
     }
-    for (Point point : points()) {
+    for (Point point : points) {
       ThreadName thread = point.thread();
       if (thread != null) {
         candidates.computeIfAbsent(thread, _ -> new LinkedHashSet<>()).add(new Binding(thread, 0));
@@ -78,12 +80,8 @@ final class OrderPattern {
     return pattern.matches();
   }
 
-  private List<Point> points() {
-    return order.stream().flatMap(chain -> chain.points().stream()).toList();
-  }
-
   private void offer(Step step) {
-    for (Point point : points()) {
+    for (Point point : points) {
       Set<Binding> own = candidates.get(point.thread());
       if (own != null && point.site().equals(step.site())) {
         own.add(new Binding(step.thread().name(), step.nth() - Math.max(point.nth(), 1)));

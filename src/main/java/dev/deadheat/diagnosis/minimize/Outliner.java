@@ -64,7 +64,7 @@ final class Outliner {
     Hypothesis story = experiment.hypothesis();
     int most = keySteps.isEmpty() ? MOST_STEPS : STEPS_OF_A_LONG_STORY;
     Comparator<Chain> byWeight =
-        Comparator.comparing((Chain chain) -> !chain.equals(experiment.control().swapped()))
+        Comparator.comparing((Chain chain) -> !chain.equals(experiment.opposite().swapped()))
             .thenComparing(chain -> !story.leadsToOneOf(chain, keySteps))
             .thenComparing(chain -> !experiment.races().contains(chain.sites()));
     List<Chain> kept = new ArrayList<>();

@@ -131,13 +131,7 @@ final class PrefixShrinker {
         new EdgeSet(
             others -> EdgeFinder.findFrom(fixed, told.trace(), failure, context.catalog(), others),
             plan -> trials.record(plan.after(start)));
-    Shrinker shrinker =
-        new Shrinker(
-            plan -> trials.fails(plan.after(start)),
-            nonPreemptive,
-            freshPolicy,
-            trials::hasBudget,
-            trials::hasTime);
+    Shrinker shrinker = trials.shrinkerAfter(start, nonPreemptive, freshPolicy);
     shrinker.challengeWith(escape);
     // The edges are reversed, as the cause is at the start of what is left and not at its end.
     return byDelay(shrinker, start, edges.all(), this::isRace)
@@ -159,9 +153,7 @@ final class PrefixShrinker {
     Set<List<Object>> kinds = new HashSet<>();
     List<Chain> delays =
         edges.stream()
-            .filter(
-                edge ->
-                    edge.kind() == Edge.Kind.CONFLICT || edge.kind() == Edge.Kind.PENDING_CONFLICT)
+            .filter(Edge::isConflict)
             .filter(which)
             .filter(edge -> kinds.add(withoutArrivals(edge.chain())))
             .limit(MOST_DELAYS)

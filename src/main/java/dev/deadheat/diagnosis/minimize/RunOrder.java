@@ -2,15 +2,12 @@ package dev.deadheat.diagnosis.minimize;
 
 import dev.deadheat.analysis.races.Catalog;
 import dev.deadheat.diagnosis.RunExecutor;
-import dev.deadheat.model.finding.Effect;
-import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
 import java.util.List;
-import java.util.Set;
 
 /** Turns any run into points, so that it can be played where its switches mean nothing. */
 public final class RunOrder {
@@ -22,7 +19,7 @@ public final class RunOrder {
   /** Plays the run once more, and gives the order of its conflicting steps. */
   public static List<Chain> of(
       RunExecutor executor, Catalog catalog, Outcome run, RunOptions runOptions) {
-    StepLog log = new StepLog(new Symptom(Effect.NONE_SEEN, Set.of(), 0));
+    StepLog log = new StepLog(false);
     Outcome again =
         executor.run(
             Plan.playing(run.switches()), runOptions.withRecording(log.recordingLike(run)), log);
@@ -32,10 +29,8 @@ public final class RunOrder {
       log.step(failure.culprit());
     }
     List<Chain> chains =
-        EdgeFinder.find(log.steps(), failure, catalog).stream()
-            .filter(
-                edge ->
-                    edge.kind() == Edge.Kind.CONFLICT || edge.kind() == Edge.Kind.PENDING_CONFLICT)
+        EdgeFinder.find(log.steps(), failure, catalog, List.of()).stream()
+            .filter(Edge::isConflict)
             .map(Edge::chain)
             .toList();
     return chains.subList(Math.max(0, chains.size() - MOST_CHAINS), chains.size());

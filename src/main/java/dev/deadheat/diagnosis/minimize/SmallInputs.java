@@ -9,7 +9,6 @@ import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.SitePair;
 import dev.deadheat.model.run.RunOptions;
-import dev.deadheat.model.run.TraceSink;
 import java.time.Duration;
 import java.util.function.Predicate;
 
@@ -55,8 +54,8 @@ public final class SmallInputs {
         smallest(
             executor.runOptions(),
             MOST_TIME.dividedBy(5),
-            other -> executor.run(plan, other, TraceSink.NONE).hasWitness(sites));
-    executor.reprove(sites, executor.run(plan, small, TraceSink.NONE), small);
+            other -> executor.run(plan, other).hasWitness(sites));
+    executor.reprove(sites, executor.run(plan, small), small);
   }
 
   private RunOptions smallest(RunOptions runOptions, Duration time, Predicate<RunOptions> shows) {

@@ -1,7 +1,5 @@
 package dev.deadheat.diagnosis.minimize;
 
-import dev.deadheat.model.finding.Effect;
-import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.Recording;
@@ -35,8 +33,8 @@ final class StepLog implements TraceSink {
   private final Deque<Step> steps = new ArrayDeque<>();
   private final Set<Place> endless = new HashSet<>();
 
-  StepLog(Symptom symptom) {
-    isHang = symptom.effect() == Effect.HANG;
+  StepLog(boolean isHang) {
+    this.isHang = isHang;
   }
 
   /** What to record of a run that will be about as long as this one. */

@@ -2,14 +2,18 @@ package dev.deadheat.diagnosis.minimize;
 
 import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
+import dev.deadheat.model.Durations;
+import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.Switch;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.model.run.Step;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** The runs that explain one failure, and their budget. */
 final class Trials {
@@ -33,7 +37,7 @@ final class Trials {
   void beginPhase(Duration usual) {
     Duration wanted =
         usual.multipliedBy(context.executor().repeatsRuns() ? 1 : TIMES_FOR_SLOW_RUNS);
-    Duration time = Collections.min(List.of(wanted, context.executor().timeLeft().dividedBy(2)));
+    Duration time = Durations.min(wanted, context.executor().timeLeft().dividedBy(2));
     lastRun = context.executor().runs() + MOST_RUNS_A_PHASE;
     endOfPhase = System.nanoTime() + time.toNanos();
   }
@@ -50,6 +54,16 @@ final class Trials {
 
   boolean fails(Plan plan) {
     return hasTime() && context.repeat(plan, original.runOptions(), original.symptom()).isPresent();
+  }
+
+  /** Its runs play these switches first. */
+  Shrinker shrinkerAfter(List<Switch> start, Policy nonPreemptive, Supplier<Policy> freshPolicy) {
+    return new Shrinker(
+        plan -> fails(plan.after(start)),
+        nonPreemptive,
+        freshPolicy,
+        this::hasBudget,
+        this::hasTime);
   }
 
   /** Empty unless the plan fails. */
@@ -69,7 +83,7 @@ final class Trials {
     if (!hasTime()) {
       return Optional.empty();
     }
-    StepLog log = new StepLog(original.symptom());
+    StepLog log = new StepLog(original.symptom().effect() == Effect.HANG);
     RunOptions runOptions =
         original.runOptions().withRecording(log.recordingLike(original.outcome()));
     Outcome outcome = context.executor().run(plan, runOptions, log);

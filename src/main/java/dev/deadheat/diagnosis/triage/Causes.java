@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.diagnosis.RaceProof;
 import dev.deadheat.diagnosis.describe.FailureCase;
-import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SitePair;
 import dev.deadheat.model.run.Memory;
@@ -65,10 +65,7 @@ final class Causes {
   }
 
   private static Set<Site> sitesOfOrder(FailureCase known) {
-    return known.diagnosis().order().stream()
-        .flatMap(chain -> chain.points().stream())
-        .map(Point::site)
-        .collect(Collectors.toSet());
+    return Chain.sitesOf(known.diagnosis().order()).collect(Collectors.toSet());
   }
 
   /** Races at one site or on one variable are mended by one lock. */

@@ -198,7 +198,7 @@ public final class Findings {
       RaceProof proof = requireNonNull(proofs.get(first.sites()));
       String summary =
           first.sides().stream()
-              .map(side -> Summaries.place(side.activity()))
+              .map(side -> side.activity().place().label())
               .distinct()
               .collect(Collectors.joining(" and ", "data race in ", ""));
       Replay replay =

@@ -7,7 +7,7 @@ import dev.deadheat.diagnosis.minimize.Diagnosis;
 import dev.deadheat.diagnosis.minimize.KnownCause;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Symptom;
-import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.RunOptions;
@@ -70,11 +70,7 @@ final class FurtherCauses {
     Set<Site> seen = new HashSet<>();
     int count = 0;
     for (Diagnosis story : stories) {
-      List<Site> sites =
-          story.outline().chains().stream()
-              .flatMap(chain -> chain.points().stream())
-              .map(Point::site)
-              .toList();
+      List<Site> sites = Chain.sitesOf(story.outline().chains()).toList();
       count += !seen.isEmpty() && !sites.isEmpty() && Collections.disjoint(seen, sites) ? 1 : 0;
       seen.addAll(sites);
     }

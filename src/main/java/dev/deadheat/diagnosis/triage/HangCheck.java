@@ -3,15 +3,13 @@ package dev.deadheat.diagnosis.triage;
 import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
 import dev.deadheat.diagnosis.RunRecord;
+import dev.deadheat.model.Durations;
 import dev.deadheat.model.plan.Pace;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Switch;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
-import dev.deadheat.model.run.TraceSink;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -39,19 +37,20 @@ final class HangCheck {
     unjudged = run.outcome();
     // Measured afresh, because the first run was slowed by its recording.
     Duration usual = context.executor().run(ordinary.plan()).tally().elapsed();
-    Duration limit = longest(run.runOptions().timeLimit().multipliedBy(3), usual.multipliedBy(30));
+    Duration limit =
+        Durations.max(run.runOptions().timeLimit().multipliedBy(3), usual.multipliedBy(30));
     // With little time, a shorter continuation must do. Playing the switches takes as long as the
     // run did.
     Duration least =
         run.outcome()
             .tally()
             .elapsed()
-            .plus(longest(Duration.ofSeconds(1), usual.multipliedBy(20)));
+            .plus(Durations.max(Duration.ofSeconds(1), usual.multipliedBy(20)));
     Duration left = context.executor().timeLeft();
     if (left.compareTo(limit) < 0 && left.compareTo(least) < 0) {
       return Optional.empty();
     }
-    RunOptions longer = run.runOptions().withTimeLimit(Collections.min(List.of(limit, left)));
+    RunOptions longer = run.runOptions().withTimeLimit(Durations.min(limit, left));
     Outcome continued = continueFairly(run, longer.withPace(Pace.SLEEPLESS));
     if (!hangs(continued, run) && !endsLike(continued, ordinary.outcome())) {
       // Skipping the sleeps may have set off a watchdog.
@@ -62,7 +61,7 @@ final class HangCheck {
       doubts++;
       return Optional.empty();
     }
-    RunOptions brief = longer.withTimeLimit(longest(SHORTEST_TRIAL, usual.multipliedBy(10)));
+    RunOptions brief = longer.withTimeLimit(Durations.max(SHORTEST_TRIAL, usual.multipliedBy(10)));
     return Optional.of(new FailingRun(run.plan(), brief, run.outcome(), run.symptom()));
   }
 
@@ -75,7 +74,7 @@ final class HangCheck {
   private Outcome continueFairly(FailingRun run, RunOptions runOptions) {
     Plan plan =
         context.executor().repeatsRuns() ? Plan.playing(run.outcome().switches()) : run.plan();
-    return context.executor().run(plan, runOptions, TraceSink.NONE);
+    return context.executor().run(plan, runOptions);
   }
 
   /**
@@ -96,9 +95,5 @@ final class HangCheck {
 
   private static boolean endsLike(Outcome outcome, Outcome ordinary) {
     return outcome.ending() == ordinary.ending() && outcome.status() == ordinary.status();
-  }
-
-  private static Duration longest(Duration a, Duration b) {
-    return Collections.max(List.of(a, b));
   }
 }

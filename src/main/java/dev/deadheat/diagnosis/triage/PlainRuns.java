@@ -5,6 +5,7 @@ import dev.deadheat.diagnosis.RunExecutor;
 import dev.deadheat.diagnosis.Symptoms;
 import dev.deadheat.diagnosis.describe.FailureCase;
 import dev.deadheat.diagnosis.minimize.Diagnosis;
+import dev.deadheat.model.Durations;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Story;
 import dev.deadheat.model.finding.Symptom;
@@ -13,7 +14,6 @@ import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,10 +63,10 @@ public final class PlainRuns {
     controlledRuns++;
     controlledTime = controlledTime.plus(tally.elapsed());
     Duration clock = tally.clock().minus(tally.stalled());
-    longestClock = Collections.max(List.of(longestClock, clock));
-    longestRun = Collections.max(List.of(longestRun, tally.elapsed()));
+    longestClock = Durations.max(longestClock, clock);
+    longestRun = Durations.max(longestRun, tally.elapsed());
     if (tally.stalled().isZero()) {
-      shortestClock = Collections.min(List.of(shortestClock, clock));
+      shortestClock = Durations.min(shortestClock, clock);
     }
     credit =
         credit.plus(
@@ -90,7 +90,7 @@ public final class PlainRuns {
   public boolean isOwed(Duration timeLeft) {
     return runs == 0
         && controlledRuns >= RUNS_BEFORE_A_CLOSING_ONE
-        && cost().compareTo(Collections.min(List.of(AFFORDABLE, timeLeft))) <= 0;
+        && cost().compareTo(Durations.min(AFFORDABLE, timeLeft)) <= 0;
   }
 
   /** A plain run sits out the sleeps. */
@@ -123,8 +123,7 @@ public final class PlainRuns {
 
   private Duration limit() {
     return Duration.ofSeconds(1)
-        .plus(
-            Collections.min(List.of(longestClock, shortestClock.plus(AFFORDABLE))).multipliedBy(2))
+        .plus(Durations.min(longestClock, shortestClock.plus(AFFORDABLE)).multipliedBy(2))
         .plus(longestRun.multipliedBy(2));
   }
 

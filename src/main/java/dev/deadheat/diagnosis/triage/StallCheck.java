@@ -2,15 +2,13 @@ package dev.deadheat.diagnosis.triage;
 
 import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
+import dev.deadheat.model.Durations;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Pace;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
-import dev.deadheat.model.run.TraceSink;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -45,8 +43,7 @@ final class StallCheck {
     }
     // A witness of the opposite order stalls just as long, so only the race's order differs.
     for (Chain race : run.racesOrdered()) {
-      Outcome swapped =
-          context.executor().run(run.planWithSwapped(race), run.runOptions(), TraceSink.NONE);
+      Outcome swapped = context.executor().run(run.planWithSwapped(race), run.runOptions());
       if (swapped.hasWitness(race.sites())
           && !context.symptoms().shows(swapped, run.symptom())
           && (stallsAsLong(swapped, run.outcome()) || needsNoTimeout(context, run))) {
@@ -79,7 +76,7 @@ final class StallCheck {
     RunOptions runOptions = run.runOptions();
     RunOptions everyday =
         runOptions
-            .withPatience(Collections.min(List.of(EVERYDAY_STALL, runOptions.patience())))
+            .withPatience(Durations.min(EVERYDAY_STALL, runOptions.patience()))
             .withPace(runOptions.pace().extendingTimeouts());
     return withPatience(context, run, Duration.ZERO)
         .or(() -> context.repeat(run.plan(), everyday, run.symptom()));
@@ -92,8 +89,7 @@ final class StallCheck {
     }
     RunOptions runOptions = run.runOptions();
     Pace pace = new Pace(Pace.NEVER_SKIPPING.skipAfterWork(), runOptions.pace().extendsTimeouts());
-    Outcome unskipped =
-        context.executor().run(run.plan(), runOptions.withPace(pace), TraceSink.NONE);
+    Outcome unskipped = context.executor().run(run.plan(), runOptions.withPace(pace));
     return unskipped.ending() == Outcome.Ending.TIMED_OUT
         || context.symptoms().shows(unskipped, run.symptom());
   }

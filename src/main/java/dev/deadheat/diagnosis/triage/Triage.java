@@ -126,15 +126,15 @@ public final class Triage {
     if (ordinary == null) {
       usual.ordinary = runRecord;
       if (timeout != null) {
-        investigate(timeout, new Symptom(Effect.HANG, Set.of(), 0));
+        investigate(timeout, Symptom.HANG);
       }
     } else if (status != ordinary.outcome().status()) {
       if (status != expectedStatus) {
-        investigate(runRecord, exitWith(status));
-      } else if (holdsAlone(runRecord, exitWith(expectedStatus))) {
+        investigate(runRecord, Symptom.exitWith(status));
+      } else if (holdsAlone(runRecord, Symptom.exitWith(expectedStatus))) {
         // Where some order ends as expected, it is the first run that failed.
         usual.ordinary = runRecord;
-        investigate(ordinary, exitWith(ordinary.outcome().status()));
+        investigate(ordinary, Symptom.exitWith(ordinary.outcome().status()));
       }
       return;
     }
@@ -148,10 +148,6 @@ public final class Triage {
             found ->
                 cases.add(
                     new FailureCase(found.diagnosis(), runRecord.run(), null, found.expected())));
-  }
-
-  private static Symptom exitWith(int status) {
-    return new Symptom(Effect.EXIT_STATUS, Set.of(), status);
   }
 
   /**

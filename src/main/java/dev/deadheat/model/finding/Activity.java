@@ -14,12 +14,7 @@ public record Activity(Actor actor, String action, List<Frame> stack, List<Strin
     this(actor, action, stack, List.of());
   }
 
-  /** The innermost frame that the program's own authors wrote. */
   public Frame place() {
-    return stack.stream()
-        .filter(Frame::isOwnSource)
-        .findFirst()
-        .or(() -> stack.stream().filter(frame -> !frame.isPrebuilt()).findFirst())
-        .orElse(stack.isEmpty() ? new Frame("?", null, 0) : stack.getFirst());
+    return Frame.placeIn(stack);
   }
 }

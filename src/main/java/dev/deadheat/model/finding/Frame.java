@@ -1,5 +1,6 @@
 package dev.deadheat.model.finding;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,15 @@ public record Frame(
 
   public Frame(String function, @Nullable String file, int line) {
     this(function, file, line, false, null);
+  }
+
+  /** The innermost frame that the program's own authors wrote. */
+  public static Frame placeIn(List<Frame> stack) {
+    return stack.stream()
+        .filter(Frame::isOwnSource)
+        .findFirst()
+        .or(() -> stack.stream().filter(frame -> !frame.isPrebuilt()).findFirst())
+        .orElse(stack.isEmpty() ? new Frame("?", null, 0) : stack.getFirst());
   }
 
   public Frame prebuilt() {
@@ -47,6 +57,11 @@ public record Frame(
   /** Such as {@code log.c:10}; empty without a file. */
   public String position() {
     return file == null ? "" : file.substring(file.lastIndexOf('/') + 1) + ":" + line;
+  }
+
+  /** Such as {@code write (log.c:10)}. */
+  public String label() {
+    return shortName() + (file == null ? "" : " (" + position() + ")");
   }
 
   /** The function without its parameters and template arguments. */

@@ -12,6 +12,12 @@ import java.util.Set;
  * @param detail the signal, the exit status, or the digest of the output that was expected
  */
 public record Symptom(Effect effect, Set<Site> sites, long detail) {
+  public static final Symptom HANG = new Symptom(Effect.HANG, Set.of(), 0);
+
+  public static Symptom exitWith(int status) {
+    return new Symptom(Effect.EXIT_STATUS, Set.of(), status);
+  }
+
   /** Those at which a run shows it only if the stack guard looks there. */
   public Set<Site> sitesToGuard() {
     return effect == Effect.USE_AFTER_RETURN ? sites : Set.of();

@@ -29,6 +29,14 @@ public record Chain(List<Point> points) {
     return order.stream().flatMap(chain -> Stream.ofNullable(chain.first().choice()));
   }
 
+  public static Stream<Point> pointsOf(List<Chain> order) {
+    return order.stream().flatMap(chain -> chain.points.stream());
+  }
+
+  public static Stream<Site> sitesOf(List<Chain> order) {
+    return pointsOf(order).map(Point::site);
+  }
+
   public Point first() {
     return points.getFirst();
   }

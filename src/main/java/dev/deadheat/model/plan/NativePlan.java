@@ -23,6 +23,11 @@ public record NativePlan(
     @Nullable Symptom symptom,
     RunOptions runOptions,
     Duration sleepTime) {
+  /** A run's clock is virtual, so its last reading is mostly sleep. */
+  public static Duration sleepOf(List<Switch> switches) {
+    return Duration.ofNanos(switches.isEmpty() ? 0 : switches.getLast().clock());
+  }
+
   /** With the point in its order. Alone in a chain, it holds no thread. */
   public NativePlan watching(Point point) {
     if (order.stream().anyMatch(chain -> chain.points().contains(point))) {
@@ -34,8 +39,7 @@ public record NativePlan(
 
   /** The first thread of the process that the order ends in. */
   public ThreadName process() {
-    return order.reversed().stream()
-        .flatMap(chain -> chain.points().stream())
+    return Chain.pointsOf(order.reversed())
         .map(Point::thread)
         .filter(Objects::nonNull)
         .findFirst()

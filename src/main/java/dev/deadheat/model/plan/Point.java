@@ -64,6 +64,11 @@ public record Point(
     return new Point(step.site(), callers, step.thread().name(), 0, Set.of());
   }
 
+  /** Arrivals are counted only in runs that record, so in others the context has to do. */
+  public static Point closestTo(Step step) {
+    return step.nth() > 0 ? at(step) : inContextOf(step);
+  }
+
   public static Point anyThreadAt(Site site) {
     return new Point(site, List.of(), null, 0, Set.of());
   }

@@ -43,7 +43,7 @@ public record Replay(
   public Set<Site> neededSites() {
     Set<Site> sites =
         new TreeSet<>(symptom.effect() == Effect.NONE_SEEN ? symptom.sites() : Set.of());
-    order.forEach(chain -> chain.points().forEach(point -> sites.add(point.site())));
+    Chain.sitesOf(order).forEach(sites::add);
     return sites;
   }
 
@@ -53,7 +53,7 @@ public record Replay(
     sites.addAll(symptom.sites());
     sites.addAll(runOptions.tolerated());
     scheduleAnchors.steps().keySet().forEach(point -> sites.add(point.site()));
-    order.forEach(chain -> chain.points().forEach(point -> sites.addAll(point.callers())));
+    Chain.pointsOf(order).forEach(point -> sites.addAll(point.callers()));
     return sites;
   }
 

@@ -1,6 +1,7 @@
 package dev.deadheat.model.run;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,5 +46,12 @@ public record Failure(
 
   public boolean isStuck() {
     return kind == Kind.DEADLOCK || kind == Kind.PARTIAL_DEADLOCK || kind == Kind.TIMEOUT;
+  }
+
+  /** Whoever joins a stuck thread is stuck too, which tells nothing about the cause. */
+  public Stream<Step> stepsAtFault() {
+    return isStuck()
+        ? others.stream().map(PendingStep::step).filter(step -> step.kind() != StepKind.JOIN)
+        : Stream.of(culprit);
   }
 }

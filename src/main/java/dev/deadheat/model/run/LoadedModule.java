@@ -1,6 +1,10 @@
 package dev.deadheat.model.run;
 
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * A file of code that the program has loaded.
@@ -18,6 +22,10 @@ public record LoadedModule(String path, boolean isPatched, double seenShare) {
       Pattern.compile(
           "/(lib)?(python|perl|ruby|php|lua|tcl|tclsh)[-.\\d]*[dmt]?(\\.so[.\\d]*)?$|/lib-dynload/");
 
+  public static Set<String> paths(List<LoadedModule> modules, Predicate<LoadedModule> which) {
+    return modules.stream().filter(which).map(LoadedModule::path).collect(Collectors.toSet());
+  }
+
   public boolean isInstrumented() {
     return seenShare > 0;
   }
@@ -28,6 +36,10 @@ public record LoadedModule(String path, boolean isPatched, double seenShare) {
   }
 
   public String fileName() {
+    return fileName(path);
+  }
+
+  public static String fileName(String path) {
     return path.substring(path.lastIndexOf('/') + 1);
   }
 
@@ -45,7 +57,7 @@ public record LoadedModule(String path, boolean isPatched, double seenShare) {
 
   /** A name is a path, a file's name, or its start up to a dot or a dash, such as libz. */
   public static boolean isNamed(String path, String name) {
-    String file = path.substring(path.lastIndexOf('/') + 1);
+    String file = fileName(path);
     return path.equals(name)
         || file.equals(name)
         || file.startsWith(name + ".")

@@ -44,6 +44,10 @@ public enum StepKind {
     return this == READ || this == ATOMIC_READ;
   }
 
+  public boolean isStore() {
+    return this == WRITE || this == ATOMIC_WRITE;
+  }
+
   public boolean isAcquisition() {
     return this == LOCK || this == READ_LOCK;
   }

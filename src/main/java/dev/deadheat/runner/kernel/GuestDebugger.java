@@ -3,6 +3,7 @@ package dev.deadheat.runner.kernel;
 import dev.deadheat.binary.kernel.KernelModule;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.Site;
@@ -31,8 +32,7 @@ record GuestDebugger(
   PluginChannel.Stop stop() {
     Integer step = request.step();
     if (step != null) {
-      List<Point> points =
-          replay.order().stream().flatMap(chain -> chain.points().stream()).toList();
+      List<Point> points = Chain.pointsOf(replay.order()).toList();
       int index =
           points.indexOf(replay.scheduleAnchors().pointOfStep(Math.max(step, 1)).orElse(null));
       if (index >= 0) {

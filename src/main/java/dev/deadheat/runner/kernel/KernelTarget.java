@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.binary.kernel.KernelImage;
 import dev.deadheat.binary.locks.KernelLocks;
+import dev.deadheat.model.Durations;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
@@ -26,7 +27,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -269,7 +269,7 @@ public final class KernelTarget implements Target {
               + " script names.\n"
               + lastErrors);
     }
-    shortestRun = Collections.min(List.of(shortestRun, outcome.tally().elapsed()));
+    shortestRun = Durations.min(shortestRun, outcome.tally().elapsed());
   }
 
   /** Accesses of the last run that went elsewhere than the plugin had worked out. */

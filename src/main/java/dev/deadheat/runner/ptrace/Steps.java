@@ -2,6 +2,7 @@ package dev.deadheat.runner.ptrace;
 
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.NativePlan;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.LoadedModule;
@@ -73,7 +74,7 @@ final class Steps {
     trapsBySite.clear();
     trapsByAddress.clear();
     Set<Site> sites = new TreeSet<>(watched);
-    plan.order().forEach(chain -> chain.points().forEach(point -> sites.add(point.site())));
+    Chain.sitesOf(plan.order()).forEach(sites::add);
     for (Site site : sites) {
       List<Trap> found = traps.of(site, plan.siteMapping(), space);
       trapsBySite.put(site, found);

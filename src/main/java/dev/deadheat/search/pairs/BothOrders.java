@@ -5,7 +5,6 @@ import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.RaceWitness;
-import dev.deadheat.model.run.Step;
 import dev.deadheat.search.Observation;
 import dev.deadheat.search.Strategy;
 import java.util.ArrayDeque;
@@ -63,7 +62,8 @@ public final class BothOrders implements Strategy {
         chains.set(planned, chains.get(planned).swapped());
         offer(plan.withChains(chains), chains.get(planned));
       } else {
-        Chain order = Chain.witness(pointAt(witness.waiting()), pointAt(witness.arriving()));
+        Chain order =
+            Chain.witness(Point.closestTo(witness.waiting()), Point.closestTo(witness.arriving()));
         offer(plan.then(List.of(order)), order);
         offer(plan.then(List.of(order.swapped())), order.swapped());
       }
@@ -80,10 +80,5 @@ public final class BothOrders implements Strategy {
 
   private static Order orderOf(Chain chain) {
     return new Order(chain.first().site(), chain.last().site());
-  }
-
-  /** Arrivals are counted only in runs that record. */
-  private static Point pointAt(Step step) {
-    return step.canBeHeld() ? Point.at(step) : Point.inContextOf(step);
   }
 }

@@ -35,7 +35,7 @@ class EdgeFinderTest {
   private final Traces run = new Traces();
 
   private List<Chain> chains() {
-    return chainsOf(EdgeFinder.find(run.steps(), null, catalog));
+    return chainsOf(EdgeFinder.find(run.steps(), null, catalog, List.of()));
   }
 
   private static List<Chain> chainsOf(List<Edge> edges) {
@@ -99,7 +99,7 @@ class EdgeFinderTest {
             new Memory.Other(),
             List.of(new Failure.PendingStep(pending, false, null)));
 
-    assertThat(EdgeFinder.find(run.steps(), failure, catalog))
+    assertThat(EdgeFinder.find(run.steps(), failure, catalog, List.of()))
         .extracting(Edge::chain, Edge::kind)
         .containsExactly(
             tuple(before(read, pending), Edge.Kind.PENDING_CONFLICT),
