@@ -16,7 +16,7 @@
 
 static int line;
 
-void emit_once(const char *format, ...) {
+void send_line(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     vdprintf(line, format, arguments);
@@ -31,7 +31,7 @@ void give_up(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
-    emit_once("error %s: %s", what, cause);
+    send_line("error %s: %s", what, cause);
     for (;;) pause();
 }
 
@@ -73,13 +73,10 @@ static char **next_list(FILE *file) {
     char *length = next_word(file);
     size_t count = strtoul(length, NULL, 10);
     free(length);
-    char **words = NULL;
-    for (size_t i = 0;; i++) {
-        words = reallocarray(words, i + 1, sizeof *words);
-        if (!words) give_up("cannot keep its setup");
-        words[i] = i < count ? next_word(file) : NULL;
-        if (!words[i]) return words;
-    }
+    char **words = calloc(count + 1, sizeof *words);
+    if (!words) give_up("cannot keep its setup");
+    for (size_t i = 0; i < count; i++) words[i] = next_word(file);
+    return words;
 }
 
 static void read_setup(struct setup *setup) {
@@ -147,7 +144,7 @@ int main(void) {
     set("hung_task_warnings", "-1");
     set("panic_on_warn", "1");
     set("printk", "5");
-    emit_once("ready");
-    for (char order; read(line, &order, 1) == 1;) emit_once("done %d", run(&setup));
+    send_line("ready");
+    for (char order; read(line, &order, 1) == 1;) send_line("done %d", run(&setup));
     return 1;
 }

@@ -13,7 +13,7 @@ struct setup {
 };
 
 // One line to Deadheat.
-__attribute__((format(printf, 1, 2))) void emit_once(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void send_line(const char *format, ...);
 
 // Says what could not be done and why, and waits to be ended.
 __attribute__((noreturn, format(printf, 1, 2))) void give_up(const char *format, ...);

@@ -15,7 +15,7 @@ static void tell_sections(void) {
         FILE *file = fopen(found.gl_pathv[i], "re");
         if (!file) continue;
         if (fscanf(file, "%31s", address) == 1)
-            emit_once("section %s %s", found.gl_pathv[i], address);
+            send_line("section %s %s", found.gl_pathv[i], address);
         fclose(file);
     }
     globfree(&found);

@@ -44,7 +44,7 @@ static void start(const struct setup *setup) {
         environ = setup->environment;
         execvp(setup->command[0], setup->command);
     }
-    emit_once("error cannot start %s: %m", setup->command[0]);
+    send_line("error cannot start %s: %m", setup->command[0]);
     _exit(127);
 }
 

@@ -53,11 +53,13 @@ void actors_begin_run(struct cpu *cpu_of_agent) {
 }
 
 struct actor *actor_of_task(uint64_t task) {
-    const struct slot *slot = slot_for(task);
-    return slot->actor;
+    return slot_for(task)->actor;
 }
 
-struct actor *actor_on(struct cpu *cpu) {
+struct actor *actor_running_on(unsigned index, const struct registers *registers) {
+    if (!LOAD(run_is_on)) return NULL;
+    struct cpu *cpu = &cpus[index];
+    cpu->registers = registers;
     uint64_t key = key_on(cpu);
     struct actor *actor = cpu->actor;
     cpu->spins = 0;

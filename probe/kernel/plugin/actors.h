@@ -80,15 +80,8 @@ extern uint32_t actor_count;
 
 void actors_begin_run(struct cpu *cpu_of_agent);
 
-// Null for the agent, and once the table is full.
-struct actor *actor_on(struct cpu *cpu);
-
-// For a callback. Also null between runs.
-static inline struct actor *actor_running_on(unsigned cpu, const struct registers *registers) {
-    if (!LOAD(run_is_on)) return NULL;
-    cpus[cpu].registers = registers;
-    return actor_on(&cpus[cpu]);
-}
+// For a callback. Null for the agent, between runs, and once the table is full.
+struct actor *actor_running_on(unsigned index, const struct registers *registers);
 
 // Under the mutex, as are the rest. Null if the task has done nothing in this run.
 struct actor *actor_of_task(uint64_t task);

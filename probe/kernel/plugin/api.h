@@ -1,7 +1,6 @@
 // The part of QEMU's plugin interface that is the same from 7.2 to 10. Debian 12 ships no header.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -65,11 +65,6 @@ void ending_fail(struct actor *actor, enum failure_kind kind, const struct step 
     ending_finish(PHASE_FAILED);
 }
 
-void ending_keep_registers(struct actor *actor, uint64_t pc) {
-    actor->kept = *actor->cpu->registers;
-    actor->kept.pc = pc;
-}
-
 void ending_stop_for_debugger(struct actor *actor) {
     struct guest_stop *stop = &channel->stop;
     if (stop->cpu) return;

@@ -8,9 +8,6 @@ void ending_finish(enum phase phase);
 // The actor is null if nothing is known of it. The step is null if the failure is not at one.
 void ending_fail(struct actor *actor, enum failure_kind kind, const struct step *step);
 
-// Where a replay is to stop for a debugger, keeps the actor's registers for it.
-void ending_keep_registers(struct actor *actor, uint64_t pc);
-
 // Returns once Deadheat has told QEMU to stop.
 void ending_stop_for_debugger(struct actor *actor);
 

@@ -55,10 +55,14 @@ static void fail(struct actor *actor) {
     ending_fail(actor, FAILURE_SIGNAL, is_at_access ? &actor->step : NULL);
 }
 
+// What the actor has done so far came, in this run, before what the task does next.
 static void note_wake(struct actor *actor, uint64_t task) {
     if (!record_is_on()) return;
     LOCKED;
-    record_wake(actor, task);
+    struct actor *woken = actor_of_task(task);
+    if (actor->number == NO_NUMBER || !woken) return;
+    record_bare_step(actor, STEP_IO, task);
+    woken->was_woken = true;
 }
 
 // A join need not enter the kernel, so one is assumed if the creator waits while the task ends.

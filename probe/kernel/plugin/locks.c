@@ -9,7 +9,7 @@ enum { LONGEST_CYCLE = 16 };
 static void drop(struct actor *actor, struct held_lock *lock) {
     if (lock->is_reported) {
         LOCKED;
-        record_unlock(actor, lock);
+        record_bare_step(actor, STEP_UNLOCK, lock->acquisition.address);
     }
     actor->lock_count--;
     memmove(lock, lock + 1, (actor->locks + actor->lock_count - lock) * sizeof *lock);

@@ -4,17 +4,17 @@
 
 #define FRAME_BITS 0x000FFFFFFFFFF000ULL
 
-enum { PAGE_SHIFT = 12, PRESENT = 1, LARGE = 1 << 7 };
+enum { PAGE_SHIFT = 12, PRESENT = 1, LARGE = 1 << 7, IMAGE_SIZE = 512 << 20 };
 
 struct cpu cpus[GUEST_CPUS];
 
 static const uint8_t *memory;
 
-void machine_locate(uint64_t address, void *host_address) {
-    STORE(memory, (uint8_t *)host_address - (address - KERNEL_IMAGE));
+bool machine_locate(uint64_t address, void *host_address) {
+    if (!LOAD(memory) && address - KERNEL_IMAGE < IMAGE_SIZE && host_address)
+        STORE(memory, (uint8_t *)host_address - (address - KERNEL_IMAGE));
+    return LOAD(memory) != NULL;
 }
-
-bool machine_is_located(void) { return LOAD(memory) != NULL; }
 
 // The physical address, or one beyond all memory.
 static uint64_t walk(uint64_t address) {

@@ -40,10 +40,9 @@ extern struct cpu cpus[GUEST_CPUS];
 
 #define EACH_CPU(name) for (struct cpu *name = cpus; name < cpus + GUEST_CPUS; name++)
 
-// Finds the guest's memory in QEMU's, from one instruction of the kernel's image.
-void machine_locate(uint64_t address, void *host_address);
-
-bool machine_is_located(void);
+// Finds the guest's memory in QEMU's, from the first instruction that lies in the kernel's image.
+// Returns whether it has been found.
+bool machine_locate(uint64_t address, void *host_address);
 
 void machine_begin_run(void);
 

@@ -17,7 +17,7 @@
 #include "kernel/plugin/points.h"
 #include "kernel/plugin/traced.h"
 
-enum { MARKER_LENGTH = 7, IMAGE_SIZE = 512 << 20 };
+enum { MARKER_LENGTH = 7 };
 
 EXPORT int qemu_plugin_version = 1;
 
@@ -81,9 +81,7 @@ static void on_translation(UNUSED uint64_t plugin, struct qemu_plugin_tb *block)
     static __thread struct cpu reader;
     struct qemu_plugin_insn *first = qemu_plugin_tb_get_insn(block, 0);
     uint64_t start = qemu_plugin_insn_vaddr(first);
-    if (!machine_is_located() && start - KERNEL_IMAGE < IMAGE_SIZE && qemu_plugin_insn_haddr(first))
-        machine_locate(start, qemu_plugin_insn_haddr(first));
-    bool is_kernel = start >= KERNEL_IMAGE && machine_is_located();
+    bool is_kernel = start >= KERNEL_IMAGE && machine_locate(start, qemu_plugin_insn_haddr(first));
     const struct function *function = is_kernel ? sites_function_around(start) : NULL;
     const struct hook *hook = is_kernel ? sites_hook_around(start) : NULL;
     for (size_t i = 0, count = qemu_plugin_tb_n_insns(block); i < count; i++) {

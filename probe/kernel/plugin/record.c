@@ -44,13 +44,13 @@ void record_arrival(struct actor *actor) {
     actor->step.nth = actor->progress == STEP_IS_ATTEMPT ? 0 : nth;
 }
 
-static void emit_bare_step(struct actor *actor, enum event_kind kind, uint64_t address) {
+void record_bare_step(struct actor *actor, enum event_kind kind, uint64_t address) {
     run_emit((struct event){.kind = kind, .thread = actor_number(actor), .address = address});
 }
 
 // A CPU that nothing can preempt counts as a lock, which keeps its own data out of the candidates.
 static void report_locks(struct actor *actor) {
-    if (actor->was_woken) emit_bare_step(actor, STEP_IO, actor->key);
+    if (actor->was_woken) record_bare_step(actor, STEP_IO, actor->key);
     actor->was_woken = false;
     for (struct held_lock *lock = actor->locks; lock < actor->locks + actor->lock_count; lock++) {
         if (!lock->is_reported) run_emit(record_event_of(actor, &lock->acquisition));
@@ -58,8 +58,8 @@ static void report_locks(struct actor *actor) {
     }
     uint64_t reserved = cpu_is_reserved(actor->cpu) ? actor->cpu - cpus + 1 : 0;
     if (reserved == actor->reported_cpu) return;
-    if (actor->reported_cpu) emit_bare_step(actor, STEP_UNLOCK, actor->reported_cpu);
-    if (reserved) emit_bare_step(actor, STEP_LOCK, reserved);
+    if (actor->reported_cpu) record_bare_step(actor, STEP_UNLOCK, actor->reported_cpu);
+    if (reserved) record_bare_step(actor, STEP_LOCK, reserved);
     actor->reported_cpu = reserved;
 }
 
@@ -102,17 +102,6 @@ void record_step(struct actor *actor) {
     if (!has_views || !step->is_guarded || is_free) run_emit(event);
     event.address ^= GUARDED_VIEW;
     if (has_views && step->is_guarded != is_free) run_emit(event);
-}
-
-void record_unlock(struct actor *actor, const struct held_lock *lock) {
-    emit_bare_step(actor, STEP_UNLOCK, lock->acquisition.address);
-}
-
-void record_wake(struct actor *actor, uint64_t task) {
-    struct actor *woken = actor_of_task(task);
-    if (actor->number == NO_NUMBER || !woken) return;
-    emit_bare_step(actor, STEP_IO, task);
-    woken->was_woken = true;
 }
 
 void record_fresh(uint64_t address, uint64_t size) {

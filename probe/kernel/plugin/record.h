@@ -14,9 +14,7 @@ void record_arrival(struct actor *actor);
 // The actor's step has been taken.
 void record_step(struct actor *actor);
 
-void record_unlock(struct actor *actor, const struct held_lock *lock);
-
-// What the actor has done so far came, in this run, before what the task does next.
-void record_wake(struct actor *actor, uint64_t task);
+// A step with no site, which no point can name.
+void record_bare_step(struct actor *actor, enum event_kind kind, uint64_t address);
 
 void record_fresh(uint64_t address, uint64_t size);

@@ -1,7 +1,6 @@
 #include "kernel/plugin/traced.h"
 
 #include "kernel/plugin/calls.h"
-#include "kernel/plugin/ending.h"
 #include "kernel/plugin/stacks.h"
 #include "kernel/plugin/steps.h"
 
@@ -22,7 +21,10 @@ static void on_entry(unsigned cpu, void *site) {
 
 static void note_place(struct actor *actor, struct site *site) {
     stack_top(actor)->at = site;
-    if (UNLIKELY(channel->plan.stop)) ending_keep_registers(actor, site->pc);
+    if (LIKELY(!channel->plan.stop)) return;
+    // A replay that is to stop for a debugger shows it these.
+    actor->kept = *actor->cpu->registers;
+    actor->kept.pc = site->pc;
 }
 
 static void on_flow(unsigned cpu, void *data) {
