@@ -39,8 +39,7 @@ bool dynamic_has_text(const struct dl_phdr_info *module, const char *text, size_
 #define MENTIONS(module, name) dynamic_has_text(module, name, sizeof(name))
 
 // The C library and the probe define these functions, which does not count.
-static int shows_threads(struct dl_phdr_info *module, size_t size, void *unused) {
-    (void)size, (void)unused;
+static int shows_threads(struct dl_phdr_info *module, UNUSED size_t size, UNUSED void *unused) {
     if (strstr(module->dlpi_name, "/libc.so") || strstr(module->dlpi_name, "/libdeadheat.so"))
         return 0;
     return dynamic_needs_probe(module) || MENTIONS(module, "pthread_create") ||
@@ -49,8 +48,8 @@ static int shows_threads(struct dl_phdr_info *module, size_t size, void *unused)
 
 bool dynamic_shows_threads(void) { return dl_iterate_phdr(shows_threads, NULL); }
 
-static int shows_other_runtime(struct dl_phdr_info *module, size_t size, void *unused) {
-    (void)size, (void)unused;
+static int shows_other_runtime(struct dl_phdr_info *module, UNUSED size_t size,
+                               UNUSED void *unused) {
     if (strstr(module->dlpi_name, "/libdeadheat.so") || dynamic_needs_probe(module)) return 0;
     // Java, Go, V8, LuaJIT, Mono, Julia and the sanitizers.
     return MENTIONS(module, "JLI_Launch") || MENTIONS(module, "crosscall2") ||
@@ -61,8 +60,7 @@ static int shows_other_runtime(struct dl_phdr_info *module, size_t size, void *u
 
 bool dynamic_shows_other_runtime(void) { return dl_iterate_phdr(shows_other_runtime, NULL); }
 
-static int find_return(struct dl_phdr_info *module, size_t size, void *argument) {
-    (void)size;
+static int find_return(struct dl_phdr_info *module, UNUSED size_t size, void *argument) {
     uintptr_t *address = argument;
     for (int i = 0; i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];

@@ -10,15 +10,19 @@ struct progress {
     bool is_taken, is_done;
 };
 static struct progress progress[MAX_POINTS];
+static const struct point *points;
+static uint32_t point_count;
 
-void point_rules_reset(void) { fill_bytes(progress, 0, points_in_plan() * sizeof *progress); }
+void point_rules_load(const struct point *planned, uint32_t count) {
+    points = planned;
+    point_count = count;
+    fill_bytes(progress, 0, count * sizeof *progress);
+}
 
-static const struct point *point_at(uint32_t index) { return &points_of_plan()[index]; }
-
-static bool has(uint32_t index, enum point_flag flag) { return point_at(index)->flags & flag; }
+static bool has(uint32_t index, enum point_flag flag) { return points[index].flags & flag; }
 
 static bool has_next(uint32_t index) {
-    return index + 1 < points_in_plan() && point_at(index + 1)->chain == point_at(index)->chain;
+    return index + 1 < point_count && points[index + 1].chain == points[index].chain;
 }
 
 static bool has_previous(uint32_t index) { return index > 0 && has_next(index - 1); }
@@ -59,14 +63,14 @@ static bool misses_partner(const struct pending_points *thread, uint32_t index,
 
 // A point for any thread leaves out the one thread that a neighbour in its chain names.
 static bool is_for(uint32_t index, struct arrival arrival) {
-    if (point_at(index)->thread) return point_at(index)->thread == arrival.name;
-    bool is_named = (has_previous(index) && point_at(index - 1)->thread == arrival.name) ||
-                    (has_next(index) && point_at(index + 1)->thread == arrival.name);
+    if (points[index].thread) return points[index].thread == arrival.name;
+    bool is_named = (has_previous(index) && points[index - 1].thread == arrival.name) ||
+                    (has_next(index) && points[index + 1].thread == arrival.name);
     return !is_named || arrival.is_name_shared;
 }
 
 static bool matches(const struct pending_points *thread, uint32_t index, struct arrival arrival) {
-    const struct point *point = point_at(index);
+    const struct point *point = &points[index];
     if (!is_for(index, arrival)) return false;
     progress[index].arrivals++;
     if (progress[index].arrivals < point->nth || !points_is_in_context(thread, point)) return false;
@@ -104,7 +108,7 @@ static uint32_t holding_point(const struct pending_points *thread) {
 // Later chains refine earlier ones, so they yield first; within a chain, the earliest point does.
 uint64_t point_rules_hold_rank(const struct pending_points *thread) {
     uint32_t link = holding_point(thread);
-    return link ? (point_at(link - 1)->chain + 1) * MAX_POINTS - (link - 1) : 0;
+    return link ? (points[link - 1].chain + 1) * MAX_POINTS - (link - 1) : 0;
 }
 
 bool point_rules_is_urgent(const struct pending_points *thread) {
@@ -118,7 +122,7 @@ bool point_rules_is_urgent(const struct pending_points *thread) {
 uint32_t point_rules_choice(const struct pending_points *thread, enum choice_kind kind) {
     uint32_t found = 0;
     for (uint32_t i = 0; i < thread->count; i++) {
-        uint32_t choice = point_at(thread->indices[i])->choice;
+        uint32_t choice = points[thread->indices[i]].choice;
         if (choice && choice_kind_of(choice) == kind && (!found || choice < found)) found = choice;
     }
     return found;
@@ -141,13 +145,13 @@ struct pending_points *point_rules_pass(struct pending_points *thread) {
 bool point_rules_give_up(struct pending_points *thread, bool is_whole_chain) {
     uint32_t index = holding_point(thread) - 1;
     if (is_whole_chain) {
-        for (uint32_t i = 0; i < points_in_plan(); i++)
-            progress[i].is_done |= point_at(i)->chain == point_at(index)->chain;
+        for (uint32_t i = 0; i < point_count; i++)
+            progress[i].is_done |= points[i].chain == points[index].chain;
     } else if (has(index, POINT_EVERY)) {
         // Only this thread leaves the chain. The point goes on holding the others.
         uint32_t kept = 0;
         for (uint32_t i = 0; i < thread->count; i++)
-            if (point_at(thread->indices[i])->chain != point_at(index)->chain)
+            if (points[thread->indices[i]].chain != points[index].chain)
                 thread->indices[kept++] = thread->indices[i];
         thread->count = kept;
     } else {

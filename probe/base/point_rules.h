@@ -28,17 +28,15 @@ struct arrival {
 // Links the points of one site: the next one's index plus 1, or 0. The caller fills it.
 extern uint16_t next_point_at_site[MAX_POINTS];
 
-// The probe and the plugin each define these five, in their points.c.
-const struct point *points_of_plan(void);
-uint32_t points_in_plan(void);
+// The probe and the plugin each define these three, in their points.c.
 // Lists the threads that may have a pending step, and then gives null. The cursor starts at 0.
 struct pending_points *points_next_thread(uint32_t *cursor);
 // False if both steps are accesses, of different memory.
 bool points_can_meet(const struct pending_points *a, const struct pending_points *b);
 bool points_is_in_context(const struct pending_points *thread, const struct point *point);
 
-// For a process that serves more than one run.
-void point_rules_reset(void);
+// At the start of each run.
+void point_rules_load(const struct point *planned, uint32_t count);
 
 // Notes which points the thread's step matches.
 void point_rules_arrive(struct pending_points *thread, struct arrival arrival);

@@ -2,7 +2,6 @@
 // scripts/lib/generate-constants.
 #pragma once
 
-#include <stddef.h>
 #include <stdint.h>
 
 enum {

@@ -10,12 +10,14 @@
 #include <time.h>
 
 #define EXPORT __attribute__((visibility("default")))
+#define UNUSED __attribute__((unused))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define COMPARE_AND_SWAP(place, old, new) __sync_bool_compare_and_swap(&(place), old, new)
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 

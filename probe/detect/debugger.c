@@ -5,10 +5,8 @@
 #include "state/modules.h"
 #include "state/patches.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>

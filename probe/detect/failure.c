@@ -59,7 +59,7 @@ void failure_report_access(struct thread *thread, enum failure_kind kind,
     record_step(thread, UNKNOWN_VALUE);
     uint32_t context = context_publish(context_of_step(thread));
     if (memory) channel_emit(*memory);
-    if (!memory) memory_describe(bad ? bad : step->address);
+    if (!memory) memory_describe(bad ? bad : step->address, NULL);
     channel_emit((struct event){.kind = EVENT_FAILURE,
                                 .size = kind,
                                 .thread = thread->index,
@@ -93,27 +93,17 @@ void failure_report_signal(struct thread *thread, const siginfo_t *signal,
     finish(thread);
 }
 
-_Noreturn static void report_stuck(const struct thread *reporter, enum failure_kind kind) {
-    begin(0);
-    channel_emit((struct event){.kind = EVENT_FAILURE, .size = kind, .thread = reporter->index});
-    finish(NULL);
+static bool waits_endlessly(const struct thread *thread) {
+    const struct wait *wait = &thread->wait;
+    return thread->state == THREAD_BLOCKED && wait->object && wait->deadline == NEVER &&
+           !wait->woken && !wait->outside;
 }
 
-void failure_report_deadlock(struct thread *reporter) { report_stuck(reporter, FAILURE_DEADLOCK); }
-
-void failure_report_partial_deadlock(struct thread *reporter) {
+void failure_report_stuck(enum failure_kind kind) {
     begin(0);
-    channel_emit((struct event){
-        .kind = EVENT_FAILURE, .size = FAILURE_PARTIAL_DEADLOCK, .thread = reporter->index});
+    channel_emit((struct event){.kind = EVENT_FAILURE, .size = kind, .thread = self->index});
     EACH_LIVE(thread) {
-        const struct wait *wait = &thread->wait;
-        if (thread->state == THREAD_BLOCKED && wait->object && wait->deadline == NEVER &&
-            !wait->woken && !wait->outside)
-            report_pending(thread);
+        if (kind != FAILURE_PARTIAL_DEADLOCK || waits_endlessly(thread)) report_pending(thread);
     }
     end();
-}
-
-void failure_report_verdict(struct thread *reporter) {
-    report_stuck(reporter, (enum failure_kind)channel->tally.verdict);
 }

@@ -8,8 +8,6 @@ _Noreturn void failure_report_access(struct thread *thread, enum failure_kind ki
                                      const struct event *memory);
 _Noreturn void failure_report_signal(struct thread *thread, const siginfo_t *signal,
                                      const ucontext_t *machine);
-_Noreturn void failure_report_deadlock(struct thread *reporter);
-_Noreturn void failure_report_partial_deadlock(struct thread *reporter);
 
-// The fork server has found a deadlock, or the run's time is up.
-_Noreturn void failure_report_verdict(struct thread *reporter);
+// A deadlock or a timeout. The fork server asks for this report through tally.verdict.
+_Noreturn void failure_report_stuck(enum failure_kind kind);

@@ -62,18 +62,12 @@ static struct event event_of(struct thread *thread) {
     return side;
 }
 
-static void describe(uintptr_t address) {
-    const char *state = cxx_library_state_at(address);
-    if (state) {
-        memory_describe_state(state);
-    } else {
-        memory_describe(address);
-    }
-}
-
-static void report(struct thread *waiting, struct thread *arriving) {
+static void report_if_race(struct thread *waiting, struct thread *arriving) {
+    if (!is_race(&waiting->step, &arriving->step)) return;
+    if (!race_rules_is_new(waiting->step.pc, arriving->step.pc)) return;
     struct event first = event_of(waiting), second = event_of(arriving);
-    describe(MAX(waiting->step.address, arriving->step.address));
+    uintptr_t address = MAX(waiting->step.address, arriving->step.address);
+    memory_describe(address, cxx_library_state_at(address));
     channel_emit(
         (struct event){.kind = EVENT_RACE_WITNESS,
                        .value = (uint64_t)waiting->locks_held << 32 | arriving->locks_held});
@@ -86,11 +80,8 @@ bool race_witness_is_possible(const struct step *step) { return pending_lines & 
 
 void race_witness_check(struct thread *thread) {
     if (LIKELY(!race_witness_is_possible(&thread->step))) return;
-    EACH_LIVE(other) {
-        if (other != thread && has_pending_access(other) && is_race(&other->step, &thread->step) &&
-            race_rules_is_new(other->step.pc, thread->step.pc))
-            report(other, thread);
-    }
+    EACH_LIVE(other)
+    if (other != thread && has_pending_access(other)) report_if_race(other, thread);
 }
 
 // One that has been woken is done with a condition or a barrier, but still needs its lock.
@@ -101,9 +92,5 @@ static bool waits_in_use(const struct thread *thread) {
 }
 
 void race_witness_check_waiters(struct thread *thread) {
-    EACH_LIVE(other) {
-        if (waits_in_use(other) && is_race(&other->step, &thread->step) &&
-            race_rules_is_new(other->step.pc, thread->step.pc))
-            report(other, thread);
-    }
+    EACH_LIVE(other) if (waits_in_use(other)) report_if_race(other, thread);
 }

@@ -183,13 +183,11 @@ static struct event access_event(struct thread *thread) {
 void record_access(struct thread *thread) {
     if (!is_worth_recording(thread)) return;
     struct event event = access_event(thread);
-    if (thread->step.hides_value) {
-        event.value = HIDDEN_VALUE;
-        emit_access(thread, event);
-    } else if (thread->step.kind == STEP_WRITE || thread->step.kind == STEP_ATOMIC_WRITE) {
+    const struct step *step = &thread->step;
+    if (!step->hides_value && (step->kind == STEP_WRITE || step->kind == STEP_ATOMIC_WRITE)) {
         thread->unfinished_write = event;
     } else {
-        event.value = memory_peek(thread, &thread->step);
+        event.value = step->hides_value ? HIDDEN_VALUE : memory_peek(thread, step);
         emit_access(thread, event);
     }
 }

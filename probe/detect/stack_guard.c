@@ -130,11 +130,6 @@ static const uintptr_t *return_slot_above(const struct thread *owner, const stru
     return slot < end && address < (uintptr_t)slot ? slot : NULL;
 }
 
-// A compiled function notes the bottom of its frame, and a rewritten one the top.
-static bool reaches_down_to(const struct frame *frame, uintptr_t address) {
-    return frame->has_no_exit_hook || frame->stack <= address;
-}
-
 void stacks_note_borrowing(struct thread *thread) {
     uintptr_t address = thread->step.address;
     if (LIKELY(!stacks_may_be_borrowed(thread, address)) || thread->borrowed.step == thread->steps)
@@ -144,7 +139,8 @@ void stacks_note_borrowing(struct thread *thread) {
     if (!owner || !lowest_live_address(owner)) return;
     for (uint32_t depth = owner->depth; depth > 0; depth--) {
         const struct frame *frame = &owner->frames[depth - 1];
-        if (!reaches_down_to(frame, address)) return;
+        // A compiled function notes the bottom of its frame, and a rewritten one the top.
+        if (!frame->has_no_exit_hook && frame->stack > address) return;
         if (depth > 1 && !frame[-1].has_no_exit_hook && frame[-1].stack <= address) continue;
         const uintptr_t *slot = return_slot_above(owner, frame, address);
         if (!slot) continue;
@@ -182,7 +178,7 @@ void stacks_guard(struct thread *thread) {
         memory.thread = borrowed->owner_index;
         memory.address = step->address - borrowed->frame.stack;
         memory.value = has_owner_ended(borrowed);
-        memory.context = context_publish(context_in(&borrowed->frame, function));
+        memory.context = context_publish(context_in(borrowed->frame.context, function));
     } else if (stacks_have_no_frame_at(thread, step->address, step->size)) {
         const struct thread *owner = owner_of(step->address);
         const struct ended_stack *stack = owner ? NULL : ended_stack_at(thread, step->address);

@@ -37,7 +37,7 @@ bool fork_server_connect(const char *folder, struct channel *mapped) {
         return false;
     channel = mapped;
     channel->version = PROTOCOL_VERSION;
-    client_prepare(folder);
+    client = map_shared_file(folder, "client", sizeof *client);
     client_supervisor_prepare(folder);
     debugger_prepare(folder);
     struct sockaddr_un address = {.sun_family = AF_UNIX};

@@ -3,14 +3,9 @@
 #include "ipc/channel.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/mman.h>
 
 struct client *client;
-
-void client_prepare(const char *folder) {
-    client = map_shared_file(folder, "client", sizeof *client);
-}
 
 void client_want(void) {
     client->run.endpoints_at_start = LOAD(client->run.endpoints);

@@ -37,8 +37,6 @@ struct client {
 // Null if the program has no client.
 extern struct client *client;
 
-void client_prepare(const char *folder);
-
 // Has the supervisor start it, and does not wait for that.
 void client_want(void);
 

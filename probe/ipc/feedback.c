@@ -1,9 +1,5 @@
 #include "ipc/feedback.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/mman.h>
-
 enum { PLACES = 1 << 14, MOST_WHEN_CROWDED = 4 };
 
 __attribute__((used)) bool wants_branches, wants_comparisons;
@@ -12,16 +8,8 @@ static struct feedback *feedback;
 static uint8_t arrivals[PLACES];
 
 bool feedback_prepare(const char *folder) {
-    char path[256];
-    snprintf(path, sizeof path, "%s/feedback", folder);
-    long file = SYS(SYS_open, path, O_RDWR | O_CLOEXEC);
-    if (file < 0) return false;
-    feedback = reserve(0, sizeof *feedback);
-    if (SYS(SYS_mmap, feedback, sizeof *feedback, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-            file, 0) < 0)
-        channel_refuse(LIMIT_ADDRESS_SPACE);
-    SYS(SYS_close, file);
-    return true;
+    feedback = map_shared_file(folder, "feedback", sizeof *feedback);
+    return feedback != NULL;
 }
 
 bool feedback_start(void) {

@@ -5,10 +5,8 @@
 uint32_t park_slot_take(void) {
     uint16_t owner = own_place - processes->places + 1;
     for (uint32_t slot = 0; slot < MAX_LIVE_THREADS; slot++) {
-        uint16_t nobody = 0;
         if (processes->slot_owners[slot] ||
-            !__atomic_compare_exchange_n(&processes->slot_owners[slot], &nobody, owner, false,
-                                         __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+            !COMPARE_AND_SWAP(processes->slot_owners[slot], 0, owner))
             continue;
         channel->park_slots[slot] = (struct park_slot){0, 0};
         channel->watch.slots_used = MAX(channel->watch.slots_used, slot + 1);

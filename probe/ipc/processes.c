@@ -23,14 +23,9 @@ void processes_prepare(const char *folder) {
 bool processes_enter(enum process_state state) {
     pid_t own = (pid_t)SYS(SYS_getpid);
     for (uint32_t i = 0; i < MAX_PROCESSES; i++) {
-        pid_t nobody = 0;
-        if (!__atomic_compare_exchange_n(&processes->places[i].pid, &nobody, own, false,
-                                         __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
-            continue;
-        uint32_t used = LOAD(processes->run.places_used);
-        while (used <= i && !__atomic_compare_exchange_n(&processes->run.places_used, &used, i + 1,
-                                                         false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
-            continue;
+        if (!COMPARE_AND_SWAP(processes->places[i].pid, 0, own)) continue;
+        for (uint32_t used; (used = LOAD(processes->run.places_used)) <= i;)
+            COMPARE_AND_SWAP(processes->run.places_used, used, i + 1);
         own_place = &processes->places[i];
         STORE(own_place->state, state);
         return true;

@@ -1,7 +1,6 @@
 #include "sched/call_pairs.h"
 
 #include "base/call_rules.h"
-#include "ipc/channel.h"
 #include "sched/call_breakpoints.h"
 #include "sched/spin.h"
 
@@ -58,19 +57,18 @@ call_pairs_enter(struct thread *thread) {
     STORE(thread->is_entering, false);
 }
 
-static void emit_once(struct call_report what) {
-    if (!call_rules_is_new(what)) return;
+// Returns whether it was new.
+static bool emit_once(enum event_kind kind, uint64_t first, uint64_t second) {
+    struct call_report what = call_rules_report(reported, kind, first, second);
+    if (!call_rules_is_new(what)) return false;
     channel_emit(what.event);
     *what.slot = what.tag;
+    return true;
 }
 
 static void report_call(const struct call *call) {
-    struct call_report what = call_rules_report(reported, EVENT_CALL, call->name, call->function);
-    if (!is_reporting() || !call_rules_is_new(what)) return;
-    emit_once(what);
-    if (call->parent)
-        emit_once(
-            call_rules_report(reported, EVENT_ADJACENT, call_tree[call->parent].name, call->name));
+    if (is_reporting() && emit_once(EVENT_CALL, call->name, call->function) && call->parent)
+        emit_once(EVENT_ADJACENT, call_tree[call->parent].name, call->name);
 }
 
 static void find_partners(const struct thread *running) {
@@ -88,12 +86,11 @@ static void find_partners(const struct thread *running) {
 // A thread in a call is in its callers too. Those go first, so the walk stops at a known pair.
 static void report_pairs(uint32_t own, uint32_t other) {
     if (!own || !other) return;
-    struct call_report what =
-        call_rules_report(reported, EVENT_CONCURRENT, call_tree[own].name, call_tree[other].name);
-    if (!call_rules_is_new(what)) return;
+    uint64_t first = call_tree[own].name, second = call_tree[other].name;
+    if (!call_rules_is_new(call_rules_report(reported, EVENT_CONCURRENT, first, second))) return;
     report_pairs(call_tree[own].parent, other);
     report_pairs(own, call_tree[other].parent);
-    emit_once(what);
+    emit_once(EVENT_CONCURRENT, first, second);
 }
 
 static void report_with_partners(uint32_t number) {
@@ -110,8 +107,7 @@ void call_pairs_catch_up(struct thread *thread) {
         calls_entered = call->next_entered;
         call->is_entered = false;
         if (is_reporting() && call->previous)
-            emit_once(call_rules_report(reported, EVENT_ADJACENT, call_tree[call->previous].name,
-                                        call->name));
+            emit_once(EVENT_ADJACENT, call_tree[call->previous].name, call->name);
         report_with_partners(number);
         if (thread == self && channel->plan.call_control) call_breakpoints_check(thread, call);
     }

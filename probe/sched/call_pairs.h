@@ -1,8 +1,8 @@
 // Concurrent call pairs (CONZZER III-A).
 //
-// Two calls are concurrent if the running thread is inside one while another is parked inside
-// the other, and runnable. A thread that waits for a lock, a condition, a
-// join, the clock, the kernel or a change of memory is inside no call.
+// Two calls are concurrent if the running thread is inside one while another is parked inside the
+// other, and runnable. A thread that waits for a lock, a condition, a join, the clock, the kernel
+// or a change of memory is inside no call.
 #pragma once
 
 #include "state/call_tree.h"

@@ -5,7 +5,12 @@
 #include "sched/points.h"
 #include "sched/timers.h"
 
-static uint64_t last_jump;
+uint64_t deadlines_last_jump;
+
+// A sleep waits for nothing but its deadline. Any other wait with one has a timeout.
+static bool wait_is_sleep(const struct wait *wait) {
+    return !wait->object && !wait->descriptor_count;
+}
 
 // To learn whether a failure needs a timeout to expire, a plan may leave stalls out of timeouts.
 static bool is_extended(const struct wait *wait) {
@@ -51,7 +56,5 @@ void deadlines_pass_time(uint64_t length, bool has_holds) {
         }
     }
     clock_advance(length);
-    last_jump = clock_now();
+    deadlines_last_jump = clock_now();
 }
-
-uint64_t deadlines_last_jump(void) { return last_jump; }

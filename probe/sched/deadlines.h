@@ -3,11 +3,6 @@
 
 #include "state/thread.h"
 
-// A sleep waits for nothing but its deadline. Any other wait with one has a timeout.
-static inline bool wait_is_sleep(const struct wait *wait) {
-    return !wait->object && !wait->descriptor_count;
-}
-
 // Whether the plan holds a thread, at a point or in a call.
 bool any_thread_is_held(void);
 
@@ -26,4 +21,4 @@ uint64_t deadlines_patience(void);
 void deadlines_pass_time(uint64_t length, bool has_holds);
 
 // The time at which the last such move ended.
-uint64_t deadlines_last_jump(void);
+extern uint64_t deadlines_last_jump;

@@ -19,12 +19,16 @@ struct thread *deadlock_suspect;
 
 static uint64_t work_then, idlings, idle_time, last_idle, last_idle_work;
 
-static bool waits_for_good(const struct thread *thread) {
+static bool waits_for_lock_or_end(const struct thread *thread) {
     enum event_kind kind = thread->step.kind;
     return thread->state == THREAD_BLOCKED && thread->wait.deadline == NEVER &&
-           !thread->wait.outside && !wait_is_over(thread) &&
-           (kind == STEP_JOIN ||
-            ((kind == STEP_LOCK || kind == STEP_READ_LOCK) && !owners_are_uncertain));
+           !wait_is_over(thread) &&
+           (kind == STEP_JOIN || kind == STEP_LOCK || kind == STEP_READ_LOCK);
+}
+
+static bool waits_for_good(const struct thread *thread) {
+    return waits_for_lock_or_end(thread) && !thread->wait.outside &&
+           (thread->step.kind == STEP_JOIN || !owners_are_uncertain);
 }
 
 static bool waits_for(const struct thread *waiter, const struct thread *other) {
@@ -76,7 +80,7 @@ void deadlock_check_at_step(struct thread *thread, bool has_switches_left) {
     bool is_due = work_done() - work_then > WORK_BEFORE_REPORT && !has_switches_left;
     if (!is_due && thread->step.kind != STEP_EXIT) return;
     work_then = work_done();
-    if (fate_of(deadlock_suspect) == FATE_STUCK) failure_report_partial_deadlock(thread);
+    if (fate_of(deadlock_suspect) == FATE_STUCK) failure_report_stuck(FAILURE_PARTIAL_DEADLOCK);
 }
 
 static bool has_idled_enough(void) {
@@ -92,16 +96,10 @@ static bool has_idled_enough(void) {
 void deadlock_check_at_idle(void) {
     enum fate fate = deadlock_suspect ? fate_of(deadlock_suspect) : FATE_OPEN;
     if (fate == FATE_STUCK || (fate == FATE_AWAITS_ITSELF && has_idled_enough()))
-        failure_report_partial_deadlock(self);
+        failure_report_stuck(FAILURE_PARTIAL_DEADLOCK);
 }
 
 bool deadlock_is_total(void) {
-    EACH_LIVE(thread) {
-        enum event_kind kind = thread->step.kind;
-        if (thread->state != THREAD_BLOCKED || wait_is_over(thread) ||
-            thread->wait.deadline != NEVER ||
-            (kind != STEP_LOCK && kind != STEP_READ_LOCK && kind != STEP_JOIN))
-            return false;
-    }
+    EACH_LIVE(thread) if (!waits_for_lock_or_end(thread)) return false;
     return !threads_unknown();
 }

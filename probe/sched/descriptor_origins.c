@@ -1,8 +1,10 @@
 #include "sched/descriptor_origins.h"
 
+#include "base/real.h"
 #include "ipc/processes.h"
 
 #include <linux/magic.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -45,11 +47,6 @@ static bool is_nameless(int descriptor) {
            SYS(SYS_getpeername, descriptor, &address, &peer) == 0 && peer == own;
 }
 
-static bool is_same_text(const char *one, const char *other) {
-    while (*one && *one == *other) one++, other++;
-    return *one == *other;
-}
-
 // The kernel itself makes the rest ready: io_uring, inotify, pidfd, userfaultfd and so on.
 static enum kind ask_kind(int descriptor) {
     char path[sizeof "/proc/thread-self/fd/99999"] = "/proc/thread-self/fd/", target[32] = "";
@@ -58,9 +55,9 @@ static enum kind ask_kind(int descriptor) {
         if (descriptor >= unit || unit == 1) *end++ = (char)('0' + descriptor / unit % 10);
     // A server may have left /proc behind in a chroot.
     if (SYS(SYS_readlink, path, target, sizeof target - 1) < 0) return KIND_SET;
-    if (is_same_text(target, "anon_inode:[eventfd]")) return KIND_COUNTER;
-    if (is_same_text(target, "anon_inode:[eventpoll]")) return KIND_SET;
-    return is_same_text(target, "anon_inode:[signalfd]") ? KIND_SIGNALS : KIND_OUTSIDE;
+    if (REAL(strcmp)(target, "anon_inode:[eventfd]") == 0) return KIND_COUNTER;
+    if (REAL(strcmp)(target, "anon_inode:[eventpoll]") == 0) return KIND_SET;
+    return REAL(strcmp)(target, "anon_inode:[signalfd]") == 0 ? KIND_SIGNALS : KIND_OUTSIDE;
 }
 
 bool descriptor_is_outside(int descriptor) {

@@ -58,7 +58,7 @@ static bool may_skip_despite_outside(uint64_t deadline, bool has_holds) {
 
 // Returns whether this process is to act for all, which are then idle too.
 static bool consults_others(struct idle_state *own) {
-    if (deadlock_is_total()) failure_report_deadlock(self);
+    if (deadlock_is_total()) failure_report_stuck(FAILURE_DEADLOCK);
     own->is_outside = outside_is_awaited();
     bool is_closed = !own->is_outside && !own->has_spinner && own->deadline == NEVER &&
                      !someone_awaits_event() && !kernel_blocked_may_wake(true) &&
@@ -114,12 +114,12 @@ static bool gives_up_hold(const struct idle_summary *now) {
 }
 
 struct thread *idle(const struct thread *last) {
-    if (channel->tally.verdict) failure_report_verdict(self);
+    if (channel->tally.verdict) failure_report_stuck(channel->tally.verdict);
     if ((client && server_mode_catch_up()) || descriptors_wake_ready()) return NULL;
     struct thread *spinner = spin_unconfirmed();
     if (spinner) return spinner;
-    if (round_seen != spin_round()) {
-        round_seen = spin_round();
+    if (round_seen != spin_round) {
+        round_seen = spin_round;
         slept_in_round = 0;
     }
 
@@ -138,7 +138,7 @@ struct thread *idle(const struct thread *last) {
     if ((client && server_mode_idle(&now)) || gives_up_hold(&now)) return NULL;
 
     bool awaits_event = now.is_outside || (is_endless && someone_awaits_event());
-    if (is_endless && !awaits_event) failure_report_deadlock(self);
+    if (is_endless && !awaits_event) failure_report_stuck(FAILURE_DEADLOCK);
     if (!has_holds) deadlock_check_at_idle();
     if (awaits_event) {
         wait_in_real_time(now.until_deadline, has_holds);

@@ -26,7 +26,7 @@ bool outside_may_wake(bool counts_signals) {
 }
 
 uint64_t outside_sleep(uint64_t length) {
-    if (channel->tally.verdict) failure_report_verdict(self);
+    if (channel->tally.verdict) failure_report_stuck(channel->tally.verdict);
     uint64_t start = sys_clock(CLOCK_MONOTONIC);
     descriptors_sleep(length);
     uint64_t slept = sys_clock(CLOCK_MONOTONIC) - start;

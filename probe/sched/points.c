@@ -7,10 +7,6 @@ static struct thread *thread_of(const struct pending_points *points) {
     return (struct thread *)((char *)points - offsetof(struct thread, points));
 }
 
-const struct point *points_of_plan(void) { return channel->points; }
-
-uint32_t points_in_plan(void) { return channel->plan.point_count; }
-
 struct pending_points *points_next_thread(uint32_t *cursor) {
     return *cursor < live_count ? &live[(*cursor)++]->points : NULL;
 }

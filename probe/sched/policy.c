@@ -14,7 +14,8 @@
 extern const struct policy __start_policies[] __attribute__((visibility("hidden")));
 extern const struct policy __stop_policies[] __attribute__((visibility("hidden")));
 
-static const struct policy *policy;
+const struct policy *policy;
+
 static uint64_t random_state, lowest_priority = LEAST_DRAWN, highest_priority = BEYOND_DRAWN;
 
 void policy_start(void) {
@@ -33,14 +34,6 @@ bool policy_is_in_window(uint64_t nth) {
 bool policy_preempts_at(uint64_t nth, bool others_changed) {
     return policy_is_in_window(nth) &&
            (!policy->preempts_at || policy->preempts_at(nth, others_changed));
-}
-
-void policy_preempt(struct thread *thread) {
-    if (policy->preempt) policy->preempt(thread);
-}
-
-struct thread *policy_pick(struct candidates candidates) {
-    return policy->pick(candidates);
 }
 
 uint64_t policy_random(void) { return next_random(&random_state); }

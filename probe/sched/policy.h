@@ -36,13 +36,13 @@ struct policy {
 
 // For the scheduler.
 
+// The one that the plan names, once it has been started.
+extern const struct policy *policy;
 void policy_start(void);
 
 // Whether the nth switch point calls for a pick. Only those in the plan's window can, which keeps
 // long runs quick.
 bool policy_preempts_at(uint64_t nth, bool others_changed);
-void policy_preempt(struct thread *thread);
-struct thread *policy_pick(struct candidates candidates);
 
 // For policies.
 

@@ -41,6 +41,7 @@ static bool others_changed;
 
 void scheduler_start(struct thread *main_thread) {
     running = main_thread;
+    point_rules_load(channel->points, channel->plan.point_count);
     file_times_begin_run();
     slice_begin(main_thread);
     stacks_begin(main_thread, main_thread->stack_high - main_thread->stack_low);
@@ -79,7 +80,7 @@ static struct thread *choose_among_runnable(struct thread *last, bool last_yield
         return overdue;
     }
     if (!count) return NULL;
-    return policy_pick(
+    return policy->pick(
         (struct candidates){runnable, fairness_filter(runnable, count), last, last_yields});
 }
 
@@ -182,7 +183,7 @@ static void consider_switch(struct thread *thread, bool is_switch_point) {
                         policy_preempts_at(channel->tally.switch_points, others_changed);
     if (!yields && !is_preempted && !preferred && !thread->points.count && !thread->held_until)
         return;
-    if (is_preempted) policy_preempt(thread);
+    if (is_preempted && policy->preempt) policy->preempt(thread);
     if (!spin_is_spinning(thread)) spin_note_progress();
     offer_turn(thread, yields);
 }
@@ -195,7 +196,7 @@ static void check_for_deadlock(struct thread *thread) {
 void scheduler_step(struct thread *thread) {
     INVARIANT(thread == self && thread == running && thread->state == THREAD_READY);
     struct step *step = &thread->step;
-    if (UNLIKELY(channel->tally.verdict)) failure_report_verdict(thread);
+    if (UNLIKELY(channel->tally.verdict)) failure_report_stuck(channel->tally.verdict);
     if (UNLIKELY(clock_now() >= timers_deadline)) {
         channel->tally.busy_wakings++;
         timers_fire();
@@ -287,7 +288,7 @@ void scheduler_yield(struct thread *thread, uintptr_t pc) {
 void scheduler_interrupt(struct thread *thread, uintptr_t pc) {
     thread->step = (struct step){.pc = pc, .kind = STEP_YIELD};
     channel->tally.other_work += WORK_OF_AN_INTERRUPT;
-    if (UNLIKELY(channel->tally.verdict)) failure_report_verdict(thread);
+    if (UNLIKELY(channel->tally.verdict)) failure_report_stuck(channel->tally.verdict);
     spin_reset(thread);
     spin_note_progress();
     race_witness_begin_pending(thread);

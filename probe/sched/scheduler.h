@@ -2,8 +2,7 @@
 // Every call here needs the turn.
 //
 // The running thread can lose the turn
-// - at a switch point: an atomic, an intercepted call, or an access at a site that the plan
-// watches;
+// - at a switch point: an atomic, an intercepted call, or an access at a watched site;
 // - when it blocks, in the model (waits.h) or in the kernel (kernel_blocked.h);
 // - when it spins (spin.h), or its time slice ends (slice.h, interrupts.h).
 //

@@ -30,10 +30,8 @@ static bool has_just_started;
 
 // Stalls are left out, so that a hold neither starts the client nor ends the run.
 static struct moment present(void) {
-    const struct tally *tally = &channel->tally;
-    return (struct moment){
-        clock_now() - tally->stalled,
-        tally->steps + tally->switch_points * WORK_OF_A_SWITCH_POINT + empty_accept_work, true};
+    uint64_t work = work_done() - channel->tally.other_work + empty_accept_work;
+    return (struct moment){clock_now() - channel->tally.stalled, work, true};
 }
 
 static void note_events(void) {
@@ -131,7 +129,7 @@ static bool has_teardown_left(const struct idle_summary *summary) {
 bool server_mode_idle(struct idle_summary *summary) {
     client->run.has_waited_in_hold |= summary->has_holds;
     if (!LOAD(client->run.is_wanted)) return starts_client(summary);
-    if (!summary->has_holds && has_lock_cycle()) failure_report_deadlock(self);
+    if (!summary->has_holds && has_lock_cycle()) failure_report_stuck(FAILURE_DEADLOCK);
     if (!client_end.has_come) {
         // The server's timeouts must not overtake a client that sleeps.
         summary->is_outside = summary->has_holds ? has_patience() : !summary->is_deadlock;

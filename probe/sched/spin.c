@@ -20,11 +20,9 @@ enum {
     CHECK_SHRINKS_BY = 32,
 };
 
-static uint64_t round_number = 1;
+uint64_t spin_round = 1;
 
-void spin_note_progress(void) { round_number++; }
-
-uint64_t spin_round(void) { return round_number; }
+void spin_note_progress(void) { spin_round++; }
 
 void spin_reset(struct thread *thread) {
     struct spin *spin = &thread->spin;
@@ -33,7 +31,7 @@ void spin_reset(struct thread *thread) {
 
 bool spin_is_spinning(const struct thread *thread) { return thread->spin.laps >= LAPS_TO_SUSPECT; }
 
-bool spin_is_blocked(const struct thread *thread) { return thread->spin.round == round_number; }
+bool spin_is_blocked(const struct thread *thread) { return thread->spin.round == spin_round; }
 
 bool spin_is_looping(const struct thread *thread) {
     return thread->spin.loops >= LOOPS_TO_YIELD || spin_is_spinning(thread);
@@ -139,7 +137,7 @@ bool spin_observe(struct thread *thread) {
         spin_note_progress();
     }
     if (spin->laps < spin->laps_allowed) return false;
-    spin->round = round_number;
+    spin->round = spin_round;
     return true;
 }
 
@@ -149,13 +147,13 @@ static bool may_have_extra_laps(struct thread *thread) {
 
 static struct thread *grant_extra_laps(struct thread *thread) {
     thread->spin.laps_allowed = thread->spin.laps + EXTRA_LAPS;
-    thread->spin.confirmed_round = round_number;
+    thread->spin.confirmed_round = spin_round;
     return thread;
 }
 
 struct thread *spin_unconfirmed(void) {
     EACH_LIVE(thread) {
-        if (may_have_extra_laps(thread) && thread->spin.confirmed_round != round_number)
+        if (may_have_extra_laps(thread) && thread->spin.confirmed_round != spin_round)
             return grant_extra_laps(thread);
     }
     return NULL;

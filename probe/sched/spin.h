@@ -34,7 +34,7 @@ uint64_t spin_first_check(const struct thread *thread);
 
 // Some thread has made progress. This starts a new round, in which no thread is spin-blocked yet.
 void spin_note_progress(void);
-uint64_t spin_round(void);
+extern uint64_t spin_round;
 
 // When no thread is runnable, a spin-blocked one gets extra laps: its loop may be a short one that
 // ends by itself. These return one that has had none in this round, and the next in order of

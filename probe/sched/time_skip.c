@@ -45,7 +45,7 @@ void time_skip_end_wait(struct thread *thread, bool has_timed_out) {
     struct sleeping *own = &thread->sleeping;
     if (thread->wait.deadline == NEVER) return;
     own->earlier_work = has_timed_out ? work_beside(own) : 0;
-    channel->tally.busy_wakings += has_timed_out && deadlines_last_jump() < thread->wait.deadline;
+    channel->tally.busy_wakings += has_timed_out && deadlines_last_jump < thread->wait.deadline;
 }
 
 // Of the timers and of the other processes.

@@ -65,9 +65,8 @@ bool alarm_claim(uint64_t now) {
     uint64_t deadline = LOAD(channel->watch.alarm_deadline);
     if (!deadline || deadline > now) return false;
     uint64_t interval = channel->watch.alarm_interval;
-    return __atomic_compare_exchange_n(&channel->watch.alarm_deadline, &deadline,
-                                       interval && interval != NEVER ? now + interval : 0, false,
-                                       __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    return COMPARE_AND_SWAP(channel->watch.alarm_deadline, deadline,
+                            interval && interval != NEVER ? now + interval : 0);
 }
 
 void timers_fire(void) {

@@ -23,8 +23,7 @@ void turn_give(struct thread *next) {
 }
 
 static bool end_epoch(uint64_t epoch) {
-    return __atomic_compare_exchange_n(&channel->watch.run_epoch, &epoch, epoch + 1, false,
-                                       __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return COMPARE_AND_SWAP(channel->watch.run_epoch, epoch, epoch + 1);
 }
 
 void turn_await(struct thread *thread) {

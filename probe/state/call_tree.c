@@ -1,7 +1,6 @@
 #include "state/call_tree.h"
 
 #include "base/call_rules.h"
-#include "ipc/channel.h"
 #include "state/modules.h"
 #include "state/patches.h"
 

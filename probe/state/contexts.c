@@ -36,11 +36,11 @@ static void link_node(uint32_t number) {
     *bucket = number;
 }
 
-static uint32_t child_of(uint32_t parent, uintptr_t pc) {
+uint32_t context_in(uint32_t parent, uintptr_t pc) {
     for (uint32_t at = *bucket_of(parent, pc); at; at = nodes[at].next_in_bucket)
         if (nodes[at].pc == pc && nodes[at].parent == parent) return at;
     // A full tree still has room for sites alone, which is all that an analysis needs.
-    if (parent && node_count >= MAX_CONTEXTS / 2) return child_of(0, pc);
+    if (parent && node_count >= MAX_CONTEXTS / 2) return context_in(0, pc);
     if (node_count == MAX_CONTEXTS) return 0;
     if (node_count == bucket_count) {
         fill_bytes(buckets, 0, bucket_count * sizeof *buckets);
@@ -70,12 +70,8 @@ uint32_t context_at(struct thread *thread, uintptr_t pc) {
     while (known > 0 && !thread->frames[known - 1].context) known--;
     uint32_t context = known ? thread->frames[known - 1].context : 0;
     for (; known < thread->depth; known++)
-        context = thread->frames[known].context = child_of(context, thread->frames[known].caller);
-    return child_of(context, pc);
-}
-
-uint32_t context_in(const struct frame *frame, uintptr_t pc) {
-    return child_of(frame->context, pc);
+        context = thread->frames[known].context = context_in(context, thread->frames[known].caller);
+    return context_in(context, pc);
 }
 
 static uint32_t ask_to_unwind(struct thread *parked) {
@@ -115,7 +111,7 @@ uint32_t context_unwound(void) {
     struct unwinding stack = {.count = 0};
     _Unwind_Backtrace(collect, &stack);
     uint32_t context = 0;
-    while (stack.count > 0) context = child_of(context, stack.pcs[--stack.count]);
+    while (stack.count > 0) context = context_in(context, stack.pcs[--stack.count]);
     return context;
 }
 

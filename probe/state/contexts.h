@@ -8,8 +8,8 @@ void contexts_prepare(void);
 // The number of the thread's present stack with pc on top; 0 if the tree is full.
 uint32_t context_at(struct thread *thread, uintptr_t pc);
 
-// The context of a place in the function that the frame stands for.
-uint32_t context_in(const struct frame *frame, uintptr_t pc);
+// The context of a place in the function whose callers have this context.
+uint32_t context_in(uint32_t parent, uintptr_t pc);
 
 // As context_at, for the thread's step. Where that comes from a library without hooks, whose
 // callers the stack of call sites lacks, the real stack is unwound, as often as a run can afford.

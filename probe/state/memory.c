@@ -66,7 +66,7 @@ static void describe_block(const struct block *block, uintptr_t address) {
             (struct event){.kind = EVENT_FREED, .context = release, .thread = block->releaser});
 }
 
-void memory_describe_state(const char *name) {
+static void describe_state(const char *name) {
     uint64_t text[2] = {0, 0};
     for (size_t i = 0; name[i] && i < sizeof text; i++) ((char *)text)[i] = name[i];
     channel_emit((struct event){
@@ -93,17 +93,11 @@ static struct event stack_event(const struct thread *owner, uintptr_t address) {
     return event;
 }
 
-void memory_describe(uintptr_t address) {
-    const char *state = memory_library_state_at ? memory_library_state_at(address) : NULL;
-    if (state) {
-        memory_describe_state(state);
-        return;
-    }
+void memory_describe(uintptr_t address, const char *state) {
+    if (!state && memory_library_state_at) state = memory_library_state_at(address);
+    if (state) return describe_state(state);
     const struct block *block = heap_block_near(address);
-    if (block) {
-        describe_block(block, address);
-        return;
-    }
+    if (block) return describe_block(block, address);
     struct event event = {.kind = EVENT_MEMORY, .address = site_of(address + 1)};
     event.size = event.address ? MEMORY_GLOBAL : MEMORY_OTHER;
     EACH_LIVE(thread) {
@@ -116,6 +110,6 @@ void memory_describe(uintptr_t address) {
 void memory_describe_pointee(uint64_t value) {
     enum { LOWEST_MAPPING = 1 << 16, ADDRESS_BITS = 47 };
     if (value < LOWEST_MAPPING || value >> ADDRESS_BITS) return;
-    memory_describe(value);
+    memory_describe(value, NULL);
     channel_emit((struct event){.kind = EVENT_POINTEE});
 }

@@ -19,10 +19,8 @@ bool memory_may_be_shared(uintptr_t address);
 extern const char *(*memory_library_state_at)(uintptr_t address);
 
 // Emits the global, heap block, stack or state of the C library that the address belongs to.
-void memory_describe(uintptr_t address);
+// The caller may know it for another library's state, and name that in at most 16 bytes.
+void memory_describe(uintptr_t address, const char *state);
 
 // The same for the value of the step that is emitted next, if that may be a pointer.
 void memory_describe_pointee(uint64_t value);
-
-// The same for a library's own state. The name has at most 16 bytes.
-void memory_describe_state(const char *name);

@@ -69,8 +69,7 @@ static struct module describe(const struct dl_phdr_info *info) {
     return module;
 }
 
-static int visit(struct dl_phdr_info *info, size_t size, void *visited) {
-    (void)size;
+static int visit(struct dl_phdr_info *info, UNUSED size_t size, void *visited) {
     uint32_t index = (*(uint32_t *)visited)++;
     if (index == 0) {
         if (info->dlpi_adds + info->dlpi_subs == known_changes) return 1;

@@ -36,7 +36,6 @@
         return fstatat##bits(folder, path, status, flags);                                         \
     }
 // NOLINTEND(bugprone-macro-parentheses)
-#define UNUSED __attribute__((unused))
 
 STATUS_CALLS()
 STATUS_CALLS(64)

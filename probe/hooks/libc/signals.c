@@ -86,7 +86,7 @@ static void on_signal(int number, siginfo_t *signal, void *machine) {
     if (number == VERDICT_SIGNAL && controlled && channel->tally.verdict) {
         if (!probe_enter()) return;
         debugger_note_signal(signal, machine);
-        failure_report_verdict(thread);
+        failure_report_stuck(channel->tally.verdict);
     }
     if (action.sa_handler == SIG_IGN) return;
     if (action.sa_handler == SIG_DFL) return die(number, signal, machine);

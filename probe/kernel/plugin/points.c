@@ -16,10 +16,6 @@ static struct actor *actor_of(const struct pending_points *points) {
     return (struct actor *)((char *)points - offsetof(struct actor, points));
 }
 
-const struct point *points_of_plan(void) { return channel->points; }
-
-uint32_t points_in_plan(void) { return channel->plan.point_count; }
-
 // An actor that is not held is already taking its step.
 struct pending_points *points_next_thread(uint32_t *cursor) {
     while (*cursor < GUEST_CPUS) {
@@ -40,7 +36,7 @@ bool points_is_in_context(const struct pending_points *points, const struct poin
 
 void points_begin_run(void) {
     const struct guest_plan *plan = &channel->plan;
-    point_rules_reset();
+    point_rules_load(channel->points, plan->point_count);
     holds_given_up = 0;
     for (uint32_t link = plan->point_count; link > 0; link--) {
         overtakers[link - 1] = NULL;

@@ -6,8 +6,6 @@
 #include "base/sys.h"
 #include "kernel/plugin/protocol.h"
 
-#define UNUSED __attribute__((unused))
-
 extern struct guest_channel *channel;
 
 // Counted from 1. Tables are cleared by stamping their entries with it.

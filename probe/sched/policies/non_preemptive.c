@@ -1,10 +1,7 @@
 // A thread runs until it waits or yields. Threads then take turns in order of creation.
 #include "sched/policy.h"
 
-static bool never(uint64_t nth, bool others_changed) {
-    (void)nth, (void)others_changed;
-    return false;
-}
+static bool never(UNUSED uint64_t nth, UNUSED bool others_changed) { return false; }
 
 static struct thread *pick(struct candidates candidates) {
     uint32_t least_index = candidates.last->index + candidates.last_yields;

@@ -14,6 +14,7 @@ static struct site sites[SITES];
 uint64_t site_of(uintptr_t pc) { return pc; }
 
 static void begin(void) {
+    point_rules_load(channel->points, channel->plan.point_count);
     for (int thread = 1; thread <= THREADS; thread++) {
         threads[thread].name = NAME_OF_THREAD_0 + thread;
         live[live_count++] = &threads[thread];
