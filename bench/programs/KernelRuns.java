@@ -1,5 +1,6 @@
 import dev.deadheat.model.launch.Guest;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.TestSetting;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.run.Outcome;
@@ -17,7 +18,17 @@ void main(String[] words) {
   Path here = Path.of("").toAbsolutePath();
   Guest guest = new Guest(Path.of(words[0]), List.of(), words[2].equals("-") ? null : words[2]);
   Launch launch =
-      new Launch(List.of(words[4]), here, null, null, null, List.of(words[1]), false, false);
+      new Launch(
+          List.of(words[4]),
+          here,
+          null,
+          null,
+          null,
+          List.of(words[1]),
+          false,
+          false,
+          TestSetting.NONE,
+          guest);
   int runs = Integer.parseInt(words[3]);
   Duration limit = Duration.ofSeconds(30);
   RunOptions conditions = new RunOptions(limit, limit, 0, Set.of(), Recording.NOTHING, null);
@@ -26,7 +37,7 @@ void main(String[] words) {
   recordings.put("traced", Recording.NOTHING.with(calls));
   recordings.put("recorded", Recording.distinct(2048).with(calls));
   OutputStream nowhere = OutputStream.nullOutputStream();
-  try (KernelTarget target = KernelTarget.boot(launch.in(guest), nowhere, nowhere, () -> false)) {
+  try (KernelTarget target = KernelTarget.boot(launch, nowhere, nowhere, () -> false)) {
     long plain = measure("plain", runs, 0, () -> target.runUntouched(limit));
     recordings.forEach(
         (name, recording) ->

@@ -85,7 +85,6 @@ final class HookElision {
   }
 
   private boolean endsAsUsual(Outcome outcome) {
-    return outcome.ending() == Outcome.Ending.EXITED
-        && outcome.status() == requireNonNull(first).status();
+    return outcome.exitedWith(requireNonNull(first).status());
   }
 }

@@ -70,7 +70,7 @@ public record Settings(
   }
 
   public boolean isPass(Outcome outcome) {
-    return outcome.ending() == Outcome.Ending.EXITED && outcome.status() == expectedStatus;
+    return outcome.exitedWith(expectedStatus);
   }
 
   public boolean isFuzzing() {

@@ -119,7 +119,7 @@ final class TestCaseRunner {
     RunRecord runRecord =
         new RunRecord(judged.plan(), outcome, executor.runs(), hasCompany, trial != null);
     // A test that passes with no thread can give no finding, and must cost only one run.
-    if (!(isInSuite && passesWithoutThreads(outcome))) {
+    if (!(isInSuite && outcome.tally().threads() == 1 && outcome.exitedWith(0))) {
       checkRewriting(outcome);
     }
     boolean isNewFailure = !wasCutShort && triage.examine(runRecord, inputSearch.usual);
@@ -162,12 +162,6 @@ final class TestCaseRunner {
     }
     state.endings.note(outcome, timedOut && hadLessTime);
     return timedOut && hadLessTime;
-  }
-
-  private static boolean passesWithoutThreads(Outcome outcome) {
-    return outcome.tally().threads() == 1
-        && outcome.ending() == Outcome.Ending.EXITED
-        && outcome.status() == 0;
   }
 
   private void checkRewriting(Outcome outcome) {

@@ -11,6 +11,7 @@ import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.TsanVerdict;
 import dev.deadheat.model.launch.Guest;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.TestSetting;
 import dev.deadheat.os.Scratch;
 import dev.deadheat.runner.process.Program;
 import dev.deadheat.runner.process.SourceBuild;
@@ -120,8 +121,16 @@ abstract class SearchCommand implements Callable<Integer> {
     }
     Launch launch =
         new Launch(
-                command, directory, input, reset, client, moduleNames(directory), false, isFuzzed)
-            .in(guest);
+            command,
+            directory,
+            input,
+            reset,
+            client,
+            moduleNames(directory),
+            false,
+            isFuzzed,
+            TestSetting.NONE,
+            guest);
     Optional<TestList> cases =
         guest == null && splitsIntoCases(launch)
             ? Googletest.casesOf(launch, supervisor)

@@ -4,7 +4,6 @@ import static dev.deadheat.store.Json.map;
 import static dev.deadheat.store.Json.mapKeys;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.finding.SearchState;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.Policy;
@@ -81,10 +80,7 @@ record CampaignFile(
 
   /** Throws an {@link IllegalArgumentException} that names the field at fault. */
   static CampaignFile decode(JsonNode root, IntFunction<Input> inputByNumber) throws IOException {
-    if (root.path("format").asLong() > FORMAT) {
-      throw new BadInputException(
-          "this campaign was written by a later Deadheat. Upgrade to resume it.");
-    }
+    Json.checkFormat(root, FORMAT, "this campaign", "resume");
     StateJson saved = Json.bind(root, StateJson.class);
     List<Input> inputs = new ArrayList<>();
     while (inputs.size() < saved.inputs()) {

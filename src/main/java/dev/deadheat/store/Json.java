@@ -47,6 +47,14 @@ final class Json {
     }
   }
 
+  /** {@code use} is what the user wants to do with the file, such as "replay". */
+  static void checkFormat(JsonNode root, int latest, Object file, String use) {
+    if (root.path("format").asLong() > latest) {
+      throw new BadInputException(
+          file + " was written by a later Deadheat. Upgrade to " + use + " it.");
+    }
+  }
+
   interface Decoder<T> {
     /** Throws an {@link IllegalArgumentException} that names the field at fault. */
     T decode(JsonNode root) throws IOException;

@@ -58,10 +58,7 @@ public record SavedReport(
 
   /** Throws an {@link IllegalArgumentException} that names the field at fault. */
   static SavedReport decode(JsonNode root, Path folder) throws IOException {
-    if (root.path("format").asLong() > ReportJson.FORMAT) {
-      throw new BadInputException(
-          fileIn(folder) + " was written by a later Deadheat. Upgrade to read it.");
-    }
+    Json.checkFormat(root, ReportJson.FORMAT, fileIn(folder), "read");
     ReportJson saved = Json.bind(root, ReportJson.class);
     Json.check(!saved.command().isEmpty(), "it names no program");
     Map<String, Path> paths = new HashMap<>();

@@ -33,10 +33,7 @@ public final class ScheduleFile {
         "schedule",
         remedy,
         root -> {
-          if (root.path("format").asLong() > ScheduleJson.FORMAT) {
-            throw new BadInputException(
-                file + " was written by a later Deadheat. Upgrade to replay it.");
-          }
+          Json.checkFormat(root, ScheduleJson.FORMAT, file, "replay");
           Path folder = requireNonNull(file.toRealPath().getParent());
           Relocation.apply(root, folder, build == null ? null : build.toRealPath());
           return Json.bind(root, ScheduleJson.class).toModel(folder);

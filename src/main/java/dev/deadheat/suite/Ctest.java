@@ -196,8 +196,16 @@ public final class Ctest {
             serving(needed, "FIXTURES_SETUP"),
             serving(needed, "FIXTURES_CLEANUP"));
     return new Launch(
-            entry.command, entry.directory(build), null, null, null, modules, false, false)
-        .as(setting);
+        entry.command,
+        entry.directory(build),
+        null,
+        null,
+        null,
+        modules,
+        false,
+        false,
+        setting,
+        null);
   }
 
   /** Those that it requires, and those that their own tests require. */

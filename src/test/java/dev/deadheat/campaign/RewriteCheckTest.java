@@ -65,7 +65,21 @@ class RewriteCheckTest {
         null,
         List.of(),
         List.of(),
-        new Outcome.Tally(2, 0, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ZERO),
+        new Outcome.Tally(
+            2,
+            0,
+            0,
+            0,
+            Duration.ZERO,
+            0,
+            0,
+            0,
+            false,
+            Duration.ZERO,
+            0,
+            Duration.ZERO,
+            Duration.ZERO,
+            0),
         new Outcome.Output(OptionalLong.of(0), "", ""));
   }
 

@@ -81,7 +81,20 @@ final class Runs {
       boolean isNewFailure) {
     Outcome.Tally tally =
         new Outcome.Tally(
-            3, 0, switchPoints, 0, Duration.ZERO, brokenHolds, 0, 0, false, Duration.ZERO);
+            3,
+            0,
+            switchPoints,
+            0,
+            Duration.ZERO,
+            brokenHolds,
+            0,
+            0,
+            false,
+            Duration.ZERO,
+            0,
+            Duration.ZERO,
+            Duration.ZERO,
+            0);
     Outcome.Output output = new Outcome.Output(OptionalLong.empty(), "", "");
     Outcome outcome = new Outcome(ending, 0, null, List.of(), List.of(), tally, output);
     return new Observation(plan, outcome, discoveries, List.of(), LongList.of(), isNewFailure);

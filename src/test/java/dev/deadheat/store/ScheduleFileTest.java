@@ -11,6 +11,7 @@ import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.TestSetting;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Pace;
@@ -110,7 +111,9 @@ class ScheduleFileTest {
                 number % 3 == 0 ? name : null,
                 List.of(name),
                 number % 2 == 0,
-                false),
+                false,
+                TestSetting.NONE,
+                null),
             new VirtualEnvironment(number, 1, -number, 2),
             Map.of(name, "print"),
             replay);

@@ -3,6 +3,7 @@ package dev.deadheat.testing;
 import dev.deadheat.model.Deadline;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.TestSetting;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.run.Recording;
 import dev.deadheat.model.run.RunOptions;
@@ -31,7 +32,9 @@ public final class Targets {
             null,
             List.of(),
             false,
-            false);
+            false,
+            TestSetting.NONE,
+            null);
     OutputStream nowhere = OutputStream.nullOutputStream();
     return new ProcessTarget(
         launch,

@@ -37,14 +37,10 @@ public record Diagnosis(
    */
   public record Outline(List<Chain> chains, List<Step> keySteps, Set<Story.Caveat> caveats) {}
 
-  public Diagnosis(
-      FailingRun run,
-      List<Chain> order,
-      List<Step> trace,
-      Story.Rate rate,
-      @Nullable Swapped swapped,
-      List<SitePair> races) {
-    this(run, order, trace, rate, swapped, races, new Outline(order, List.of(), Set.of()));
+  /** Of a failure that has no order. */
+  public static Diagnosis unordered(FailingRun run, List<Step> trace, Story.Rate rate) {
+    Outline nothing = new Outline(List.of(), List.of(), Set.of());
+    return new Diagnosis(run, List.of(), trace, rate, null, List.of(), nothing);
   }
 
   /** The run as it happened, with nothing shrunk. */

@@ -74,8 +74,7 @@ public final class Explainer {
     }
     Hypothesis shrunk = shrinkWhole(first.get());
     if (shrunk.order().isEmpty() && shrunk.rate().isAlways()) {
-      Recorded told = shrunk.told();
-      return new Diagnosis(told.run(), List.of(), told.trace(), shrunk.rate(), null, List.of());
+      return Diagnosis.unordered(shrunk.told().run(), shrunk.told().trace(), shrunk.rate());
     }
     Experiment whole = test(shrunk);
     Experiment best = whole;

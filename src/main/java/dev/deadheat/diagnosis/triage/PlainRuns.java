@@ -154,12 +154,8 @@ public final class PlainRuns {
   private FailureCase caseOf(Symptom symptom, Seen seen) {
     RunOptions runOptions = executor.runOptions().withTimeLimit(limit());
     FailingRun run = new FailingRun(Plan.of(Policy.plain()), runOptions, seen.outcome(), symptom);
-    return new FailureCase(
-        new Diagnosis(
-            run, List.of(), List.of(), new Story.Rate(seen.times(), runs), null, List.of()),
-        seen.atRun(),
-        null,
-        null);
+    Story.Rate rate = new Story.Rate(seen.times(), runs);
+    return new FailureCase(Diagnosis.unordered(run, List.of(), rate), seen.atRun(), null, null);
   }
 
   private static boolean isExplained(Symptom plain, List<Symptom> known) {

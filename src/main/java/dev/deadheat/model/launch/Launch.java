@@ -27,36 +27,9 @@ public record Launch(
     TestSetting test,
     @Nullable Guest guest) {
 
-  public Launch(
-      List<String> command,
-      Path directory,
-      @Nullable Path input,
-      @Nullable String reset,
-      @Nullable String client,
-      List<String> modules,
-      boolean isPrebuilt,
-      boolean isFuzzed) {
-    this(
-        command,
-        directory,
-        input,
-        reset,
-        client,
-        modules,
-        isPrebuilt,
-        isFuzzed,
-        TestSetting.NONE,
-        null);
-  }
-
   public Launch as(TestSetting other) {
     return new Launch(
         command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, other, guest);
-  }
-
-  public Launch in(@Nullable Guest other) {
-    return new Launch(
-        command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, test, other);
   }
 
   public Launch prebuilt(boolean is) {

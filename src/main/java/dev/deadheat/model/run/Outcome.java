@@ -65,35 +65,6 @@ public record Outcome(
       Duration clock,
       Duration skipped,
       long busyWakings) {
-    /** Of a run that had no virtual clock. */
-    public Tally(
-        int threads,
-        long steps,
-        long switchPoints,
-        long calls,
-        Duration stalled,
-        long brokenHolds,
-        long divergedAt,
-        int usefulSwitches,
-        boolean isSampled,
-        Duration elapsed) {
-      this(
-          threads,
-          steps,
-          switchPoints,
-          calls,
-          stalled,
-          brokenHolds,
-          divergedAt,
-          usefulSwitches,
-          isSampled,
-          elapsed,
-          0,
-          Duration.ZERO,
-          Duration.ZERO,
-          0);
-    }
-
     /** What the run cost, in accesses. */
     public long work() {
       return steps + switchPoints * Probe.WORK_OF_A_SWITCH_POINT + otherWork;
@@ -123,6 +94,10 @@ public record Outcome(
     public Output(OptionalLong digest, String head, String errorTail) {
       this(digest, head, head, errorTail, TestPlace.NONE);
     }
+  }
+
+  public boolean exitedWith(int expected) {
+    return ending == Ending.EXITED && status == expected;
   }
 
   public Outcome withoutWitnesses() {

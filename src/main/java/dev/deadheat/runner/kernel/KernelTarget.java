@@ -254,7 +254,11 @@ public final class KernelTarget implements Target {
         0,
         0,
         channel.count(GuestTally.SAMPLED) != 0,
-        elapsed);
+        elapsed,
+        0,
+        Duration.ZERO,
+        Duration.ZERO,
+        0);
   }
 
   private void learn(LiveGuest live, Outcome outcome) throws IOException {

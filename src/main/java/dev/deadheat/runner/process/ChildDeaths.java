@@ -65,20 +65,20 @@ final class ChildDeaths {
     /** The outcome that counts: the run's own, or that at the first death which was a failure. */
     Outcome judge(Outcome whole, Function<Run, Outcome> repeat) {
       boolean wasPassedBefore = hasPassed;
-      if (passes(whole)) {
+      if (whole.exitedWith(0)) {
         hasPassed = true;
       }
       if (unknown.isEmpty() || whole.ending() == Outcome.Ending.ABANDONED) {
         return whole;
       }
-      if (passes(whole) || !wasPassedBefore) {
+      if (whole.exitedWith(0) || !wasPassedBefore) {
         Outcome spared = repeat.apply(new Run(plan, Fate.IS_SPARED));
         if (spared.ending() == Outcome.Ending.ABANDONED) {
           return spared;
         }
         // A suite that fails for another reason still says more without the deaths.
-        if (!passes(spared)
-            && (passes(whole) || !spared.output().digest().equals(whole.output().digest()))) {
+        if (!spared.exitedWith(0)
+            && (whole.exitedWith(0) || !spared.output().digest().equals(whole.output().digest()))) {
           unknown.keySet().forEach(death -> isExpected.put(death, true));
           return whole;
         }
@@ -91,9 +91,5 @@ final class ChildDeaths {
 
   Run begin(Plan plan) {
     return new Run(plan, Fate.DIES);
-  }
-
-  private static boolean passes(Outcome outcome) {
-    return outcome.ending() == Outcome.Ending.EXITED && outcome.status() == 0;
   }
 }

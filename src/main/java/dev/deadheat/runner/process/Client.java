@@ -108,7 +108,7 @@ final class Client implements AutoCloseable {
   }
 
   private boolean failedAlone(Outcome own) {
-    return own.ending() == Outcome.Ending.EXITED && own.status() == 0 && record.status() != 0;
+    return own.exitedWith(0) && record.status() != 0;
   }
 
   /** A replay waits for no hold, so it repeats a wrong answer but not a client's timeout. */

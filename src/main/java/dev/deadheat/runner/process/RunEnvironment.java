@@ -159,9 +159,10 @@ public final class RunEnvironment implements AutoCloseable {
                 ? Outcome.Ending.STUCK
                 : process.isAlive() ? Outcome.Ending.TIMED_OUT : Outcome.Ending.EXITED;
     Subprocess.kill(process);
+    Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
     Outcome.Tally tally =
         new Outcome.Tally(
-            1, 0, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ofNanos(System.nanoTime() - start));
+            1, 0, 0, 0, Duration.ZERO, 0, 0, 0, false, elapsed, 0, Duration.ZERO, Duration.ZERO, 0);
     int status = process.exitValue();
     return new Outcome(
         ending,

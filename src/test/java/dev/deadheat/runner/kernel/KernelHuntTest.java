@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.deadheat.model.launch.Guest;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.TestSetting;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Point;
@@ -81,12 +82,22 @@ class KernelHuntTest {
         .expect(0);
     List<String> modules = List.of(StockKernel.module("effects").toString());
     Launch launch =
-        new Launch(List.of(workload.toString()), folder, null, null, null, modules, false, false);
+        new Launch(
+            List.of(workload.toString()),
+            folder,
+            null,
+            null,
+            null,
+            modules,
+            false,
+            false,
+            TestSetting.NONE,
+            GUEST);
     Duration limit = Duration.ofSeconds(60);
     RunOptions runOptions =
         new RunOptions(limit, limit, 0, Set.of(), Recording.everyStepFrom(0), null);
     OutputStream nowhere = OutputStream.nullOutputStream();
-    try (KernelTarget target = KernelTarget.boot(launch.in(GUEST), nowhere, nowhere, () -> false)) {
+    try (KernelTarget target = KernelTarget.boot(launch, nowhere, nowhere, () -> false)) {
       List<Step> steps = new ArrayList<>();
       target.run(Plan.of(Policy.nonPreemptive(0)), runOptions, steps::add);
       assertThat(target.mispredicted()).isZero();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.deadheat.model.Deadline;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.TestSetting;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
@@ -60,7 +61,8 @@ class FuzzedTargetTest {
   private ProcessTarget open(boolean isFuzzed, Object... command) {
     List<String> words = Stream.of(command).map(String::valueOf).toList();
     return new ProcessTarget(
-        new Launch(words, folder, null, null, null, List.of(), false, isFuzzed),
+        new Launch(
+            words, folder, null, null, null, List.of(), false, isFuzzed, TestSetting.NONE, null),
         new VirtualEnvironment(0, 0, 0, 4),
         OutputStream.nullOutputStream(),
         OutputStream.nullOutputStream(),

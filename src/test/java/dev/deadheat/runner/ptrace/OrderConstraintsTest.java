@@ -6,6 +6,7 @@ import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.x86.Operation;
 import dev.deadheat.binary.x86.Operations;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.model.launch.TestSetting;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.NativePlan;
 import dev.deadheat.model.plan.Point;
@@ -88,7 +89,17 @@ class OrderConstraintsTest {
         .flatMap(point -> Stream.concat(Stream.of(point.site()), point.callers().stream()))
         .forEach(site -> same.put(site, List.of(site)));
     Launch launch =
-        new Launch(List.of(program.toString()), folder, null, null, null, List.of(), true, false);
+        new Launch(
+            List.of(program.toString()),
+            folder,
+            null,
+            null,
+            null,
+            List.of(),
+            true,
+            false,
+            TestSetting.NONE,
+            null);
     RunOptions runOptions =
         new RunOptions(Duration.ofMinutes(1), Duration.ZERO, 0, Set.of(), Recording.NOTHING, null);
     OutputStream nowhere = OutputStream.nullOutputStream();

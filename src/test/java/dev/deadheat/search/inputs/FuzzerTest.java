@@ -44,7 +44,21 @@ class FuzzerTest {
         null,
         List.of(),
         List.of(),
-        new Outcome.Tally(1, steps, 0, 0, Duration.ZERO, 0, 0, 0, false, Duration.ZERO),
+        new Outcome.Tally(
+            1,
+            steps,
+            0,
+            0,
+            Duration.ZERO,
+            0,
+            0,
+            0,
+            false,
+            Duration.ZERO,
+            0,
+            Duration.ZERO,
+            Duration.ZERO,
+            0),
         new Outcome.Output(OptionalLong.empty(), "", ""));
   }
 
