@@ -19,6 +19,7 @@ import dev.deadheat.model.run.RunThread;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -144,8 +145,10 @@ public final class StoryWriter {
   }
 
   private void tellPending(boolean blocked) {
-    for (Failure.PendingStep pending :
-        failure == null ? List.<Failure.PendingStep>of() : failure.others()) {
+    List<Failure.PendingStep> all = new ArrayList<>(failure == null ? List.of() : failure.others());
+    // A reader may be waiting behind a writer that waits too.
+    all.sort(Comparator.comparing(pending -> pending.step().kind() == StepKind.READ_LOCK));
+    for (Failure.PendingStep pending : all) {
       Step step = pending.step();
       if (pending.isBlocked() != blocked
           || isHeldWithAllOthers(step)

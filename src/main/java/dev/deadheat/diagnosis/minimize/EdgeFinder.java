@@ -262,6 +262,14 @@ final class EdgeFinder {
         continue;
       }
       addConflicts(step, failure.isStuck() ? Edge.Kind.CONFLICT : Edge.Kind.PENDING_CONFLICT, end);
+      if (pending.isBlocked() && step.kind() == StepKind.READ_LOCK) {
+        // A lock may keep readers out once a writer waits for it.
+        failure.others().stream()
+            .map(Failure.PendingStep::step)
+            .filter(
+                other -> other.kind() == StepKind.LOCK && other.canBeHeld() && other.overlaps(step))
+            .forEach(writer -> add(Point.at(writer), Point.at(step), Edge.Kind.CONFLICT, end));
+      }
       if (!pending.isBlocked() && step.thread().number() != lastStep.thread().number()) {
         add(Point.at(lastStep), Point.at(step), Edge.Kind.FRONTIER, end);
       }
