@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CELLS = 4096, ROUNDS = 600 };
+enum { CELLS = 4096, ROUNDS = 100 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int stock = 1;

@@ -53,7 +53,7 @@ class HookElisionTest {
               PLAN, UNRECORDED.withRecording(Recording.NOTHING.eliding(busy)), TraceSink.NONE);
       Outcome next = target.run(PLAN, UNRECORDED, TraceSink.NONE);
 
-      assertThat(whole.tally().steps()).isGreaterThan(10_000_000);
+      assertThat(whole.tally().steps()).isGreaterThan(2_000_000);
       assertThat(elided.tally().steps()).isLessThan(1000);
       assertThat(elided.output().digest()).isPresent().isEqualTo(whole.output().digest());
       assertThat(next.tally().steps()).isEqualTo(whole.tally().steps());

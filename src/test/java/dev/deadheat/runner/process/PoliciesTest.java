@@ -15,6 +15,7 @@ import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.Targets;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -94,16 +95,19 @@ class PoliciesTest {
   }
 
   @Test
-  void theWeightedWalkMakesOrdersEquallyLikely() {
+  void theWeightedWalkMakesOrdersAboutEquallyLikely() {
     Site update = updates(Policy.nonPreemptive(0)).getFirst().site();
-    Policy.Walk walk =
-        new Policy.Walk(
-            Set.of(update), Map.of(ThreadName.MAIN.child(1), 3L, ThreadName.MAIN.child(2), 3L));
+    // The order of the weights decides the draws, and that of Map.of differs between JVMs.
+    Map<ThreadName, Long> weights = new LinkedHashMap<>();
+    weights.put(ThreadName.MAIN.child(1), 3L);
+    weights.put(ThreadName.MAIN.child(2), 3L);
+    Policy.Walk walk = new Policy.Walk(Set.of(update), weights);
     Map<String, Long> counts =
         orders(
             30 * ALL_ORDERS,
             seed -> Policies.windowed(Policy.Kind.SURW, seed, SWITCH_POINTS, Set.of(), walk));
-    assertThat(counts.values()).hasSize(ALL_ORDERS).allMatch(count -> count > 10 && count < 55);
+    // Each would come 30 times, but the pick that follows main's join ignores the draw.
+    assertThat(counts.values()).hasSize(ALL_ORDERS).allMatch(count -> count > 10 && count <= 60);
   }
 
   /** How often each order of the threads' numbers comes, over so many seeds. */
