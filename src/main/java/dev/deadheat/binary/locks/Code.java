@@ -58,15 +58,11 @@ final class Code {
   /** Where a trace places this atomic: a hook's step lies just before its return address. */
   long siteOf(long atomic) {
     Instruction instruction = disassembly.at(atomic);
-    return isCall(instruction) ? instruction.getNextIP() - 1 : atomic;
+    return Disassembly.isCall(instruction) ? instruction.getNextIP() - 1 : atomic;
   }
 
   static boolean isDirect(Instruction transfer) {
     return transfer.getOp0Kind() == OpKind.NEAR_BRANCH64;
-  }
-
-  static boolean isCall(Instruction instruction) {
-    return instruction.getMnemonic() == Mnemonic.CALL;
   }
 
   static boolean isJump(Instruction instruction) {

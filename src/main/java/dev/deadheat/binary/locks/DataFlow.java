@@ -2,11 +2,9 @@ package dev.deadheat.binary.locks;
 
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.LongFunction;
 
@@ -19,14 +17,21 @@ final class DataFlow {
   private static final int MOST_PASSES = 8;
 
   /** What a loop does to one register or slot. */
-  private record Carried(boolean varies, Origins origins) {}
+  private record Carried(boolean varies, Origins origins) {
+    Value applyTo(Value value, int header, long place) {
+      Expression expression = varies ? Expression.unknown(header, place) : value.expression();
+      return new Value(expression, value.origins().and(origins));
+    }
+  }
 
   private final FlowGraph graph;
   private final LongFunction<Summary> callees;
   private final IntList order;
   private final int[] rank;
-  private final Set<Integer> headers = new HashSet<>();
+
+  /** By loop header, and then by place. */
   private final Map<Integer, Map<Long, Carried>> carried = new HashMap<>();
+
   private final NavigableSet<Long> publishedSlots = new TreeSet<>();
   private boolean hasChanged;
 
@@ -41,7 +46,7 @@ final class DataFlow {
     for (int node : order) {
       for (int next : graph.successors(node)) {
         if (rank[next] <= rank[node]) {
-          headers.add(next);
+          carried.put(next, new HashMap<>());
         }
       }
     }
@@ -65,8 +70,10 @@ final class DataFlow {
     Map<Integer, MachineState> atHeader = new HashMap<>();
     for (int node : order) {
       MachineState state = Objects.requireNonNull(arriving.remove(node));
-      if (headers.contains(node)) {
-        applyCarried(node, state);
+      Map<Long, Carried> changes = carried.get(node);
+      if (changes != null) {
+        changes.forEach(
+            (place, change) -> state.set(place, change.applyTo(state.get(place), node, place)));
         atHeader.put(node, state.copy());
       }
       // What happens inside abort() and its like is of no interest.
@@ -92,22 +99,8 @@ final class DataFlow {
     return effects;
   }
 
-  private void applyCarried(int header, MachineState state) {
-    carried
-        .getOrDefault(header, Map.of())
-        .forEach(
-            (place, change) -> {
-              Value value = state.get(place).alsoFrom(change.origins());
-              state.set(
-                  place,
-                  change.varies()
-                      ? new Value(Expression.unknown(header, place), value.origins())
-                      : value);
-            });
-  }
-
   private void noteCarried(int header, MachineState first, MachineState again) {
-    Map<Long, Carried> known = carried.computeIfAbsent(header, _ -> new HashMap<>());
+    Map<Long, Carried> known = Objects.requireNonNull(carried.get(header));
     first.forEachPlace(
         place -> {
           Value before = first.get(place);

@@ -2,13 +2,16 @@ package dev.deadheat.binary.locks;
 
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
+import dev.deadheat.binary.x86.Disassembly;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +32,7 @@ final class FlowGraph {
     }
 
     boolean isCall() {
-      return hook == null && (isTailCall || Code.isCall(instruction));
+      return hook == null && (isTailCall || Disassembly.isCall(instruction));
     }
 
     boolean isBranch() {
@@ -94,25 +97,32 @@ final class FlowGraph {
 
   /** The nodes that the entry reaches, each before its successors except along back edges. */
   IntList reversePostorder() {
-    IntList order = new IntArrayList();
-    int[] nextEdge = new int[size()];
-    boolean[] seen = new boolean[size()];
-    IntArrayList path = IntArrayList.of(0);
-    seen[0] = true;
-    while (!path.isEmpty()) {
-      int node = path.topInt();
-      if (nextEdge[node] == successors(node).size()) {
-        order.add(path.popInt());
-      } else {
-        int next = successors(node).getInt(nextEdge[node]++);
-        if (!seen[next]) {
-          seen[next] = true;
-          path.push(next);
-        }
-      }
-    }
+    IntList order = new DepthFirst(successors, (_, _) -> true).from(0);
     Collections.reverse(order);
     return order;
+  }
+
+  /**
+   * The loops of two or more nodes along the kept edges: strongly connected components, by
+   * Kosaraju's algorithm. Unlike natural loops, these may have several entries, as compiled futex
+   * locks do.
+   */
+  List<Set<Integer>> loops(DepthFirst.EdgeFilter filter) {
+    DepthFirst forward = new DepthFirst(successors, filter);
+    DepthFirst backward = new DepthFirst(predecessors, (to, from) -> filter.keeps(from, to));
+    IntArrayList roots = new IntArrayList();
+    for (int node = 0; node < size(); node++) {
+      roots.addAll(forward.from(node));
+    }
+    List<Set<Integer>> loops = new ArrayList<>();
+    while (!roots.isEmpty()) {
+      IntList component = backward.from(roots.popInt());
+      if (component.size() > 1) {
+        component.sort((a, b) -> forward.preorder(b) - forward.preorder(a));
+        loops.add(new LinkedHashSet<>(component));
+      }
+    }
+    return loops.reversed();
   }
 
   private static Map<Integer, Integer> search(

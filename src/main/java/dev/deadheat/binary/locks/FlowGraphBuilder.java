@@ -27,7 +27,7 @@ final class FlowGraphBuilder {
     for (Entry part : function.parts()) {
       entered.addAll(part.landingPads());
       for (Instruction instruction : code.decode(part)) {
-        nodeAt.put(instruction.getIP(), graph.add(nodeFor(instruction)));
+        nodeAt.put(instruction.getIP(), graph.add(nodeFor(instruction, false)));
       }
     }
     int count = graph.size();
@@ -38,12 +38,10 @@ final class FlowGraphBuilder {
     return graph;
   }
 
-  private Node nodeFor(Instruction instruction) {
-    if (Code.isCall(instruction)) {
-      long callee = code.target(instruction);
-      return new Node(instruction, false, callee, code.hook(callee));
-    }
-    return new Node(instruction, false, Code.NO_TARGET, null);
+  private Node nodeFor(Instruction instruction, boolean isTailCall) {
+    long callee =
+        isTailCall || Disassembly.isCall(instruction) ? code.target(instruction) : Code.NO_TARGET;
+    return new Node(instruction, isTailCall, callee, code.hook(callee));
   }
 
   private void connect(int node) {
@@ -90,10 +88,9 @@ final class FlowGraphBuilder {
   }
 
   private void addTailCall(int jump) {
-    Instruction instruction = graph.node(jump).instruction();
-    long callee = code.target(instruction);
-    if (!table.neverReturns(callee)) {
-      graph.connect(jump, graph.add(new Node(instruction, true, callee, code.hook(callee))));
+    Node call = nodeFor(graph.node(jump).instruction(), true);
+    if (!table.neverReturns(call.callee())) {
+      graph.connect(jump, graph.add(call));
     }
   }
 

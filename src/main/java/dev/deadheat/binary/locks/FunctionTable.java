@@ -2,6 +2,7 @@ package dev.deadheat.binary.locks;
 
 import com.github.icedland.iced.x86.Instruction;
 import dev.deadheat.binary.elf.UnwindTable.Entry;
+import dev.deadheat.binary.x86.Disassembly;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -87,7 +88,7 @@ final class FunctionTable {
     for (Instruction instruction : code.decode(part.entry)) {
       part.hasAtomic |= Code.isAtomic(instruction);
       part.hasReturn |= Code.isReturn(instruction);
-      if (Code.isCall(instruction)) {
+      if (Disassembly.isCall(instruction)) {
         long callee = code.target(instruction);
         part.callees.add(callee);
         calls.merge(callee, 1, Integer::sum);

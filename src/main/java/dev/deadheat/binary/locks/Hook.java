@@ -2,23 +2,28 @@ package dev.deadheat.binary.locks;
 
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a call to one of the compilers' hooks stands for. Its first argument is the address. */
+/**
+ * What a call to one of the compilers' hooks stands for. Its first argument is the address. The
+ * atomics are named as their hooks are.
+ */
 enum Hook {
   /** Announces an access or a call, which the code then makes itself. */
   NOTICE,
   LOAD,
   STORE,
   EXCHANGE,
-  ADD,
-  SUBTRACT,
-  OR,
-  AND,
+  FETCH_ADD,
+  FETCH_SUB,
+  FETCH_OR,
+  FETCH_AND,
   /** Takes the expected value, and returns the one that it found. */
-  COMPARE_VALUE,
+  COMPARE_EXCHANGE_VAL,
   /** Takes the expected value by address, leaves the found one there, and says if they agree. */
-  COMPARE_IN_PLACE,
+  COMPARE_EXCHANGE_STRONG,
+  COMPARE_EXCHANGE_WEAK,
   OTHER_UPDATE;
 
   private static final Pattern ATOMIC = Pattern.compile("__tsan_atomic(\\d+)_(\\w+)");
@@ -34,18 +39,10 @@ enum Hook {
     if (atomic.group(1).equals("128") && !operation.equals("load")) {
       return OTHER_UPDATE;
     }
-    return switch (operation) {
-      case "load" -> LOAD;
-      case "store" -> STORE;
-      case "exchange" -> EXCHANGE;
-      case "fetch_add" -> ADD;
-      case "fetch_sub" -> SUBTRACT;
-      case "fetch_or" -> OR;
-      case "fetch_and" -> AND;
-      case "compare_exchange_val" -> COMPARE_VALUE;
-      case "compare_exchange_strong", "compare_exchange_weak" -> COMPARE_IN_PLACE;
-      default -> OTHER_UPDATE;
-    };
+    return Stream.of(values())
+        .filter(hook -> hook.name().equalsIgnoreCase(operation))
+        .findFirst()
+        .orElse(OTHER_UPDATE);
   }
 
   /** Whether a plain build has a locked instruction in its place. */

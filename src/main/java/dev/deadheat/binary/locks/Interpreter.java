@@ -92,14 +92,14 @@ final class Interpreter {
       case LOAD -> setRegister(Register.RAX, load(address));
       case STORE -> store(address, second);
       case EXCHANGE -> update(Kind.SWAP, address, second, Value.ZERO);
-      case ADD -> update(Kind.ADD, address, second, Value.ZERO);
-      case SUBTRACT ->
+      case FETCH_ADD -> update(Kind.ADD, address, second, Value.ZERO);
+      case FETCH_SUB ->
           update(Kind.ADD, address, Value.ZERO.combine(Mnemonic.SUB, second), Value.ZERO);
-      case OR -> update(Kind.SET_BITS, address, second, Value.ZERO);
-      case AND -> update(Kind.CLEAR_BITS, address, second, Value.ZERO);
+      case FETCH_OR -> update(Kind.SET_BITS, address, second, Value.ZERO);
+      case FETCH_AND -> update(Kind.CLEAR_BITS, address, second, Value.ZERO);
       case OTHER_UPDATE -> update(Kind.OTHER_ATOMIC, address, second, Value.ZERO);
-      case COMPARE_VALUE -> update(Kind.COMPARE_AND_SWAP, address, third, second);
-      case COMPARE_IN_PLACE -> {
+      case COMPARE_EXCHANGE_VAL -> update(Kind.COMPARE_AND_SWAP, address, third, second);
+      case COMPARE_EXCHANGE_STRONG, COMPARE_EXCHANGE_WEAK -> {
         update(Kind.COMPARE_AND_SWAP, address, third, load(second));
         store(second, state.get(Register.RAX));
         setRegister(Register.RAX, unknown(Register.RAX, Origins.read(node)));

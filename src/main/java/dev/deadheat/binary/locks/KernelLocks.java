@@ -159,7 +159,7 @@ public final class KernelLocks {
           && body.callsWith(ARGUMENT).stream()
               .anyMatch(call -> contends(body.graph().node(call).callee(), depth + 1));
     }
-    return !Loops.in(body.graph(), (_, _) -> true).isEmpty()
+    return !body.graph().loops((_, _) -> true).isEmpty()
         && body.effects()
             .all()
             .anyMatch(access -> access.isAtomic() && access.word().equals(ARGUMENT));

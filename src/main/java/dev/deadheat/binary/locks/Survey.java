@@ -1,10 +1,10 @@
 package dev.deadheat.binary.locks;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,8 +20,6 @@ final class Survey {
 
   private static final int DEEPEST_HELPER = 6;
 
-  private record Visit(Function function, Iterator<Long> callees) {}
-
   private final FunctionTable table;
   private final Map<Long, Summary> summaries = new HashMap<>();
   private final Set<Long> lockers = new HashSet<>();
@@ -36,25 +34,21 @@ final class Survey {
   }
 
   void visitAll() {
-    unfinished.addAll(table.byEntry().keySet());
-    Set<Long> seen = new HashSet<>();
-    Deque<Visit> path = new ArrayDeque<>();
-    for (Function root : table.byEntry().values()) {
-      if (seen.add(root.entry())) {
-        path.push(new Visit(root, root.callees().iterator()));
-      }
-      while (!path.isEmpty()) {
-        Iterator<Long> callees = path.getFirst().callees();
-        if (callees.hasNext()) {
-          Function callee = table.byEntry().get(callees.next());
-          if (callee != null && seen.add(callee.entry())) {
-            path.push(new Visit(callee, callee.callees().iterator()));
-          }
-        } else {
-          finish(path.pop().function());
-        }
-      }
+    List<Function> functions = List.copyOf(table.byEntry().values());
+    List<Long> entries = List.copyOf(table.byEntry().keySet());
+    unfinished.addAll(entries);
+    List<IntList> callees =
+        functions.stream().map(each -> indexes(each.callees(), entries)).toList();
+    DepthFirst calls = new DepthFirst(callees, (_, callee) -> callee >= 0);
+    for (int root = 0; root < functions.size(); root++) {
+      calls.from(root).forEach(index -> finish(functions.get(index)));
     }
+  }
+
+  /** Negative for a function of another file. */
+  private static IntList indexes(Set<Long> callees, List<Long> entries) {
+    return IntArrayList.toList(
+        callees.stream().mapToInt(at -> Collections.binarySearch(entries, at)));
   }
 
   Summary summary(long entry) {

@@ -137,7 +137,7 @@ final class UndescribedCode {
       long target = instruction.getNearBranchTarget();
       if (instruction.isInvalid()) {
         invalid.add(here);
-      } else if (Code.isCall(instruction)) {
+      } else if (Disassembly.isCall(instruction)) {
         called.add(target);
       } else if (staysInFunction(instruction)) {
         spans.add(new Range(Math.min(here, target), Math.abs(target - here)));
@@ -145,7 +145,7 @@ final class UndescribedCode {
         tailCalled.add(target);
       }
       isReached = Code.fallsThrough(instruction);
-      followsCall = Code.isCall(instruction);
+      followsCall = Disassembly.isCall(instruction);
       lastJump = Code.isJump(instruction) ? target : Code.NO_TARGET;
       lastEnd = instruction.getNextIP();
     }

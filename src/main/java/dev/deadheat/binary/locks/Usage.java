@@ -38,11 +38,14 @@ final class Usage {
     slowPaths.forEach(lock -> usesAsSlowPath.merge(lock, 1, Integer::sum));
     called.forEach(
         (lock, unlocks) -> votes.computeIfAbsent(lock, _ -> new ArrayList<>()).add(unlocks));
-    effects
-        .all()
-        .filter(access -> access.isAttempt() && access.isSeen())
-        .filter(attempt -> !effects.testsOf(attempt.node()).isEmpty())
-        .forEach(attempt -> noteAttempt(graph, effects, attempt));
+    for (Access attempt : effects.all().filter(Access::isAttempt).toList()) {
+      if (attempt.isSeen() && !effects.testsOf(attempt.node()).isEmpty()) {
+        Acquisition tried = Acquisition.onItsWord(LockKind.TEST_AND_SET, attempt);
+        for (long unlock : releasers(graph, effects, tried)) {
+          attemptsBefore.computeIfAbsent(unlock, _ -> new HashSet<>()).add(attempt.instruction());
+        }
+      }
+    }
   }
 
   /** Whether callers mostly try the lock themselves before they call this. */
@@ -68,13 +71,6 @@ final class Usage {
   /** The atomics that are tried once on a word which this function is then called to write. */
   Set<Long> attemptsBefore(long unlock) {
     return attemptsBefore.getOrDefault(unlock, Set.of());
-  }
-
-  private void noteAttempt(FlowGraph graph, Effects effects, Access attempt) {
-    Acquisition tried = Acquisition.onItsWord(LockKind.TEST_AND_SET, attempt);
-    for (long unlock : releasers(graph, effects, tried)) {
-      attemptsBefore.computeIfAbsent(unlock, _ -> new HashSet<>()).add(attempt.instruction());
-    }
   }
 
   private static List<Long> releasers(FlowGraph graph, Effects effects, Acquisition taken) {

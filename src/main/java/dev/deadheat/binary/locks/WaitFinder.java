@@ -92,12 +92,12 @@ final class WaitFinder {
   }
 
   private void search(Predicate<Access> breaksLoop, Predicate<Expression> mayBeAwaited) {
-    Loops.EdgeFilter idle =
+    DepthFirst.EdgeFilter idle =
         (from, to) ->
             !effects.has(from, breaksLoop)
                 && !findsFree(from, to)
                 && emulationEdges.getOrDefault(from, -1) != to;
-    for (Set<Integer> loop : Loops.in(graph, idle)) {
+    for (Set<Integer> loop : graph.loops(idle)) {
       if (loop.size() <= LARGEST_LOOP) {
         for (int node : loop) {
           if (graph.node(node).isBranch() && leaves(node, loop)) {

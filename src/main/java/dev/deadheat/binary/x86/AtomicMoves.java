@@ -82,7 +82,8 @@ public final class AtomicMoves {
       return Shape.OTHER;
     }
     int own = line.size() - 1;
-    if (reads(code, access) && writes(code, access)) {
+    int use = memoryAccess(code, access);
+    if (Operands.reads(use) && Operands.writes(use)) {
       return Shape.UPDATE;
     }
     for (int count = 0; count < LONGEST_UPDATE; count++) {
@@ -103,7 +104,7 @@ public final class AtomicMoves {
    */
   private static int storeOfUpdate(Disassembly code, List<Instruction> line, int load) {
     Instruction first = line.get(load);
-    if (!reads(code, first)) {
+    if (!Operands.reads(memoryAccess(code, first))) {
       return -1;
     }
     Taint taint = Taint.NONE.after(first, code.info(first), true);
@@ -118,7 +119,8 @@ public final class AtomicMoves {
         return -1;
       }
       boolean isTainted = taint.reachesInputOf(next, code.info(next));
-      if (isTainted && isComputed && writes(code, next) && haveOneOperand(first, next)) {
+      boolean stores = Operands.writes(memoryAccess(code, next));
+      if (isTainted && isComputed && stores && haveOneOperand(first, next)) {
         return index;
       }
       isComputed |= isTainted && !COPIES.contains(next.getMnemonic());
@@ -131,14 +133,6 @@ public final class AtomicMoves {
     return a.getMemoryBase() == b.getMemoryBase()
         && a.getMemoryIndex() == b.getMemoryIndex()
         && a.getMemoryDisplacement64() == b.getMemoryDisplacement64();
-  }
-
-  private static boolean reads(Disassembly code, Instruction instruction) {
-    return Operands.reads(memoryAccess(code, instruction));
-  }
-
-  private static boolean writes(Disassembly code, Instruction instruction) {
-    return Operands.writes(memoryAccess(code, instruction));
   }
 
   private static int memoryAccess(Disassembly code, Instruction instruction) {

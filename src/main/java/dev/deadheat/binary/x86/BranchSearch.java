@@ -42,7 +42,7 @@ final class BranchSearch {
   /** Whether what the instruction reads from memory reaches a branch. */
   boolean fromLoad(Instruction load) {
     InstructionInfo info = code.info(load);
-    return Operands.readsMemory(info)
+    return Operands.loads(info).findAny().isPresent()
         && (decides(load) || from(load.getNextIP(), Taint.NONE.after(load, info, true)));
   }
 
@@ -107,8 +107,7 @@ final class BranchSearch {
 
   /** gcc moves a function's unlikely paths into a symbol of their own. */
   private static String hotName(Symbol symbol) {
-    int suffix = symbol.name().indexOf(".cold");
-    return suffix < 0 ? symbol.name() : symbol.name().substring(0, suffix);
+    return symbol.name().split("\\.cold", 2)[0];
   }
 
   private static boolean decides(Instruction instruction) {

@@ -101,7 +101,7 @@ public final class Disassembly {
         : Optional.empty();
   }
 
-  static boolean isCall(Instruction instruction) {
+  public static boolean isCall(Instruction instruction) {
     return instruction.getMnemonic() == Mnemonic.CALL;
   }
 

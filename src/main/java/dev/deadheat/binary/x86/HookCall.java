@@ -46,10 +46,7 @@ final class HookCall {
     long address = call.getNextIP();
     for (int step = 0; step < LOAD_DISTANCE; step++) {
       Instruction instruction = code.at(address);
-      for (UsedMemory operand : code.info(instruction).getUsedMemory()) {
-        if (!Operands.reads(operand.getAccess())) {
-          continue;
-        }
+      for (UsedMemory operand : Operands.loads(code.info(instruction)).toList()) {
         long distance = machine.address(operand) - announced;
         if (distance < size && distance > -MemorySize.getSize(operand.getMemorySize())) {
           loads.add(instruction);

@@ -10,6 +10,8 @@ import com.github.icedland.iced.x86.info.UsedRegister;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 
 /** What instructions and calls read and write. Registers are named by their full width. */
 public final class Operands {
@@ -59,13 +61,13 @@ public final class Operands {
         || (operand.getBase() == Register.RBP && operand.getDisplacement() < 0);
   }
 
-  static boolean readsMemory(InstructionInfo info) {
-    for (UsedMemory memory : info.getUsedMemory()) {
-      if (reads(memory.getAccess())) {
-        return true;
-      }
-    }
-    return false;
+  /** Implicit operands too, such as the stack of a push. */
+  static Stream<UsedMemory> memory(InstructionInfo info) {
+    return StreamSupport.stream(info.getUsedMemory().spliterator(), false);
+  }
+
+  static Stream<UsedMemory> loads(InstructionInfo info) {
+    return memory(info).filter(operand -> reads(operand.getAccess()));
   }
 
   /** The registers read for their value, and not merely to form an address. */

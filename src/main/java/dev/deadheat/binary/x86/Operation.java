@@ -5,7 +5,6 @@ import com.github.icedland.iced.x86.MemorySize;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.info.InstructionInfoFactory;
 import com.github.icedland.iced.x86.info.UsedMemory;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -98,8 +97,6 @@ public record Operation(Kind kind, Instruction instruction, String callee, boole
   }
 
   public List<UsedMemory> memory() {
-    List<UsedMemory> operands = new ArrayList<>();
-    new InstructionInfoFactory().getInfo(instruction).getUsedMemory().forEach(operands::add);
-    return operands;
+    return Operands.memory(new InstructionInfoFactory().getInfo(instruction)).toList();
   }
 }

@@ -154,14 +154,10 @@ public final class Operations {
       return file.isWritable(address)
           && file.section(".got").filter(got -> got.contains(address)).isEmpty();
     }
-    for (UsedMemory operand : code.info(instruction).getUsedMemory()) {
-      if (!Operands.isInFrame(operand)
-          && operand.getSegment() != Register.FS
-          && !isShadow(operand)) {
-        return true;
-      }
-    }
-    return false;
+    return Operands.memory(code.info(instruction))
+        .anyMatch(
+            used ->
+                !Operands.isInFrame(used) && used.getSegment() != Register.FS && !isShadow(used));
   }
 
   private static boolean isShadow(UsedMemory operand) {

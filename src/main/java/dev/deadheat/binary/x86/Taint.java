@@ -9,11 +9,12 @@ import com.github.icedland.iced.x86.info.InstructionInfo;
 import com.github.icedland.iced.x86.info.OpAccess;
 import com.github.icedland.iced.x86.info.UsedMemory;
 import com.github.icedland.iced.x86.info.UsedRegister;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 
 /** The registers, flags and stack bytes that hold one value, or something computed from it. */
 record Taint(Set<Integer> registers, int flags, Set<StackByte> stack) {
@@ -39,13 +40,8 @@ record Taint(Set<Integer> registers, int flags, Set<StackByte> stack) {
   }
 
   boolean reachesInputOf(Instruction instruction, InstructionInfo info) {
-    for (UsedMemory memory : info.getUsedMemory()) {
-      if (Operands.reads(memory.getAccess())
-          && stackBytes(memory).stream().anyMatch(stack::contains)) {
-        return true;
-      }
-    }
     return reachesFlagsOf(instruction)
+        || Operands.loads(info).anyMatch(load -> !Collections.disjoint(stack, stackBytes(load)))
         || Operands.dataRegisters(instruction, info).stream().anyMatch(registers::contains);
   }
 
@@ -115,10 +111,6 @@ record Taint(Set<Integer> registers, int flags, Set<StackByte> stack) {
   }
 
   static List<StackByte> stackBytes(int base, long offset, long length) {
-    List<StackByte> bytes = new ArrayList<>();
-    for (long index = 0; index < length; index++) {
-      bytes.add(new StackByte(base, offset + index));
-    }
-    return bytes;
+    return LongStream.range(0, length).mapToObj(at -> new StackByte(base, offset + at)).toList();
   }
 }
