@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -52,10 +51,8 @@ public final class JunitReport {
                     SearchWords.lastOutput(result).stream())
                 .collect(Collectors.joining("\n"))));
     result.tests().forEach(test -> cases.add(caseOf(test, content)));
-    Set<String> listed =
-        result.tests().stream()
-            .flatMap(test -> test.findings().stream())
-            .collect(Collectors.toSet());
+    List<String> listed =
+        result.tests().stream().flatMap(test -> test.findings().stream()).toList();
     content.findings(_ -> true).stream()
         .filter(finding -> !listed.contains(finding.id()))
         .forEach(finding -> cases.add(caseOf(finding, content)));

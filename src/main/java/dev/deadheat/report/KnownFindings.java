@@ -3,6 +3,7 @@ package dev.deadheat.report;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.identity.Bug;
+import dev.deadheat.model.run.LoadedModule;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -49,7 +50,7 @@ public final class KnownFindings implements Predicate<Finding> {
             finding.races().stream().flatMap(race -> race.activities().stream()),
             finding.threads().stream())
         .flatMap(activity -> Stream.ofNullable(activity.place().file()))
-        .map(file -> file.substring(file.lastIndexOf('/') + 1))
+        .map(LoadedModule::fileName)
         .collect(Collectors.toSet());
   }
 }

@@ -4,6 +4,7 @@ import dev.deadheat.model.finding.Assessment;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.run.LoadedModule;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -58,7 +59,7 @@ public record ReportContent(
 
   /** The file's name alone, since the folder may be one of Deadheat's own. */
   String program() {
-    return command.getFirst().substring(command.getFirst().lastIndexOf('/') + 1);
+    return LoadedModule.fileName(command.getFirst());
   }
 
   String commandLine() {

@@ -13,22 +13,17 @@ import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Places in SARIF. GitHub finds a file only by its path in the repository. */
-final class SarifLocations {
+record SarifLocations(Path root, Path directory, String program) {
   static final String ROOT = "%SRCROOT%";
 
-  private final Path root;
-  private final Path directory;
-  private final String program;
-
   /** The root is that of the checkout which holds the directory, or else the directory. */
-  SarifLocations(Path directory, String program) {
-    this.program = program;
-    this.directory = directory;
-    root =
+  static SarifLocations in(Path directory, String program) {
+    Path root =
         Stream.iterate(directory, Objects::nonNull, Path::getParent)
             .filter(folder -> Files.exists(folder.resolve(".git")))
             .findFirst()
             .orElse(directory);
+    return new SarifLocations(root, directory, program);
   }
 
   String rootUri() {

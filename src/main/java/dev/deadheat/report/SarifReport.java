@@ -48,7 +48,7 @@ public final class SarifReport {
 
   private SarifReport(ReportContent content) {
     this.content = content;
-    locations = new SarifLocations(content.directory(), content.command().getFirst());
+    locations = SarifLocations.in(content.directory(), content.command().getFirst());
   }
 
   public static String render(ReportContent content) {

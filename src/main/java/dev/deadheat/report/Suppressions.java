@@ -21,7 +21,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Applies suppressions to findings as ThreadSanitizer applies them to its warnings. */
-public final class Suppressions {
+public record Suppressions(
+    List<Suppression> all,
+    Map<String, List<String>> saved,
+    Function<Finding, List<Suppressions>> ofProgram,
+    Function<Site, List<String>> interceptors) {
   private static final int MOST_MEGABYTES = 16;
 
   /** The name of a lambda holds a # too, but never after a space. */
@@ -30,22 +34,6 @@ public final class Suppressions {
   /** The release of a block is saved with no site, so its call cannot be read. */
   private static final List<String> RELEASES =
       List.of("free", "__interceptor_free", "operator delete");
-
-  private final List<Suppression> all;
-  private final Map<String, List<String>> saved;
-  private final Function<Finding, List<Suppressions>> ofProgram;
-  private final Function<Site, List<String>> interceptors;
-
-  private Suppressions(
-      List<Suppression> all,
-      Map<String, List<String>> saved,
-      Function<Finding, List<Suppressions>> ofProgram,
-      Function<Site, List<String>> interceptors) {
-    this.all = all;
-    this.saved = saved;
-    this.ofProgram = ofProgram;
-    this.interceptors = interceptors;
-  }
 
   private Suppressions(List<Suppression> all) {
     this(all, Map.of(), _ -> List.of(), _ -> List.of());

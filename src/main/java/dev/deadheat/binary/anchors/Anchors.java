@@ -1,7 +1,6 @@
 package dev.deadheat.binary.anchors;
 
 import dev.deadheat.binary.Modules;
-import dev.deadheat.binary.debuginfo.SourceFiles;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.binary.x86.Operation;
 import dev.deadheat.binary.x86.Operations;
@@ -13,18 +12,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** Describes sites in words of the source, so that they outlive their build. */
-public final class Anchors {
+public record Anchors(Modules modules, Symbolizer symbolizer) {
   /** The steps of one line lie close together, and naming a whole function's would be slow. */
   private static final int LINE_REACH = 512;
-
-  private final Modules modules;
-  private final Symbolizer symbolizer;
-  private final SourceFiles sources = new SourceFiles();
-
-  public Anchors(Modules modules, Symbolizer symbolizer) {
-    this.modules = modules;
-    this.symbolizer = symbolizer;
-  }
 
   /** Leaves out the sites that have no source line. */
   public Map<Site, Anchor> of(Collection<Site> sites) {
@@ -48,7 +38,7 @@ public final class Anchors {
             .filter(other -> step.isLike(SourceStep.of(site.module(), 0, other, code, symbolizer)))
             .map(Operation::offset)
             .toList();
-    List<Anchor.Line> lines = step.frames().stream().map(sources::line).toList();
+    List<Anchor.Line> lines = symbolizer.lines(site);
     int rank = Math.max(0, alike.indexOf(operation.offset()));
     return new Anchor(
         lines, step.kind(), step.subject(), operation.size(), rank, Math.max(1, alike.size()));

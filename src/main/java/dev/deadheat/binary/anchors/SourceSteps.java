@@ -1,7 +1,6 @@
 package dev.deadheat.binary.anchors;
 
 import dev.deadheat.binary.debuginfo.LineTable;
-import dev.deadheat.binary.debuginfo.SourceFiles;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.kernel.KernelFiles;
@@ -9,6 +8,7 @@ import dev.deadheat.binary.x86.Operations;
 import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.LoadedModule;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Comparator;
@@ -32,7 +32,6 @@ final class SourceSteps {
   private final Operations code;
   private final Symbolizer symbolizer;
   private final LineTable table;
-  private final SourceFiles sources = new SourceFiles();
   private final Map<Long, List<SourceStep>> stepsByFunction = new HashMap<>();
 
   SourceSteps(String module, ElfFile file, Symbolizer symbolizer) {
@@ -52,7 +51,7 @@ final class SourceSteps {
 
   /** All steps of the functions that have code of a line near this one. */
   List<SourceStep> near(Anchor.Line saved) {
-    String name = LineTable.nameOf(saved.file());
+    String name = LoadedModule.fileName(saved.file());
     // If no file has its name, it may have been renamed.
     Collection<String> names = table.files().contains(name) ? List.of(name) : table.files();
     TreeMap<Long, ElfFile.Range> functions = new TreeMap<>();
@@ -82,17 +81,17 @@ final class SourceSteps {
             .limit(MOST_LINES_OF_ONE_TEXT)
             .flatMap(row -> symbolizer.frames(new Site(module, row.address())).stream())
             .flatMap(frame -> Stream.ofNullable(frame.file()))
-            .filter(file -> LineTable.nameOf(file).equals(name))
+            .filter(file -> LoadedModule.fileName(file).equals(name))
             .findFirst()
             .orElse(saved.file());
-    List<String> lines = sources.linesOf(path);
+    List<String> lines = symbolizer.sources().linesOf(path);
     Stream<Integer> sameText =
         IntStream.rangeClosed(1, saved.text().isEmpty() ? 0 : lines.size())
             .filter(number -> lines.get(number - 1).equals(saved.text()))
             .boxed()
             .sorted(Comparator.comparingInt(number -> Math.abs(number - saved.number())))
             .limit(MOST_LINES_OF_ONE_TEXT);
-    boolean mayBeEdited = name.equals(LineTable.nameOf(saved.file())) || defines(lines, saved);
+    boolean mayBeEdited = name.equals(LoadedModule.fileName(saved.file())) || defines(lines, saved);
     return Stream.concat(sameText, mayBeEdited ? Stream.of(saved.number()) : Stream.empty())
         .toList();
   }
@@ -113,10 +112,11 @@ final class SourceSteps {
 
   /** In gcc's DWARF 5, addr2line can name a header for the source file, so the saved name wins. */
   Anchor.Line lineOf(Frame frame, Anchor.Line saved) {
-    String name = LineTable.nameOf(saved.file());
+    String name = LoadedModule.fileName(saved.file());
     String file = Objects.toString(frame.file(), "");
-    boolean isMisnamed = table.files().contains(name) && !LineTable.nameOf(file).equals(name);
-    return sources.line(
-        new Frame(frame.function(), isMisnamed ? saved.file() : file, frame.line()));
+    boolean isMisnamed = table.files().contains(name) && !LoadedModule.fileName(file).equals(name);
+    return symbolizer
+        .sources()
+        .line(new Frame(frame.function(), isMisnamed ? saved.file() : file, frame.line()));
   }
 }

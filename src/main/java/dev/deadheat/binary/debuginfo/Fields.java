@@ -4,7 +4,6 @@ import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.kernel.KernelFiles;
 import dev.deadheat.model.finding.Frame;
-import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.Site;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -25,7 +24,6 @@ public final class Fields {
   private final Modules modules;
   private final Symbolizer symbolizer;
   private final BooleanSupplier mustStop;
-  private final SourceFiles sources = new SourceFiles();
   private final Map<String, DebugInfo> debugInfo = new HashMap<>();
   private final Map<Site, List<Scope>> scopes = new HashMap<>();
 
@@ -72,7 +70,7 @@ public final class Fields {
   /** The words on the source lines of these frames. */
   public synchronized Set<String> wordsAt(List<Frame> frames) {
     return frames.stream()
-        .flatMap(frame -> WORD.matcher(sources.line(frame).text()).results())
+        .flatMap(frame -> WORD.matcher(symbolizer.sources().line(frame).text()).results())
         .map(MatchResult::group)
         .collect(Collectors.toSet());
   }
@@ -84,12 +82,10 @@ public final class Fields {
   }
 
   private List<Scope> scopesAt(Site site) {
-    List<Frame> frames = symbolizer.frames(site);
-    List<Anchor.Line> lines = frames.stream().map(sources::line).toList();
     return functionAt(site)
-        .filter(_ -> frames.getFirst().file() != null)
+        .filter(_ -> symbolizer.frames(site).getFirst().file() != null)
         .flatMap(function -> debugInfoOf(site).function(function))
-        .map(function -> Scope.along(debugInfoOf(site), function, lines))
+        .map(function -> Scope.along(debugInfoOf(site), function, symbolizer.lines(site)))
         .orElse(List.of());
   }
 

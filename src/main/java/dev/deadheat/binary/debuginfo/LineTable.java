@@ -3,6 +3,7 @@ package dev.deadheat.binary.debuginfo;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.run.LoadedModule;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -35,13 +36,10 @@ public final class LineTable {
   }
 
   private void add(Matcher row) {
-    LongArrayList rows = rowsByFile.computeIfAbsent(nameOf(row.group(1)), _ -> new LongArrayList());
+    LongArrayList rows =
+        rowsByFile.computeIfAbsent(LoadedModule.fileName(row.group(1)), _ -> new LongArrayList());
     rows.add(Long.parseLong(row.group(2)));
     rows.add(Long.parseUnsignedLong(row.group(3), 16));
-  }
-
-  public static String nameOf(String path) {
-    return path.substring(path.lastIndexOf('/') + 1);
   }
 
   /** Their names, without folders. */

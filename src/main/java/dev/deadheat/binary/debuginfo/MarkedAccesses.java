@@ -1,6 +1,6 @@
 package dev.deadheat.binary.debuginfo;
 
-import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  * Tells which accesses of kernel code are meant to race. READ_ONCE compiles to a plain load, so the
  * debug information must show it: by an inlined accessor's name, or by the text of the line.
  */
-public final class MarkedAccesses {
+public record MarkedAccesses(Symbolizer symbolizer) {
   public enum Mark {
     /** By READ_ONCE, an atomic's accessor, or the like. */
     ONCE,
@@ -37,22 +37,15 @@ public final class MarkedAccesses {
 
   private static final Pattern DATA_RACE = Pattern.compile("\\bdata_race\\s*\\(");
 
-  private final Symbolizer symbolizer;
-  private final SourceFiles sources = new SourceFiles();
-
-  public MarkedAccesses(Symbolizer symbolizer) {
-    this.symbolizer = symbolizer;
-  }
-
   /** A line is judged as a whole, though it may have other accesses too. */
   public Mark at(Site site) {
-    List<Frame> frames = symbolizer.frames(site);
-    if (frames.stream().anyMatch(frame -> DATA_RACE.matcher(sources.line(frame).text()).find())) {
+    List<Anchor.Line> lines = symbolizer.lines(site);
+    if (lines.stream().anyMatch(each -> DATA_RACE.matcher(each.text()).find())) {
       return Mark.DATA_RACE;
     }
-    String line = sources.line(frames.getFirst()).text();
+    String line = lines.getFirst().text();
     if (MACRO.matcher(line).find()
-        || frames.stream().anyMatch(frame -> ACCESSOR.matcher(frame.function()).matches())) {
+        || lines.stream().anyMatch(each -> ACCESSOR.matcher(each.function()).matches())) {
       return Mark.ONCE;
     }
     return line.isEmpty() ? Mark.UNKNOWN : Mark.PLAIN;

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +33,7 @@ final class Readelf {
 
   private static final Pattern VERSION = Pattern.compile(" \\d+\\.\\d");
 
-  private record Reference(Entry from, long to, boolean isType) {}
+  private record Reference(long to, Consumer<@Nullable Entry> link) {}
 
   private final List<Entry> units = new ArrayList<>();
   private final List<Reference> references = new ArrayList<>();
@@ -85,13 +86,7 @@ final class Readelf {
 
   /** Each file of split DWARF counts its offsets anew. */
   private void endSection() {
-    for (Reference reference : references) {
-      if (reference.isType()) {
-        reference.from().ownType = section.get(reference.to());
-      } else {
-        reference.from().origin = section.get(reference.to());
-      }
-    }
+    references.forEach(reference -> reference.link().accept(section.get(reference.to())));
     references.clear();
     section.clear();
   }
@@ -171,8 +166,8 @@ final class Readelf {
           units.remove(entry);
         }
       }
-      case "type" -> refer(entry, value, true);
-      case "specification", "abstract_origin" -> refer(entry, value, false);
+      case "type" -> refer(value, type -> entry.ownType = type);
+      case "specification", "abstract_origin" -> refer(value, origin -> entry.origin = origin);
       case "declaration" -> entry.isDeclaration = true;
       case "decl_line", "call_line" -> entry.ownLine = (int) number(value);
       case "byte_size", "count" -> entry.size = number(value);
@@ -192,10 +187,10 @@ final class Readelf {
     return place < 0 ? value : value.substring(place + "): ".length());
   }
 
-  private void refer(Entry entry, String value, boolean isType) {
+  private void refer(String value, Consumer<@Nullable Entry> link) {
     if (value.startsWith("<0x")) {
       long to = Long.parseLong(value, "<0x".length(), value.indexOf('>'), 16);
-      references.add(new Reference(entry, to, isType));
+      references.add(new Reference(to, link));
     }
   }
 

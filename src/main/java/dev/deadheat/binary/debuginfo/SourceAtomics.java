@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
  * Tells from debug information whether a move of prebuilt code is atomic: by the accessor that it
  * was inlined from, or by the text of its line.
  */
-public final class SourceAtomics {
+public record SourceAtomics(Symbolizer symbolizer) {
   public enum Mark {
     /** The object has an atomic type, so every read of it is atomic too. */
     ATOMIC_OBJECT,
@@ -52,13 +52,6 @@ public final class SourceAtomics {
   /** What a pair of brackets becomes. */
   private static final String GROUP = "@";
 
-  private final Symbolizer symbolizer;
-  private final SourceFiles sources = new SourceFiles();
-
-  public SourceAtomics(Symbolizer symbolizer) {
-    this.symbolizer = symbolizer;
-  }
-
   public Mark at(Site site, boolean isWrite) {
     Frame frame = symbolizer.frames(site).getFirst();
     String file = Objects.requireNonNullElse(frame.file(), "");
@@ -69,7 +62,7 @@ public final class SourceAtomics {
       boolean isRef = function.contains("__atomic_impl") || function.contains("atomic_ref");
       return isRef ? Mark.ATOMIC_ACCESS : Mark.ATOMIC_OBJECT;
     }
-    return ofLine(sources.line(frame).text(), isWrite);
+    return ofLine(symbolizer.sources().line(frame).text(), isWrite);
   }
 
   /** A line that may write in two ways does not show which of them an instruction is. */

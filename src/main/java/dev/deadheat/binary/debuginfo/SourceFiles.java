@@ -3,14 +3,14 @@ package dev.deadheat.binary.debuginfo;
 import dev.deadheat.model.SourceText;
 import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.plan.Anchor;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The lines of the source files that debug information names, where they are still there. */
 public final class SourceFiles {
-  private final Map<String, List<String>> files = new HashMap<>();
+  private final Map<String, List<String>> files = new ConcurrentHashMap<>();
 
   /** Stripped, and cut to a length that a schedule can keep. Empty if the file cannot be read. */
   public List<String> linesOf(String file) {

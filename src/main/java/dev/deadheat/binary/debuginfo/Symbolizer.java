@@ -3,7 +3,9 @@ package dev.deadheat.binary.debuginfo;
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.LoadedModule;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +20,7 @@ public final class Symbolizer implements AutoCloseable {
 
   private final Modules modules;
   private final Fields fields;
+  private final SourceFiles sources = new SourceFiles();
   private final Map<String, Addr2Line> debugInfo = new HashMap<>();
   private final Map<Site, List<Frame>> frames = new HashMap<>();
   private final Map<String, String> demangled = new HashMap<>();
@@ -38,6 +41,11 @@ public final class Symbolizer implements AutoCloseable {
     return frames.computeIfAbsent(site, this::lookUp);
   }
 
+  /** The source line of each of those frames. */
+  public List<Anchor.Line> lines(Site site) {
+    return frames(site).stream().map(sources::line).toList();
+  }
+
   /** The source name of a symbol. */
   public synchronized String demangle(String symbol) {
     String name = STATIC_SUFFIX.matcher(symbol).replaceFirst("");
@@ -46,6 +54,10 @@ public final class Symbolizer implements AutoCloseable {
     }
     return demangled.computeIfAbsent(
         name, _ -> demangler.ask(name, _ -> true).stream().findFirst().orElse(name));
+  }
+
+  public SourceFiles sources() {
+    return sources;
   }
 
   public Fields fields() {
@@ -81,7 +93,8 @@ public final class Symbolizer implements AutoCloseable {
         .of(site.module())
         .flatMap(file -> file.functionAt(site.offset()))
         .map(symbol -> demangle(symbol.name()))
-        .orElseGet(() -> LineTable.nameOf(site.module()) + "+0x" + Long.toHexString(site.offset()));
+        .orElseGet(
+            () -> LoadedModule.fileName(site.module()) + "+0x" + Long.toHexString(site.offset()));
   }
 
   @Override

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The dynamic symbols, found as the loader finds them: the file needs no section headers. */
 final class DynamicSymbols {
@@ -41,13 +42,10 @@ final class DynamicSymbols {
   }
 
   Set<String> undefinedNames() {
-    Set<String> names = new LinkedHashSet<>();
-    for (SymbolEntry symbol : symbols) {
-      if (!symbol.isDefined() && symbol.name() != 0) {
-        names.add(file.dynamicString(symbol.name()));
-      }
-    }
-    return Collections.unmodifiableSet(names);
+    return symbols.stream()
+        .filter(symbol -> !symbol.isDefined() && symbol.name() != 0)
+        .map(symbol -> file.dynamicString(symbol.name()))
+        .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
   Map<String, Long> definedAmong(List<String> names) {

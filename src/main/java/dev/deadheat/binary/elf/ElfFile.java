@@ -100,13 +100,18 @@ public final class ElfFile {
 
   /** Whether the path is a readable file that begins with ELF's magic number. */
   public static boolean isElf(Path path) {
+    return ElfIdentity.hasMagic(startOf(path, Integer.BYTES));
+  }
+
+  /** Up to so many bytes of any file; none unless it is a regular one that can be read. */
+  public static byte[] startOf(Path path, int length) {
     if (!Files.isRegularFile(path)) {
-      return false;
+      return new byte[0];
     }
     try (InputStream in = Files.newInputStream(path)) {
-      return ElfIdentity.hasMagic(in.readNBytes(Integer.BYTES));
-    } catch (IOException e) {
-      return false;
+      return in.readNBytes(length);
+    } catch (IOException _) {
+      return new byte[0];
     }
   }
 

@@ -1,11 +1,9 @@
 package dev.deadheat.binary.kernel;
 
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.elf.ElfReader;
 import dev.deadheat.model.BadInputException;
-import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 
@@ -21,15 +19,8 @@ final class BzImage {
   private BzImage() {}
 
   static boolean is(Path file) {
-    if (!Files.isRegularFile(file)) {
-      return false;
-    }
-    try (InputStream in = Files.newInputStream(file)) {
-      byte[] start = in.readNBytes(2 * SECTOR);
-      return start.length == 2 * SECTOR && ElfReader.littleEndian(start).getInt(SIGNATURE) == HDRS;
-    } catch (IOException _) {
-      return false;
-    }
+    byte[] start = ElfFile.startOf(file, 2 * SECTOR);
+    return start.length == 2 * SECTOR && ElfReader.littleEndian(start).getInt(SIGNATURE) == HDRS;
   }
 
   /** The ELF file inside. */

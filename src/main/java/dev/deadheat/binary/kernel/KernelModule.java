@@ -11,37 +11,38 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** A loadable module's file. Its addresses are those that {@link ModuleLinker} gives it. */
-public final class KernelModule {
+/**
+ * A loadable module's file. Its addresses are those that {@link ModuleLinker} gives it.
+ *
+ * @param path the real path of the file, which is the module of its sites
+ * @param bytes the unpacked file, as the kernel takes it; not to be changed
+ * @param textSize of the code that stays in memory, which starts at the module's base
+ */
+@SuppressWarnings("ArrayRecordComponent") // Modules are never compared.
+public record KernelModule(
+    Path path, byte[] bytes, List<String> info, List<Section> sections, long textSize) {
   /** A section that the kernel loads, as named in {@code /sys/module/NAME/sections}. */
   public record Section(String name, long offset, long size) {}
 
   static final Pattern SUFFIX = Pattern.compile("\\.ko(\\.(xz|zst|gz))?$");
 
-  private final Path path;
-  private final byte[] bytes;
-  private final List<String> info;
-  private final List<Section> sections;
-  private final long textSize;
-
-  private KernelModule(Path path, byte[] bytes) {
-    this.path = path;
-    this.bytes = bytes;
+  private static KernelModule parse(Path path, byte[] bytes) {
     ElfEditor elf = new ElfEditor(bytes.clone());
     ElfReader.Section modinfo = elf.section(".modinfo").orElseThrow(() -> noModule(path));
-    info = List.of(UTF_8.decode(elf.content(modinfo)).toString().split("\0", -1));
+    List<String> info = List.of(UTF_8.decode(elf.content(modinfo)).toString().split("\0", -1));
     ModuleLinker.layOut(elf);
-    sections =
+    List<Section> sections =
         elf.sections().stream()
             .filter(section -> section.isLoaded() && section.size() > 0)
             .map(section -> new Section(section.name(), section.address(), section.size()))
             .toList();
-    textSize =
+    long textSize =
         elf.sections().stream()
             .filter(ModuleLinker::isResidentCode)
             .mapToLong(section -> section.address() + section.size())
             .max()
             .orElse(0);
+    return new KernelModule(path, bytes, info, sections, textSize);
   }
 
   /** Whether the file is named like a module. */
@@ -61,7 +62,7 @@ public final class KernelModule {
       throw noModule(given);
     }
     try {
-      return new KernelModule(path, bytes);
+      return parse(path, bytes);
     } catch (IndexOutOfBoundsException e) {
       throw damaged(given, e);
     }
@@ -72,25 +73,6 @@ public final class KernelModule {
     return values("name").stream().findFirst().orElseGet(() -> nameOf(path));
   }
 
-  /** The real path of the file, which is the module of its sites. */
-  public Path path() {
-    return path;
-  }
-
-  /** The unpacked file, as the kernel takes it. */
-  public byte[] bytes() {
-    return bytes.clone();
-  }
-
-  /** The size of the code that stays in memory, which starts at the module's base. */
-  public long textSize() {
-    return textSize;
-  }
-
-  public List<Section> sections() {
-    return sections;
-  }
-
   /** The module as a linked ELF file. */
   public Path linked() {
     return KernelCache.get(path, "module.elf", this::link);
@@ -98,7 +80,7 @@ public final class KernelModule {
 
   byte[] link() {
     try {
-      return ModuleLinker.link(new ElfEditor(bytes())).asProgram();
+      return ModuleLinker.link(new ElfEditor(bytes.clone())).asProgram();
     } catch (IndexOutOfBoundsException e) {
       throw damaged(path, e);
     }

@@ -14,11 +14,11 @@ import java.util.Set;
 /** Finds the modules of one kernel, and what they need. */
 public final class KernelModules {
   private final KernelImage kernel;
-  private final Optional<ModuleTree> tree;
+  private final ModuleTree tree;
 
   public KernelModules(KernelImage kernel) {
     this.kernel = kernel;
-    tree = ModuleTree.of(kernel);
+    tree = new ModuleTree(kernel);
   }
 
   /**
@@ -30,20 +30,16 @@ public final class KernelModules {
     if (nameOrFile.contains("/") || KernelModule.SUFFIX.matcher(nameOrFile).find()) {
       return Optional.of(open(Path.of(nameOrFile)));
     }
-    String name = KernelModule.normalized(nameOrFile);
-    if (isBuiltIn(name)) {
+    if (tree.isBuiltIn(nameOrFile)) {
       return Optional.empty();
     }
     return Optional.of(
-        open(inTree(name).orElseThrow(() -> new BadInputException(notFound(nameOrFile)))));
+        open(tree.file(nameOrFile).orElseThrow(() -> new BadInputException(notFound(nameOrFile)))));
   }
 
   /** Those of these names that are loadable modules. The kernel may have the others built in. */
   public List<KernelModule> findLoadable(List<String> names) {
-    return names.stream()
-        .flatMap(name -> inTree(KernelModule.normalized(name)).stream())
-        .map(this::open)
-        .toList();
+    return names.stream().flatMap(name -> tree.file(name).stream()).map(this::open).toList();
   }
 
   /**
@@ -69,7 +65,7 @@ public final class KernelModules {
         return;
       }
       for (String name : module.dependencies()) {
-        if (!isBuiltIn(KernelModule.normalized(name))) {
+        if (!tree.isBuiltIn(name)) {
           add(
               needed(name, module)
                   .orElseThrow(
@@ -80,7 +76,11 @@ public final class KernelModules {
       }
       List<KernelModule> soft =
           module.softDependencies().stream()
-              .flatMap(name -> needed(name, module).or(() -> provider(name)).stream())
+              .flatMap(
+                  name ->
+                      needed(name, module)
+                          .or(() -> tree.provider(name).map(KernelModules.this::open))
+                          .stream())
               .toList();
       addThoseThatCanLoad(soft);
       result.add(module);
@@ -105,22 +105,9 @@ public final class KernelModules {
       return Optional.ofNullable(given.get(name))
           .or(
               () ->
-                  (Files.isRegularFile(beside) ? Optional.of(beside) : inTree(name))
+                  (Files.isRegularFile(beside) ? Optional.of(beside) : tree.file(name))
                       .map(KernelModules.this::open));
     }
-  }
-
-  private Optional<KernelModule> provider(String alias) {
-    return tree.flatMap(modules -> modules.provider(KernelModule.normalized(alias)))
-        .map(this::open);
-  }
-
-  private boolean isBuiltIn(String name) {
-    return tree.filter(modules -> modules.isBuiltIn(name)).isPresent();
-  }
-
-  private Optional<Path> inTree(String name) {
-    return tree.flatMap(modules -> modules.file(name));
   }
 
   private KernelModule open(Path file) {
@@ -134,10 +121,11 @@ public final class KernelModules {
   }
 
   private String notFound(String name) {
-    return tree.map(
-            modules ->
+    return tree.root()
+        .map(
+            root ->
                 "there is no module %s in %s. Check the name, or give --module its file. Built-in code is picked with --trace."
-                    .formatted(name, modules.root()))
+                    .formatted(name, root))
         .orElseGet(
             () ->
                 "the modules of %s are neither in /lib/modules nor in lib/modules beside its folder. Unpack them there, or give --module the file of %s."

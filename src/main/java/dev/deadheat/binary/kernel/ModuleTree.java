@@ -11,12 +11,12 @@ import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The folder of a kernel's modules. It needs none of the indexes that depmod writes. */
@@ -26,28 +26,39 @@ final class ModuleTree {
   /** From arch/x86/boot/bzImage up to the root of a build. */
   private static final int LEVELS_UP = 4;
 
-  private final Path root;
+  private final Optional<Path> root;
   private final Map<String, Path> files = new TreeMap<>();
-  private final Set<String> builtIn;
+  private final Set<String> builtIn = new HashSet<>();
   private @Nullable Map<String, String> aliases;
 
-  private ModuleTree(Path root) throws IOException {
-    this.root = root;
-    Path list = root.resolve(BUILT_IN);
-    builtIn =
-        Files.isReadable(list)
-            ? Files.readString(list, ISO_8859_1)
-                .lines()
-                .map(line -> KernelModule.nameOf(Path.of(line)))
-                .collect(Collectors.toSet())
-            : Set.of();
+  /** It has no modules if the folder is not found. */
+  ModuleTree(KernelImage kernel) {
+    try {
+      Optional<Path> found = find(kernel);
+      root = found.isEmpty() ? found : Optional.of(found.get().toRealPath());
+      if (root.isPresent()) {
+        read(root.get());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void read(Path folder) throws IOException {
+    Path list = folder.resolve(BUILT_IN);
+    if (Files.isReadable(list)) {
+      Files.readAllLines(list, ISO_8859_1)
+          .forEach(line -> builtIn.add(KernelModule.nameOf(Path.of(line))));
+    }
     Files.walkFileTree(
-        root,
+        folder,
         new SimpleFileVisitor<Path>() {
           @Override
           public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
             if (KernelModule.isModule(file)) {
-              files.merge(KernelModule.nameOf(file), file, ModuleTree.this::preferred);
+              // As for depmod, a module under updates/ replaces the kernel's own.
+              boolean isUpdate = file.startsWith(folder.resolve("updates"));
+              files.merge(KernelModule.nameOf(file), file, (first, _) -> isUpdate ? file : first);
             }
             return FileVisitResult.CONTINUE;
           }
@@ -60,7 +71,7 @@ final class ModuleTree {
   }
 
   /** Looks in an unpacked package or a build around the image, then in the system. */
-  static Optional<ModuleTree> of(KernelImage kernel) {
+  private static Optional<Path> find(KernelImage kernel) {
     List<Path> places = new ArrayList<>();
     Path folder = kernel.path().getParent();
     for (int level = 0; level < LEVELS_UP && folder != null; level++) {
@@ -72,26 +83,19 @@ final class ModuleTree {
       folder = folder.getParent();
     }
     places.add(Path.of("/lib/modules", kernel.release()));
-    Optional<Path> root = places.stream().filter(Files::isDirectory).findFirst();
-    try {
-      return root.isEmpty()
-          ? Optional.empty()
-          : Optional.of(new ModuleTree(root.get().toRealPath()));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return places.stream().filter(Files::isDirectory).findFirst();
   }
 
-  Path root() {
+  Optional<Path> root() {
     return root;
   }
 
   boolean isBuiltIn(String name) {
-    return builtIn.contains(name);
+    return builtIn.contains(KernelModule.normalized(name));
   }
 
   Optional<Path> file(String name) {
-    return Optional.ofNullable(files.get(name));
+    return Optional.ofNullable(files.get(KernelModule.normalized(name)));
   }
 
   /**
@@ -102,7 +106,7 @@ final class ModuleTree {
     if (aliases == null) {
       aliases = new HashMap<>();
       for (Map.Entry<String, Path> entry : files.entrySet()) {
-        Path file = root.relativize(entry.getValue());
+        Path file = root.orElseThrow().relativize(entry.getValue());
         if (file.startsWith("kernel/crypto") || file.startsWith("crypto")) {
           for (String other : KernelModule.open(entry.getValue()).aliases()) {
             aliases.putIfAbsent(KernelModule.normalized(other), entry.getKey());
@@ -110,11 +114,6 @@ final class ModuleTree {
         }
       }
     }
-    return Optional.ofNullable(aliases.get(alias)).flatMap(this::file);
-  }
-
-  /** As for depmod, a module under updates/ replaces the kernel's own. */
-  private Path preferred(Path first, Path second) {
-    return second.startsWith(root.resolve("updates")) ? second : first;
+    return Optional.ofNullable(aliases.get(KernelModule.normalized(alias))).flatMap(this::file);
   }
 }

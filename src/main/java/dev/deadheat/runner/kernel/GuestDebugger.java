@@ -70,7 +70,8 @@ record GuestDebugger(
 
   private List<String> commands(Path socket, long[] stopped) throws IOException {
     List<String> commands = new ArrayList<>(List.of("set confirm off"));
-    commands.add("file " + linkTo(contents.kernel().elf(), "vmlinux"));
+    Path vmlinux = Files.createSymbolicLink(folder.resolve("vmlinux"), contents.kernel().elf());
+    commands.add("file \"" + vmlinux + "\"");
     for (KernelModule module : contents.traced()) {
       commands.add(symbolsOf(module));
     }
@@ -93,9 +94,5 @@ record GuestDebugger(
       }
     }
     return command.toString();
-  }
-
-  private String linkTo(Path file, String name) throws IOException {
-    return "\"" + Files.createSymbolicLink(folder.resolve(name), file) + "\"";
   }
 }

@@ -12,6 +12,7 @@ import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 import dev.deadheat.runner.kernel.KernelReport.Kind;
 import dev.deadheat.runner.protocol.Contexts;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -29,11 +30,14 @@ final class KernelFailures {
     this.contexts = contexts;
   }
 
-  /** A hold can cause a stall or a hung task, so neither ends a run. */
-  static Optional<KernelReport> firstFatal(List<KernelReport> reports) {
+  /**
+   * A hold can cause a stall or a hung task. So only a run that did not end fails by the latter.
+   */
+  static Optional<KernelReport> decisive(List<KernelReport> reports, boolean hasEnded) {
     return reports.stream()
-        .filter(report -> report.kind() != Kind.STALL && report.kind() != Kind.HUNG_TASK)
-        .findFirst();
+        .filter(report -> report.kind() != Kind.STALL)
+        .filter(report -> report.kind() != Kind.HUNG_TASK || !hasEnded)
+        .min(Comparator.comparing(report -> report.kind() == Kind.HUNG_TASK));
   }
 
   Failure of(KernelReport report, @Nullable Failure seen) {
@@ -71,18 +75,15 @@ final class KernelFailures {
     if (printed.size() < 2) {
       return culprit;
     }
+    // What leads to a system call is left out.
+    List<Site> fromCall =
+        printed.reversed().stream().dropWhile(site -> !isSystemCall(site)).toList();
     Context context = Context.NONE;
-    for (Site site :
-        printed.reversed().stream().dropWhile(outer -> isBefore(outer, printed)).toList()) {
+    for (Site site : fromCall.isEmpty() ? printed.reversed() : fromCall) {
       context = contexts.of(site, context);
     }
     return new Step(
         culprit.thread(), culprit.kind(), context, 0, culprit.address(), 0, culprit.value());
-  }
-
-  /** Whether the site is one of those that lead to the stack's system call. */
-  private boolean isBefore(Site site, List<Site> stack) {
-    return !isSystemCall(site) && stack.stream().anyMatch(this::isSystemCall);
   }
 
   private boolean isSystemCall(Site site) {

@@ -96,7 +96,7 @@ public final class KernelTarget implements Target {
     CompletableFuture<Collection<Hooks.Hook>> hooks =
         CompletableFuture.supplyAsync(() -> Hooks.of(kernel, KernelLocks.of(kernel)));
     try {
-      Snapshot snapshot = new Snapshot(contents, isStopped);
+      Snapshot snapshot = Snapshot.boot(contents, isStopped);
       try {
         TracedCode code = new TracedCode(contents, snapshot.addresses());
         Shared shared = new Shared(snapshot, layout, code, hooks.join(), new Contexts(), isStopped);
@@ -129,12 +129,9 @@ public final class KernelTarget implements Target {
   @Override
   public Outcome run(Plan plan, RunOptions runOptions, TraceSink sink) {
     boolean isRandom = plan.policy().kind() != Policy.Kind.NON_PREEMPTIVE;
-    PluginChannel.Pace pace =
-        new PluginChannel.Pace(
-            isRandom ? Math.max(2, watchedSteps / DELAYS_A_RUN) : 0,
-            LEAST_HOLD_LIMIT.plus(shortestRun));
-    channel.write(
-        plan, runOptions, pace, debugger == null ? PluginChannel.Stop.NOWHERE : debugger.stop());
+    long delayGap = isRandom ? Math.max(2, watchedSteps / DELAYS_A_RUN) : 0;
+    PluginChannel.Stop stop = debugger == null ? PluginChannel.Stop.NOWHERE : debugger.stop();
+    channel.write(plan, runOptions, delayGap, LEAST_HOLD_LIMIT.plus(shortestRun), stop);
     Outcome outcome = run(true, runOptions.timeLimit(), sink);
     if (outcome.ending() == Outcome.Ending.EXITED && !plan.policy().watched().isEmpty()) {
       watchedSteps = outcome.tally().switchPoints();
@@ -152,19 +149,19 @@ public final class KernelTarget implements Target {
     RecentSteps leadUp = new RecentSteps(sink);
     EventDecoder decoder =
         new EventDecoder(shared.contexts(), shared.snapshot().addresses()::siteAt, leadUp);
-    boolean isSpoiled = true;
+    boolean isReusable = false;
     try {
       LiveGuest live = prepare(hasPlugin);
       boolean wasFresh = live.isFresh();
-      LiveGuest.End end = live.run(limit, qemu -> catchUp(qemu, decoder));
+      LiveGuest.End end = live.run(limit, () -> catchUp(live.qemu, decoder));
       Outcome outcome = outcome(live, end, decoder, leadUp);
       learn(live, outcome);
-      isSpoiled = outcome.ending() != Outcome.Ending.EXITED || !reuse.allows(wasFresh, outcome);
+      isReusable = outcome.ending() == Outcome.Ending.EXITED && reuse.allows(wasFresh, outcome);
       return outcome;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } finally {
-      if (isSpoiled) {
+      if (!isReusable) {
         dropGuest();
       }
     }
@@ -209,11 +206,9 @@ public final class KernelTarget implements Target {
             && failure.kind() != Failure.Kind.SIGNAL
             && failure.kind() != Failure.Kind.TIMEOUT;
     Optional<KernelReport> report =
-        isOwnFinding ? Optional.empty() : KernelFailures.firstFatal(reports);
-    if (report.isEmpty() && !isOwnFinding && end.status().isEmpty()) {
-      report =
-          reports.stream().filter(any -> any.kind() == KernelReport.Kind.HUNG_TASK).findFirst();
-    }
+        isOwnFinding
+            ? Optional.empty()
+            : KernelFailures.decisive(reports, end.status().isPresent());
     if (report.isPresent()) {
       failure = failures.of(report.get(), failure);
     }

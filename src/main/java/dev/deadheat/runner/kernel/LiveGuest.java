@@ -8,7 +8,9 @@ import java.util.OptionalInt;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** A guest in which runs are made, one after another, until one of them spoils it. */
+/**
+ * A guest in which runs are made, one after another, until one of them leaves it unfit for more.
+ */
 final class LiveGuest implements AutoCloseable {
   private static final long POLL_NANOSECONDS = 1_000_000;
 
@@ -21,7 +23,7 @@ final class LiveGuest implements AutoCloseable {
   private static final Duration TIME_OF_A_HUNG_TASK = Duration.ofMillis(4500);
 
   /** For the kernel to print its report, or the plugin to say where the threads stand. */
-  private static final Duration LAST_WORDS = Duration.ofSeconds(10);
+  private static final Duration LONGEST_REPORT = Duration.ofSeconds(10);
 
   /**
    * How a run ended.
@@ -31,10 +33,9 @@ final class LiveGuest implements AutoCloseable {
    */
   record End(OptionalInt status, boolean isAbandoned, Duration elapsed) {}
 
-  /** Takes in what a run gives while it goes on. */
-  interface Listener {
-    /** Returns whether there was something. */
-    boolean catchUp(Qemu qemu) throws IOException;
+  /** A look at a run that is going on. */
+  interface Poll {
+    boolean test() throws IOException;
   }
 
   final Qemu qemu;
@@ -57,11 +58,12 @@ final class LiveGuest implements AutoCloseable {
   }
 
   /**
-   * Makes a run of the plan that is in the channel.
+   * Makes a run of the plan that is in the channel. {@code catchUp} takes in what the run gives,
+   * and says whether there was anything.
    *
    * @throws BadInputException if the workload cannot start
    */
-  End run(Duration limit, Listener listener) throws IOException {
+  End run(Duration limit, Poll catchUp) throws IOException {
     consoleStart = consoleEnd;
     long start = System.nanoTime();
     Duration allowed = runs++ == 0 ? limit.plus(WARMING_UP) : limit;
@@ -74,7 +76,7 @@ final class LiveGuest implements AutoCloseable {
         && !isStopped.getAsBoolean()
         && since(start).compareTo(allowed) < 0) {
       long before = System.nanoTime();
-      boolean wasBusy = listener.catchUp(qemu);
+      boolean wasBusy = catchUp.test();
       long taken = System.nanoTime() - before;
       // The guest has then waited for Deadheat, or for the user in gdb.
       start += taken > LONG_PAUSE.toNanos() ? taken : 0;
@@ -86,9 +88,9 @@ final class LiveGuest implements AutoCloseable {
     Duration elapsed = since(start);
     if (status.isEmpty() && channel.phase() == Plugin.PHASE_RUNNING) {
       channel.order(Plugin.ORDER_TIME_OUT);
-      await(() -> channel.phase() != Plugin.PHASE_RUNNING, listener);
+      await(() -> channel.phase() != Plugin.PHASE_RUNNING, catchUp);
     }
-    listener.catchUp(qemu);
+    catchUp.test();
     return new End(status, isStopped.getAsBoolean(), elapsed);
   }
 
@@ -116,7 +118,7 @@ final class LiveGuest implements AutoCloseable {
 
   /** The kernel has begun to report a failure. Most reports end in a panic. */
   void awaitReport() throws IOException {
-    await(() -> statusFromAgent().isPresent() || console().contains("Kernel panic"), _ -> false);
+    await(() -> statusFromAgent().isPresent() || console().contains("Kernel panic"), () -> false);
   }
 
   /** What the kernel has printed since the run before the last. */
@@ -125,14 +127,10 @@ final class LiveGuest implements AutoCloseable {
     return qemu.consoleFrom(consoleStart);
   }
 
-  private interface Condition {
-    boolean holds() throws IOException;
-  }
-
-  private void await(Condition condition, Listener listener) throws IOException {
-    long end = System.nanoTime() + LAST_WORDS.toNanos();
-    while (!condition.holds() && qemu.isAlive() && System.nanoTime() < end) {
-      listener.catchUp(qemu);
+  private void await(Poll isDone, Poll catchUp) throws IOException {
+    long end = System.nanoTime() + LONGEST_REPORT.toNanos();
+    while (!isDone.test() && qemu.isAlive() && System.nanoTime() < end) {
+      catchUp.test();
       LockSupport.parkNanos(POLL_NANOSECONDS);
     }
   }

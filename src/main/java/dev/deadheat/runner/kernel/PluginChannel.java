@@ -30,14 +30,6 @@ final class PluginChannel {
       new EnumCodes<>(Hooks.Role.class, "ROLE_", Plugin::named);
 
   /**
-   * What a plan leaves to the target.
-   *
-   * @param delayGap the mean number of watched steps between two delays; 0 for none
-   * @param longestHold in the processor time of the other CPUs
-   */
-  record Pace(long delayGap, Duration longestHold) {}
-
-  /**
    * Where a replay stops for a debugger.
    *
    * @param point counted from 1 over all chains, or {@link Plugin#STOP_AT_END}
@@ -109,7 +101,11 @@ final class PluginChannel {
     memory.put(GuestChannel.TALLY, new byte[GuestChannel.FUNCTIONS - GuestChannel.TALLY]);
   }
 
-  void write(Plan plan, RunOptions runOptions, Pace pace, Stop stop) {
+  /**
+   * {@code delayGap} is the mean number of watched steps between two delays, or 0 for none. {@code
+   * longestHold} is in the processor time of the other CPUs.
+   */
+  void write(Plan plan, RunOptions runOptions, long delayGap, Duration longestHold, Stop stop) {
     clear();
     Policy policy = plan.policy();
     ByteBuffer watched = at(GuestChannel.WATCHED);
@@ -120,9 +116,9 @@ final class PluginChannel {
     long other = race == null ? 0 : addresses.addressOf(race.high());
     at(GuestChannel.PLAN)
         .putLong(GuestPlan.SEED, policy.seed())
-        .putLong(GuestPlan.DELAY_GAP, pace.delayGap())
+        .putLong(GuestPlan.DELAY_GAP, delayGap)
         .putLong(GuestPlan.PATIENCE, runOptions.patience().toNanos())
-        .putLong(GuestPlan.LONGEST_HOLD, pace.longestHold().toNanos())
+        .putLong(GuestPlan.LONGEST_HOLD, longestHold.toNanos())
         .putLong(GuestPlan.RECORDING, PlanWriter.MODES.encode(runOptions.recording().mode()))
         .putLong(GuestPlan.RECORD_LIMIT, runOptions.recording().limit())
         .putLong(GuestPlan.EXTRAS, PlanWriter.EXTRAS.encodeFlags(runOptions.recording().extras()))

@@ -14,23 +14,19 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** A fresh filesystem in a sparse raw image. */
-public final class ScratchDisk {
+/**
+ * A fresh filesystem in a sparse raw image.
+ *
+ * @param fresh the blocks that mkfs wrote, by offset
+ */
+public record ScratchDisk(Path image, Recipe recipe, Map<Long, byte[]> fresh) {
   private static final int BLOCK = 4096;
 
-  /** {@code options} keep mkfs from asking, and from leaving work to the guest. */
-  private record Recipe(String debianPackage, String options, List<String> modules) {}
-
-  private final Path image;
-  private final String filesystem;
-
-  /** The blocks that mkfs wrote, by offset. */
-  private final Map<Long, byte[]> fresh = new TreeMap<>();
-
-  private ScratchDisk(Path image, String filesystem) {
-    this.image = image;
-    this.filesystem = filesystem;
-  }
+  /**
+   * The size is near the least that mkfs takes. The options keep it from asking, and from leaving
+   * work to the guest.
+   */
+  record Recipe(String debianPackage, long megabytes, String options, List<String> modules) {}
 
   /**
    * Makes it in the folder.
@@ -38,7 +34,7 @@ public final class ScratchDisk {
    * @throws BadInputException if the filesystem's mkfs is missing or fails
    */
   public static ScratchDisk create(String filesystem, Path folder) throws IOException {
-    Recipe recipe = recipe(filesystem);
+    Recipe recipe = recipeFor(filesystem);
     String mkfs = "mkfs." + filesystem;
     Path tool =
         HostCommands.find(mkfs)
@@ -47,13 +43,14 @@ public final class ScratchDisk {
                     new BadInputException(
                         "--disk %s needs %s, which is missing. Install %s, or check the name."
                             .formatted(filesystem, mkfs, recipe.debianPackage())));
-    ScratchDisk disk = new ScratchDisk(folder.resolve("disk.img").toAbsolutePath(), filesystem);
+    Path image = folder.resolve("disk.img").toAbsolutePath();
+    ScratchDisk disk = new ScratchDisk(image, recipe, new TreeMap<>());
     disk.reset();
     Stream<String> options =
         Stream.of(recipe.options().split(" ", -1)).filter(option -> !option.isEmpty());
     Subprocess result =
         HostCommands.run(
-            tool.toString(), Stream.concat(options, Stream.of(disk.image.toString())).toList());
+            tool.toString(), Stream.concat(options, Stream.of(image.toString())).toList());
     if (result.status() != 0) {
       throw new BadInputException(
           "%s could not make the scratch disk. Mend what it says, or name another filesystem.\n%s"
@@ -63,15 +60,9 @@ public final class ScratchDisk {
     return disk;
   }
 
-  public Path image() {
-    return image;
-  }
-
   /** Those that mounting it needs, unless they are built in. */
   public List<String> modules() {
-    return Stream.concat(
-            Stream.of("virtio_pci", "virtio_blk"), recipe(filesystem).modules().stream())
-        .toList();
+    return Stream.concat(Stream.of("virtio_pci", "virtio_blk"), recipe.modules().stream()).toList();
   }
 
   /**
@@ -80,7 +71,7 @@ public final class ScratchDisk {
   public void reset() throws IOException {
     try (RandomAccessFile file = new RandomAccessFile(image.toFile(), "rw")) {
       file.setLength(0);
-      file.setLength(size());
+      file.setLength(recipe.megabytes() << 20);
       for (Map.Entry<Long, byte[]> block : fresh.entrySet()) {
         file.seek(block.getKey());
         file.write(block.getValue());
@@ -100,30 +91,20 @@ public final class ScratchDisk {
     }
   }
 
-  /** Near the least that each mkfs takes. */
-  private long size() {
-    return switch (filesystem) {
-          case "ext2", "ext3", "ext4", "jfs", "reiserfs" -> 64L;
-          case "xfs" -> 300L;
-          default -> 256L;
-        }
-        << 20;
-  }
-
-  private static Recipe recipe(String type) {
+  private static Recipe recipeFor(String type) {
     List<String> own = List.of(type);
     return switch (type) {
       case "ext2", "ext3", "ext4" ->
-          new Recipe("e2fsprogs", "-q -F -E lazy_itable_init=0 -b 4096", List.of("ext4", type));
-      case "btrfs" -> new Recipe("btrfs-progs", "-q -f", own);
-      case "xfs" -> new Recipe("xfsprogs", "-q -f", own);
-      case "jfs" -> new Recipe("jfsutils", "-q", own);
-      case "reiserfs" -> new Recipe("reiserfsprogs", "-q -f -f -s 513", own);
-      case "f2fs" -> new Recipe("f2fs-tools", "-q -f", own);
-      case "vfat", "msdos" -> new Recipe("dosfstools", "", withCharsets(type));
-      case "exfat" -> new Recipe("exfatprogs", "", withCharsets(type));
-      case "udf" -> new Recipe("udftools", "-b 512", withCharsets(type));
-      default -> new Recipe("the package that has it", "", own);
+          new Recipe("e2fsprogs", 64, "-q -F -E lazy_itable_init=0 -b 4096", List.of("ext4", type));
+      case "btrfs" -> new Recipe("btrfs-progs", 256, "-q -f", own);
+      case "xfs" -> new Recipe("xfsprogs", 300, "-q -f", own);
+      case "jfs" -> new Recipe("jfsutils", 64, "-q", own);
+      case "reiserfs" -> new Recipe("reiserfsprogs", 64, "-q -f -f -s 513", own);
+      case "f2fs" -> new Recipe("f2fs-tools", 256, "-q -f", own);
+      case "vfat", "msdos" -> new Recipe("dosfstools", 256, "", withCharsets(type));
+      case "exfat" -> new Recipe("exfatprogs", 256, "", withCharsets(type));
+      case "udf" -> new Recipe("udftools", 256, "-b 512", withCharsets(type));
+      default -> new Recipe("the package that has it", 256, "", own);
     };
   }
 

@@ -18,40 +18,35 @@ import java.util.stream.Stream;
  * A guest that has booted and loaded its modules. Its memory is a file, which each restored guest
  * maps privately, so a restore copies nothing and any number can live at once.
  */
-final class Snapshot implements AutoCloseable {
+record Snapshot(Scratch scratch, GuestContents contents, Path bootable, AddressMap addresses)
+    implements AutoCloseable {
   private static final Duration LONGEST_BOOT = Duration.ofMinutes(2);
   private static final String LEAVE_MEMORY_OUT =
       "'capabilities': [{'capability': 'x-ignore-shared', 'state': true}]";
-
-  private final Scratch scratch = Scratch.onDisk();
-  private final GuestContents contents;
-  private final Path bootable;
-  private final AddressMap addresses;
 
   /**
    * Boots the guest, with no plugin.
    *
    * @throws BadInputException if it does not come up
    */
-  Snapshot(GuestContents contents, BooleanSupplier isStopped) throws IOException {
-    this.contents = contents;
-    boolean isMade = false;
+  static Snapshot boot(GuestContents contents, BooleanSupplier isStopped) throws IOException {
+    Path bootable = contents.kernel().bootable();
+    Scratch scratch = Scratch.onDisk();
     try {
-      bootable = contents.kernel().bootable();
-      Path folder = newFolder();
+      Path folder = Files.createDirectory(scratch.path().resolve("boot"));
       Optional<ScratchDisk> disk = contents.createDisk(folder);
       List<KernelModule> modules = contents.modules(disk);
-      addresses = new AddressMap(contents.kernel(), modules);
       contents.writeInitramfs(modules, scratch.path().resolve(Qemu.INITRAMFS_FILE));
+      Snapshot snapshot =
+          new Snapshot(scratch, contents, bootable, new AddressMap(contents.kernel(), modules));
       try (Qemu qemu = new Qemu(bootable, folder, true, disk, List.of())) {
-        awaitAgent(qemu, isStopped);
+        snapshot.awaitAgent(qemu, isStopped);
         save(qemu);
       }
-      isMade = true;
-    } finally {
-      if (!isMade) {
-        scratch.close();
-      }
+      return snapshot;
+    } catch (RuntimeException | IOException e) {
+      scratch.close();
+      throw e;
     }
   }
 
@@ -132,14 +127,6 @@ final class Snapshot implements AutoCloseable {
   /** For the files of one QEMU at a time. */
   Path newFolder() throws IOException {
     return Files.createTempDirectory(scratch.path(), "guest");
-  }
-
-  GuestContents contents() {
-    return contents;
-  }
-
-  AddressMap addresses() {
-    return addresses;
   }
 
   @Override

@@ -215,11 +215,8 @@ public final class Channel {
     VarHandle.acquireFence();
     while (modulePaths.size() < count) {
       int start = module(modulePaths.size()) + ModuleEntry.PATH;
-      int length = 0;
-      while (length < ModuleEntry.PATH_ELEMENTS && memory.get(start + length) != 0) {
-        length++;
-      }
-      String path = UTF_8.decode(memory.slice(start, length)).toString();
+      String field = UTF_8.decode(memory.slice(start, ModuleEntry.PATH_ELEMENTS)).toString();
+      String path = field.split("\0", 2)[0];
       modulePaths.add(path);
       moduleNumbers.put(path, modulePaths.size());
     }

@@ -138,13 +138,11 @@ public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment)
 
   private int writeWeights(Map<ThreadName, Long> weights) {
     ByteBuffer table = channel.at(Probe.Channel.WEIGHTS);
-    int count = Math.min(weights.size(), Probe.MAX_WEIGHTS);
-    Iterator<Map.Entry<ThreadName, Long>> each = weights.entrySet().iterator();
-    for (int entry = 0; entry < count * Probe.Weight.SIZEOF; entry += Probe.Weight.SIZEOF) {
-      Map.Entry<ThreadName, Long> weight = each.next();
-      table
-          .putLong(entry + Probe.Weight.THREAD, encode(weight.getKey()))
-          .putLong(entry + Probe.Weight.WEIGHT, weight.getValue());
+    int count = 0;
+    for (var weight : weights.entrySet().stream().limit(Probe.MAX_WEIGHTS).toList()) {
+      SharedMemory.at(table, count++ * Probe.Weight.SIZEOF)
+          .putLong(Probe.Weight.THREAD, encode(weight.getKey()))
+          .putLong(Probe.Weight.WEIGHT, weight.getValue());
     }
     return count;
   }
