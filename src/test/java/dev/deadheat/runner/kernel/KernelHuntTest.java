@@ -57,6 +57,14 @@ class KernelHuntTest {
         .contains("null pointer read in end_transaction (one_context.c:", "commit_lazily")
         .contains("thread 1 (ioctl)", "BUG: kernel NULL pointer dereference");
     assertThat(hunt.replay(crash, 3).expect(66).out()).endsWith("reproduced 3 of 3\n");
+
+    Shell.Result debugged =
+        shell
+            .stdin("set width 0\nbt 2\nquit\n")
+            .run(Shell.DEADHEAT, "replay", hunt.schedule(crash), "--gdb");
+    assertThat(debugged.expect(66).out())
+        .containsPattern("#0 .*end_transaction .*one_context.c:24\n#1 .*commit_lazily")
+        .endsWith("reproduced 1 of 1\n");
   }
 
   @Test
