@@ -9,15 +9,10 @@
 #include "detect/recorder.h"
 #include "forkserver/fork_server.h"
 #include "hooks/binary/patching.h"
-#include "hooks/libc/allocator.h"
-#include "hooks/libc/c11_threads.h"
-#include "hooks/libc/descriptor_table.h"
-#include "hooks/libc/forks.h"
+#include "hooks/libc/preparation.h"
 #include "hooks/libc/process.h"
-#include "hooks/libc/signals.h"
 #include "hooks/libc/spawns.h"
 #include "hooks/libc/threads.h"
-#include "hooks/libc/unsafe_calls.h"
 #include "hooks/libc/waiting.h"
 #include "ipc/run_token.h"
 #include "sched/admission.h"
@@ -31,14 +26,12 @@
 #include "state/sites.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <threads.h>
 #include <unistd.h>
 
 enum { LARGEST_MAIN_STACK = 1 << 30 };
@@ -212,8 +205,8 @@ static void restart_with_fixed_addresses(char **arguments, char **environment) {
     if (readlink("/proc/self/exe", path, sizeof path - 1) > 0) execve(path, arguments, environment);
 }
 
-__attribute__((constructor)) static void on_load(int count, char **arguments, char **environment) {
-    (void)count;
+__attribute__((constructor)) static void on_load(UNUSED int count, char **arguments,
+                                                 char **environment) {
     if (is_wanted()) restart_with_fixed_addresses(arguments, environment);
     start_up();
 }

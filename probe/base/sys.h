@@ -21,6 +21,9 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+// Exports a function of this file under one more name.
+#define ALIAS(name, function) EXPORT __typeof__(function) name __attribute__((alias(#function)))
+
 // The place from which the program called. Its stack pointer there is noted for stack_guard.c.
 extern __thread uintptr_t caller_stack;
 ALWAYS_INLINE uintptr_t noting_stack(uintptr_t pc, const void *stack) {

@@ -1,6 +1,7 @@
 #include "forkserver/client_supervisor.h"
 
 #include "forkserver/connects.h"
+#include "hooks/binary/patching.h"
 #include "ipc/channel.h"
 #include "ipc/client.h"
 #include "ipc/process_tree.h"
@@ -8,7 +9,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -18,13 +18,8 @@ enum { YIELDS_BEFORE_SLEEPING = 8, CANNOT_EXECUTE = 126, SIGNAL_BASE = 128 };
 
 #define LONGEST_DELAY_OF_A_SLEEP (250 * MILLISECOND)
 
-static char image_folder[256];
 static pid_t shell;
 static bool stays_busy;
-
-void client_supervisor_prepare(const char *folder) {
-    snprintf(image_folder, sizeof image_folder, "%s", folder);
-}
 
 static bool redirect(int stream, const char *path, int flags) {
     return SYS(SYS_dup2, SYS(SYS_open, path, flags), stream) == stream;
@@ -35,7 +30,7 @@ static const char *after(const char *text) { return text + strlen(text) + 1; }
 _Noreturn static void become_shell(const sigset_t *program_mask) {
     const char *folder = client->launch, *out = after(folder), *err = after(out);
     // A run that is not kept on a processor is a plain one, and so is its client.
-    if (client->run.processor) STORE(client->run.listener, connects_intercept());
+    if (client->run.processor) connects_intercept();
     SYS(SYS_setsid);
     SYS(SYS_rt_sigprocmask, SIG_SETMASK, program_mask, NULL, _NSIG / 8);
     if (SYS(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE) == 0 &&
@@ -101,13 +96,11 @@ static void await_sleep(void) {
 
 static void settle(void) {
     do await_sleep();
-    while (connects_release_one((int)LOAD(client->run.listener)));
+    while (connects_release_one());
 }
 
 static size_t read_image(uint64_t module, uint64_t offset) {
-    char path[sizeof image_folder + 32];
-    snprintf(path, sizeof path, "%s/patch-%lu", image_folder, module);
-    long file = SYS(SYS_open, path, O_RDONLY | O_CLOEXEC);
+    long file = patching_open_image(module);
     long length = SYS(SYS_pread64, file, client->answer, sizeof client->answer, offset);
     SYS(SYS_close, file);
     return MAX(length, 0);
@@ -115,15 +108,12 @@ static size_t read_image(uint64_t module, uint64_t offset) {
 
 static size_t obey(void) {
     uint64_t subject = client->run.subject;
-    if (client->run.order == ORDER_SLEEP) {
-        connects_release_sleeps((int)LOAD(client->run.listener));
-        return 0;
-    }
     if (client->run.order == ORDER_READ_IMAGE) return read_image(subject, client->run.offset);
     if (client->run.order == ORDER_READ_STAT)
         return task_read((pid_t)channel->run_pid, (pid_t)subject, "stat", client->answer,
                          sizeof client->answer);
-    settle();
+    if (client->run.order == ORDER_SLEEP) connects_release_sleeps();
+    if (client->run.order == ORDER_SETTLE) settle();
     return 0;
 }
 
@@ -134,7 +124,7 @@ static void allow_sleeps(void) {
     bool is_due =
         !LOAD(channel->run_pid) || stays_busy || now - last_time > LONGEST_DELAY_OF_A_SLEEP;
     if (!is_due) return;
-    if (last_time) connects_release_sleeps((int)LOAD(client->run.listener));
+    if (last_time) connects_release_sleeps();
     last_time = now;
 }
 
@@ -144,9 +134,7 @@ static void supervise(pid_t fork_server, const sigset_t *program_mask) {
         if (client_is(CLIENT_WAITING) && LOAD(client->run.is_wanted)) start_client(program_mask);
         bool is_asked = asked != client->run.answered;
         if (is_asked) client->run.length = obey();
-        if (!is_asked && client_is(CLIENT_RUNNING) &&
-            connects_are_waiting((int)LOAD(client->run.listener)))
-            settle();
+        if (!is_asked && client_is(CLIENT_RUNNING) && connects_are_waiting()) settle();
         if (!is_asked && client_is(CLIENT_RUNNING)) allow_sleeps();
         reap();
         if (is_asked) {

@@ -3,8 +3,5 @@
 
 #include <signal.h>
 
-// Keeps the folder of the patch images.
-void client_supervisor_prepare(const char *folder);
-
 // Forks it. Only a wait with __WALL sees this child, so it is no part of the server's process tree.
 pid_t client_supervisor_start(const sigset_t *program_mask);

@@ -6,13 +6,13 @@
 
 #include <stdbool.h>
 
-// In a child that shares the supervisor's descriptors, before it becomes the client. Returns the
-// descriptor for the calls below, or a negative number where the system forbids seccomp.
-int connects_intercept(void);
+// In a child that shares the supervisor's descriptors, before it becomes the client. Sets
+// client->run.listener to the descriptor for the calls below, or below 0 if seccomp is forbidden.
+void connects_intercept(void);
 
-bool connects_are_waiting(int listener);
+bool connects_are_waiting(void);
 
 // Lets on the thread that comes first in the process tree. Returns false if none waits.
-bool connects_release_one(int listener);
+bool connects_release_one(void);
 
-void connects_release_sleeps(int listener);
+void connects_release_sleeps(void);

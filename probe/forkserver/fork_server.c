@@ -4,7 +4,6 @@
 #include "base/kill.h"
 #include "base/real.h"
 #include "detect/debugger.h"
-#include "forkserver/client_supervisor.h"
 #include "forkserver/monitor.h"
 #include "forkserver/process_scheduler.h"
 #include "forkserver/server_run.h"
@@ -13,11 +12,9 @@
 #include "ipc/process_tree.h"
 #include "state/modules.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -27,18 +24,14 @@
 #include <unistd.h>
 
 static int link_socket;
-static bool uses_libomp;
 
 bool fork_server_connect(const char *folder, struct channel *mapped) {
-    uint64_t nobody = 0;
     if (!(mapped->takes_any_program || dynamic_shows_threads()) ||
-        !__atomic_compare_exchange_n(&mapped->server_pid, &nobody, getpid(), false,
-                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        !COMPARE_AND_SWAP(mapped->server_pid, 0, getpid()))
         return false;
     channel = mapped;
     channel->version = PROTOCOL_VERSION;
     client = map_shared_file(folder, "client", sizeof *client);
-    client_supervisor_prepare(folder);
     debugger_prepare(folder);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", folder);
@@ -56,7 +49,7 @@ static void remove_openmp_registration(pid_t run) {
     SYS(SYS_unlink, path);
 }
 
-static void become_run(int child_events, const sigset_t *program_mask) {
+static void become_run(bool uses_libomp, int child_events, const sigset_t *program_mask) {
     STORE(channel->run_pid, getpid());
     if (uses_libomp) remove_openmp_registration(getpid());
     close(link_socket);
@@ -93,9 +86,9 @@ void fork_server_serve(void) {
         is_patched = true;
         lseek(STDIN_FILENO, 0, SEEK_SET);
         if (follows_children) process_scheduler_begin();
-        uses_libomp = modules_include_libomp();
+        bool uses_libomp = modules_include_libomp();
         pid_t run = REAL(_Fork)();
-        if (run == 0) return become_run(child_events, &program_mask);
+        if (run == 0) return become_run(uses_libomp, child_events, &program_mask);
         if (run < 0) break;
         channel->tally.status = status = monitor_run(run, link_socket, child_events);
         kill_group(run, SIGKILL);

@@ -147,14 +147,6 @@ static bool has_ended(struct monitor *monitor, const struct pollfd *child_events
     return is_over;
 }
 
-// Returns false if Deadheat has gone.
-static bool hear_deadheat(struct monitor *monitor, int link_socket, uint64_t now) {
-    char message;
-    if (SYS(SYS_read, link_socket, &message, 1) != 1) return false;
-    give_verdict(monitor, FAILURE_TIMEOUT, now);
-    return true;
-}
-
 int monitor_run(pid_t run, int link_socket, int child_events) {
     uint64_t now = sys_clock(CLOCK_MONOTONIC);
     struct monitor monitor = {.first = run, .run = run, .last_look = now, .last_message = now};
@@ -164,7 +156,11 @@ int monitor_run(pid_t run, int link_socket, int child_events) {
         SYS(SYS_ppoll, sources, 2, &timeout, NULL, 0);
         if (has_ended(&monitor, &sources[1], &status)) return status;
         now = sys_clock(CLOCK_MONOTONIC);
-        if (sources[0].revents && !hear_deadheat(&monitor, link_socket, now)) return SIGKILL;
+        if (sources[0].revents) {
+            // Deadheat has gone, or else says that the time is up.
+            if (SYS(SYS_read, link_socket, &(char){0}, 1) != 1) return SIGKILL;
+            give_verdict(&monitor, FAILURE_TIMEOUT, now);
+        }
         look(&monitor, now);
         if (monitor.verdict_at) enforce_verdict(&monitor, now);
         if (LOAD(channel->ring_head) - LOAD(channel->ring_tail) > RING_EVENTS / 8 ||

@@ -37,8 +37,9 @@ static struct {
          (name)++)                                                                                 \
         if (LOAD((name)->state) != PROCESS_ABSENT)
 
+// A null process stands for any.
 static bool owns_slot(const struct process *process, uint64_t slot) {
-    return !follows_children || processes->slot_owners[slot] == process - processes->places + 1;
+    return !process || processes->slot_owners[slot] == process - processes->places + 1;
 }
 
 static uint64_t slots_used(void) { return MIN(channel->watch.slots_used, MAX_LIVE_THREADS); }
@@ -50,11 +51,7 @@ static struct park_slot *parked_slot_of(const struct process *process) {
     return NULL;
 }
 
-bool has_parked_thread(void) {
-    for (uint64_t i = 0; i < slots_used(); i++)
-        if (LOAD(channel->park_slots[i].parked)) return true;
-    return processes_are_several();
-}
+bool has_parked_thread(void) { return parked_slot_of(NULL) || processes_are_several(); }
 
 bool request_take_over(const struct process *process, uint64_t run_epoch) {
     struct park_slot *slot = parked_slot_of(process);
@@ -91,7 +88,7 @@ static uint64_t *arrival_of(const struct process *process) {
     return &scheduler.arrivals[process - processes->places];
 }
 
-static bool has_company(const struct process *process) {
+static bool has_process_besides(const struct process *process) {
     EACH_PROCESS(other) if (other != process) return true;
     return false;
 }
@@ -99,7 +96,7 @@ static bool has_company(const struct process *process) {
 static void give_token(struct process *process, enum grant grant) {
     enum process_state state = process->state;
     // The process tree may have been counted just before a fork, so the table has the last word.
-    if (has_company(process)) {
+    if (has_process_besides(process)) {
         STORE(processes->run.is_shared, true);
     } else if (!scheduler.stays_busy && !scheduler.grace_since && process_tree_size() == 1) {
         STORE(processes->run.is_shared, false);
@@ -297,11 +294,9 @@ static bool is_settled(uint64_t now) {
 
 // All that are under control sleep in the kernel, where time is real.
 static void keep_time(uint64_t length) {
-    EACH_PROCESS(process) {
-        clock_advance(length);
-        sound_alarms();
-        return;
-    }
+    if (!has_process_besides(NULL)) return;
+    clock_advance(length);
+    sound_alarms();
 }
 
 bool process_scheduler_poll(uint64_t now) {
@@ -344,9 +339,7 @@ bool process_scheduler_preempt(uint64_t run_epoch, bool is_busy, uint64_t now) {
         if (is_busy || scheduler.is_outside) return false;
         replay_diverge();
     }
-    if (!__atomic_compare_exchange_n(&channel->watch.run_epoch, &run_epoch, run_epoch + 1, false,
-                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-        return true;
+    if (!COMPARE_AND_SWAP(channel->watch.run_epoch, run_epoch, run_epoch + 1)) return true;
     STORE(scheduler.current->state, PROCESS_ASLEEP);
     revoke_token();
     process_scheduler_poll(now);

@@ -61,9 +61,7 @@ static bool reaps_server(void) {
     }
     // Its own parent may have reaped it.
     uint64_t holder = server_run_process();
-    if (holder && kill_process(holder, 0) == -ESRCH)
-        __atomic_compare_exchange_n(&channel->run_pid, &holder, 0, false, __ATOMIC_SEQ_CST,
-                                    __ATOMIC_SEQ_CST);
+    if (holder && kill_process(holder, 0) == -ESRCH) COMPARE_AND_SWAP(channel->run_pid, holder, 0);
     return child < 0;
 }
 

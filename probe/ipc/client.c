@@ -2,7 +2,6 @@
 
 #include "ipc/channel.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 
 struct client *client;
@@ -37,10 +36,8 @@ void client_let_sleep(void) {
     if (client && client_is(CLIENT_RUNNING)) client_ask(ORDER_SLEEP, 0, 0);
 }
 
-long client_open_image(const char *path, uint64_t module) {
-    long file = SYS(SYS_open, path, O_RDONLY | O_CLOEXEC);
-    if (file >= 0 || !client) return file;
-    file = SYS(SYS_memfd_create, "deadheat", MFD_CLOEXEC);
+long client_fetch_image(uint64_t module) {
+    long file = SYS(SYS_memfd_create, "deadheat", MFD_CLOEXEC);
     for (size_t done = 0, length; file >= 0; done += length) {
         length = client_ask(ORDER_READ_IMAGE, module, done);
         if (!length) break;

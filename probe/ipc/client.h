@@ -50,7 +50,7 @@ void client_let_sleep(void);
 // Returns how many bytes of `answer` the supervisor has filled.
 size_t client_ask(enum supervisor_order order, uint64_t subject, uint64_t offset);
 
-// Opens the image of a module that the run may no longer have the right to read.
-long client_open_image(const char *path, uint64_t module);
+// Opens a copy of a module's image, for a run that no longer has the right to read it.
+long client_fetch_image(uint64_t module);
 
 static inline bool client_is(enum client_phase phase) { return LOAD(client->run.phase) == phase; }

@@ -164,6 +164,9 @@ struct thread {
 // Null in a thread that is not under control.
 extern __thread struct thread *self;
 
+// Whether the caller is under control and outside the probe, so that its calls are steps.
+static inline bool is_in_program(void) { return self && !self->inside; }
+
 // Threads that have not ended, in order of creation. Only the thread with the turn may use it.
 extern struct thread *live[MAX_LIVE_THREADS];
 extern uint32_t live_count;

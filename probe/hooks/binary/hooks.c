@@ -32,6 +32,7 @@ struct registers {
     char stack[];
 };
 
+// Bytes that xsave needs; 0 while no rewritten code uses more than the 16 SSE registers.
 __attribute__((used)) size_t wide_state_size;
 
 void hooks_keep_wide_state(void) {
@@ -152,21 +153,4 @@ KEEPS_REGISTERS void hook_translate(uintptr_t *target, const struct patch *const
     if (LIKELY(!wants_branches) || !patch->counters) return;
     uint64_t branch = (copied - patch->copy) * 0x9E3779B97F4A7C15ULL >> (64 - JUMP_COUNTER_BITS);
     feedback_count(&patch->counters[branch], patch->image->text_sum + branch);
-}
-
-#define SIZES(each, kind)                                                                          \
-    each(kind##1) each(kind##2) each(kind##4) each(kind##8) each(kind##16) each(kind##32)          \
-        each(kind##64)
-#define STUBS(each)                                                                                \
-    SIZES(each, read)                                                                              \
-    SIZES(each, write)                                                                             \
-    SIZES(each, update) each(entry) each(translate) each(special) each(branch) each(compare)
-#define DECLARE(name) void stub_##name(void) __attribute__((visibility("hidden")));
-#define LIST(name) stub_##name,
-
-STUBS(DECLARE)
-
-void hooks_install(void **slots) {
-    static void (*const stubs[HOOK_SLOTS])(void) = {STUBS(LIST)};
-    for (int i = 0; i < HOOK_SLOTS; i++) slots[i] = (void *)stubs[i];
 }

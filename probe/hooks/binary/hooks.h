@@ -7,10 +7,8 @@
 #define KEEPS_REGISTERS                                                                            \
     __attribute__((used, no_caller_saved_registers, target("general-regs-only")))
 
-// Bytes that xsave needs; 0 while no rewritten code uses more than the 16 SSE registers.
-extern size_t wide_state_size;
-
+// Has the stubs save more than the 16 SSE registers from now on.
 void hooks_keep_wide_state(void);
 
-// Fills the first words of a copy.
-void hooks_install(void **slots);
+// The first words of a copy, in the order of enum hook_slot.
+extern void *const hook_stubs[] __attribute__((visibility("hidden")));

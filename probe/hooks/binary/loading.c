@@ -53,7 +53,4 @@ EXPORT void *mmap(void *address, size_t length, int protection, int flags, int f
     return REAL(mmap)(address, length, protection, flags, file, offset);
 }
 
-EXPORT void *mmap64(void *address, size_t length, int protection, int flags, int file,
-                    off64_t offset) {
-    return mmap(address, length, protection, flags, file, offset);
-}
+ALIAS(mmap64, mmap);

@@ -26,16 +26,21 @@ void patching_prepare(const char *folder) {
     is_fuzzed = feedback_prepare(folder);
 }
 
-static bool map_at(uintptr_t address, long file, const struct image *image) {
-    return SYS(SYS_mmap, address, image->copy_size, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_FIXED_NOREPLACE, file, image->copy_offset) == (long)address;
+long patching_open_image(uint64_t number) {
+    char path[sizeof image_folder + 32];
+    snprintf(path, sizeof path, "%s/patch-%lu", image_folder, number);
+    return SYS(SYS_open, path, O_RDONLY | O_CLOEXEC);
 }
 
 // Below the module; or, for a program at a fixed low address, far above it and its break.
 static uintptr_t map_copy_near(uintptr_t text, long file, const struct image *image) {
     uintptr_t top = text > FARTHEST_COPY ? text : text + FARTHEST_COPY;
-    for (uintptr_t distance = image->copy_size; distance < FARTHEST_COPY; distance += SEARCH_STEP)
-        if (map_at((top - distance) & -PAGE, file, image)) return (top - distance) & -PAGE;
+    for (uintptr_t distance = image->copy_size; distance < FARTHEST_COPY; distance += SEARCH_STEP) {
+        long address = (long)(top - distance) & -PAGE;
+        if (SYS(SYS_mmap, address, image->copy_size, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_FIXED_NOREPLACE, file, image->copy_offset) == address)
+            return address;
+    }
     channel_refuse(LIMIT_ROOM_FOR_COPY);
 }
 
@@ -87,7 +92,7 @@ static void apply(struct patch *patch, uintptr_t base, long file) {
     int64_t distance = (int64_t)(base - patch->copy);
     const uint32_t *text_fixes = fix(patch->copy, patch->offsets + image->instruction_count,
                                      image->copy_fix_count, distance);
-    hooks_install((void **)patch->copy);
+    for (int i = 0; i < HOOK_SLOTS; i++) ((void **)patch->copy)[i] = hook_stubs[i];
     ((const struct patch **)patch->copy)[SLOT_PATCH] = patch;
     if (image->counter_count)
         patch->counters = feedback_counters(patch->module, image->counter_count);
@@ -121,9 +126,8 @@ static struct patch *free_record(void) {
 
 // Returns false if the code in memory is not that of the file, as after text relocations.
 static bool load_image(const struct module *module, uint64_t number) {
-    char path[sizeof image_folder + 32];
-    snprintf(path, sizeof path, "%s/patch-%lu", image_folder, number);
-    long file = client_open_image(path, number);
+    long file = patching_open_image(number);
+    if (file < 0 && client) file = client_fetch_image(number);
     long size = SYS(SYS_lseek, file, 0, SEEK_END);
     if (size <= 0 && number != module->number) {
         SYS(SYS_close, file);
@@ -181,9 +185,7 @@ void patching_refresh(void) {
         if (!module->number) continue;
         struct module_entry *entry = &channel->modules[module->number - 1];
         processes_ask_deadheat(&entry->patching, PATCHING_UNDECIDED);
-        uint32_t deferred = PATCHING_DEFERRED;
-        __atomic_compare_exchange_n(&entry->patching, &deferred, PATCHING_REQUESTED, false,
-                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+        COMPARE_AND_SWAP(entry->patching, PATCHING_DEFERRED, PATCHING_REQUESTED);
         processes_ask_deadheat(&entry->patching, PATCHING_REQUESTED);
         if (entry->patching != PATCHING_READY) continue;
         if (is_patched(module) || load(module)) {

@@ -11,8 +11,6 @@
 .text
 
 .macro begin name
-    .globl \name
-    .hidden \name
     .p2align 5
 \name:
     push rax
@@ -194,8 +192,6 @@ slow_path:
     jmp 1b
 
 // rdi: the slot of an indirect jump's target; rsi: the start of the copy.
-.globl stub_translate
-.hidden stub_translate
 .p2align 5
 stub_translate:
     push rax
@@ -218,5 +214,15 @@ call_from:
     push rcx
     jmp rdx
 1:  ret
+
+.section .data.rel.ro, "aw"
+.globl hook_stubs
+.hidden hook_stubs
+.p2align 3
+hook_stubs:
+.irp kind, stub_read, stub_write, stub_update
+    .quad \kind\()1, \kind\()2, \kind\()4, \kind\()8, \kind\()16, \kind\()32, \kind\()64
+.endr
+    .quad stub_entry, stub_translate, stub_special, stub_branch, stub_compare
 
 .section .note.GNU-stack, "", @progbits

@@ -1,8 +1,8 @@
-#include "hooks/libc/allocator.h"
-
+// malloc and its kin, served by the heap guard once a run has begun.
 #include "base/real.h"
 #include "detect/failure.h"
 #include "detect/recorder.h"
+#include "hooks/libc/preparation.h"
 #include "hooks/tsan/allocations.h"
 #include "sched/access.h"
 #include "sched/turn.h"
@@ -72,7 +72,7 @@ static struct block *block_at(void *memory) {
 
 // The C library frees while it holds locks of its own, so that is no place to lose the turn.
 static struct thread *schedule_release(const struct block *block, uintptr_t pc) {
-    if (!self || self->inside) return NULL;
+    if (!is_in_program()) return NULL;
     struct step step = {
         .pc = pc, .address = block->start, .size = MAX(block->size, 1), .kind = STEP_FREE};
     bool is_step = !is_c_library(pc);
@@ -117,15 +117,14 @@ EXPORT void free(void *memory) {
 }
 
 // A block always moves, so that a pointer which outlives the call is caught.
-static void *reallocate(void *old, size_t size, uintptr_t pc) {
+EXPORT void *realloc(void *old, size_t size) {
+    uintptr_t pc = CALLER;
     if (!heap_is_open || (old && !heap_contains((uintptr_t)old))) return __libc_realloc(old, size);
     if (!old) return allocate(size, 0, false, pc);
     void *successor = size ? allocate(size, 0, false, pc) : NULL;
     if (successor || !size) release(block_at(old), successor, size, pc);
     return successor;
 }
-
-EXPORT void *realloc(void *old, size_t size) { return reallocate(old, size, CALLER); }
 
 static void *allocate_aligned(size_t alignment, size_t size, uintptr_t pc) {
     bool is_power_of_two = alignment && !(alignment & (alignment - 1));
@@ -137,9 +136,7 @@ EXPORT void *memalign(size_t alignment, size_t size) {
     return allocate_aligned(alignment, size, CALLER);
 }
 
-EXPORT void *aligned_alloc(size_t alignment, size_t size) {
-    return allocate_aligned(alignment, size, CALLER);
-}
+ALIAS(aligned_alloc, memalign);
 
 EXPORT void *valloc(size_t size) { return allocate_aligned(PAGE, size, CALLER); }
 

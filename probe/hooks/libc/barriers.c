@@ -1,7 +1,6 @@
-#include "hooks/libc/barriers.h"
-
+// Barriers. A real one is used only where another process may share it.
 #include "base/real.h"
-#include "detect/recorder.h"
+#include "hooks/libc/lifetimes.h"
 #include "hooks/libc/waiting.h"
 
 #include <limits.h>
@@ -16,8 +15,12 @@ static void await_opening(struct thread *thread, const void *barrier) {
     wait_block(thread, (struct wait){.object = barrier, .deadline = NEVER}, 0);
 }
 
-void outwait_round(struct thread *thread, const void *barrier) {
-    while (arrivals_at(barrier)) await_opening(thread, barrier);
+// glibc destroys a barrier only once its round is complete.
+EXPORT int pthread_barrier_destroy(pthread_barrier_t *barrier) {
+    struct thread *thread = enter_to_destroy(barrier, sizeof *barrier, CALLER);
+    while (thread && arrivals_at(barrier)) await_opening(thread, barrier);
+    if (thread) probe_leave(thread);
+    return REAL(pthread_barrier_destroy)(barrier);
 }
 
 EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier) {

@@ -1,7 +1,6 @@
 #include "hooks/libc/cancellation.h"
 
 #include "base/real.h"
-#include "detect/recorder.h"
 #include "hooks/libc/waiting.h"
 
 void cancellation_point(void) {
@@ -43,8 +42,6 @@ EXPORT int pthread_cancel(pthread_t handle) {
         error = REAL(pthread_cancel)(handle);
     }
     if (target) note_request(target);
-    record_step(thread, 0);
-    scheduler_step_done(thread);
-    probe_leave(thread);
+    leave_step(thread, SYNC_OTHER, WAIT_WOKEN);
     return error;
 }

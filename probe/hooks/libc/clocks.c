@@ -100,3 +100,10 @@ EXPORT int sched_yield(void) {
     probe_leave(thread);
     return 0;
 }
+
+EXPORT int thrd_sleep(const struct timespec *length, struct timespec *left) {
+    if (nanosleep(length, left) == 0) return 0;
+    return errno == EINTR ? -1 : -2;
+}
+
+EXPORT void thrd_yield(void) { sched_yield(); }

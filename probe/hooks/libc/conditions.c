@@ -1,7 +1,6 @@
-#include "hooks/libc/conditions.h"
-
+// Condition variables. A real one is used only where another process may share it.
 #include "base/real.h"
-#include "detect/recorder.h"
+#include "hooks/libc/lifetimes.h"
 #include "hooks/libc/mutexes.h"
 #include "hooks/libc/waiting.h"
 #include "sched/choices.h"
@@ -75,8 +74,9 @@ static int wait_in_model(struct thread *thread, pthread_cond_t *condition, pthre
     return !error && result == WAIT_TIMED_OUT ? ETIMEDOUT : error;
 }
 
-int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
-                       const struct timespec *time, uintptr_t pc) {
+// A null time means no limit.
+static int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
+                              const struct timespec *time, uintptr_t pc) {
     if (!is_waiting_clock(clock) || (time && !is_valid_time(time))) return EINVAL;
     cancellation_point();
 
@@ -92,28 +92,25 @@ int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, clocki
     return error;
 }
 
-int wake_condition(pthread_cond_t *condition, int most, uintptr_t pc) {
+static int wake_condition(pthread_cond_t *condition, int most, uintptr_t pc) {
     struct thread *thread = enter_to_use(STEP_SYNC, condition, pc);
     int error =
         most == 1 ? REAL(pthread_cond_signal)(condition) : REAL(pthread_cond_broadcast)(condition);
     if (!thread) return error;
     wake_waiters(condition, most);
-    record_step(thread, most == 1 ? SYNC_WAKES_ONE : SYNC_WAKES);
-    scheduler_step_done(thread);
-    probe_leave(thread);
+    leave_step(thread, most == 1 ? SYNC_WAKES_ONE : SYNC_WAKES, WAIT_WOKEN);
     return error;
 }
 
-bool is_used_with_condition(const pthread_mutex_t *mutex) {
-    EACH_LIVE(thread) if (thread->mutex_to_retake == mutex) return true;
-    return false;
-}
-
-void outwait_waiters(struct thread *thread, const void *condition) {
+// glibc destroys a condition only once nobody waits on it.
+static void before_destroying(const void *condition, uintptr_t pc) {
+    struct thread *thread = enter_to_destroy(condition, sizeof(pthread_cond_t), pc);
+    if (!thread) return;
     destroyers++;
     while (has_waiter(condition))
         wait_block(thread, (struct wait){.object = &destroyers, .deadline = NEVER}, 0);
     destroyers--;
+    probe_leave(thread);
 }
 
 EXPORT int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
@@ -139,4 +136,32 @@ EXPORT int pthread_cond_signal(pthread_cond_t *condition) {
 
 EXPORT int pthread_cond_broadcast(pthread_cond_t *condition) {
     return wake_condition(condition, INT_MAX, CALLER);
+}
+
+EXPORT int pthread_cond_destroy(pthread_cond_t *condition) {
+    before_destroying(condition, CALLER);
+    return REAL(pthread_cond_destroy)(condition);
+}
+
+EXPORT int cnd_wait(cnd_t *condition, mtx_t *mutex) {
+    return c11_status_of(wait_for_condition((pthread_cond_t *)condition, (pthread_mutex_t *)mutex,
+                                            CLOCK_REALTIME, NULL, CALLER));
+}
+
+EXPORT int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *time) {
+    return c11_status_of(wait_for_condition((pthread_cond_t *)condition, (pthread_mutex_t *)mutex,
+                                            CLOCK_REALTIME, time, CALLER));
+}
+
+EXPORT int cnd_signal(cnd_t *condition) {
+    return c11_status_of(wake_condition((pthread_cond_t *)condition, 1, CALLER));
+}
+
+EXPORT int cnd_broadcast(cnd_t *condition) {
+    return c11_status_of(wake_condition((pthread_cond_t *)condition, INT_MAX, CALLER));
+}
+
+EXPORT void cnd_destroy(cnd_t *condition) {
+    before_destroying(condition, CALLER);
+    REAL(cnd_destroy)(condition);
 }

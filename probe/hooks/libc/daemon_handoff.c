@@ -27,13 +27,12 @@ static bool is_alone(const struct thread *thread) {
 void daemon_handoff_before_fork(void) {
     if (!client) return;
     handoff.last_holder = 0;
-    pid_t own = (pid_t)SYS(SYS_getpid);
     if (channel->plan.is_plain) STORE(channel->run_pid, 0);
     if (!controlled || !self || !is_alone(self) || !probe_enter()) return;
     handoff.thread = self;
     handoff.since = sys_clock(CLOCK_MONOTONIC);
     handoff.clock = clock_now();
-    handoff.last_holder = own;
+    handoff.last_holder = (pid_t)SYS(SYS_getpid);
     STORE(channel->run_pid, 0);
     STORE(client->run.handoff, ++handoff.number);
     process_leave_control();
@@ -41,10 +40,8 @@ void daemon_handoff_before_fork(void) {
 
 static void claim(uint64_t time_passed) {
     struct thread *thread = handoff.thread;
-    uint64_t number = handoff.number;
     if (!thread || !pthread_equal(thread->handle, pthread_self()) ||
-        !__atomic_compare_exchange_n(&client->run.handoff, &number, 0, false, __ATOMIC_SEQ_CST,
-                                     __ATOMIC_SEQ_CST))
+        !COMPARE_AND_SWAP(client->run.handoff, handoff.number, 0))
         return;
     handoff.thread = NULL;
     STORE(channel->run_pid, SYS(SYS_getpid));

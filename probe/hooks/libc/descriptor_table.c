@@ -1,6 +1,7 @@
 #include "hooks/libc/descriptor_table.h"
 
 #include "base/real.h"
+#include "hooks/libc/preparation.h"
 #include "hooks/libc/waiting.h"
 #include "sched/descriptors.h"
 
@@ -79,7 +80,7 @@ EXPORT int fcntl(int descriptor, int command, ...) {
     return duplicates ? after_duplicating(descriptor, result) : result;
 }
 
-EXPORT int fcntl64(int descriptor, int command, ...) __attribute__((alias("fcntl")));
+ALIAS(fcntl64, fcntl);
 
 EXPORT int pipe2(int ends[2], int flags) {
     int result = REAL(pipe2)(ends, flags);

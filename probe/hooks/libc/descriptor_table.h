@@ -1,7 +1,5 @@
 // Opening, duplicating and closing descriptors. These are no steps, but the model must know.
 #pragma once
 
-void descriptor_table_prepare(void);
-
 // For close, which is a step, and for the system call that it makes.
 void before_closing(int descriptor);

@@ -43,9 +43,8 @@ EXPORT void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom
 }
 
 // The thread's own stack is given as empty.
-EXPORT void __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom,
+EXPORT void __sanitizer_finish_switch_fiber(UNUSED void *fake_stack, const void **old_bottom,
                                             size_t *old_size) {
-    (void)fake_stack;
     if (old_bottom) *old_bottom = running_stack.bottom;
     if (old_size) *old_size = running_stack.size;
     running_stack = next_stack;

@@ -2,7 +2,6 @@
 #include "base/real.h"
 #include "ipc/file_times.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #define WITH_TIMES(name, parameters, arguments)                                                    \

@@ -1,8 +1,8 @@
-#include "hooks/libc/forks.h"
-
+// Forks. The child comes under control as a process with one thread.
 #include "base/real.h"
 #include "detect/recorder.h"
 #include "hooks/libc/daemon_handoff.h"
+#include "hooks/libc/preparation.h"
 #include "hooks/libc/process.h"
 #include "ipc/run_token.h"
 #include "sched/scheduler.h"

@@ -1,6 +1,5 @@
 #include "hooks/libc/futexes.h"
 
-#include "detect/recorder.h"
 #include "hooks/libc/waiting.h"
 #include "sched/choices.h"
 #include "state/memory.h"

@@ -1,7 +1,6 @@
 #include "hooks/libc/mutexes.h"
 
 #include "base/real.h"
-#include "detect/recorder.h"
 #include "hooks/libc/timer_calls.h"
 #include "hooks/libc/waiting.h"
 #include "ipc/processes.h"
@@ -124,7 +123,9 @@ int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadli
     return lock_finish(thread, error);
 }
 
-int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time, uintptr_t pc) {
+// A null time means no limit.
+static int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time,
+                      uintptr_t pc) {
     struct thread *thread = is_waiting_clock(clock) ? enter_to_use(STEP_LOCK, mutex, pc) : NULL;
     if (!thread)
         return time ? REAL(pthread_mutex_clocklock)(mutex, clock, time)
@@ -139,12 +140,12 @@ int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *t
     return error;
 }
 
-int try_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
+static int try_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
     struct thread *thread = enter_to_use(STEP_LOCK, mutex, pc);
     return lock_leave(thread, REAL(pthread_mutex_trylock)(mutex));
 }
 
-int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
+static int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
     struct thread *thread = enter_to_use(STEP_UNLOCK, mutex, pc);
     return unlock_leave(thread, mutex, REAL(pthread_mutex_unlock)(mutex));
 }
@@ -165,3 +166,19 @@ EXPORT int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
 EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex) { return try_mutex(mutex, CALLER); }
 
 EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex) { return unlock_mutex(mutex, CALLER); }
+
+EXPORT int mtx_lock(mtx_t *mutex) {
+    return c11_status_of(lock_mutex((pthread_mutex_t *)mutex, CLOCK_REALTIME, NULL, CALLER));
+}
+
+EXPORT int mtx_timedlock(mtx_t *mutex, const struct timespec *time) {
+    return c11_status_of(lock_mutex((pthread_mutex_t *)mutex, CLOCK_REALTIME, time, CALLER));
+}
+
+EXPORT int mtx_trylock(mtx_t *mutex) {
+    return c11_status_of(try_mutex((pthread_mutex_t *)mutex, CALLER));
+}
+
+EXPORT int mtx_unlock(mtx_t *mutex) {
+    return c11_status_of(unlock_mutex((pthread_mutex_t *)mutex, CALLER));
+}

@@ -3,11 +3,6 @@
 
 #include "sched/waits.h"
 
-// A null time means no limit.
-int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time, uintptr_t pc);
-int try_mutex(pthread_mutex_t *mutex, uintptr_t pc);
-int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc);
-
 // For a thread that is inside the probe. Its pending step is of kind STEP_LOCK.
 int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadline);
 

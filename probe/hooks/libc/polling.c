@@ -1,7 +1,6 @@
 #include "hooks/libc/polling.h"
 
 #include "base/real.h"
-#include "detect/recorder.h"
 #include "hooks/libc/waiting.h"
 #include "ipc/client.h"
 #include "sched/descriptors.h"
@@ -89,7 +88,7 @@ static bool wait_for_any(struct pollfd *descriptors, size_t count, struct pollin
     return result != WAIT_INTERRUPTED || !fail_with(EINTR);
 }
 
-static bool is_modelled(void) { return controlled && self && !self->inside; }
+static bool is_modelled(void) { return controlled && is_in_program(); }
 
 static uint64_t from_milliseconds(int length) { return length < 0 ? NEVER : length * MILLISECOND; }
 

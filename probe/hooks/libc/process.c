@@ -2,6 +2,7 @@
 
 #include "base/real.h"
 #include "detect/debugger.h"
+#include "hooks/libc/preparation.h"
 #include "ipc/client.h"
 #include "ipc/processes.h"
 #include "sched/scheduler.h"
@@ -10,7 +11,6 @@
 
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/random.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -34,8 +34,7 @@ void process_expect_child(void) {
     probe_leave(thread);
 }
 
-static void note_status(int status, void *unused) {
-    (void)unused;
+static void note_status(int status, UNUSED void *argument) {
     if (follows_children && processes->run.first_program == SYS(SYS_getpid))
         processes->run.first_status = status;
 }

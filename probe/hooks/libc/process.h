@@ -1,8 +1,6 @@
 // The process as a whole: its end, its processors and its randomness.
 #pragma once
 
-void process_prepare(void);
-
 // From now on the calling process runs as it would without the probe.
 void process_leave_control(void);
 

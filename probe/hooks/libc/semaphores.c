@@ -1,16 +1,9 @@
 // Semaphores. The real ones keep the count, and only the waiting is modelled.
 #include "base/real.h"
-#include "detect/recorder.h"
 #include "hooks/libc/waiting.h"
 
 #include <limits.h>
 #include <semaphore.h>
-
-static void finish(struct thread *thread, enum sync_role role, enum wait_result result) {
-    record_step(thread, role);
-    scheduler_step_done(thread);
-    leave_after(thread, result);
-}
 
 static int take(struct thread *thread, sem_t *semaphore, uint64_t deadline, unsigned flags) {
     struct wait wait = {.object = semaphore,
@@ -21,7 +14,7 @@ static int take(struct thread *thread, sem_t *semaphore, uint64_t deadline, unsi
         result = wait_to_retry(thread, wait, flags | WAIT_CANCELLABLE);
         access_guard(thread);
     }
-    finish(thread, SYNC_WAITS, result);
+    leave_step(thread, SYNC_WAITS, result);
     return result == WAIT_WOKEN ? 0 : fail_with(result == WAIT_TIMED_OUT ? ETIMEDOUT : EINTR);
 }
 
@@ -53,7 +46,7 @@ EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespe
 
 EXPORT int sem_trywait(sem_t *semaphore) {
     struct thread *thread = enter_to_use(STEP_SYNC, semaphore, CALLER);
-    if (thread) finish(thread, SYNC_OTHER, WAIT_WOKEN);
+    if (thread) leave_step(thread, SYNC_OTHER, WAIT_WOKEN);
     return REAL(sem_trywait)(semaphore);
 }
 
@@ -62,6 +55,6 @@ EXPORT int sem_post(sem_t *semaphore) {
     if (!thread) return REAL(sem_post)(semaphore);
     int error = REAL(sem_post)(semaphore) < 0 ? errno : 0;
     wake_waiters(semaphore, INT_MAX);
-    finish(thread, SYNC_WAKES, WAIT_WOKEN);
+    leave_step(thread, SYNC_WAKES, WAIT_WOKEN);
     return error ? fail_with(error) : 0;
 }

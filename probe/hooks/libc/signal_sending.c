@@ -41,30 +41,15 @@ long after_sending(long result) {
     return result;
 }
 
-EXPORT int kill(pid_t process, int number) {
-    return (int)SEND_SIGNAL(REAL(kill)(process, number), CALLER);
-}
+#define SENDING(name, parameters, arguments)                                                       \
+    EXPORT int name parameters { return (int)SEND_SIGNAL(REAL(name) arguments, CALLER); }
 
-EXPORT int pthread_kill(pthread_t handle, int number) {
-    return (int)SEND_SIGNAL(REAL(pthread_kill)(handle, number), CALLER);
-}
-
-EXPORT int killpg(pid_t group, int number) {
-    return (int)SEND_SIGNAL(REAL(killpg)(group, number), CALLER);
-}
-
-EXPORT int tgkill(pid_t process, pid_t task, int number) {
-    return (int)SEND_SIGNAL(REAL(tgkill)(process, task, number), CALLER);
-}
-
-EXPORT int sigqueue(pid_t process, int number, union sigval value) {
-    return (int)SEND_SIGNAL(REAL(sigqueue)(process, number, value), CALLER);
-}
-
-EXPORT int pthread_sigqueue(pthread_t handle, int number, union sigval value) {
-    return (int)SEND_SIGNAL(REAL(pthread_sigqueue)(handle, number, value), CALLER);
-}
-
-EXPORT int pidfd_send_signal(int process, int number, siginfo_t *signal, unsigned flags) {
-    return (int)SEND_SIGNAL(REAL(pidfd_send_signal)(process, number, signal, flags), CALLER);
-}
+SENDING(kill, (pid_t process, int number), (process, number))
+SENDING(pthread_kill, (pthread_t handle, int number), (handle, number))
+SENDING(killpg, (pid_t group, int number), (group, number))
+SENDING(tgkill, (pid_t process, pid_t task, int number), (process, task, number))
+SENDING(sigqueue, (pid_t process, int number, union sigval value), (process, number, value))
+SENDING(pthread_sigqueue, (pthread_t handle, int number, union sigval value),
+        (handle, number, value))
+SENDING(pidfd_send_signal, (int process, int number, siginfo_t *signal, unsigned flags),
+        (process, number, signal, flags))

@@ -1,11 +1,11 @@
-#include "hooks/libc/signals.h"
-
+// Signals. Fatal ones are reported; the program's handlers wait while their thread is in the probe.
 #include "base/kill.h"
 #include "base/real.h"
 #include "detect/child_deaths.h"
 #include "detect/debugger.h"
 #include "detect/failure.h"
 #include "detect/stack_guard.h"
+#include "hooks/libc/preparation.h"
 #include "hooks/libc/waiting.h"
 #include "ipc/processes.h"
 #include "sched/interrupts.h"
@@ -175,8 +175,7 @@ EXPORT int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *earlier) {
 
 EXPORT int sigprocmask(int how, const sigset_t *wanted, sigset_t *earlier) {
     int error = pthread_sigmask(how, wanted, earlier);
-    if (error) errno = error;
-    return error ? -1 : 0;
+    return error ? fail_with(error) : 0;
 }
 
 static void move_handlers_to_signal_stack(void) {

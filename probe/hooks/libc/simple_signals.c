@@ -14,18 +14,15 @@ EXPORT sighandler_t signal(int number, sighandler_t handler) {
     return set_handler(number, handler, sigismember(&interrupting, number) ? 0 : SA_RESTART);
 }
 
-EXPORT sighandler_t bsd_signal(int number, sighandler_t handler) { return signal(number, handler); }
-
-EXPORT sighandler_t ssignal(int number, sighandler_t handler) { return signal(number, handler); }
+ALIAS(bsd_signal, signal) __THROW;
+ALIAS(ssignal, signal);
 
 // What signal() means in strict ISO C.
 EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) {
     return set_handler(number, handler, SA_RESETHAND | SA_NODEFER);
 }
 
-EXPORT sighandler_t sysv_signal(int number, sighandler_t handler) {
-    return __sysv_signal(number, handler);
-}
+ALIAS(sysv_signal, __sysv_signal);
 
 EXPORT int siginterrupt(int number, int interrupts) {
     struct sigaction action;

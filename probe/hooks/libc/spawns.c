@@ -116,27 +116,21 @@ static int after_failed_execution(int result) {
     return result;
 }
 
-EXPORT int execve(const char *path, char *const *words, char *const *variables) {
-    before_execution();
-    return after_failed_execution(REAL(execve)(path, words, WITH_PROBE(variables)));
-}
+#define EXECUTING(name, parameters, arguments)                                                     \
+    EXPORT int name parameters {                                                                   \
+        before_execution();                                                                        \
+        return after_failed_execution(REAL(name) arguments);                                       \
+    }
 
-EXPORT int execvpe(const char *name, char *const *words, char *const *variables) {
-    before_execution();
-    return after_failed_execution(REAL(execvpe)(name, words, WITH_PROBE(variables)));
-}
-
-EXPORT int fexecve(int file, char *const *words, char *const *variables) {
-    before_execution();
-    return after_failed_execution(REAL(fexecve)(file, words, WITH_PROBE(variables)));
-}
-
-EXPORT int execveat(int folder, const char *path, char *const *words, char *const *variables,
-                    int flags) {
-    before_execution();
-    return after_failed_execution(
-        REAL(execveat)(folder, path, words, WITH_PROBE(variables), flags));
-}
+EXECUTING(execve, (const char *path, char *const *words, char *const *variables),
+          (path, words, WITH_PROBE(variables)))
+EXECUTING(execvpe, (const char *name, char *const *words, char *const *variables),
+          (name, words, WITH_PROBE(variables)))
+EXECUTING(fexecve, (int file, char *const *words, char *const *variables),
+          (file, words, WITH_PROBE(variables)))
+EXECUTING(execveat,
+          (int folder, const char *path, char *const *words, char *const *variables, int flags),
+          (folder, path, words, WITH_PROBE(variables), flags))
 
 EXPORT int execv(const char *path, char *const *words) { return execve(path, words, environ); }
 

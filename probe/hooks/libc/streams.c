@@ -15,45 +15,32 @@ static void before_output(FILE *stream, uintptr_t pc) {
     probe_leave(thread);
 }
 
-static int print(FILE *stream, const char *format, va_list values, uintptr_t pc) {
-    before_output(stream, pc);
+EXPORT int vfprintf(FILE *stream, const char *format, va_list values) {
+    before_output(stream, CALLER);
     return REAL(vfprintf)(stream, format, values);
 }
 
-EXPORT int vfprintf(FILE *stream, const char *format, va_list values) {
-    return print(stream, format, values, CALLER);
-}
-
-EXPORT int fprintf(FILE *stream, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    int result = print(stream, format, values, CALLER);
-    va_end(values);
-    return result;
-}
-
-EXPORT int printf(const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    int result = print(stdout, format, values, CALLER);
-    va_end(values);
-    return result;
-}
-
-int __vfprintf_chk(FILE *stream, int level, const char *format, va_list values);
-
-#define CHECKED_PRINT(stream)                                                                      \
+// The body of a variadic call, given the function that takes a va_list in its place.
+#define PRINT(function, stream, ...)                                                               \
     va_list values;                                                                                \
     va_start(values, format);                                                                      \
     before_output(stream, CALLER);                                                                 \
-    int result = __vfprintf_chk(stream, level, format, values);                                    \
+    int result = function(stream, __VA_ARGS__, values);                                            \
     va_end(values);                                                                                \
     return result
 
-EXPORT int __printf_chk(int level, const char *format, ...) { CHECKED_PRINT(stdout); }
+EXPORT int printf(const char *format, ...) { PRINT(REAL(vfprintf), stdout, format); }
+
+EXPORT int fprintf(FILE *stream, const char *format, ...) { PRINT(REAL(vfprintf), stream, format); }
+
+int __vfprintf_chk(FILE *stream, int level, const char *format, va_list values);
+
+EXPORT int __printf_chk(int level, const char *format, ...) {
+    PRINT(__vfprintf_chk, stdout, level, format);
+}
 
 EXPORT int __fprintf_chk(FILE *stream, int level, const char *format, ...) {
-    CHECKED_PRINT(stream);
+    PRINT(__vfprintf_chk, stream, level, format);
 }
 
 EXPORT int puts(const char *text) {
@@ -73,10 +60,7 @@ EXPORT int fputc(int character, FILE *stream) {
     return REAL(fputc)(character, stream);
 }
 
-EXPORT int putc(int character, FILE *stream) {
-    before_output(stream, CALLER);
-    return REAL(putc)(character, stream);
-}
+ALIAS(putc, fputc);
 
 EXPORT size_t fwrite(const void *items, size_t size, size_t count, FILE *stream) {
     before_output(stream, CALLER);

@@ -9,11 +9,8 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-static bool is_watching(void) { return self && !self->inside; }
 
 static void note_copy(void *to, size_t written, const void *from, size_t read, uintptr_t pc) {
     access_range(to, written, STEP_WRITE, pc);
@@ -22,14 +19,9 @@ static void note_copy(void *to, size_t written, const void *from, size_t read, u
 
 // With its terminator, if that lies within the limit.
 static size_t extent(const char *text, size_t limit) {
-    if (!is_watching()) return 0;
+    if (!is_in_program()) return 0;
     size_t length = REAL(strnlen)(text, limit);
     return MIN(length + 1, limit);
-}
-
-static void note_comparison(const void *a, const void *b, size_t size, uintptr_t pc) {
-    access_range(a, size, STEP_READ, pc);
-    access_copy_source(b, size, pc);
 }
 
 // The call may stop at the first difference, so nothing beyond that byte's page need be readable.
@@ -39,33 +31,36 @@ static size_t shown_size(const char *bytes, size_t same, size_t limit, bool is_t
     return is_text ? MIN(REAL(strnlen)(bytes, size) + 1, size) : size;
 }
 
-static void show_comparison(const char *a, const char *b, size_t same, size_t limit, bool is_text,
+static void note_comparison(const char *a, const char *b, size_t same, size_t limit, bool is_text,
                             uintptr_t pc) {
-    if (LIKELY(!wants_comparisons) || !limit || !feedback_admits(pc, UINT8_MAX)) return;
-    feedback_compare(a, shown_size(a, same, limit, is_text), b,
-                     shown_size(b, same, limit, is_text));
+    if (UNLIKELY(wants_comparisons) && limit && feedback_admits(pc, UINT8_MAX))
+        feedback_compare(a, shown_size(a, same, limit, is_text), b,
+                         shown_size(b, same, limit, is_text));
+    access_range(a, MIN(same + 1, limit), STEP_READ, pc);
+    access_copy_source(b, MIN(same + 1, limit), pc);
 }
 
 static void note_text_comparison(const char *a, const char *b, size_t limit, bool any_case,
                                  uintptr_t pc) {
-    if (!is_watching()) return;
+    if (!is_in_program()) return;
     size_t same = 0;
     while (same < limit && a[same] &&
            (a[same] == b[same] ||
             (any_case && tolower((uint8_t)a[same]) == tolower((uint8_t)b[same]))))
         same++;
-    show_comparison(a, b, same, limit, true, pc);
-    note_comparison(a, b, MIN(same + 1, limit), pc);
+    note_comparison(a, b, same, limit, true, pc);
 }
 
-static int compare(const void *a, const void *b, size_t size, uintptr_t pc) {
-    if (!is_watching()) return REAL(memcmp)(a, b, size);
+EXPORT int memcmp(const void *a, const void *b, size_t size) {
+    uintptr_t pc = CALLER;
+    if (!is_in_program()) return REAL(memcmp)(a, b, size);
     size_t same = REAL(memcmp)(a, b, size) ? 0 : size;
     while (same < size && ((const char *)a)[same] == ((const char *)b)[same]) same++;
-    show_comparison(a, b, same, size, false, pc);
-    note_comparison(a, b, MIN(same + 1, size), pc);
+    note_comparison(a, b, same, size, false, pc);
     return REAL(memcmp)(a, b, size);
 }
+
+ALIAS(bcmp, memcmp);
 
 static void *move(void *to, const void *from, size_t size, uintptr_t pc) {
     note_copy(to, size, from, size, pc);
@@ -77,13 +72,11 @@ static void *fill(void *to, int byte, size_t size, uintptr_t pc) {
     return REAL(memset)(to, byte, size);
 }
 
-EXPORT void *memcpy(void *to, const void *from, size_t size) {
-    return move(to, from, size, CALLER);
-}
-
 EXPORT void *memmove(void *to, const void *from, size_t size) {
     return move(to, from, size, CALLER);
 }
+
+ALIAS(memcpy, memmove);
 
 EXPORT void *mempcpy(void *to, const void *from, size_t size) {
     return (char *)move(to, from, size, CALLER) + size;
@@ -108,46 +101,34 @@ CHECKED(__memmove_chk, const void *, move)
 CHECKED(__memset_chk, int, fill)
 
 EXPORT void *__mempcpy_chk(void *to, const void *from, size_t size, size_t room) {
-    if (is_watching() && size <= room) note_copy(to, size, from, size, CALLER);
+    if (is_in_program() && size <= room) note_copy(to, size, from, size, CALLER);
     return REAL(__mempcpy_chk)(to, from, size, room);
 }
 
 EXPORT char *__strcpy_chk(char *to, const char *from, size_t room) {
     size_t size = extent(from, SIZE_MAX);
-    if (is_watching() && size <= room) note_copy(to, size, from, size, CALLER);
+    if (is_in_program() && size <= room) note_copy(to, size, from, size, CALLER);
     return REAL(__strcpy_chk)(to, from, room);
 }
 
 // Newer versions of clang call these in place of the above.
-EXPORT void *__tsan_memcpy(void *to, const void *from, size_t size) {
-    return move(to, from, size, CALLER);
-}
-
-EXPORT void *__tsan_memmove(void *to, const void *from, size_t size) {
-    return move(to, from, size, CALLER);
-}
-
-EXPORT void *__tsan_memset(void *to, int byte, size_t size) { return fill(to, byte, size, CALLER); }
+ALIAS(__tsan_memcpy, memmove) __THROW;
+ALIAS(__tsan_memmove, memmove) __THROW;
+ALIAS(__tsan_memset, memset) __THROW;
 
 // These are no accesses of their caller.
-EXPORT void *__sanitizer_internal_memcpy(void *to, const void *from, size_t size) {
-    return REAL(memmove)(to, from, size);
-}
-
 EXPORT void *__sanitizer_internal_memmove(void *to, const void *from, size_t size) {
     return REAL(memmove)(to, from, size);
 }
+
+ALIAS(__sanitizer_internal_memcpy, __sanitizer_internal_memmove);
 
 EXPORT void *__sanitizer_internal_memset(void *to, int byte, size_t size) {
     return REAL(memset)(to, byte, size);
 }
 
-EXPORT int memcmp(const void *a, const void *b, size_t size) { return compare(a, b, size, CALLER); }
-
-EXPORT int bcmp(const void *a, const void *b, size_t size) { return compare(a, b, size, CALLER); }
-
 static size_t extent_to_byte(const void *bytes, int byte, size_t size) {
-    if (!is_watching()) return 0;
+    if (!is_in_program()) return 0;
     const char *found = REAL(memchr)(bytes, byte, size);
     return found ? (size_t)(found - (const char *)bytes) + 1 : size;
 }
@@ -174,7 +155,8 @@ EXPORT size_t strnlen(const char *text, size_t limit) {
 }
 
 EXPORT char *strchr(const char *text, int character) {
-    if (is_watching()) access_range(text, strchrnul(text, character) - text + 1, STEP_READ, CALLER);
+    if (is_in_program())
+        access_range(text, strchrnul(text, character) - text + 1, STEP_READ, CALLER);
     return REAL(strchr)(text, character);
 }
 
@@ -195,7 +177,7 @@ TEXT_COMPARISONS(strcasecmp, strncasecmp, true)
 static void show_search(const char *text, size_t size, const char *sought, size_t sought_size,
                         uintptr_t pc) {
     size_t shown = MIN(sought_size, LONGEST_COMPARED);
-    if (is_watching() && feedback_admits(pc, UINT8_MAX))
+    if (is_in_program() && feedback_admits(pc, UINT8_MAX))
         feedback_compare(text, MIN(size, shown), sought, shown);
 }
 
@@ -233,7 +215,7 @@ TEXT_COPIES(strcpy, strncpy)
 TEXT_COPIES(stpcpy, stpncpy)
 
 static char *append(char *to, const char *from, size_t limit, uintptr_t pc) {
-    if (is_watching())
+    if (is_in_program())
         note_copy(to + REAL(strlen)(to), REAL(strnlen)(from, limit) + 1, from, extent(from, limit),
                   pc);
     return REAL(strncat)(to, from, limit);

@@ -1,14 +1,13 @@
 #include "hooks/libc/threads.h"
 
 #include "base/real.h"
-#include "detect/recorder.h"
 #include "detect/stack_guard.h"
 #include "hooks/libc/daemon_handoff.h"
+#include "hooks/libc/preparation.h"
 #include "hooks/libc/waiting.h"
 #include "sched/admission.h"
 
 #include <limits.h>
-#include <sched.h>
 
 static pthread_key_t ending_key;
 
@@ -140,12 +139,8 @@ static int join_until(pthread_t handle, void **result, clockid_t clock, const st
                 : REAL(pthread_join)(handle, result);
 }
 
-int join_thread(pthread_t handle, void **result, uintptr_t pc) {
-    return join_until(handle, result, CLOCK_REALTIME, NULL, pc);
-}
-
 EXPORT int pthread_join(pthread_t handle, void **result) {
-    return join_thread(handle, result, CALLER);
+    return join_until(handle, result, CLOCK_REALTIME, NULL, CALLER);
 }
 
 EXPORT int pthread_tryjoin_np(pthread_t handle, void **result) {
@@ -178,3 +173,12 @@ EXPORT int pthread_once(pthread_once_t *once, void (*routine)(void)) {
     if (!was_done) note_once(once, CALLER);
     return error;
 }
+
+EXPORT int thrd_join(thrd_t handle, int *result) {
+    void *returned = NULL;
+    int error = join_until(handle, &returned, CLOCK_REALTIME, NULL, CALLER);
+    if (!error && result) *result = (int)(uintptr_t)returned;
+    return c11_status_of(error);
+}
+
+EXPORT void thrd_exit(int result) { pthread_exit((void *)(uintptr_t)result); }

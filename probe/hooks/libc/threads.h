@@ -4,9 +4,6 @@
 #include <pthread.h>
 #include <stdint.h>
 
-void thread_calls_prepare(void);
-
 // For the POSIX and the C11 functions: the C library does not route one through the other.
 int create_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                   void *argument, uintptr_t pc);
-int join_thread(pthread_t handle, void **result, uintptr_t pc);

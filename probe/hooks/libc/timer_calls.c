@@ -94,10 +94,6 @@ EXPORT int timerfd_gettime(int descriptor, struct itimerspec *setting) {
     return timer ? 0 : REAL(timerfd_gettime)(descriptor, setting);
 }
 
-static uint64_t from_timeval(struct timeval time) {
-    return to_nanoseconds((struct timespec){time.tv_sec, time.tv_usec * (long)MICROSECOND});
-}
-
 static bool is_valid_timeval(struct timeval time) {
     return time.tv_sec >= 0 && (uint64_t)time.tv_usec < SECOND / MICROSECOND;
 }

@@ -22,8 +22,7 @@ static uint64_t receive_deadline(int descriptor) {
     struct timeval limit = {0, 0};
     socklen_t size = sizeof limit;
     SYS(SYS_getsockopt, descriptor, SOL_SOCKET, SO_RCVTIMEO, &limit, &size);
-    uint64_t length =
-        to_nanoseconds((struct timespec){limit.tv_sec, limit.tv_usec * (long)MICROSECOND});
+    uint64_t length = from_timeval(limit);
     return length ? deadline_after(length) : NEVER;
 }
 
@@ -157,41 +156,27 @@ EXPORT int eventfd_read(int descriptor, eventfd_t *value) {
     return (int)TAKE_INPUT(eventfd_read, INPUT_DATA, descriptor, value);
 }
 
-EXPORT int eventfd_write(int descriptor, eventfd_t value) {
-    before_output(descriptor, NULL, 0, CALLER);
-    return (int)after_output(REAL(eventfd_write)(descriptor, value));
-}
+// Its step reads `size` bytes of the buffer.
+#define OUTPUT(type, name, buffer, size, parameters, arguments)                                    \
+    EXPORT type name parameters {                                                                  \
+        before_output(descriptor, buffer, size, CALLER);                                           \
+        return (type)after_output(REAL(name) arguments);                                           \
+    }
 
-EXPORT ssize_t write(int descriptor, const void *buffer, size_t size) {
-    before_output(descriptor, buffer, size, CALLER);
-    return after_output(REAL(write)(descriptor, buffer, size));
-}
-
-EXPORT ssize_t writev(int descriptor, const struct iovec *parts, int count) {
-    before_output(descriptor, NULL, 0, CALLER);
-    return after_output(REAL(writev)(descriptor, parts, count));
-}
-
-EXPORT ssize_t send(int descriptor, const void *buffer, size_t size, int flags) {
-    before_output(descriptor, buffer, size, CALLER);
-    return after_output(REAL(send)(descriptor, buffer, size, flags));
-}
-
-EXPORT ssize_t sendto(int descriptor, const void *buffer, size_t size, int flags,
-                      __CONST_SOCKADDR_ARG to, socklen_t to_size) {
-    before_output(descriptor, buffer, size, CALLER);
-    return after_output(REAL(sendto)(descriptor, buffer, size, flags, to, to_size));
-}
-
-EXPORT ssize_t sendmsg(int descriptor, const struct msghdr *message, int flags) {
-    before_output(descriptor, NULL, 0, CALLER);
-    return after_output(REAL(sendmsg)(descriptor, message, flags));
-}
-
-EXPORT int shutdown(int descriptor, int how) {
-    before_output(descriptor, NULL, 0, CALLER);
-    return (int)after_output(REAL(shutdown)(descriptor, how));
-}
+OUTPUT(int, eventfd_write, NULL, 0, (int descriptor, eventfd_t value), (descriptor, value))
+OUTPUT(ssize_t, write, buffer, size, (int descriptor, const void *buffer, size_t size),
+       (descriptor, buffer, size))
+OUTPUT(ssize_t, writev, NULL, 0, (int descriptor, const struct iovec *parts, int count),
+       (descriptor, parts, count))
+OUTPUT(ssize_t, send, buffer, size, (int descriptor, const void *buffer, size_t size, int flags),
+       (descriptor, buffer, size, flags))
+OUTPUT(ssize_t, sendto, buffer, size,
+       (int descriptor, const void *buffer, size_t size, int flags, __CONST_SOCKADDR_ARG to,
+        socklen_t to_size),
+       (descriptor, buffer, size, flags, to, to_size))
+OUTPUT(ssize_t, sendmsg, NULL, 0, (int descriptor, const struct msghdr *message, int flags),
+       (descriptor, message, flags))
+OUTPUT(int, shutdown, NULL, 0, (int descriptor, int how), (descriptor, how))
 
 EXPORT int close(int descriptor) {
     before_output(descriptor, NULL, 0, CALLER);

@@ -1,6 +1,6 @@
-#include "hooks/libc/unsafe_calls.h"
-
+// The C library's hidden state. unsafe_calls.def is the table.
 #include "base/real.h"
+#include "hooks/libc/preparation.h"
 #include "sched/access.h"
 #include "state/memory.h"
 
@@ -132,8 +132,8 @@ __attribute__((used)) struct result unsafe_call(uintptr_t a, uintptr_t b, uintpt
                                                 struct real *real, size_t row,
                                                 const uintptr_t *return_slot) {
     uintptr_t pc = noting_stack(*return_slot, return_slot + 1);
-    bool counts = self && !self->inside;
-    struct state *buffered = counts ? take_steps(row, (uintptr_t[]){a, b, c, d, e, f}, pc) : NULL;
+    struct state *buffered =
+        is_in_program() ? take_steps(row, (uintptr_t[]){a, b, c, d, e, f}, pc) : NULL;
     struct result (*call)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
                           double) = real->address ? real->address : real_resolve(real);
     struct result result = call(a, b, c, d, e, f, fraction);

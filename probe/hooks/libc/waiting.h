@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/libc_layouts.h"
+#include "detect/recorder.h"
 #include "hooks/libc/cancellation.h"
 #include "ipc/clock.h"
 #include "sched/access.h"
@@ -11,6 +12,7 @@
 #include "state/memory.h"
 
 #include <errno.h>
+#include <threads.h>
 
 // How often a wait looks again at an object that another process can change.
 #define SHARED_OBJECT_PERIOD MILLISECOND
@@ -28,6 +30,10 @@ static inline bool is_waiting_clock(clockid_t clock) {
 // What the kernel takes for a length of time.
 static inline bool is_valid_length(const struct timespec *length) {
     return length->tv_sec >= 0 && is_valid_time(length);
+}
+
+static inline uint64_t from_timeval(struct timeval time) {
+    return to_nanoseconds((struct timespec){time.tv_sec, time.tv_usec * (long)MICROSECOND});
 }
 
 // With this deadline, glibc's own call says all that it would, short of waiting.
@@ -68,6 +74,13 @@ static inline void leave_after(struct thread *thread, enum wait_result result) {
     if (result == WAIT_CANCELLED) pthread_testcancel();
 }
 
+// Records the step as taken, and leaves the probe.
+static inline void leave_step(struct thread *thread, enum sync_role role, enum wait_result result) {
+    record_step(thread, role);
+    scheduler_step_done(thread);
+    leave_after(thread, result);
+}
+
 // Runs the handlers of the signals that came while the thread's step was pending.
 static inline void take_deferred_signals(struct thread *thread) {
     struct step step = thread->step;
@@ -86,4 +99,20 @@ static inline void catch_up_with(struct thread *thread, uint64_t deadline) {
 static inline int fail_with(int error) {
     errno = error;
     return -1;
+}
+
+// The types of <threads.h> are the POSIX ones under other names, but its results differ.
+static inline int c11_status_of(int error) {
+    switch (error) {
+    case 0:
+        return thrd_success;
+    case EBUSY:
+        return thrd_busy;
+    case ETIMEDOUT:
+        return thrd_timedout;
+    case ENOMEM:
+        return thrd_nomem;
+    default:
+        return thrd_error;
+    }
 }

@@ -1,22 +1,9 @@
 // The hooks that -fsanitize=thread puts before plain accesses and around functions.
-#include "hooks/tsan/callbacks.h"
 #include "sched/access.h"
 #include "sched/call_pairs.h"
-#include "sched/turn.h"
 #include "state/contexts.h"
-#include "state/modules.h"
 
 static __thread uint64_t steps_at_range_write;
-
-// Every instrumented file calls this when it is loaded.
-EXPORT void __tsan_init(void) {
-    struct thread *thread = probe_enter();
-    if (thread) {
-        if (modules_refresh()) sites_resolve();
-        probe_leave(thread);
-    }
-    callbacks_start();
-}
 
 EXPORT void __tsan_func_entry(void *caller) {
     struct thread *thread = self;
@@ -45,26 +32,21 @@ static void announce(const void *address, size_t size, enum event_kind kind, uin
         announce(address, size, kind, CALLER);                                                     \
     }
 
-#define ALIGNED_HOOKS(name, kind)                                                                  \
+#define ACCESS_HOOKS(name, kind)                                                                   \
     WORD_HOOK(name, 1, kind)                                                                       \
     WORD_HOOK(name, 2, kind)                                                                       \
     WORD_HOOK(name, 4, kind)                                                                       \
     WORD_HOOK(name, 8, kind)                                                                       \
-    RANGE_HOOK(name, 16, kind)
-#define UNALIGNED_HOOKS(name, kind)                                                                \
-    RANGE_HOOK(name, 2, kind)                                                                      \
-    RANGE_HOOK(name, 4, kind)                                                                      \
-    RANGE_HOOK(name, 8, kind)                                                                      \
-    RANGE_HOOK(name, 16, kind)
+    RANGE_HOOK(name, 16, kind)                                                                     \
+    RANGE_HOOK(unaligned_##name, 2, kind)                                                          \
+    RANGE_HOOK(unaligned_##name, 4, kind)                                                          \
+    RANGE_HOOK(unaligned_##name, 8, kind)                                                          \
+    RANGE_HOOK(unaligned_##name, 16, kind)
 
-ALIGNED_HOOKS(read, STEP_READ)
-ALIGNED_HOOKS(write, STEP_WRITE)
-ALIGNED_HOOKS(volatile_read, STEP_READ)
-ALIGNED_HOOKS(volatile_write, STEP_WRITE)
-UNALIGNED_HOOKS(unaligned_read, STEP_READ)
-UNALIGNED_HOOKS(unaligned_write, STEP_WRITE)
-UNALIGNED_HOOKS(unaligned_volatile_read, STEP_READ)
-UNALIGNED_HOOKS(unaligned_volatile_write, STEP_WRITE)
+ACCESS_HOOKS(read, STEP_READ)
+ACCESS_HOOKS(write, STEP_WRITE)
+ACCESS_HOOKS(volatile_read, STEP_READ)
+ACCESS_HOOKS(volatile_write, STEP_WRITE)
 
 // Language runtimes name a place in their own terms. The site is the call all the same.
 #define PLACED_HOOKS(name, kind)                                                                   \

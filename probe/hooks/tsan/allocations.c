@@ -20,8 +20,7 @@ static struct hooks hooks[1 + MOST_INSTALLED];
 static uint32_t installed;
 static size_t live_bytes;
 
-static int asks_about_heap(struct dl_phdr_info *module, size_t size, void *unused) {
-    (void)size, (void)unused;
+static int asks_about_heap(struct dl_phdr_info *module, UNUSED size_t size, UNUSED void *data) {
     static const char *const prefixes[] = {
         "__sanitizer_get_ownership", "__sanitizer_get_allocated_",  "__sanitizer_get_current_",
         "__sanitizer_get_heap_size", "__sanitizer_install_malloc_", "__tsan_locate_address",
@@ -87,9 +86,7 @@ EXPORT size_t __sanitizer_get_allocated_size(const void *memory) {
     return block && block->start == (uintptr_t)memory ? MAX(block->size, 1) : 0;
 }
 
-EXPORT size_t __sanitizer_get_allocated_size_fast(const void *memory) {
-    return __sanitizer_get_allocated_size(memory);
-}
+ALIAS(__sanitizer_get_allocated_size_fast, __sanitizer_get_allocated_size);
 
 EXPORT int __sanitizer_get_ownership(const void *memory) {
     return __sanitizer_get_allocated_size(memory) != 0;

@@ -28,7 +28,6 @@ void __libc_free(void *memory);
 static __thread struct fiber own_fiber, *current_fiber;
 static __thread const void *levels[MOST_LEVELS];
 static __thread uint32_t level_count;
-static uintptr_t tokens_given;
 
 static void note(enum event_kind kind, const volatile void *object, uintptr_t pc) {
     struct thread *thread = probe_enter();
@@ -41,8 +40,7 @@ static void note(enum event_kind kind, const volatile void *object, uintptr_t pc
 
 // ThreadSanitizer has one count, so an annotation that names reads hides writes too.
 static void ignore(int change) {
-    if (!self) return;
-    self->ignore_depth = MAX((int)self->ignore_depth + change, 0);
+    if (self) self->ignore_depth = MAX((int)self->ignore_depth + change, 0);
 }
 
 static void lock_levels(const void *lock, int count, uintptr_t pc) {
@@ -65,41 +63,24 @@ static int unlock_levels(const void *lock, bool all, uintptr_t pc) {
     return count;
 }
 
-static void excuse(const volatile void *address, size_t size) {
-    struct thread *thread = probe_enter();
-    if (!thread) return;
-    benign_add((uintptr_t)address, size);
-    probe_leave(thread);
-}
-
-static void *new_token(void) {
-    return (void *)__atomic_add_fetch(&tokens_given, 8, __ATOMIC_RELAXED);
-}
-
-#define ORDERING(name)                                                                             \
-    EXPORT void name(const char *file, int line, const volatile void *object) {                    \
-        (void)file, (void)line;                                                                    \
-        note(STEP_SYNC, object, CALLER);                                                           \
-    }
 #define IGNORING(name, change)                                                                     \
     EXPORT void name(void) { ignore(change); }
-#define EXCUSING(name)                                                                             \
-    EXPORT void name(const char *file, int line, const volatile void *address, size_t size) {      \
-        (void)file, (void)line;                                                                    \
-        excuse(address, size);                                                                     \
-    }
 
 EXPORT void __tsan_acquire(void *object) { note(STEP_SYNC, object, CALLER); }
 EXPORT void __tsan_release(void *object) { note(STEP_SYNC, object, CALLER); }
-ORDERING(AnnotateHappensBefore)
-ORDERING(AnnotateHappensAfter)
-ORDERING(WTFAnnotateHappensBefore)
-ORDERING(WTFAnnotateHappensAfter)
-ORDERING(AnnotateCondVarSignal)
-ORDERING(AnnotateCondVarSignalAll)
-ORDERING(AnnotateCondVarWait)
-ORDERING(AnnotatePCQGet)
-ORDERING(AnnotatePCQPut)
+
+EXPORT void AnnotateHappensBefore(UNUSED const char *file, UNUSED int line, const void *object) {
+    note(STEP_SYNC, object, CALLER);
+}
+
+ALIAS(AnnotateHappensAfter, AnnotateHappensBefore);
+ALIAS(WTFAnnotateHappensBefore, AnnotateHappensBefore);
+ALIAS(WTFAnnotateHappensAfter, AnnotateHappensBefore);
+ALIAS(AnnotateCondVarSignal, AnnotateHappensBefore);
+ALIAS(AnnotateCondVarSignalAll, AnnotateHappensBefore);
+ALIAS(AnnotateCondVarWait, AnnotateHappensBefore);
+ALIAS(AnnotatePCQGet, AnnotateHappensBefore);
+ALIAS(AnnotatePCQPut, AnnotateHappensBefore);
 
 IGNORING(AnnotateIgnoreReadsBegin, 1)
 IGNORING(AnnotateIgnoreReadsEnd, -1)
@@ -108,20 +89,26 @@ IGNORING(AnnotateIgnoreWritesEnd, -1)
 IGNORING(__tsan_ignore_thread_begin, 1)
 IGNORING(__tsan_ignore_thread_end, -1)
 
-EXCUSING(AnnotateBenignRaceSized)
-EXCUSING(WTFAnnotateBenignRaceSized)
+EXPORT void AnnotateBenignRaceSized(UNUSED const char *file, UNUSED int line,
+                                    const volatile void *address, size_t size) {
+    struct thread *thread = probe_enter();
+    if (!thread) return;
+    benign_add((uintptr_t)address, size);
+    probe_leave(thread);
+}
+
+ALIAS(WTFAnnotateBenignRaceSized, AnnotateBenignRaceSized);
 
 EXPORT void AnnotateBenignRace(const char *file, int line, const volatile void *address) {
     AnnotateBenignRaceSized(file, line, address, 1);
 }
 
-EXPORT void AnnotateRWLockAcquired(const char *file, int line, void *lock, long for_writing) {
-    (void)file, (void)line;
+EXPORT void AnnotateRWLockAcquired(UNUSED const char *file, UNUSED int line, void *lock,
+                                   long for_writing) {
     note(for_writing ? STEP_LOCK : STEP_READ_LOCK, lock, CALLER);
 }
 
-EXPORT void AnnotateRWLockReleased(const char *file, int line, void *lock) {
-    (void)file, (void)line;
+EXPORT void AnnotateRWLockReleased(UNUSED const char *file, UNUSED int line, void *lock) {
     note(STEP_UNLOCK, lock, CALLER);
 }
 
@@ -159,7 +146,11 @@ EXPORT void __tsan_java_release_store(void *object) { note(STEP_SYNC, object, CA
 
 EXPORT void __tsan_external_read(void *object) { access_range(object, 1, STEP_READ, CALLER); }
 EXPORT void __tsan_external_write(void *object) { access_range(object, 1, STEP_WRITE, CALLER); }
-EXPORT void *__tsan_external_register_tag(void) { return new_token(); }
+
+EXPORT void *__tsan_external_register_tag(void) {
+    static uintptr_t last_tag;
+    return (void *)__atomic_add_fetch(&last_tag, 8, __ATOMIC_RELAXED);
+}
 
 // Fibers of one thread never run at once, so they order one another.
 EXPORT struct fiber *__tsan_create_fiber(void) { return __libc_calloc(1, sizeof(struct fiber)); }

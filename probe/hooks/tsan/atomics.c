@@ -38,15 +38,6 @@ static value128 load_wide(const volatile void *place) {
         return old;                                                                                \
     }
 
-#define COMPARE_HOOK(bits, name)                                                                   \
-    EXPORT int __tsan_atomic##bits##_##name(volatile value##bits *place, value##bits *expected,    \
-                                            value##bits wanted) {                                  \
-        value##bits assumed = *expected;                                                           \
-        value##bits found = swap_if##bits(place, assumed, wanted, CALLER);                         \
-        if (found != assumed) *expected = found;                                                   \
-        return found == assumed;                                                                   \
-    }
-
 #define ATOMIC_HOOKS(bits)                                                                         \
     EXPORT value##bits __tsan_atomic##bits##_load(volatile value##bits *place) {                   \
         struct thread *thread = BEGIN(STEP_ATOMIC_READ, NULL);                                     \
@@ -67,8 +58,15 @@ static value128 load_wide(const volatile void *place) {
         volatile value##bits *place, value##bits expected, value##bits wanted) {                   \
         return swap_if##bits(place, expected, wanted, CALLER);                                     \
     }                                                                                              \
-    COMPARE_HOOK(bits, compare_exchange_strong)                                                    \
-    COMPARE_HOOK(bits, compare_exchange_weak)                                                      \
+    EXPORT int __tsan_atomic##bits##_compare_exchange_strong(                                      \
+        volatile value##bits *place, value##bits *expected, value##bits wanted) {                  \
+        value##bits assumed = *expected;                                                           \
+        value##bits found = swap_if##bits(place, assumed, wanted, CALLER);                         \
+        if (found != assumed) *expected = found;                                                   \
+        return found == assumed;                                                                   \
+    }                                                                                              \
+    ALIAS(__tsan_atomic##bits##_compare_exchange_weak,                                             \
+          __tsan_atomic##bits##_compare_exchange_strong);                                          \
     UPDATE_HOOK(bits, store, operand)                                                              \
     UPDATE_HOOK(bits, exchange, operand)                                                           \
     UPDATE_HOOK(bits, fetch_add, old + operand)                                                    \

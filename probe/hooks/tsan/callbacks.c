@@ -2,6 +2,8 @@
 
 #include "hooks/tsan/allocations.h"
 #include "sched/turn.h"
+#include "state/modules.h"
+#include "state/sites.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +43,7 @@ static void finalize(void) {
     _exit(STATUS_OF_FAILURE);
 }
 
-void callbacks_start(void) {
+static void start_once(void) {
     static bool has_started;
     if (__atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED)) return;
     struct thread *thread = probe_enter();
@@ -53,6 +55,16 @@ void callbacks_start(void) {
     allocations_start(callbacks.on_malloc, callbacks.on_free);
     if (callbacks.on_initialize) callbacks.on_initialize();
     if (callbacks.on_finalize) atexit(finalize);
+}
+
+// Every instrumented file calls this when it is loaded.
+EXPORT void __tsan_init(void) {
+    struct thread *thread = probe_enter();
+    if (thread) {
+        if (modules_refresh()) sites_resolve();
+        probe_leave(thread);
+    }
+    start_once();
 }
 
 // A program may call what it has not defined.

@@ -18,6 +18,3 @@ struct callbacks {
 
 // Comes before any constructor, the probe's too. An entry may be null.
 void __deadheat_set_callbacks(const struct callbacks *given);
-
-// Called as each instrumented file is loaded. Only the first call counts.
-void callbacks_start(void);

@@ -75,6 +75,7 @@ static void add_field(struct text *text, char field, uintptr_t address, int numb
 
 // The result is a list of strings that ends with an empty one.
 static void describe(uintptr_t address, int number, const char *format, char *buffer, size_t size) {
+    INSIDE_PROBE;
     fill_bytes(buffer, 0, MIN(size, 2));
     if (size < 2) return;
     struct symbol symbol;
@@ -93,13 +94,11 @@ static void describe(uintptr_t address, int number, const char *format, char *bu
 
 // It is given a return address.
 EXPORT void __sanitizer_symbolize_pc(uintptr_t pc, const char *format, char *buffer, size_t size) {
-    INSIDE_PROBE;
     describe(pc - 1, 0, format, buffer, size);
 }
 
 EXPORT void __sanitizer_symbolize_global(uintptr_t address, const char *format, char *buffer,
                                          size_t size) {
-    INSIDE_PROBE;
     describe(address, 0, format, buffer, size);
 }
 
@@ -168,11 +167,8 @@ EXPORT void __sanitizer_print_stack_trace(void) {
 // UndefinedBehaviorSanitizer's library may be loaded too, and has reports of its own to make.
 static void pass_on(const char *name, const void *argument) {
     void (*next)(const void *) = dlsym(RTLD_NEXT, name);
-    if (next) {
-        next(argument);
-    } else {
-        dlerror();
-    }
+    if (next) return next(argument);
+    dlerror();
 }
 
 EXPORT void __sanitizer_set_death_callback(const void *callback) {
