@@ -33,8 +33,9 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
   private static VirtualEnvironment newEnvironment(long seed) {
     long now = TimeUnit.SECONDS.toNanos(Instant.now().getEpochSecond());
     // A pool that is sized by the processors must have more than one thread.
+    int processors = Math.max(2, Runtime.getRuntime().availableProcessors());
     return new VirtualEnvironment(
-        now, MONOTONIC_ORIGIN, seed, Math.max(2, Runtime.getRuntime().availableProcessors()));
+        now, MONOTONIC_ORIGIN, seed, processors, VirtualEnvironment.LATEST_REVISION);
   }
 
   /**

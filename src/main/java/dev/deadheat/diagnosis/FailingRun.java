@@ -6,6 +6,7 @@ import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.plan.ScheduleAnchors;
 import dev.deadheat.model.plan.Switch;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.Recording;
@@ -19,8 +20,9 @@ public record FailingRun(Plan plan, RunOptions runOptions, Outcome outcome, Symp
     if (symptom.effect() == Effect.HANG) {
       switches = switches.subList(0, outcome.tally().usefulSwitches());
     }
-    return new Replay(symptom, order, switches, runOptions.withRecording(Recording.NOTHING))
-        .plain(plan.policy().kind() == Policy.Kind.PLAIN);
+    boolean isPlain = plan.policy().kind() == Policy.Kind.PLAIN;
+    RunOptions unrecorded = runOptions.withRecording(Recording.NOTHING);
+    return new Replay(symptom, order, switches, unrecorded, ScheduleAnchors.NONE, isPlain);
   }
 
   /** The chains of the plan that brought two threads to a race. */

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.deadheat.model.finding.Assessment;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.model.finding.TestPlace;
 import dev.deadheat.store.SavedReport;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.ReportFiles;
@@ -199,7 +200,8 @@ class ReportFormsTest {
     assertThat(texts(".finding:not([open], [hidden]) > summary > code")).containsExactly("id123x");
     assertThat(texts("#matches")).containsExactly("1 of 200 shown");
 
-    Finding harmless = new Finding("", 1, "data race", crash.races(), null, crash.replay());
+    Finding harmless =
+        new Finding("", 1, "data race", crash.races(), null, crash.replay(), TestPlace.NONE, null);
     writePage(IntStream.range(0, 200).mapToObj(i -> harmless.named("id" + i + "x")).toList());
     open(directory, "#id150x");
     assertThat(texts(".finding[open] > summary > code")).containsExactly("id150x");

@@ -8,6 +8,7 @@ import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.finding.Story;
+import dev.deadheat.model.finding.TestPlace;
 import dev.deadheat.model.plan.Site;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -58,8 +59,12 @@ class MergingTest {
     Race elsewhere =
         new Race(moved(race.second()), moved(race.first()), race.variable(), false, false, null);
     Race other = HARMLESS.races().getFirst();
-    Finding covered = new Finding("000001", 1, "", List.of(elsewhere), null, HARMLESS.replay());
-    Finding partly = new Finding("000002", 1, "", List.of(race, other), null, HARMLESS.replay());
+    Finding covered =
+        new Finding(
+            "000001", 1, "", List.of(elsewhere), null, HARMLESS.replay(), TestPlace.NONE, null);
+    Finding partly =
+        new Finding(
+            "000002", 1, "", List.of(race, other), null, HARMLESS.replay(), TestPlace.NONE, null);
 
     assertThat(merge(covered, partly, FAILURE)).containsExactly(FAILURE, partly);
   }
@@ -67,7 +72,15 @@ class MergingTest {
   @Test
   void aTimingAssumptionThatIsAlsoAFindingIsDropped() {
     Finding failure =
-        new Finding("000001", 1, TIMING.summary(), List.of(), FAILURE.harm(), TIMING.replay());
+        new Finding(
+            "000001",
+            1,
+            TIMING.summary(),
+            List.of(),
+            FAILURE.harm(),
+            TIMING.replay(),
+            TestPlace.NONE,
+            null);
 
     HuntResult merged = Merging.of(List.of(WHOLE, resultOf(List.of(failure), List.of())));
 
@@ -119,7 +132,15 @@ class MergingTest {
 
   private static Finding withStory(Finding finding, Story story) {
     Finding.Harm harm = new Finding.Harm(story, List.of(), null, List.of(), null, List.of());
-    return new Finding(finding.id(), 1, finding.summary(), finding.races(), harm, finding.replay());
+    return new Finding(
+        finding.id(),
+        1,
+        finding.summary(),
+        finding.races(),
+        harm,
+        finding.replay(),
+        TestPlace.NONE,
+        null);
   }
 
   private static Race.Side moved(Race.Side side) {

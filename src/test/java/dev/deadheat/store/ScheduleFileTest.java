@@ -114,7 +114,7 @@ class ScheduleFileTest {
                 false,
                 TestSetting.NONE,
                 null),
-            new VirtualEnvironment(number, 1, -number, 2),
+            new VirtualEnvironment(number, 1, -number, 2, VirtualEnvironment.LATEST_REVISION),
             Map.of(name, "print"),
             replay);
     assertThat(reread(encode(schedule))).isEqualTo(schedule);

@@ -38,7 +38,7 @@ public final class Targets {
     OutputStream nowhere = OutputStream.nullOutputStream();
     return new ProcessTarget(
         launch,
-        new VirtualEnvironment(0, 0, 0, 4),
+        new VirtualEnvironment(0, 0, 0, 4, VirtualEnvironment.LATEST_REVISION),
         nowhere,
         nowhere,
         new Supervisor(() -> false, Deadline.after(null)));

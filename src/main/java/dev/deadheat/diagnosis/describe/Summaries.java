@@ -12,15 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Failures in one line. */
 public final class Summaries {
-  private static String ofDeadlock(@Nullable Failure failure) {
-    if (failure != null && failure.kind() == Failure.Kind.PARTIAL_DEADLOCK) {
-      return "some threads are blocked for ever";
-    }
-    return failure != null && failure.culprit().thread().name().isInChild()
-        ? "every thread of a child process is blocked"
-        : "every thread is blocked";
-  }
-
   private static final long NULL_PAGE = 4096;
 
   private Summaries() {}
@@ -63,6 +54,15 @@ public final class Summaries {
       case OUTPUT_DIFFERS -> "the output changes";
       case NONE_SEEN -> "data race";
     };
+  }
+
+  private static String ofDeadlock(@Nullable Failure failure) {
+    if (failure != null && failure.kind() == Failure.Kind.PARTIAL_DEADLOCK) {
+      return "some threads are blocked for ever";
+    }
+    return failure != null && failure.culprit().thread().name().isInChild()
+        ? "every thread of a child process is blocked"
+        : "every thread is blocked";
   }
 
   private static String ofStatus(FailingRun run) {

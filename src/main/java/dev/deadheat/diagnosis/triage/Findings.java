@@ -17,6 +17,7 @@ import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.finding.Symptom;
+import dev.deadheat.model.finding.TestPlace;
 import dev.deadheat.model.identity.Bug;
 import dev.deadheat.model.identity.Identity;
 import dev.deadheat.model.identity.RaceIdentity;
@@ -207,10 +208,10 @@ public final class Findings {
               proof.order(),
               proof.switches(),
               proof.runOptions().withRecording(Recording.NOTHING));
-      ScheduleAnchors scheduleAnchors = new ScheduleAnchors(namer.anchors(replay), Map.of(), 0);
+      Replay anchored = replay.with(new ScheduleAnchors(namer.anchors(replay), Map.of(), 0));
       findings.add(
           identified(
-              new Finding("", proof.run(), summary, races, null, replay.with(scheduleAnchors))));
+              new Finding("", proof.run(), summary, races, null, anchored, TestPlace.NONE, null)));
     }
   }
 

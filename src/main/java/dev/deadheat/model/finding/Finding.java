@@ -31,16 +31,6 @@ public record Finding(
           .thenComparing(Finding::isUnsure)
           .thenComparing(Finding::mayBeAtomics);
 
-  public Finding(
-      String id,
-      long foundAtRun,
-      String summary,
-      List<Race> races,
-      @Nullable Harm harm,
-      Replay replay) {
-    this(id, foundAtRun, summary, races, harm, replay, TestPlace.NONE, null);
-  }
-
   /**
    * A failure in detail.
    *

@@ -1,8 +1,6 @@
 package dev.deadheat.model.finding;
 
-/**
- * How far a search has got. {@code newsAt} is the {@link System#nanoTime} of its last discovery.
- */
+/** How far a search has got. {@code newsAt} is the {@link System#nanoTime} of its last find. */
 public record Progress(
     long runs,
     int candidates,

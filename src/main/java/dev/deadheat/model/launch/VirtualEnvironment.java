@@ -13,9 +13,4 @@ public record VirtualEnvironment(
    * probe knows only the latest way; {@code ScheduleMigration} deals with schedules of others.
    */
   public static final int LATEST_REVISION = 4;
-
-  public VirtualEnvironment(
-      long realtimeOrigin, long monotonicOrigin, long entropy, int processors) {
-    this(realtimeOrigin, monotonicOrigin, entropy, processors, LATEST_REVISION);
-  }
 }

@@ -35,10 +35,6 @@ public record Replay(
     return new Replay(symptom, order, others, runOptions, scheduleAnchors, isPlain);
   }
 
-  public Replay plain(boolean plain) {
-    return new Replay(symptom, order, switches, runOptions, scheduleAnchors, plain);
-  }
-
   /** Those without which it cannot be enforced: the points' and, of a race, its sides. */
   public Set<Site> neededSites() {
     Set<Site> sites =

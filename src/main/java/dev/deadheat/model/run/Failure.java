@@ -20,10 +20,6 @@ public record Failure(
     List<PendingStep> others,
     @Nullable String headline,
     List<Step> leadUp) {
-  public Failure(Kind kind, int signal, Step culprit, Memory memory, List<PendingStep> others) {
-    this(kind, signal, culprit, memory, others, null, List.of());
-  }
-
   public Failure after(List<Step> steps) {
     return new Failure(kind, signal, culprit, memory, others, headline, steps);
   }

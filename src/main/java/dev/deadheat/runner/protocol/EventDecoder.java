@@ -233,7 +233,7 @@ public final class EventDecoder {
     }
     StepKind access = event.nth == 1 ? StepKind.READ : StepKind.WRITE;
     Step culprit = step(event, event.nth == 0 ? StepKind.YIELD : access, 0, 0);
-    failure = new Failure(kind, (int) event.value, culprit, memory, pending);
+    failure = new Failure(kind, (int) event.value, culprit, memory, pending, null, List.of());
   }
 
   public @Nullable Failure failure() {

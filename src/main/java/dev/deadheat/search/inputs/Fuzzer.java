@@ -138,7 +138,7 @@ public final class Fuzzer {
       return false;
     }
     boolean isWorthKeeping =
-        trial.isSeed()
+        trial.purpose() == Trial.Purpose.SEED
             || hasNewBranches
             || (newCallPairs > 0 && corpus.bytes() < MOST_BYTES_FOR_CALL_PAIRS);
     if (isWorthKeeping) {

@@ -41,8 +41,4 @@ public record Trial(
   public FeedbackSink sink() {
     return feedback;
   }
-
-  public boolean isSeed() {
-    return purpose == Purpose.SEED;
-  }
 }

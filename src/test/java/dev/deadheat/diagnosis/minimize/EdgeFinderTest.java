@@ -97,7 +97,9 @@ class EdgeFinderTest {
             Signals.ABORT,
             last,
             new Memory.Other(),
-            List.of(new Failure.PendingStep(pending, false, null)));
+            List.of(new Failure.PendingStep(pending, false, null)),
+            null,
+            List.of());
 
     assertThat(EdgeFinder.find(run.steps(), failure, catalog, List.of()))
         .extracting(Edge::chain, Edge::kind)

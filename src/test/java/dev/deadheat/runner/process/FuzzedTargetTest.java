@@ -63,7 +63,7 @@ class FuzzedTargetTest {
     return new ProcessTarget(
         new Launch(
             words, folder, null, null, null, List.of(), false, isFuzzed, TestSetting.NONE, null),
-        new VirtualEnvironment(0, 0, 0, 4),
+        new VirtualEnvironment(0, 0, 0, 4, VirtualEnvironment.LATEST_REVISION),
         OutputStream.nullOutputStream(),
         OutputStream.nullOutputStream(),
         new Supervisor(() -> false, Deadline.after(null)));
