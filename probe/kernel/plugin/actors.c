@@ -53,6 +53,7 @@ void actors_begin_run(struct cpu *cpu_of_agent) {
 }
 
 struct actor *actor_of_task(uint64_t task) {
+    // An empty slot has no actor.
     return slot_for(task)->actor;
 }
 

@@ -65,7 +65,7 @@ static struct form form_of(int opcode, int group) {
     }
 }
 
-static int32_t signed_at(const uint8_t *bytes) { return (int32_t) * (const unaligned32 *)bytes; }
+static int32_t signed_at(const uint8_t *bytes) { return (int32_t)((const unaligned32 *)bytes)[0]; }
 
 static void decode_operand(struct instruction *into, const uint8_t *at, int rex, uint64_t next) {
     int mode = *at >> 6, base = *at & 7;
