@@ -73,9 +73,12 @@ static char **next_list(FILE *file) {
     char *length = next_word(file);
     size_t count = strtoul(length, NULL, 10);
     free(length);
-    char **words = calloc(count + 1, sizeof *words);
-    if (!words) give_up("cannot keep its setup");
-    for (size_t i = 0; i < count; i++) words[i] = next_word(file);
+    char **words = NULL;
+    for (size_t i = 0; i <= count; i++) {
+        words = reallocarray(words, i + 1, sizeof *words);
+        if (!words) give_up("cannot keep its setup");
+        words[i] = i < count ? next_word(file) : NULL;
+    }
     return words;
 }
 
