@@ -116,15 +116,20 @@ ALIAS(__tsan_memcpy, memmove) __THROW;
 ALIAS(__tsan_memmove, memmove) __THROW;
 ALIAS(__tsan_memset, memset) __THROW;
 
-// These are no accesses of their caller.
+// No accesses of their caller. They call no memset or memmove, since AddressSanitizer's call them.
 EXPORT void *__sanitizer_internal_memmove(void *to, const void *from, size_t size) {
-    return REAL(memmove)(to, from, size);
+    for (size_t done = 0; done < size; done++) {
+        size_t at = (uintptr_t)to < (uintptr_t)from ? done : size - 1 - done;
+        ((volatile char *)to)[at] = ((const char *)from)[at];
+    }
+    return to;
 }
 
 ALIAS(__sanitizer_internal_memcpy, __sanitizer_internal_memmove);
 
 EXPORT void *__sanitizer_internal_memset(void *to, int byte, size_t size) {
-    return REAL(memset)(to, byte, size);
+    fill_bytes(to, (uint8_t)byte, size);
+    return to;
 }
 
 static size_t extent_to_byte(const void *bytes, int byte, size_t size) {

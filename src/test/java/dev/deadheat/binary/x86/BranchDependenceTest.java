@@ -92,7 +92,7 @@ class BranchDependenceTest {
     assertSoftly(
         softly -> {
           for (String function : FUNCTIONS) {
-            Site site = code.call(function, "<(__tsan_(unaligned_)?read|__tsan_atomic|str|mem)");
+            Site site = code.call(function, "<(__tsan_((unaligned_)?read|atomic|mem)|str|mem)");
             Site stripped = new Site(folder.resolve("stripped").toString(), site.offset());
             softly
                 .assertThat(List.of(dependence.feedsBranch(site), dependence.feedsBranch(stripped)))
