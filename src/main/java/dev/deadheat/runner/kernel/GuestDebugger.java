@@ -84,9 +84,9 @@ record GuestDebugger(
     return commands;
   }
 
-  private String symbolsOf(KernelModule module) throws IOException {
-    Path file = Files.write(folder.resolve(module.name() + ".ko"), module.bytes());
-    StringBuilder command = new StringBuilder("add-symbol-file \"" + file + "\"");
+  /** From the linked file: in a .ko, gdb lets the functions of different sections overlap. */
+  private String symbolsOf(KernelModule module) {
+    StringBuilder command = new StringBuilder("add-symbol-file \"" + module.linked() + "\"");
     for (KernelModule.Section section : module.sections()) {
       long address = addresses.addressOf(new Site(module.path().toString(), section.offset()));
       if (address != 0 && section.name().matches("\\.(text|data|bss|rodata)[\\w.]*")) {
