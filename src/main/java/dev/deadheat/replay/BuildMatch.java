@@ -2,6 +2,7 @@ package dev.deadheat.replay;
 
 import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.anchors.AnchorFinder;
+import dev.deadheat.binary.anchors.Anchors;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Fingerprints;
@@ -30,7 +31,7 @@ public final class BuildMatch {
   private final String program;
   private final Map<String, String> paths = new HashMap<>();
   private final Set<String> changed = new LinkedHashSet<>();
-  private final Map<String, AnchorFinder> finders = new HashMap<>();
+  private final Map<String, Optional<AnchorFinder>> finders = new HashMap<>();
 
   /**
    * Compares the files.
@@ -146,11 +147,7 @@ public final class BuildMatch {
   }
 
   private Optional<AnchorFinder> finderFor(Site site) {
-    String path = pathOf(site);
-    return modules
-        .of(path)
-        .map(file -> finders.computeIfAbsent(path, _ -> new AnchorFinder(path, file, symbolizer)))
-        .filter(AnchorFinder::hasLines);
+    return finders.computeIfAbsent(pathOf(site), new Anchors(modules, symbolizer)::finderIn);
   }
 
   private BadInputException unmappable(Site site, boolean hasAnchor) {

@@ -78,8 +78,7 @@ public final class Checker implements AutoCloseable {
     this.build = build;
     this.libraries = libraries;
     this.logs = logs;
-    if (modules.of(build).filter(Sanitizers::hasAny).isEmpty()
-        || finderFor(build).filter(AnchorFinder::hasLines).isEmpty()) {
+    if (modules.of(build).filter(Sanitizers::hasAny).isEmpty() || finderFor(build).isEmpty()) {
       close();
       throw new BadInputException(
           build
@@ -134,8 +133,7 @@ public final class Checker implements AutoCloseable {
   }
 
   private Optional<AnchorFinder> finderFor(String module) {
-    return finders.computeIfAbsent(
-        module, _ -> modules.of(module).map(file -> new AnchorFinder(module, file, symbolizer)));
+    return finders.computeIfAbsent(module, anchors::finderIn);
   }
 
   private void collect() {

@@ -1,7 +1,5 @@
 package dev.deadheat.binary.anchors;
 
-import dev.deadheat.binary.debuginfo.Symbolizer;
-import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.Site;
@@ -26,13 +24,8 @@ public final class AnchorFinder {
 
   private final SourceSteps steps;
 
-  public AnchorFinder(String module, ElfFile file, Symbolizer symbolizer) {
-    steps = new SourceSteps(module, file, symbolizer);
-  }
-
-  /** Whether the module was built with -g. */
-  public boolean hasLines() {
-    return steps.hasLines();
+  AnchorFinder(SourceSteps steps) {
+    this.steps = steps;
   }
 
   /** One site for each copy that the optimiser has made; none if the step is gone. */

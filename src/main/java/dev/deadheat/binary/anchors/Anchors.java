@@ -9,9 +9,10 @@ import dev.deadheat.model.plan.Site;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
-/** Describes sites in words of the source, so that they outlive their build. */
+/** Describes sites in words of the source, so that they can be found in another build. */
 public record Anchors(Modules modules, Symbolizer symbolizer) {
   /** The steps of one line lie close together, and naming a whole function's would be slow. */
   private static final int LINE_REACH = 512;
@@ -26,6 +27,15 @@ public record Anchors(Modules modules, Symbolizer symbolizer) {
       }
     }
     return anchors;
+  }
+
+  /** Nothing unless the module was built with -g. */
+  public Optional<AnchorFinder> finderIn(String module) {
+    return modules
+        .of(module)
+        .map(file -> new SourceSteps(module, file, symbolizer))
+        .filter(SourceSteps::hasLines)
+        .map(AnchorFinder::new);
   }
 
   private Anchor of(Site site, Operation operation, Operations code) {

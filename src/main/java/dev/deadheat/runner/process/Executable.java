@@ -1,24 +1,21 @@
 package dev.deadheat.runner.process;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.launch.Launch;
-import dev.deadheat.os.Environment;
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import dev.deadheat.os.Subprocess;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Works out which program a replay's command comes down to, and which libraries that loads. */
 public final class Executable {
+  private static final Duration LDD_LIMIT = Duration.ofMinutes(1);
   private static final Pattern LIBRARY = Pattern.compile("=> (/.*) \\(0x\\p{XDigit}+\\)");
 
   private Executable() {}
@@ -83,17 +80,13 @@ public final class Executable {
 
   /** Real paths, as the loader finds them in this environment. */
   public static List<String> librariesOf(String program) {
-    ProcessBuilder ldd =
-        Environment.asUser(List.of("ldd", program)).redirectError(ProcessBuilder.Redirect.DISCARD);
-    try (BufferedReader lines = ldd.start().inputReader(UTF_8)) {
-      return lines
-          .lines()
-          .map(LIBRARY::matcher)
-          .filter(Matcher::find)
-          .map(found -> Program.realPath(found.group(1), Path.of("/")))
-          .toList();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    Path root = Path.of("/");
+    String listed =
+        Subprocess.run(List.of("ldd", program), root, List.of(), LDD_LIMIT, () -> false).out();
+    return LIBRARY
+        .matcher(listed)
+        .results()
+        .map(found -> Program.realPath(found.group(1), root))
+        .toList();
   }
 }

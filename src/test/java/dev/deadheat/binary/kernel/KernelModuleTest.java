@@ -187,8 +187,7 @@ class KernelModuleTest {
     try (Symbolizer symbolizer = new Symbolizer(modules)) {
       List<Site> before = stepsOfRemount(faulty);
       Map<Site, Anchor> anchors = new Anchors(modules, symbolizer).of(before);
-      AnchorFinder finder =
-          new AnchorFinder(corrected, modules.of(corrected).orElseThrow(), symbolizer);
+      AnchorFinder finder = new Anchors(modules, symbolizer).finderIn(corrected).orElseThrow();
       assertThat(before.stream().flatMap(site -> finder.find(anchors.get(site)).stream()))
           .hasSizeGreaterThanOrEqualTo(4)
           .isEqualTo(stepsOfRemount(corrected));
