@@ -1,6 +1,5 @@
 package dev.deadheat.runner.process;
 
-
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.launch.Launch;
