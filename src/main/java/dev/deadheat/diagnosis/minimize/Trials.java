@@ -18,7 +18,9 @@ import java.util.function.Supplier;
 /** The runs that explain one failure, and their budget. */
 final class Trials {
   private static final int MOST_RUNS_A_PHASE = 1000;
-  private static final int TIMES_FOR_SLOW_RUNS = 4;
+
+  /** A kernel's run takes up to a second, and luck can make a shrinking need several rounds. */
+  private static final int TIMES_FOR_SLOW_RUNS = 12;
 
   /** A run with its steps. It need not have failed. */
   record Recorded(FailingRun run, List<Step> trace) {}
