@@ -4,6 +4,7 @@
 source "$home/scripts/lib/checkout.sh"
 source "$home/compiler/arguments.sh"
 source "$home/compiler/kept_calls.sh"
+source "$home/compiler/weak_swaps.sh"
 
 refuse() {
   printf '%s: %s\n' "$wrapper" "$*" >&2
@@ -69,6 +70,7 @@ add_clang_flags() {
   flags+=(-fdebug-default-version=4)
   # addr2line does not read .dwo files.
   flags+=(-fsplit-dwarf-inlining)
+  mark_weak_swaps
 }
 
 # Which of our flags clang uses depends on the inputs, and -Werror must not mind the rest.

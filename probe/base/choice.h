@@ -9,6 +9,10 @@ static inline enum choice_kind choice_kind_of(uint32_t choice) {
     return choice >> CHOICE_KIND_SHIFT;
 }
 
+static inline uint32_t choice_with(enum choice_kind kind, uint32_t option) {
+    return kind << CHOICE_KIND_SHIFT | option;
+}
+
 static inline uint32_t choice_option_of(uint32_t choice) {
     return choice & ((1 << CHOICE_KIND_SHIFT) - 1);
 }
@@ -18,6 +22,10 @@ static inline bool choice_is_made_at(uint32_t choice, enum event_kind step) {
     switch (choice_kind_of(choice)) {
     case CHOICE_WAKE_UP:
         return step == STEP_SYNC;
+    case CHOICE_STALE_VALUE:
+        return step == STEP_READ || step == STEP_ATOMIC_READ || step == STEP_ATOMIC_WRITE;
+    case CHOICE_SPURIOUS_FAILURE:
+        return step == STEP_ATOMIC_WRITE;
     }
     return false;
 }

@@ -15,6 +15,8 @@ enum {
     MAX_CALL_PAIRS = 1 << 16,
     MAX_LIVE_THREADS = 4096,
     MAX_HOOKLESS_WAITS = 256,
+    MAX_STRENGTHENINGS = 4096,
+    MAX_HOOKLESS_MARKS = 1 << 20,
     RING_EVENTS = 1 << 17,
 };
 
@@ -62,6 +64,10 @@ enum event_kind {
     EVENT_PROCESS,        // value: the number of the process that the next events are of
     EVENT_POINTEE,        // the memory just described is what the next step's value points to
     EVENT_CHOICE,         // value: the choice that was made at the next step
+    EVENT_WEAK_RACE,      // as a witness, but only atomics that are too weak lay between the steps
+    EVENT_UNORDERED,      // nothing orders the next two steps, which came after a stale value
+    EVENT_OPTIONS,        // of the next step; size: choice_kind; value: a bit each; address: writer
+    EVENT_ATOMIC,         // context; size: atomic_kind; value: its atomic_orders as declared
     EVENT_BUSY_SITE = 56, // address: a site whose hook runs very often, and could be elided
     EVENT_SPINNING_SITE,  // address: a site at which a thread was seen to spin
 };
@@ -148,8 +154,30 @@ enum { SWITCH_STARTS_CLIENT = 4, SWITCH_CHOICE_SHIFT = 3 };
 // its kind above its option, and 0 stands for the default option of any kind. Schedules hold these
 // numbers.
 enum { CHOICE_KIND_SHIFT = 16 };
-enum choice_kind { CHOICE_WAKE_UP };
+enum choice_kind { CHOICE_WAKE_UP, CHOICE_STALE_VALUE, CHOICE_SPURIOUS_FAILURE };
 enum wake_up { WAKE_IN_LINE, WAKE_SPURIOUSLY, WAKE_FIRST };
+
+// The option of a stale value is the number of later stores that the read misses.
+enum { MOST_STORES_MISSED = 15 };
+
+// Whose rules say what a load may return. With none, it returns the newest value, and no memory
+// order is looked at.
+enum rules { RULES_NONE, RULES_C11, RULES_X86 };
+
+// The bitwise or of two orders is as strong as both.
+enum memory_order { ORDER_RELAXED, ORDER_ACQUIRE, ORDER_RELEASE, ORDER_ACQ_REL, ORDER_SEQ_CST = 7 };
+
+// A compare-and-swap has its order on failure above its order on success, and above both a bit that
+// says that it is strong. Any other atomic has only its order.
+enum atomic_orders { FAILURE_ORDER_SHIFT = 3, NEVER_FAILS_SPURIOUSLY = 64 };
+
+enum atomic_kind {
+    ATOMIC_KIND_LOAD,
+    ATOMIC_KIND_STORE,
+    ATOMIC_KIND_UPDATE,
+    ATOMIC_KIND_COMPARE_AND_SWAP,
+    ATOMIC_KIND_FENCE,
+};
 
 struct plan {
     uint64_t seed, is_plain, depth, window_start, window_length, slice;
@@ -159,6 +187,7 @@ struct plan {
     uint64_t watched_count, point_count, weight_count, switch_count;
     uint64_t extras, call_control;
     uint64_t skip_after_work, extends_timeouts;
+    uint64_t rules, lists_atomics, strengthening_count;
     char policy[16]; // as in DEFINE_POLICY
 };
 
@@ -197,6 +226,32 @@ struct tally {
     uint64_t steps, switch_points, clock, stalled;
     uint64_t broken_holds, diverged_at, useful_switches, sampled, calls;
     uint64_t time_skipped, other_work, busy_wakings;
+    uint64_t weak_atomics; // executed beside other threads
+    uint64_t reads_from;   // a hash of which store each atomic read
+};
+
+// What code with no hook may have done since the last hook. Each is a bit of a site's mark.
+enum hookless_mark {
+    MARK_RUNTIME_CALL = 1, // synchronised with other calls of the C or C++ library
+    MARK_BARRIER = 2,      // synchronised in any way at all
+    MARK_UNKNOWN_CALL = 4, // called through a pointer, or into another module with hooks
+    MARK_LAST_CALL = 8,    // the site is such a call, and no other follows before a hook
+};
+enum { MARK_BITS = 4 };
+
+enum module_kind {
+    MODULE_UNSURVEYED,
+    MODULE_HOOKED,
+    MODULE_PARTLY_HOOKED, // has functions that touch shared memory with no hook
+    MODULE_RUNTIME,
+    MODULE_FOREIGN,
+};
+
+// What Deadheat has read from the modules' machine code, for runs that have rules.
+struct hookless {
+    uint32_t kinds[MAX_MODULES];
+    uint64_t mark_count;
+    uint64_t marks[MAX_HOOKLESS_MARKS]; // each a site above its mark, in rising order
 };
 
 // What earlier runs of one program have shown.
@@ -265,4 +320,6 @@ struct channel {
     struct call_plan call_plan;
     struct learned learned;
     struct tsan_defaults tsan_defaults;
+    struct point strengthenings[MAX_STRENGTHENINGS]; // with atomic_orders in place of a choice
+    struct hookless hookless;
 };

@@ -1,6 +1,7 @@
 #include "detect/recorder.h"
 
 #include "state/contexts.h"
+#include "state/happens_before.h"
 #include "state/heap.h"
 #include "state/hook_elision.h"
 #include "state/memory.h"
@@ -63,11 +64,21 @@ static struct counter *counter_for(uint32_t thread, uintptr_t pc) {
     return current = &counters[counter_count++];
 }
 
+// Null unless it is the last one that was used at a site like this.
+static struct counter *recent_counter(const struct thread *thread, uintptr_t pc) {
+    struct counter *counter = recent[pc % RECENT_COUNTERS];
+    return counter && counter->pc == pc && counter->thread == thread->index ? counter : NULL;
+}
+
+uint32_t record_count_arrival(const struct thread *thread, uintptr_t pc) {
+    struct counter *counter = recent_counter(thread, pc);
+    if (!counter) counter = recent[pc % RECENT_COUNTERS] = counter_for(thread->index, pc);
+    return ++counter->arrivals;
+}
+
 void record_arrival(struct thread *thread) {
-    struct counter *counter = counter_for(thread->index, thread->step.pc);
-    recent[thread->step.pc % RECENT_COUNTERS] = counter;
-    thread->step.nth = ++counter->arrivals;
-    if (counter->arrivals == BUSY_ARRIVALS) hook_elision_offer(&thread->step);
+    thread->step.nth = record_count_arrival(thread, thread->step.pc);
+    if (thread->step.nth == BUSY_ARRIVALS) hook_elision_offer(&thread->step);
     // Whatever main does before it creates a thread comes before all that the thread does.
     has_had_threads |= live_count > 1 || thread->step.kind == STEP_CREATE;
 }
@@ -115,11 +126,10 @@ static bool may_lock_or_unlock(const struct thread *thread, const struct step *s
 }
 
 bool record_passes_over(struct thread *thread, const struct step *step) {
-    struct counter *counter = recent[step->pc % RECENT_COUNTERS];
-    if (!counter || counter->pc != step->pc || counter->thread != thread->index ||
-        counter->arrivals == BUSY_ARRIVALS - 1 || thread->steps >= thread->limit_unless_recording ||
-        thread->unfinished_write.size || site_may_be_watched(step->pc) ||
-        heap_may_object(step->address, step->size) ||
+    struct counter *counter = recent_counter(thread, step->pc);
+    if (!counter || counter->arrivals == BUSY_ARRIVALS - 1 ||
+        thread->steps >= thread->limit_unless_recording || thread->unfinished_write.size ||
+        site_may_be_watched(step->pc) || heap_may_object(step->address, step->size) ||
         (has_had_threads &&
          (!is_sampled_out(counter, thread, step) || may_lock_or_unlock(thread, step))))
         return false;
@@ -152,7 +162,7 @@ static void emit_access(struct thread *thread, struct event event) {
         thread->last_atomic_write = event.address;
         // The thread may now hold other locks, so what it does next is no repeat.
         thread->epoch++;
-    } else if (channel->plan.recording == RECORD_DISTINCT) {
+    } else if (channel->plan.recording == RECORD_DISTINCT && !thread->step.choice) {
         // Repeated writes cost no allowance, because a late one may store the harmful value.
         bool repeats = is_repeat(thread, &event);
         if (!repeats || event.kind == STEP_READ)
@@ -180,6 +190,10 @@ static struct event access_event(struct thread *thread) {
     return event;
 }
 
+static void emit_choice(const struct step *step) {
+    if (step->choice) channel_emit((struct event){.kind = EVENT_CHOICE, .value = step->choice});
+}
+
 void record_access(struct thread *thread) {
     if (!is_worth_recording(thread)) return;
     struct event event = access_event(thread);
@@ -188,6 +202,7 @@ void record_access(struct thread *thread) {
         thread->unfinished_write = event;
     } else {
         event.value = step->hides_value ? HIDDEN_VALUE : memory_peek(thread, step);
+        emit_choice(step);
         emit_access(thread, event);
     }
 }
@@ -201,13 +216,14 @@ void record_finish_write(struct thread *thread) {
 }
 
 void record_step(struct thread *thread, uint64_t value) {
+    if (UNLIKELY(follows_orders) && value != SYNC_REFUSED)
+        order_after_step(thread, thread->step.kind, thread->step.address);
     if (LIKELY(!channel->plan.recording)) return;
     bool is_access = step_is_access(&thread->step);
     if (is_access ? !is_worth_recording(thread) : !is_recording() || !thread->step.pc) return;
     struct event event = access_event(thread);
     event.value = value;
-    if (thread->step.choice)
-        channel_emit((struct event){.kind = EVENT_CHOICE, .value = thread->step.choice});
+    emit_choice(&thread->step);
     if (is_access) {
         emit_access(thread, event);
     } else {
@@ -227,7 +243,7 @@ void record_refusal(struct thread *thread) {
 
 void record_aside(struct thread *thread, enum event_kind kind, const volatile void *object,
                   uintptr_t pc) {
-    if (LIKELY(!channel->plan.recording)) return;
+    if (LIKELY(!channel->plan.recording && !follows_orders)) return;
     struct step step = thread->step;
     thread->step = (struct step){.pc = pc, .address = (uintptr_t)object, .size = 1, .kind = kind};
     record_step(thread, 0);

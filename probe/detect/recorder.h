@@ -8,11 +8,14 @@ void record_prepare(void);
 // Counts the thread's arrival at its step's site, as a point's nth does.
 void record_arrival(struct thread *thread);
 
+// The same for a step that takes a fast path. Returns its nth.
+uint32_t record_count_arrival(const struct thread *thread, uintptr_t pc);
+
 // Counts a plain access that the recording would leave out, and that nothing else needs to see.
 // Returns false if it must take the slow path after all. The thread need not be inside the probe.
 bool record_passes_over(struct thread *thread, const struct step *step);
 
-// Records thread->step, which is being performed.
+// Records thread->step, which is being performed. If it synchronises, that takes effect here.
 void record_step(struct thread *thread, uint64_t value);
 
 // The same for a plain access. A write's value is not in memory yet, so its record is finished at

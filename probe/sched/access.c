@@ -5,6 +5,8 @@
 #include "detect/stack_guard.h"
 #include "sched/scheduler.h"
 #include "sched/turn.h"
+#include "sched/weak_memory.h"
+#include "state/happens_before.h"
 
 void access_guard(struct thread *thread) {
     const struct step *step = &thread->step;
@@ -21,6 +23,7 @@ void access_schedule(struct thread *thread, struct step step) {
     step.ignored = thread->ignore_depth;
     thread->step = step;
     scheduler_step(thread);
+    if (UNLIKELY(follows_orders)) weak_memory_ask_plan(thread);
     scheduler_step_done(thread);
 }
 
@@ -33,11 +36,13 @@ void access_counted(struct step step) {
     }
     access_schedule(thread, step);
     access_guard(thread);
+    if (UNLIKELY(follows_orders)) weak_memory_access(thread);
     if (channel->plan.recording) record_access(thread);
     probe_leave(thread);
 }
 
 bool access_passes_over(struct thread *thread, const struct step *step) {
+    if (follows_orders) return weak_memory_passes_over(thread, step);
     if (channel->plan.recording) return record_passes_over(thread, step);
     return !heap_check(step->address, step->size) &&
            !stacks_may_be_borrowed(thread, step->address) && scheduler_passes_over(thread, step);

@@ -3,19 +3,21 @@
 #include "sched/call_pairs.h"
 #include "sched/policy.h"
 #include "state/contexts.h"
+#include "state/happens_before.h"
 
 static struct thread *requests[MAX_LIVE_THREADS];
 static uint32_t request_count;
 static bool requests_latch;
 
-static void start_scheduling(struct thread *thread) {
+static void start_scheduling(struct thread *thread, struct thread *creator) {
+    if (channel->plan.rules) order_thread_created(thread, creator);
     priority_draw(thread);
     call_pairs_note_new_thread();
 }
 
 void admit_thread(struct thread *thread, struct thread *creator) {
     thread_announce(thread, creator, creator ? context_publish(context_of_step(creator)) : 0);
-    start_scheduling(thread);
+    start_scheduling(thread, creator);
 }
 
 void admit_forked_thread(struct thread *thread) {
@@ -23,7 +25,7 @@ void admit_forked_thread(struct thread *thread) {
     requests_latch = false;
     contexts_unpublish();
     thread_announce_forked(thread, context_publish(context_of_step(thread)));
-    start_scheduling(thread);
+    start_scheduling(thread, NULL);
 }
 
 void admission_request(struct thread *thread) {

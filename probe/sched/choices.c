@@ -3,10 +3,18 @@
 #include "base/choice.h"
 #include "sched/replay.h"
 
+uint32_t choice_asked(const struct thread *thread, enum choice_kind kind) {
+    return choice_option_of(replay_is_playing() ? replay_choice(thread, kind)
+                                                : point_rules_choice(&thread->points, kind));
+}
+
+void choice_make(struct thread *thread, enum choice_kind kind, uint32_t option) {
+    thread->step.choice = choice_with(kind, option);
+    replay_save_choice(thread, thread->step.choice);
+}
+
 uint32_t choose_option(struct thread *thread, enum choice_kind kind) {
-    uint32_t choice = replay_is_playing() ? replay_choice(thread, kind)
-                                          : point_rules_choice(&thread->points, kind);
-    if (choice) replay_save_choice(thread, choice);
-    thread->step.choice = choice;
-    return choice_option_of(choice);
+    uint32_t option = choice_asked(thread, kind);
+    if (option) choice_make(thread, kind, option);
+    return option;
 }

@@ -49,6 +49,7 @@ void kernel_blocked_settle(void) {
             if (!LOAD(thread->queued)) continue;
             thread->queued = thread->busy = false;
             thread->state = THREAD_READY;
+            thread->ordering.marks |= MARK_BARRIER;
             kernel_blocked_count--;
         }
         if (!several || sleepers_cpu_time() == cpu_time) return;

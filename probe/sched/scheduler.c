@@ -27,6 +27,8 @@
 #include "sched/timers.h"
 #include "sched/turn.h"
 #include "sched/waits.h"
+#include "sched/weak_memory.h"
+#include "state/happens_before.h"
 #include "state/memory.h"
 #include "state/sites.h"
 
@@ -41,6 +43,7 @@ static bool others_changed;
 
 void scheduler_start(struct thread *main_thread) {
     running = main_thread;
+    weak_memory_start();
     point_rules_load(channel->points, channel->plan.point_count);
     file_times_begin_run();
     slice_begin(main_thread);
@@ -123,6 +126,9 @@ static struct thread *decide(struct thread *last, enum switch_cause cause, bool 
     uint64_t began = clock_now();
     bool has_arrived = run_token_take_arrival();
     if (!has_arrived) replay_leave(last, cause);
+    // Another process has run, or a thread is in the middle of code that has no hook.
+    if (UNLIKELY(follows_orders) && (has_arrived || cause >= SWITCH_IN_KERNEL))
+        weak_memory_lose_sight(last);
     if (calls_are_followed) call_pairs_end_turn(last);
     struct thread *next = NULL;
     if (replay_is_playing()) next = has_arrived ? replay_play_due() : replay_next(last, cause);
@@ -210,7 +216,8 @@ void scheduler_step(struct thread *thread) {
         thread->steps_at_operation = thread->steps;
         if (step->kind <= STEP_ATOMIC_WRITE) clock_advance(ATOMIC_TIME);
     }
-    if (channel->plan.recording) record_arrival(thread);
+    if (channel->plan.recording || follows_orders) record_arrival(thread);
+    if (UNLIKELY(follows_orders)) weak_memory_arrive(thread);
     if (step_is_access(step) || step_uses_object(step)) race_witness_check(thread);
     if (site && site->first_point) points_arrive(thread, site);
     if (UNLIKELY(calls_entered)) call_pairs_catch_up(thread);
@@ -328,6 +335,7 @@ void scheduler_end_thread(struct thread *thread) {
     scheduler_instant(thread, STEP_YIELD, NULL, 0);
     clock_advance(THREAD_TIME);
     stacks_end(thread);
+    if (follows_orders) order_thread_ends(thread);
     thread_retire(thread);
     wake_waiters((const void *)thread->handle, INT_MAX);
     deadlock_note_end(thread);

@@ -1,5 +1,6 @@
 #include "sched/turn.h"
 
+#include "detect/old_bytes.h"
 #include "detect/recorder.h"
 #include "ipc/clock.h"
 #include "ipc/park_slots.h"
@@ -8,6 +9,7 @@
 #include "sched/interrupts.h"
 #include "sched/scheduler.h"
 #include "state/contexts.h"
+#include "state/happens_before.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -59,6 +61,7 @@ struct thread *probe_enter(void) {
         STORE(thread->queued, true);
         turn_await(thread);
     }
+    if (UNLIKELY(old_bytes_reader)) old_bytes_take_back();
     thread->program_stack = caller_stack;
     thread->probe_stack = (uintptr_t)__builtin_dwarf_cfa();
     turn_count_steps(thread);
@@ -98,7 +101,7 @@ static void deliver_deferred(struct thread *thread) {
 
 void probe_leave(struct thread *thread) {
     thread->limit_unless_recording = scheduler_step_limit(thread);
-    thread->limit = channel->plan.recording ? 0 : thread->limit_unless_recording;
+    thread->limit = channel->plan.recording || follows_orders ? 0 : thread->limit_unless_recording;
     thread->run_epoch = channel->watch.run_epoch + 1;
     channel->watch.running_tid = thread->tid;
     processes->run.operations = thread->operations;

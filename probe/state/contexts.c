@@ -65,13 +65,17 @@ void frames_drop_returned(struct thread *thread, uintptr_t stack) {
     }
 }
 
-uint32_t context_at(struct thread *thread, uintptr_t pc) {
+uint32_t context_of_callers(struct thread *thread) {
     uint32_t known = thread->depth;
     while (known > 0 && !thread->frames[known - 1].context) known--;
     uint32_t context = known ? thread->frames[known - 1].context : 0;
     for (; known < thread->depth; known++)
         context = thread->frames[known].context = context_in(context, thread->frames[known].caller);
-    return context_in(context, pc);
+    return context;
+}
+
+uint32_t context_at(struct thread *thread, uintptr_t pc) {
+    return context_in(context_of_callers(thread), pc);
 }
 
 static uint32_t ask_to_unwind(struct thread *parked) {

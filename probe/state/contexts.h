@@ -8,6 +8,9 @@ void contexts_prepare(void);
 // The number of the thread's present stack with pc on top; 0 if the tree is full.
 uint32_t context_at(struct thread *thread, uintptr_t pc);
 
+// The same without a top.
+uint32_t context_of_callers(struct thread *thread);
+
 // The context of a place in the function whose callers have this context.
 uint32_t context_in(uint32_t parent, uintptr_t pc);
 

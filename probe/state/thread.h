@@ -4,6 +4,7 @@
 #include "base/point_rules.h"
 #include "base/race_rules.h"
 #include "ipc/channel.h"
+#include "state/vector_clock.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -26,6 +27,8 @@ struct step {
     uint32_t nth;
     uint32_t choice; // once it has been made
     uint8_t watch_flags;
+    uint8_t stores_to_miss; // the plan asks for these two; see sched/weak_atomics.h
+    bool is_to_fail;
     bool ignored;          // by an annotation
     bool completes_copy;   // the read half of a copy whose write was the step before
     bool completes_update; // the write half of an instruction whose read was the step before
@@ -75,6 +78,17 @@ struct sleeping {
 struct sampling {
     uint64_t run_epoch, steps, since;
     uint64_t site, resumed; // of an interrupt that may have been of a wait
+};
+
+// See state/happens_before.h.
+struct ordering {
+    struct clocks clocks;
+    struct vector_clock released;   // by its last release fence
+    struct vector_clock unacquired; // what its next acquire fence gets
+    uint32_t lane;
+    int32_t earliest_load; // the time before which x86 could not have made its next load
+    uint8_t marks;         // of the code with no hook that it may have run since its last step
+    bool has_returned;     // from a call with MARK_LAST_CALL, and has met no hook since
 };
 
 struct held_lock {
@@ -149,6 +163,7 @@ struct thread {
     struct fairness fairness;
     struct sleeping sleeping;
     struct sampling sampling;
+    struct ordering ordering;
     uint64_t reached_in; // a search of the wait-for graph
     uint32_t known_lock_count;
     struct held_lock known_locks[MAX_LOCKS_KNOWN];
@@ -221,6 +236,11 @@ static inline enum event_kind step_true_kind(const struct step *step) {
         if (((const char *)step->expected)[i] != ((const char *)step->address)[i])
             return STEP_ATOMIC_READ;
     return step->kind;
+}
+
+// Whether its process has or has had another thread, as far as this one's own life shows.
+static inline bool thread_has_company(const struct thread *thread) {
+    return !thread->is_first || thread->children > 0 || live_count > 1;
 }
 
 static inline bool on_stack_of(const struct thread *thread, uintptr_t address) {

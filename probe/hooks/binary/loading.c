@@ -3,6 +3,8 @@
 #include "base/real.h"
 #include "hooks/binary/patching.h"
 #include "sched/turn.h"
+#include "state/happens_before.h"
+#include "state/hookless.h"
 #include "state/modules.h"
 #include "state/sites.h"
 
@@ -20,6 +22,7 @@ static void refresh(void) {
     latch_take(&latch);
     if (modules_refresh()) sites_resolve();
     patching_refresh();
+    if (follows_orders) hookless_refresh();
     latch_drop(&latch);
     if (thread) probe_leave(thread);
 }

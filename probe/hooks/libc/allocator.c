@@ -6,7 +6,9 @@
 #include "hooks/tsan/allocations.h"
 #include "sched/access.h"
 #include "sched/turn.h"
+#include "sched/weak_memory.h"
 #include "state/contexts.h"
+#include "state/happens_before.h"
 #include "state/modules.h"
 
 #include <dlfcn.h>
@@ -55,6 +57,7 @@ static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t pc) 
         block->allocation = context_at(thread, pc);
         block->allocator = thread->index;
         if (block->is_recycled) record_fresh_memory(block->start, size);
+        if (block->is_recycled && follows_orders) order_acquire(thread, &freed_clocks);
     }
     if (thread) probe_leave(thread);
     if (block) allocations_note((void *)block->start, size);
@@ -83,6 +86,8 @@ static struct thread *schedule_release(const struct block *block, uintptr_t pc) 
     if (is_step) access_schedule(thread, step);
     if (block->is_freed && !(thread->step.watch_flags & WATCH_TOLERATE))
         failure_report_access(thread, FAILURE_DOUBLE_FREE, NULL);
+    if (is_step && follows_orders) weak_memory_access(thread);
+    if (follows_orders) order_release(thread, &freed_clocks);
     if (is_step) record_step(thread, 0);
     return thread;
 }

@@ -66,6 +66,8 @@ long call_futex(const long *arguments, uintptr_t pc) {
                  command == FUTEX_WAKE_OP || command == FUTEX_REQUEUE ||
                  command == FUTEX_CMP_REQUEUE;
     struct thread *thread = waits || wakes ? probe_enter_adopting() : NULL;
+    // The others are the kernel's own locks.
+    if (!thread && self) self->ordering.marks |= MARK_BARRIER;
     if (!thread) return call_kernel(arguments);
     scheduler_operation(thread, STEP_SYNC, word, pc);
     long result = waits ? wait_on(thread, word, operation, (uint32_t)arguments[2],

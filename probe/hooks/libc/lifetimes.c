@@ -3,6 +3,8 @@
 #include "base/real.h"
 #include "detect/race_witness.h"
 #include "hooks/libc/waiting.h"
+#include "sched/weak_memory.h"
+#include "state/happens_before.h"
 
 #include <semaphore.h>
 
@@ -14,6 +16,7 @@ static void renew(enum event_kind kind, const volatile void *object, size_t size
         thread, (struct step){.pc = pc, .address = (uintptr_t)object, .size = size, .kind = kind});
     access_guard(thread);
     race_witness_check_waiters(thread);
+    if (follows_orders) weak_memory_access(thread);
     record_step(thread, UNKNOWN_VALUE);
     probe_leave(thread);
 }

@@ -97,6 +97,8 @@ static void on_signal(int number, siginfo_t *signal, void *machine) {
     if (thread) queue_blocked(thread);
     if (thread) stacks_note_signal_stack(thread, &((ucontext_t *)machine)->uc_stack);
     uint64_t blocked_faults = thread ? thread->blocked_faults : 0;
+    // Some programs send a signal only for the barrier that it is.
+    if (thread) thread->ordering.marks |= MARK_BARRIER;
     action.sa_sigaction(number, signal, machine);
     if (thread) thread->blocked_faults = blocked_faults;
     if (!(action.sa_flags & SA_RESTART)) handler_forbids_restart = true;

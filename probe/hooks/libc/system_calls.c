@@ -55,9 +55,16 @@ static long call_under_control(long number, const long *a, uintptr_t pc) {
     case SYS_io_setup:
         origins_note_completions();
         break;
+    case SYS_gettid:
+    case SYS_getpid:
+    case SYS_getcpu:
+    case SYS_sched_yield:
+        return call_kernel(number, a);
     default:
         break;
     }
+    // Any other may order threads, as membarrier does.
+    if (self) self->ordering.marks |= MARK_BARRIER;
     return call_kernel(number, a);
 }
 

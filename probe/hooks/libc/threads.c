@@ -6,6 +6,7 @@
 #include "hooks/libc/preparation.h"
 #include "hooks/libc/waiting.h"
 #include "sched/admission.h"
+#include "state/happens_before.h"
 
 #include <limits.h>
 
@@ -57,6 +58,7 @@ static void *run_thread(void *record) {
     watch_for_end();
     turn_await(thread);
     stacks_begin(thread, thread->stack_size);
+    if (follows_orders) order_thread_begins(thread);
     // Stacks are reused, and so are the thread-local variables between the stack and the handle.
     record_fresh_memory(thread->stack_low, (uintptr_t)thread->handle - thread->stack_low);
     probe_leave(thread);

@@ -1,21 +1,42 @@
 // The hooks that -fsanitize=thread puts before plain accesses and around functions.
+#include "detect/old_bytes.h"
 #include "sched/access.h"
 #include "sched/call_pairs.h"
 #include "state/contexts.h"
+#include "state/happens_before.h"
+#include "state/hookless.h"
 
 static __thread uint64_t steps_at_range_write;
 
+// These two are kept out of line, so that the hooks need no stack frame.
+__attribute__((noinline)) static void follow_entry(struct thread *thread, uintptr_t pc,
+                                                   uintptr_t caller, bool has_frame) {
+    if (follows_orders) hookless_enter_function(thread, pc, caller);
+    if (has_frame && calls_are_followed) call_pairs_enter(thread);
+}
+
+__attribute__((noinline)) static void follow_exit(struct thread *thread, uintptr_t pc,
+                                                  uint32_t popped) {
+    // They may lie in the frame that ends here.
+    if (old_bytes_reader == thread) old_bytes_take_back();
+    hookless_leave_function(thread, pc, popped ? thread->frames[thread->depth].caller : 0);
+}
+
 EXPORT void __tsan_func_entry(void *caller) {
     struct thread *thread = self;
-    if (thread &&
-        frame_push(thread, (uintptr_t)caller, RETURN_ADDRESS, (uintptr_t)__builtin_dwarf_cfa()) &&
-        UNLIKELY(calls_are_followed))
-        call_pairs_enter(thread);
+    if (!thread) return;
+    bool has_frame =
+        frame_push(thread, (uintptr_t)caller, RETURN_ADDRESS, (uintptr_t)__builtin_dwarf_cfa());
+    if (UNLIKELY(calls_are_followed | follows_orders))
+        follow_entry(thread, RETURN_ADDRESS, (uintptr_t)caller, has_frame);
 }
 
 EXPORT void __tsan_func_exit(void) {
     struct thread *thread = self;
-    if (thread) frame_pop(thread, (uintptr_t)__builtin_dwarf_cfa());
+    if (!thread) return;
+    uint32_t depth = thread->depth;
+    frame_pop(thread, (uintptr_t)__builtin_dwarf_cfa());
+    if (UNLIKELY(follows_orders)) follow_exit(thread, RETURN_ADDRESS, depth - thread->depth);
 }
 
 static void announce(const void *address, size_t size, enum event_kind kind, uintptr_t pc) {

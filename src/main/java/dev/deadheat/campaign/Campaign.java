@@ -122,6 +122,9 @@ public final class Campaign implements AutoCloseable {
     hasBegun = true;
     supervisor.enter(Phase.SEARCHING);
     state.jobs.repeat(state.settings.jobs(), this::takeStep);
+    if (state.stop != HuntResult.Stop.INTERRUPTED) {
+      state.triage.explainWeakRaces(Long.MAX_VALUE);
+    }
     boolean isSpent =
         state.stop == HuntResult.Stop.BUDGET_SPENT || state.stop == HuntResult.Stop.NOTHING_NEW;
     if (isSpent && state.budget.runsLeft(state.ownRuns()) > 0 && owesPlainRun()) {

@@ -81,6 +81,7 @@ final class CampaignState implements AutoCloseable {
         new Triage(
             executor,
             known.catalog(),
+            symbolizer::frames,
             base,
             seed,
             settings.expectedStatus(),

@@ -113,7 +113,7 @@ final class Reporter {
                 state.testCases.inputCount(),
                 state.testCases.branches(),
                 growth.moments()),
-            state.notes.all(state.executor, state.triage, state.jobs),
+            state.notes.all(state.executor, state.triage, state.jobs, state.settings.memoryModel()),
             List.of(),
             untested(stop).orElse(null)));
   }

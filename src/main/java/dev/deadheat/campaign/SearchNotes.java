@@ -2,6 +2,7 @@ package dev.deadheat.campaign;
 
 import dev.deadheat.diagnosis.RunExecutor;
 import dev.deadheat.diagnosis.triage.Triage;
+import dev.deadheat.model.MemoryModel;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -18,9 +19,16 @@ final class SearchNotes {
     timedOutRuns++;
   }
 
-  List<String> all(RunExecutor executor, Triage triage, Jobs jobs) {
+  List<String> all(RunExecutor executor, Triage triage, Jobs jobs, MemoryModel model) {
     List<String> notes = new ArrayList<>(executor.blindSpots());
     notes.addAll(added);
+    if (model == MemoryModel.C11
+        && executor.repeatsRuns()
+        && executor.modules().stream().anyMatch(module -> module.isPatched() && module.isOwn())) {
+      notes.add(
+          "Memory orders were not checked in prebuilt code, which does not show them. To check"
+              + " them, build with deadheat-cc.");
+    }
     if (jobs.wereReduced()) {
       notes.add(
           "A run failed beside other runs but not alone, so the jobs seem to share a port or a"

@@ -1,6 +1,7 @@
 package dev.deadheat.campaign;
 
 import dev.deadheat.model.Deadline;
+import dev.deadheat.model.MemoryModel;
 import dev.deadheat.model.finding.Shard;
 import dev.deadheat.model.run.Input;
 import dev.deadheat.model.run.Outcome;
@@ -31,6 +32,7 @@ public record Settings(
     List<Input> inputs,
     List<byte[]> dictionary,
     int expectedStatus,
+    MemoryModel memoryModel,
     Deadline deadline) {
 
   /** With these inputs before its own. */
@@ -48,6 +50,7 @@ public record Settings(
         Stream.concat(first.stream(), inputs.stream()).distinct().toList(),
         dictionary,
         expectedStatus,
+        memoryModel,
         deadline);
   }
 
@@ -66,6 +69,7 @@ public record Settings(
         inputs,
         dictionary,
         expectedStatus,
+        memoryModel,
         deadline);
   }
 

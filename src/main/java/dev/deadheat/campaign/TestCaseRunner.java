@@ -8,6 +8,7 @@ import dev.deadheat.diagnosis.RunExecutor;
 import dev.deadheat.diagnosis.RunRecord;
 import dev.deadheat.diagnosis.triage.Triage;
 import dev.deadheat.model.plan.Pace;
+import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SitePair;
 import dev.deadheat.model.run.FeedbackSink;
@@ -19,7 +20,6 @@ import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.model.run.TraceSink;
 import dev.deadheat.sanitizer.Checker;
 import dev.deadheat.search.Observation;
-import dev.deadheat.search.Search;
 import dev.deadheat.search.inputs.Trial;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs one test case, has its outcome judged, and lets the search learn from it. */
 final class TestCaseRunner {
+  /** By then a race has mostly shown its harm, whose fix is also its own. */
+  private static final int RUNS_BEFORE_A_FIX = 64;
+
   private final CampaignState state;
   private final Settings settings;
   private final RunExecutor executor;
@@ -51,9 +54,7 @@ final class TestCaseRunner {
     recordingShare = new RecordingShare(executor.repeatsRuns());
     hookElision = new HookElision(executor, catalog.busySites());
     // Feedback needs every hook, and so do the strategies that are compared by their coverage.
-    if (settings.isFuzzing()
-        || !EnumSet.of(Search.Name.MIX, Search.Name.PAIRS, Search.Name.SAMPLE)
-            .contains(settings.strategy())) {
+    if (settings.isFuzzing() || !settings.strategy().isOwn()) {
       hookElision.end();
     }
   }
@@ -71,7 +72,8 @@ final class TestCaseRunner {
   boolean run(TestCase test, boolean isInSuite) {
     InputSearch inputSearch = test.inputSearch();
     Trial trial = test.trial();
-    Recording recording = recordingOf(test);
+    Plan plan = inputSearch.search.strategy().asRun(test.plan());
+    Recording recording = recordingOf(test, plan);
     TraceAnalysis analysis = recording.hasSteps() ? catalog.analyse(test.plan()) : null;
     CallCoverage.Run calls = state.known.calls().beginRun(state.checkpoints.campaign().calls());
     TraceSink sink =
@@ -90,18 +92,18 @@ final class TestCaseRunner {
                     : state.budget.withinOrSoonAfter(usualLimit))
             .guarding(triage.sitesToGuard());
     boolean hasCompany = state.jobs.runSideBySide();
-    Outcome made = state.jobs.runBesideOthers(test.plan(), runOptions, sink).orElse(null);
+    Outcome made = state.jobs.runBesideOthers(plan, runOptions, sink).orElse(null);
     if (made == null) {
       return false;
     }
 
-    HookElision.Run judged = hookElision.settle(test.plan(), runOptions, made);
+    HookElision.Run judged = hookElision.settle(plan, runOptions, made);
     Outcome outcome = judged.outcome();
     recordingShare.charge(outcome.tally(), recording, analysis == null ? 0 : analysis.stepCount());
     Discoveries discoveries = analysis == null ? Discoveries.NONE : analysis.finish().near(focus);
     List<RaceWitness> newRaces =
         outcome.witnesses().stream()
-            .filter(witness -> announcedRaces.add(witness.sites()))
+            .filter(witness -> witness.werePending() && announcedRaces.add(witness.sites()))
             .toList();
 
     Pace pace = runOptions.pace();
@@ -124,6 +126,7 @@ final class TestCaseRunner {
     }
     boolean isNewFailure = !wasCutShort && triage.examine(runRecord, inputSearch.usual);
     newRaces.forEach(race -> triage.shrinkInputOf(race, test.plan()));
+    triage.explainWeakRaces(executor.runs() - RUNS_BEFORE_A_FIX);
     if (settings.isPass(outcome)) {
       triage.plainRuns().notePass(outcome.tally());
     }
@@ -137,7 +140,7 @@ final class TestCaseRunner {
         calls.newPairCount());
   }
 
-  private Recording recordingOf(TestCase test) {
+  private Recording recordingOf(TestCase test, Plan plan) {
     Set<Recording.Extra> extras = EnumSet.noneOf(Recording.Extra.class);
     Trial trial = test.trial();
     if (trial != null) {
@@ -149,7 +152,7 @@ final class TestCaseRunner {
     Recording recording =
         (trial == null ? recordingShare.next(test.needsRecording()) : Recording.NOTHING)
             .with(extras);
-    return recording.hasSteps()
+    return recording.hasSteps() || plan.followsOrders()
         ? recording
         : recording.eliding(hookElision.sitesToElide(test.plan()));
   }

@@ -72,7 +72,8 @@ final class TestCases {
             known,
             runOptions.input(),
             seed + inputSearches.size(),
-            !settings.stopsAtFirstFailure());
+            !settings.stopsAtFirstFailure(),
+            settings.memoryModel());
     return new InputSearch(search, runOptions.tolerating(tolerated), base);
   }
 
@@ -178,15 +179,11 @@ final class TestCases {
   }
 
   int candidatesTried() {
-    return threaded.stream()
-        .mapToInt(inputSearch -> inputSearch.search.pairs().candidatesTried())
-        .sum();
+    return threaded.stream().mapToInt(inputSearch -> inputSearch.search.candidatesTried()).sum();
   }
 
   int candidatesLeft() {
-    return threaded.stream()
-        .mapToInt(inputSearch -> inputSearch.search.pairs().candidatesLeft())
-        .sum();
+    return threaded.stream().mapToInt(inputSearch -> inputSearch.search.candidatesLeft()).sum();
   }
 
   int inputCount() {

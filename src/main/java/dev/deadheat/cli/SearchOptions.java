@@ -3,6 +3,7 @@ package dev.deadheat.cli;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Deadline;
+import dev.deadheat.model.MemoryModel;
 import dev.deadheat.model.finding.Shard;
 import dev.deadheat.os.Proc;
 import dev.deadheat.search.Search;
@@ -95,6 +96,14 @@ final class SearchOptions {
       description = "The exit status with which the program passes (default: 0).")
   int expectedStatus;
 
+  @Option(
+      names = "--memory-model",
+      paramLabel = "NAME",
+      description =
+          "c11 (the default) checks the memory orders of a source build; sc takes every atomic as"
+              + " sequentially consistent.")
+  MemoryModel memoryModel = MemoryModel.C11;
+
   Settings settings(boolean stopsAtFirstFailure) {
     if ((runs != null && runs < 1)
         || (time != null && time.isZero())
@@ -126,6 +135,7 @@ final class SearchOptions {
         inputs == null ? List.of() : InputFolder.read(inputs),
         dictionaries.stream().flatMap(file -> DictionaryFile.read(file).stream()).toList(),
         expectedStatus,
+        memoryModel,
         Deadline.after(time));
   }
 

@@ -2,11 +2,14 @@ package dev.deadheat.diagnosis;
 
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.Switch;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RaceWitness;
+import dev.deadheat.model.run.Recording;
 import dev.deadheat.model.run.RunOptions;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * The first race witness at two sites, and the run that had it.
@@ -31,7 +34,16 @@ public record RaceProof(
         orderOf(witness, planned));
   }
 
+  public Replay replay() {
+    return new Replay(
+        Symptoms.ofRace(witness), order, switches, runOptions.withRecording(Recording.NOTHING));
+  }
+
   private static List<Chain> orderOf(RaceWitness witness, List<Chain> planned) {
+    if (!witness.werePending()) {
+      Chain inTurn = Chain.of(Point.at(witness.waiting()), Point.at(witness.arriving()));
+      return Stream.concat(planned.stream(), Stream.of(inTurn)).toList();
+    }
     return planned.stream().anyMatch(chain -> chain.sites().equals(witness.sites()))
         ? planned
         : List.of(

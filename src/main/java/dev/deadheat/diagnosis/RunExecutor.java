@@ -13,11 +13,13 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Every run of a hunt passes through here, so that all are counted and no race witness is lost. */
 public final class RunExecutor {
@@ -30,6 +32,7 @@ public final class RunExecutor {
   private final Runnable afterRun;
   private final Map<SitePair, RaceProof> proofs = new LinkedHashMap<>();
   private final Set<SitePair> provisional = new HashSet<>();
+  private final Set<SitePair> weak = new LinkedHashSet<>();
   private Predicate<RaceWitness> isProvisional = _ -> false;
   private RunOptions runOptions;
   private Supplier<Duration> timeLeft = () -> Duration.ofDays(1);
@@ -70,6 +73,11 @@ public final class RunExecutor {
     for (RaceWitness witness : outcome.witnesses()) {
       if (isBetterProof(witness)) {
         proofs.put(witness.sites(), RaceProof.of(witness, runs(), outcome, special, order));
+        if (witness.needsWeakMemory()) {
+          weak.add(witness.sites());
+        } else {
+          weak.remove(witness.sites());
+        }
       }
     }
     afterRun.run();
@@ -81,13 +89,19 @@ public final class RunExecutor {
 
   private boolean isBetterProof(RaceWitness witness) {
     SitePair sites = witness.sites();
-    if (proofs.containsKey(sites)) {
-      return provisional.contains(sites)
+    RaceProof old = proofs.get(sites);
+    // The less a proof relies on, the better.
+    int surer = old == null ? 1 : old.witness().basis().compareTo(witness.basis());
+    if (surer <= 0) {
+      return surer == 0
+          && provisional.contains(sites)
           && !isProvisional.test(witness)
           && provisional.remove(sites);
     }
     if (isProvisional.test(witness)) {
       provisional.add(sites);
+    } else {
+      provisional.remove(sites);
     }
     return true;
   }
@@ -121,10 +135,16 @@ public final class RunExecutor {
     return Collections.unmodifiableMap(proofs);
   }
 
+  /** Those that need weak memory. */
+  public List<RaceProof> weakProofs() {
+    return weak.stream().flatMap(sites -> Stream.ofNullable(proofs.get(sites))).toList();
+  }
+
   /** The run's witness at these sites becomes their proof. */
   public void reprove(SitePair sites, Outcome outcome, RunOptions special) {
     outcome.witnesses().stream()
         .filter(witness -> witness.sites().equals(sites))
+        .filter(witness -> !witness.needsWeakMemory() && !weak.contains(sites))
         .filter(witness -> provisional.contains(sites) || !isProvisional.test(witness))
         .findFirst()
         .ifPresent(

@@ -70,7 +70,10 @@ public final class Symptoms {
 
   public static Symptom ofRace(RaceWitness witness) {
     SitePair sites = witness.sites();
-    return new Symptom(Effect.NONE_SEEN, Set.copyOf(List.of(sites.low(), sites.high())), 0);
+    return new Symptom(
+        Effect.NONE_SEEN,
+        Set.copyOf(List.of(sites.low(), sites.high())),
+        witness.werePending() ? 0 : 1);
   }
 
   private Symptom of(Failure failure) {

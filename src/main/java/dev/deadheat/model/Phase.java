@@ -5,6 +5,7 @@ public enum Phase implements Labelled {
   STARTING,
   REWRITING,
   FINDING_LOCKS,
+  READING_CODE,
   SEARCHING,
   RUNNING_PLAINLY,
   CONFIRMING,

@@ -213,6 +213,10 @@ public final class NativeReplayer {
       return Optional.of(
           "Only the probe's stack guard sees a use after return that does not crash");
     }
+    if (replay.symptom().isRaceByHappensBefore()) {
+      return Optional.of(
+          "Only the probe sees that the memory orders between two accesses are too weak");
+    }
     return Chain.choicesOf(replay.order())
         .findFirst()
         .map(

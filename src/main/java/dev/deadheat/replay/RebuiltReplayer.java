@@ -89,7 +89,9 @@ public final class RebuiltReplayer {
   private Plan plan(List<Chain> order) {
     Set<Site> watched = Set.copyOf(siteMapping.ofAll(replay.symptom().sites()));
     boolean isRace = replay.symptom().effect() == Effect.NONE_SEEN;
-    return Plan.of(Policy.nonPreemptive(0).watching(isRace ? watched : Set.of())).withChains(order);
+    Plan plan =
+        Plan.of(Policy.nonPreemptive(0).watching(isRace ? watched : Set.of())).withChains(order);
+    return replay.symptom().isRaceByHappensBefore() ? plan.followingOrders() : plan;
   }
 
   private RunOptions runOptions(Recording recording) {

@@ -9,6 +9,9 @@ import dev.deadheat.model.finding.Assessment;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.finding.Story;
+import dev.deadheat.model.finding.WeakCause;
+import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Choice;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +65,15 @@ final class FindingWords {
               + " runs with random orders.");
     }
     List<String> lines = new ArrayList<>();
-    if (harm.story().isIsolated()) {
+    WeakCause weak = finding.weakCause();
+    if (weak != null) {
+      lines.add(
+          finding.races().isEmpty()
+              ? "caused by atomics that are too weak"
+              : "caused by atomics that are too weak to order the accesses to "
+                  + finding.races().getFirst().variable().description());
+      lines.addAll(WeakWords.of(weak));
+    } else if (harm.story().isIsolated()) {
       lines.add(
           finding.races().isEmpty()
               ? "caused by the order of the threads; no data race was proved"
@@ -80,7 +91,21 @@ final class FindingWords {
   private static List<String> harmless(Finding finding) {
     List<String> lines = new ArrayList<>();
     lines.add("on " + race(finding.races().getFirst()));
-    lines.add("Both threads stood before their accesses at once. No run showed harm.");
+    WeakCause weak = finding.weakCause();
+    lines.add(
+        (finding.replay().symptom().isRaceByHappensBefore()
+                ? "Both accesses ran, and the atomics between them are too weak to order them."
+                : "Both threads stood before their accesses at once%s."
+                    .formatted(
+                        Chain.choicesOf(finding.replay().order())
+                            .filter(Choice::isOfWeakMemory)
+                            .findFirst()
+                            .map(choice -> ", " + choice.words().circumstance())
+                            .orElse("")))
+            + " No run showed harm.");
+    if (weak != null) {
+      lines.addAll(WeakWords.of(weak));
+    }
     if (finding.races().stream().allMatch(Race::isMarked)) {
       lines.add("The source expects this race: it uses READ_ONCE, data_race or the like.");
     } else if (finding.mayBeAtomics()) {

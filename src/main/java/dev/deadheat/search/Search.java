@@ -3,6 +3,7 @@ package dev.deadheat.search;
 import dev.deadheat.analysis.calls.CallGraph;
 import dev.deadheat.analysis.races.Catalog;
 import dev.deadheat.model.Labelled;
+import dev.deadheat.model.MemoryModel;
 import dev.deadheat.model.plan.CallControl;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.run.Input;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pairs counts the candidates tried and left; none, unless it is part of the strategy
  */
-public record Search(Name name, Strategy strategy, PairSearch pairs) {
+public record Search(Name name, WeakSearch strategy, PairSearch pairs) {
   public enum Name implements Labelled {
     MIX,
     PAIRS,
@@ -36,6 +37,11 @@ public record Search(Name name, Strategy strategy, PairSearch pairs) {
       return label();
     }
 
+    /** Whether it is Deadheat's own, and so may save runs or add to them as it likes. */
+    public boolean isOwn() {
+      return this == MIX || this == PAIRS || this == SAMPLE;
+    }
+
     private boolean hasChecker() {
       return this == CALLS || this == PLAIN || this == DELAY || this == CALLS_INSENSITIVE;
     }
@@ -45,7 +51,12 @@ public record Search(Name name, Strategy strategy, PairSearch pairs) {
   private static final double HEAD_START_OF_PAIRS = 3;
 
   public static Search of(
-      Name name, SharedState known, @Nullable Input input, long seed, boolean runsBothOrders) {
+      Name name,
+      SharedState known,
+      @Nullable Input input,
+      long seed,
+      boolean runsBothOrders,
+      MemoryModel model) {
     SplittableRandom random = new SplittableRandom(seed);
     Catalog catalog = known.catalog();
     CallGraph graph = known.calls().guide();
@@ -70,7 +81,21 @@ public record Search(Name name, Strategy strategy, PairSearch pairs) {
               new CallSearch(graph, CallControl.Kind.HELD_BY_FUNCTION, random);
         };
     Strategy checked = name.hasChecker() ? new CheckedCallSearch(strategy, pairs) : strategy;
-    return new Search(name, runsBothOrders ? new BothOrders(checked) : checked, pairs);
+    boolean isWeak = model == MemoryModel.C11 && name.isOwn();
+    WeakSearch weak =
+        new WeakSearch(
+            runsBothOrders ? new BothOrders(checked) : checked,
+            isWeak,
+            new SplittableRandom(seed + 1));
+    return new Search(name, weak, pairs);
+  }
+
+  public int candidatesTried() {
+    return pairs.candidatesTried() + strategy.tries().promisingTried();
+  }
+
+  public int candidatesLeft() {
+    return pairs.candidatesLeft() + strategy.tries().promisingLeft();
   }
 
   /** Where a strategy runs alone, the runs that only prove races add nothing to its coverage. */

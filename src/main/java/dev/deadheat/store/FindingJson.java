@@ -14,9 +14,12 @@ import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.finding.Story;
 import dev.deadheat.model.finding.TestPlace;
 import dev.deadheat.model.finding.Variable;
+import dev.deadheat.model.finding.WeakCause;
+import dev.deadheat.model.finding.WeakOrder;
 import dev.deadheat.model.identity.Identity;
 import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.Atomic;
 import dev.deadheat.store.JsonBinding.Defaulted;
 import dev.deadheat.store.JsonBinding.Hex;
 import dev.deadheat.store.JsonBinding.Omissible;
@@ -42,6 +45,8 @@ record FindingJson(
     @Omissible @JsonProperty("case") @Nullable String testCase,
     @Omissible TestPlace.@Nullable Expectation expectation,
     List<RaceJson> races,
+    @Omissible @Nullable List<WeakOrderJson> weakOrders,
+    @Omissible @Nullable Boolean showsOnX86,
     @Omissible @Nullable StoryJson order,
     @Omissible @Nullable Boolean needsNoOrder,
     @Omissible @Nullable List<Activity> threads,
@@ -102,6 +107,22 @@ record FindingJson(
     }
   }
 
+  record WeakOrderJson(
+      Atomic.Kind operation,
+      WeakOrder.Strength declared,
+      WeakOrder.Strength needed,
+      @Omissible boolean onFailure,
+      List<Frame> stack) {
+    static WeakOrderJson of(WeakOrder it) {
+      return new WeakOrderJson(
+          it.operation(), it.declared(), it.needed(), it.onFailure(), it.stack());
+    }
+
+    WeakOrder toModel() {
+      return new WeakOrder(stack, operation, declared, needed, onFailure);
+    }
+  }
+
   /** Caveats that a later version has added are ignored. */
   record StoryJson(
       List<Activity> steps,
@@ -147,6 +168,7 @@ record FindingJson(
   static FindingJson of(Finding finding, Path schedule, Assessment assessment) {
     TestPlace place = finding.test();
     Finding.Harm harm = finding.harm();
+    WeakCause weak = finding.weakCause();
     Set<String> known = assessment.inBaseline();
     return new FindingJson(
         finding.id(),
@@ -161,6 +183,8 @@ record FindingJson(
         place.testCase(),
         place.expectation(),
         map(finding.races(), RaceJson::of),
+        weak == null ? null : map(weak.orders(), WeakOrderJson::of),
+        weak == null || weak.orders().isEmpty() ? null : weak.showsOnX86(),
         harm == null ? null : StoryJson.of(harm.story()),
         harm == null ? null : harm.story().needsNoOrder(),
         harm == null ? null : harm.threads(),
@@ -186,7 +210,11 @@ record FindingJson(
         order == null ? null : toHarm(order),
         replay,
         new TestPlace(test, testCase, expectation),
-        identity);
+        identity,
+        weakOrders == null
+            ? null
+            : new WeakCause(
+                map(weakOrders, WeakOrderJson::toModel), Boolean.TRUE.equals(showsOnX86)));
   }
 
   private Finding.Harm toHarm(StoryJson story) {

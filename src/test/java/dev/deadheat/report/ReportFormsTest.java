@@ -201,7 +201,8 @@ class ReportFormsTest {
     assertThat(texts("#matches")).containsExactly("1 of 200 shown");
 
     Finding harmless =
-        new Finding("", 1, "data race", crash.races(), null, crash.replay(), TestPlace.NONE, null);
+        new Finding(
+            "", 1, "data race", crash.races(), null, crash.replay(), TestPlace.NONE, null, null);
     writePage(IntStream.range(0, 200).mapToObj(i -> harmless.named("id" + i + "x")).toList());
     open(directory, "#id150x");
     assertThat(texts(".finding[open] > summary > code")).containsExactly("id150x");

@@ -61,10 +61,26 @@ class MergingTest {
     Race other = HARMLESS.races().getFirst();
     Finding covered =
         new Finding(
-            "000001", 1, "", List.of(elsewhere), null, HARMLESS.replay(), TestPlace.NONE, null);
+            "000001",
+            1,
+            "",
+            List.of(elsewhere),
+            null,
+            HARMLESS.replay(),
+            TestPlace.NONE,
+            null,
+            null);
     Finding partly =
         new Finding(
-            "000002", 1, "", List.of(race, other), null, HARMLESS.replay(), TestPlace.NONE, null);
+            "000002",
+            1,
+            "",
+            List.of(race, other),
+            null,
+            HARMLESS.replay(),
+            TestPlace.NONE,
+            null,
+            null);
 
     assertThat(merge(covered, partly, FAILURE)).containsExactly(FAILURE, partly);
   }
@@ -80,6 +96,7 @@ class MergingTest {
             FAILURE.harm(),
             TIMING.replay(),
             TestPlace.NONE,
+            null,
             null);
 
     HuntResult merged = Merging.of(List.of(WHOLE, resultOf(List.of(failure), List.of())));
@@ -140,6 +157,7 @@ class MergingTest {
         harm,
         finding.replay(),
         TestPlace.NONE,
+        null,
         null);
   }
 

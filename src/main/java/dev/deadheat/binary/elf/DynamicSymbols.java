@@ -41,9 +41,9 @@ final class DynamicSymbols {
     symbols = ElfReader.symbols(table(DT_SYMTAB, size));
   }
 
-  Set<String> undefinedNames() {
+  Set<String> names(boolean areDefined) {
     return symbols.stream()
-        .filter(symbol -> !symbol.isDefined() && symbol.name() != 0)
+        .filter(symbol -> symbol.isDefined() == areDefined && symbol.name() != 0)
         .map(symbol -> file.dynamicString(symbol.name()))
         .collect(Collectors.toCollection(LinkedHashSet::new));
   }

@@ -213,7 +213,11 @@ public final class ElfFile {
 
   /** The names of the undefined dynamic symbols, without versions. */
   public Set<String> importedSymbols() {
-    return unlessDamaged(() -> dynamicSymbols().undefinedNames(), Set.of());
+    return unlessDamaged(() -> dynamicSymbols().names(false), Set.of());
+  }
+
+  public Set<String> exportedSymbols() {
+    return unlessDamaged(() -> dynamicSymbols().names(true), Set.of());
   }
 
   /**

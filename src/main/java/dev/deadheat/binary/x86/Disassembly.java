@@ -36,7 +36,7 @@ public final class Disassembly {
   }
 
   /** The instructions that begin in the stretch. */
-  List<Instruction> between(long start, long end) {
+  public List<Instruction> between(long start, long end) {
     return decode(file.code(start, end - start + LONGEST_INSTRUCTION), start)
         .takeWhile(instruction -> instruction.getIP() - start < end - start)
         .toList();
@@ -50,7 +50,7 @@ public final class Disassembly {
   }
 
   /** Valid until the next call: iced reuses the object. */
-  InstructionInfo info(Instruction instruction) {
+  public InstructionInfo info(Instruction instruction) {
     return infos.getInfo(instruction);
   }
 

@@ -56,13 +56,13 @@ public final class Operands {
   }
 
   /** Whether it is addressed like a local variable. */
-  static boolean isInFrame(UsedMemory operand) {
+  public static boolean isInFrame(UsedMemory operand) {
     return operand.getBase() == Register.RSP
         || (operand.getBase() == Register.RBP && operand.getDisplacement() < 0);
   }
 
   /** Implicit operands too, such as the stack of a push. */
-  static Stream<UsedMemory> memory(InstructionInfo info) {
+  public static Stream<UsedMemory> memory(InstructionInfo info) {
     return StreamSupport.stream(info.getUsedMemory().spliterator(), false);
   }
 

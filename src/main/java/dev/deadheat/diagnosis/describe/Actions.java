@@ -14,7 +14,7 @@ final class Actions {
 
   static String verb(Step step) {
     Choice choice = step.choice();
-    if (choice != null) {
+    if (choice != null && !choice.words().action().isEmpty()) {
       return choice.words().action();
     }
     return switch (step.kind()) {
@@ -52,11 +52,23 @@ final class Actions {
     if (!hasValue(step)) {
       return verb(step) + (step.value() == Step.HIDDEN_VALUE ? " library state" : "");
     }
+    return verb(step) + " " + valueOf(step, isPointer, pointers);
+  }
+
+  /** What a stale read did not see. */
+  static String missed(Step store, boolean isPointer, Pointers pointers) {
+    return ", though thread %d has stored %s"
+        .formatted(
+            store.thread().number(),
+            hasValue(store) ? valueOf(store, isPointer, pointers) : "newer bytes");
+  }
+
+  private static String valueOf(Step step, boolean isPointer, Pointers pointers) {
     long value = step.size() == Integer.BYTES ? (int) step.value() : step.value();
     if (value == 0 && isPointer && step.size() == Long.BYTES) {
-      return verb(step) + " NULL";
+      return "NULL";
     }
-    return verb(step) + " " + (holdsPointer(step) ? pointers.valueOf(step) : value);
+    return holdsPointer(step) ? pointers.valueOf(step) : String.valueOf(value);
   }
 
   static boolean holdsPointer(Step step) {

@@ -6,11 +6,16 @@ import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.binary.x86.Listing;
 import dev.deadheat.diagnosis.RaceClassifier;
 import dev.deadheat.diagnosis.RuntimeState;
+import dev.deadheat.diagnosis.orders.Aspect;
+import dev.deadheat.diagnosis.orders.OrderFix;
+import dev.deadheat.diagnosis.orders.SourceOrder;
 import dev.deadheat.model.finding.Activity;
 import dev.deadheat.model.finding.Actor;
 import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.finding.Variable;
+import dev.deadheat.model.finding.WeakCause;
+import dev.deadheat.model.finding.WeakOrder;
 import dev.deadheat.model.launch.Guest;
 import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.Context;
@@ -161,6 +166,20 @@ public final class Namer {
         kind.doubt == Race.Doubt.ATOMICS,
         kind == RaceClassifier.Kind.MARKED,
         kind.doubt);
+  }
+
+  public WeakCause weakCause(OrderFix fix) {
+    return new WeakCause(fix.changes().stream().map(this::weakOrder).toList(), fix.showsOnX86());
+  }
+
+  private WeakOrder weakOrder(OrderFix.Change change) {
+    SourceOrder order = change.order();
+    return new WeakOrder(
+        stack(change.context().sites(), MOST_FRAMES),
+        order.kind(),
+        order.declared(),
+        change.needed(),
+        order.aspect() == Aspect.FAILURE_ORDER);
   }
 
   private Race.Side side(Step step, int locksHeld, Memory memory) {

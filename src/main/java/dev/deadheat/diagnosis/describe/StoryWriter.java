@@ -2,6 +2,7 @@ package dev.deadheat.diagnosis.describe;
 
 import dev.deadheat.diagnosis.FailingRun;
 import dev.deadheat.diagnosis.minimize.Diagnosis;
+import dev.deadheat.diagnosis.minimize.StaleSteps;
 import dev.deadheat.model.finding.Activity;
 import dev.deadheat.model.finding.Actor;
 import dev.deadheat.model.finding.Effect;
@@ -94,7 +95,11 @@ public final class StoryWriter {
               || steps.stream()
                   .anyMatch(other -> other.overlaps(step) && Actions.holdsPointer(other));
       String action = Actions.done(step, isPointer, pointers);
-      rows.add(row(step, action + remarkOn(step)));
+      String remark =
+          StaleSteps.missedBy(step, diagnosis.trace())
+              .map(store -> Actions.missed(store, isPointer, pointers))
+              .orElseGet(() -> remarkOn(step));
+      rows.add(row(step, action + remark));
       toldSteps.add(Point.at(step));
     }
   }

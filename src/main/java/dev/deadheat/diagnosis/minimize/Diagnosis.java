@@ -61,14 +61,15 @@ public record Diagnosis(
         && !outline.caveats().contains(Story.Caveat.NOT_ISOLATED);
   }
 
-  /** Adds the races at the story's steps that were proved only after it was shrunk. */
+  /** Keeps only these races, and adds those at the story's steps that were proved later. */
   public Diagnosis withRacesAmong(Set<SitePair> proved) {
     Stream<SitePair> ordered =
         Stream.concat(outline.chains().reversed().stream(), order.reversed().stream())
             .filter(chain -> chain.points().size() == 2)
             .map(Chain::sites)
             .filter(proved::contains);
-    List<SitePair> all = Stream.concat(races.stream(), ordered).distinct().toList();
+    List<SitePair> all =
+        Stream.concat(races.stream().filter(proved::contains), ordered).distinct().toList();
     if (all.isEmpty()) {
       // The order may hold a thread just short of the race, and so name only one side of it.
       all = proved.stream().filter(this::hasStepAt).toList();

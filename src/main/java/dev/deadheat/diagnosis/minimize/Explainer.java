@@ -255,7 +255,10 @@ public final class Explainer {
         story.rate(),
         swapped == null ? null : new Diagnosis.Swapped(swapped, best.opposite().rate()),
         races,
-        new Diagnosis.Outline(chains, keySteps, caveats));
+        new Diagnosis.Outline(
+            chains,
+            Stream.concat(keySteps.stream(), StaleSteps.of(told.trace()).stream()).toList(),
+            caveats));
   }
 
   private Stream<Chain> choices(Recorded told) {

@@ -2,6 +2,7 @@ package dev.deadheat.diagnosis.minimize;
 
 import dev.deadheat.model.finding.Story;
 import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.plan.Point;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -14,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The opposite of an order, and how often that failed.
  *
- * @param swapped the chain that was turned round; null if the order has no pair, and was left out
+ * @param swapped the chain that was turned round; null if the order, or its choices of weak memory,
+ *     were left out
  */
 record OppositeOrder(List<Chain> order, @Nullable Chain swapped, Story.Rate rate) {
   private static final int MOST_PAIRS = 3;
@@ -31,7 +33,14 @@ record OppositeOrder(List<Chain> order, @Nullable Chain swapped, Story.Rate rate
             .sorted(Comparator.comparing(chain -> !isLikely.test(chain)))
             .limit(MOST_PAIRS)
             .toList();
-    OppositeOrder best = null;
+    List<Chain> sequential =
+        order.stream()
+            .filter(chain -> Chain.choicesOf(List.of(chain)).noneMatch(Choice::isOfWeakMemory))
+            .toList();
+    OppositeOrder best =
+        sequential.size() == order.size()
+            ? null
+            : new OppositeOrder(sequential, null, shrinker.measure(sequential).rate());
     for (boolean holdsAll : List.of(false, true)) {
       for (Chain pair : pairs) {
         if (best != null && (best.rate.share() <= RARE || !hasBudget.getAsBoolean())) {

@@ -2,6 +2,7 @@ package dev.deadheat.diagnosis.minimize;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.diagnosis.RunBudget;
 import dev.deadheat.model.finding.Story;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Plan;
@@ -125,21 +126,8 @@ final class Shrinker {
     return null;
   }
 
-  /** Drops ever smaller stretches, from the front, for as long as what is left is enough. */
   <T> List<T> minimise(List<T> items, Predicate<List<T>> isEnough) {
-    List<T> kept = items;
-    for (int stretch = Integer.highestOneBit(items.size()); stretch > 0; stretch /= 2) {
-      for (int start = 0; start < kept.size() && hasBudget.getAsBoolean(); ) {
-        List<T> rest = new ArrayList<>(kept);
-        rest.subList(start, Math.min(start + stretch, kept.size())).clear();
-        if (isEnough.test(rest)) {
-          kept = rest;
-        } else {
-          start += stretch;
-        }
-      }
-    }
-    return kept;
+    return RunBudget.minimise(items, isEnough, hasBudget);
   }
 
   /** Where holds are given up, the later chain yields first. So an order is run as it is stated. */

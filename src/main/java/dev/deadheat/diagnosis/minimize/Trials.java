@@ -2,7 +2,7 @@ package dev.deadheat.diagnosis.minimize;
 
 import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
-import dev.deadheat.model.Durations;
+import dev.deadheat.diagnosis.RunBudget;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
@@ -17,41 +17,29 @@ import java.util.function.Supplier;
 
 /** The runs that explain one failure, and their budget. */
 final class Trials {
-  private static final int MOST_RUNS_A_PHASE = 1000;
-
-  /** A kernel's run takes up to a second, and luck can make a shrinking need several rounds. */
-  private static final int TIMES_FOR_SLOW_RUNS = 12;
-
   /** A run with its steps. It need not have failed. */
   record Recorded(FailingRun run, List<Step> trace) {}
 
   private final DiagnosisContext context;
   private final FailingRun original;
-  private long lastRun;
-  private long endOfPhase;
+  private final RunBudget budget;
 
   Trials(DiagnosisContext context, FailingRun original) {
     this.context = context;
     this.original = original;
+    budget = new RunBudget(context.executor());
   }
 
-  /** A phase gets at most half of what the command has left, so that later ones get some too. */
   void beginPhase(Duration usual) {
-    Duration wanted =
-        usual.multipliedBy(context.executor().repeatsRuns() ? 1 : TIMES_FOR_SLOW_RUNS);
-    Duration time = Durations.min(wanted, context.executor().timeLeft().dividedBy(2));
-    lastRun = context.executor().runs() + MOST_RUNS_A_PHASE;
-    endOfPhase = System.nanoTime() + time.toNanos();
+    budget.beginPhase(usual);
   }
 
-  /** Of this phase. */
   boolean hasBudget() {
-    return context.executor().runs() < lastRun && System.nanoTime() - endOfPhase < 0 && hasTime();
+    return budget.hasBudget();
   }
 
-  /** Before the command's deadline. */
   boolean hasTime() {
-    return context.executor().timeLeft().isPositive();
+    return budget.hasTime();
   }
 
   boolean fails(Plan plan) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.diagnosis.RaceProof;
 import dev.deadheat.diagnosis.describe.FailureCase;
+import dev.deadheat.diagnosis.orders.OrderFix;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SitePair;
@@ -44,6 +45,13 @@ final class Causes {
   }
 
   private boolean haveOneCause(FailureCase a, FailureCase b) {
+    OrderFix fixOfA = a.fix();
+    OrderFix fixOfB = b.fix();
+    if (fixOfA != null || fixOfB != null) {
+      return fixOfA != null
+          && fixOfB != null
+          && (fixOfA.covers(fixOfB) || a.symptom().resembles(b.symptom()));
+    }
     List<SitePair> racesOfA = a.diagnosis().races();
     List<SitePair> racesOfB = b.diagnosis().races();
     if (racesOfA.isEmpty() || racesOfB.isEmpty()) {

@@ -7,17 +7,19 @@ import dev.deadheat.diagnosis.FailingRun;
 import dev.deadheat.diagnosis.ProgramCode;
 import dev.deadheat.diagnosis.RaceClassifier;
 import dev.deadheat.diagnosis.RaceProof;
-import dev.deadheat.diagnosis.Symptoms;
 import dev.deadheat.diagnosis.describe.FailureCase;
 import dev.deadheat.diagnosis.describe.FailureDescriber;
 import dev.deadheat.diagnosis.describe.Namer;
 import dev.deadheat.diagnosis.describe.StoryWriter;
 import dev.deadheat.diagnosis.describe.Summaries;
+import dev.deadheat.diagnosis.orders.OrderFix;
+import dev.deadheat.diagnosis.orders.SourceOrder;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.finding.TestPlace;
+import dev.deadheat.model.finding.WeakCause;
 import dev.deadheat.model.identity.Bug;
 import dev.deadheat.model.identity.Identity;
 import dev.deadheat.model.identity.RaceIdentity;
@@ -25,7 +27,7 @@ import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.ScheduleAnchors;
 import dev.deadheat.model.plan.SitePair;
 import dev.deadheat.model.run.Memory;
-import dev.deadheat.model.run.Recording;
+import dev.deadheat.model.run.RaceWitness;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -39,6 +41,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /** Makes one finding of each cause. */
 public final class Findings {
@@ -46,6 +49,7 @@ public final class Findings {
   private static final int MOST_RACES_LISTED = 50;
 
   private final Map<SitePair, RaceProof> proofs;
+  private final Map<SitePair, OrderFix> fixes;
   private final Namer namer;
   private final Causes causes;
   private final FailureDescriber describer;
@@ -59,8 +63,10 @@ public final class Findings {
   Findings(
       List<FailureCase> cases,
       Map<SitePair, RaceProof> proofs,
+      Map<SitePair, OrderFix> fixes,
       Map<SitePair, Symptom> implicated,
       Namer namer) {
+    this.fixes = fixes;
     this.proofs = proofs;
     this.namer = namer;
     causes = new Causes(proofs, (a, b) -> bugOf(a).isSameAs(bugOf(b)));
@@ -74,6 +80,7 @@ public final class Findings {
     for (List<FailureCase> group : causes.group(failures)) {
       findings.add(identified(ofFailure(group, racesOf(group, implicated))));
     }
+    addWeakRaces();
     addHarmlessRaces();
     findings.sort(Finding.BY_SEVERITY);
     for (FailureCase known : cases) {
@@ -119,19 +126,34 @@ public final class Findings {
             .distinct()
             .filter(this::isRace)
             .toList();
+    OrderFix fix = group.getFirst().fix();
     List<SitePair> further =
         unexplained.stream()
             .filter(
                 race ->
-                    needed.stream().anyMatch(cause -> causes.areRelated(cause, race))
-                        || group.stream()
-                            .anyMatch(known -> known.symptom().equals(implicated.get(race))))
+                    fixes.containsKey(race)
+                        ? fix != null && fix.covers(fixes.get(race))
+                        : needed.stream().anyMatch(cause -> causes.areRelated(cause, race))
+                            || group.stream()
+                                .anyMatch(known -> known.symptom().equals(implicated.get(race))))
             .toList();
     further.forEach(unexplained::remove);
-    return Stream.concat(needed.stream(), further.stream())
+    return withoutLesser(Stream.concat(needed.stream(), further.stream()).toList()).stream()
         .limit(MOST_RACES_LISTED)
         .map(race -> namer.race(causes.witness(race)))
         .toList();
+  }
+
+  /** Beside the data that a weak order leaves unordered, its atomics' own races are noise. */
+  private List<SitePair> withoutLesser(List<SitePair> races) {
+    List<SitePair> telling =
+        races.stream().filter(race -> !fixes.containsKey(race) || !hasAtomicSide(race)).toList();
+    return telling.isEmpty() ? races : telling;
+  }
+
+  private boolean hasAtomicSide(SitePair race) {
+    RaceWitness witness = causes.witness(race);
+    return witness.waiting().kind().isAtomic() || witness.arriving().kind().isAtomic();
   }
 
   private Bug bugOf(FailureCase known) {
@@ -165,7 +187,34 @@ public final class Findings {
         describer.of(group),
         replay.with(scheduleAnchors),
         run.outcome().output().failedTest(),
-        null);
+        null,
+        weakCause(main.fix()));
+  }
+
+  private @Nullable WeakCause weakCause(@Nullable OrderFix fix) {
+    return fix == null ? null : namer.weakCause(fix);
+  }
+
+  /** The races that one fix mends are one finding. */
+  private void addWeakRaces() {
+    Map<Set<SourceOrder>, List<SitePair>> byFix = new LinkedHashMap<>();
+    for (SitePair sites : List.copyOf(unexplained)) {
+      OrderFix fix = fixes.get(sites);
+      if (fix != null && !fix.changes().isEmpty()) {
+        unexplained.remove(sites);
+        byFix.computeIfAbsent(fix.needs().keySet(), _ -> new ArrayList<>()).add(sites);
+      }
+    }
+    for (List<SitePair> group : byFix.values()) {
+      addHarmless(
+          withoutLesser(group).stream()
+              .limit(MOST_RACES_LISTED)
+              .map(sites -> namer.race(causes.witness(sites)))
+              .sorted(
+                  Comparator.comparing((Race race) -> race.doubt() != null)
+                      .thenComparing(race -> RaceIdentity.of(race, code).name()))
+              .toList());
+    }
   }
 
   private void addHarmlessRaces() {
@@ -194,25 +243,24 @@ public final class Findings {
         races.add(race);
       }
     }
-    for (List<Race> races : byName.values()) {
-      Race first = races.getFirst();
-      RaceProof proof = requireNonNull(proofs.get(first.sites()));
-      String summary =
-          first.sides().stream()
-              .map(side -> side.activity().place().label())
-              .distinct()
-              .collect(Collectors.joining(" and ", "data race in ", ""));
-      Replay replay =
-          new Replay(
-              Symptoms.ofRace(proof.witness()),
-              proof.order(),
-              proof.switches(),
-              proof.runOptions().withRecording(Recording.NOTHING));
-      Replay anchored = replay.with(new ScheduleAnchors(namer.anchors(replay), Map.of(), 0));
-      findings.add(
-          identified(
-              new Finding("", proof.run(), summary, races, null, anchored, TestPlace.NONE, null)));
-    }
+    byName.values().forEach(this::addHarmless);
+  }
+
+  private void addHarmless(List<Race> races) {
+    Race first = races.getFirst();
+    RaceProof proof = requireNonNull(proofs.get(first.sites()));
+    String summary =
+        first.sides().stream()
+            .map(side -> side.activity().place().label())
+            .distinct()
+            .collect(Collectors.joining(" and ", "data race in ", ""));
+    Replay replay = proof.replay();
+    Replay anchored = replay.with(new ScheduleAnchors(namer.anchors(replay), Map.of(), 0));
+    WeakCause weak = weakCause(fixes.get(first.sites()));
+    findings.add(
+        identified(
+            new Finding(
+                "", proof.run(), summary, races, null, anchored, TestPlace.NONE, null, weak)));
   }
 
   private Finding identified(Finding finding) {

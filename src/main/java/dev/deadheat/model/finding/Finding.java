@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param races those that the failure needs come first
  * @param harm null for a race with no effect
  * @param identity null if it was read from a report from before there were identities
+ * @param weakCause null if sequential consistency allows it too
  */
 public record Finding(
     String id,
@@ -24,7 +25,8 @@ public record Finding(
     @Nullable Harm harm,
     Replay replay,
     TestPlace test,
-    @Nullable Identity identity) {
+    @Nullable Identity identity,
+    @Nullable WeakCause weakCause) {
   /** The most severe first, and the unsure last. */
   public static final Comparator<Finding> BY_SEVERITY =
       Comparator.comparing(Finding::effect)
@@ -53,15 +55,16 @@ public record Finding(
   }
 
   public Finding named(String other) {
-    return new Finding(other, foundAtRun, summary, races, harm, replay, test, identity);
+    return new Finding(other, foundAtRun, summary, races, harm, replay, test, identity, weakCause);
   }
 
   public Finding identifiedBy(Identity other) {
-    return new Finding(id, foundAtRun, summary, races, harm, replay, test, other);
+    return new Finding(id, foundAtRun, summary, races, harm, replay, test, other, weakCause);
   }
 
   public Finding inTest(@Nullable String name) {
-    return new Finding(id, foundAtRun, summary, races, harm, replay, test.in(name), identity);
+    return new Finding(
+        id, foundAtRun, summary, races, harm, replay, test.in(name), identity, weakCause);
   }
 
   public boolean mayBeAtomics() {

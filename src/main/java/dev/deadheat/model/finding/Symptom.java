@@ -9,13 +9,18 @@ import java.util.Set;
  * Tells one way of going wrong from another.
  *
  * @param sites where it shows: the failing call or access, the blocked calls, or a race's two sides
- * @param detail the signal, the exit status, or the digest of the output that was expected
+ * @param detail the signal, the exit status, or the digest of the output that was expected; for a
+ *     race, 1 if its sides are not pending at once, and weak atomics lie between them
  */
 public record Symptom(Effect effect, Set<Site> sites, long detail) {
   public static final Symptom HANG = new Symptom(Effect.HANG, Set.of(), 0);
 
   public static Symptom exitWith(int status) {
     return new Symptom(Effect.EXIT_STATUS, Set.of(), status);
+  }
+
+  public boolean isRaceByHappensBefore() {
+    return effect == Effect.NONE_SEEN && detail == 1;
   }
 
   /** Those at which a run shows it only if the stack guard looks there. */

@@ -24,7 +24,21 @@ public record Choice(Kind kind, int option) implements Comparable<Choice> {
         "a wake-up that POSIX allows",
         new Words("SPURIOUS", "waits, and wakes spuriously", "after a spurious wake-up"),
         new Words(
-            "WOKEN_FIRST", "waits, and will be woken first", "after a signal woke a later waiter"));
+            "WOKEN_FIRST", "waits, and will be woken first", "after a signal woke a later waiter")),
+    /** How many of the newest stores a read misses. A plain read can miss only one. */
+    STALE_VALUE(
+        Probe.CHOICE_STALE_VALUE,
+        "a stale value that its memory orders allow",
+        IntStream.rangeClosed(1, Probe.MOST_STORES_MISSED)
+            .mapToObj(missed -> new Words("STALE_" + missed, "", "after a stale read"))
+            .toArray(Words[]::new)),
+    SPURIOUS_FAILURE(
+        Probe.CHOICE_SPURIOUS_FAILURE,
+        "a spurious failure that a weak compare-and-swap may have",
+        new Words(
+            "SPURIOUS_FAILURE",
+            "fails spuriously to replace",
+            "after a compare-and-swap failed spuriously"));
 
     private final int number;
     private final String description;
@@ -47,7 +61,7 @@ public record Choice(Kind kind, int option) implements Comparable<Choice> {
    * What one option is called.
    *
    * @param label in files
-   * @param action in a story, as what the thread does
+   * @param action in a story, as what the thread does; empty if the step's own words serve
    * @param circumstance in the summary of a failure that needs it
    */
   public record Words(String label, String action, String circumstance) {}
@@ -61,12 +75,25 @@ public record Choice(Kind kind, int option) implements Comparable<Choice> {
 
   /** The reverse of {@link #number}; null if there is no such choice. */
   public static @Nullable Choice numbered(long number) {
-    return all().filter(choice -> choice.number() == number).findAny().orElse(null);
+    long option = number & ((1 << Probe.CHOICE_KIND_SHIFT) - 1);
+    for (Kind kind : Kind.values()) {
+      if (kind.number == number >> Probe.CHOICE_KIND_SHIFT
+          && option >= 1
+          && option <= kind.options.size()) {
+        return new Choice(kind, (int) option);
+      }
+    }
+    return null;
   }
 
   /** As the probe and the saved switches have it. */
   public int number() {
     return kind.number << Probe.CHOICE_KIND_SHIFT | option;
+  }
+
+  /** Whether sequential consistency has no such choice. */
+  public boolean isOfWeakMemory() {
+    return kind == Kind.STALE_VALUE || kind == Kind.SPURIOUS_FAILURE;
   }
 
   public Words words() {

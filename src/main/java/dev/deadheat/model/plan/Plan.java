@@ -8,7 +8,11 @@ import java.util.stream.Stream;
  *
  * @param switches those of an earlier run to play back; policy and chains take over after them
  */
-public record Plan(Policy policy, List<Chain> chains, List<Switch> switches) {
+public record Plan(Policy policy, List<Chain> chains, List<Switch> switches, MemoryRules rules) {
+  public Plan(Policy policy, List<Chain> chains, List<Switch> switches) {
+    this(policy, chains, switches, MemoryRules.NONE);
+  }
+
   public static Plan of(Policy policy) {
     return new Plan(policy, List.of(), List.of());
   }
@@ -18,16 +22,31 @@ public record Plan(Policy policy, List<Chain> chains, List<Switch> switches) {
   }
 
   public Plan withChains(List<Chain> others) {
-    return new Plan(policy, others, switches);
+    return new Plan(policy, others, switches, rules);
   }
 
   /** This plan, once those switches have been played. */
   public Plan after(List<Switch> start) {
-    return new Plan(policy, chains, start);
+    return new Plan(policy, chains, start, rules);
   }
 
   /** This plan as the prefix of further chains. */
   public Plan then(List<Chain> more) {
     return withChains(Stream.concat(chains.stream(), more.stream()).toList());
+  }
+
+  public Plan under(MemoryRules others) {
+    return new Plan(policy, chains, switches, others);
+  }
+
+  public Plan followingOrders() {
+    return rules.kind() == MemoryRules.Kind.NONE ? under(MemoryRules.C11) : this;
+  }
+
+  /** A choice of weak memory needs that, whatever the rules say. */
+  public boolean followsOrders() {
+    return rules.kind() != MemoryRules.Kind.NONE
+        || Chain.choicesOf(chains).anyMatch(Choice::isOfWeakMemory)
+        || switches.stream().anyMatch(Switch::isWeakChoice);
   }
 }

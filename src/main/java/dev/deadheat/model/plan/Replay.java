@@ -61,7 +61,8 @@ public record Replay(
     }
     if (symptom.effect() == Effect.NONE_SEEN) {
       // The probe looks for a race witness only at sites that it watches.
-      return new Plan(Policy.nonPreemptive(0).watching(symptom.sites()), List.of(), switches);
+      Plan plan = Plan.of(Policy.nonPreemptive(0).watching(symptom.sites())).after(switches);
+      return symptom.isRaceByHappensBefore() ? plan.followingOrders() : plan;
     }
     if (symptom.effect() == Effect.HANG) {
       return Plan.playing(switches);

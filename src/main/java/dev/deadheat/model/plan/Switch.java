@@ -22,6 +22,12 @@ public record Switch(long position, long clock, int next, int cause) {
         || (cause == choice << Probe.SWITCH_CHOICE_SHIFT && Choice.numbered(choice) != null);
   }
 
+  public boolean isWeakChoice() {
+    int number = cause >> Probe.SWITCH_CHOICE_SHIFT;
+    Choice choice = number == 0 ? null : Choice.numbered(number);
+    return choice != null && choice.isOfWeakMemory();
+  }
+
   public boolean isInterrupt() {
     return (cause & Probe.SWITCH_INTERRUPTED) == Probe.SWITCH_INTERRUPTED;
   }

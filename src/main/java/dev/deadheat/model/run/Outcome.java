@@ -22,7 +22,19 @@ public record Outcome(
     List<RaceWitness> witnesses,
     List<Switch> switches,
     Tally tally,
-    Output output) {
+    Output output,
+    OrderLog orders) {
+  public Outcome(
+      Ending ending,
+      int status,
+      @Nullable Failure failure,
+      List<RaceWitness> witnesses,
+      List<Switch> switches,
+      Tally tally,
+      Output output) {
+    this(ending, status, failure, witnesses, switches, tally, output, OrderLog.NONE);
+  }
+
   public enum Ending {
     EXITED,
     /** By a signal, or by the probe, which then gives a failure. */
@@ -101,10 +113,17 @@ public record Outcome(
   }
 
   public Outcome withoutWitnesses() {
-    return new Outcome(ending, status, failure, List.of(), switches, tally, output);
+    return new Outcome(ending, status, failure, List.of(), switches, tally, output, orders);
   }
 
+  /** Whether it read a stale value, or had a compare-and-swap fail spuriously. */
+  public boolean hasWeakChoice() {
+    return switches.stream().anyMatch(Switch::isWeakChoice);
+  }
+
+  /** Whether the two were pending at once. */
   public boolean hasWitness(SitePair sites) {
-    return witnesses.stream().anyMatch(witness -> witness.sites().equals(sites));
+    return witnesses.stream()
+        .anyMatch(witness -> witness.werePending() && witness.sites().equals(sites));
   }
 }

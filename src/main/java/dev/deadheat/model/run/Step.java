@@ -69,6 +69,10 @@ public record Step(
     return value != UNKNOWN_VALUE && value != HIDDEN_VALUE;
   }
 
+  public boolean isStale() {
+    return choice != null && choice.kind() == Choice.Kind.STALE_VALUE;
+  }
+
   public Role role() {
     Role role = kind == StepKind.SYNC ? ROLES.decode(value) : null;
     return role == null ? Role.OTHER : role;

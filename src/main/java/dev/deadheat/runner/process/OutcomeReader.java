@@ -77,6 +77,8 @@ final class OutcomeReader {
         List.copyOf(decoder.witnesses()),
         List.copyOf(decoder.switches()),
         tally,
-        output);
+        output,
+        decoder.orderLog(
+            channel.count(Probe.Tally.WEAK_ATOMICS), channel.count(Probe.Tally.READS_FROM)));
   }
 }

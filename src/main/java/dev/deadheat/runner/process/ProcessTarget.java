@@ -49,6 +49,8 @@ public final class ProcessTarget implements Target {
   private final Channel channel;
   private final PlanWriter planWriter;
   private final Patcher patcher;
+  private final ModuleSurvey.Results surveyResults;
+  private final ModuleSurvey survey;
   private final RunChecks checks;
   private final ForkServer server;
   private final OutcomeReader outcomes;
@@ -57,6 +59,7 @@ public final class ProcessTarget implements Target {
   private final @Nullable ProcessRecord processes;
   private final boolean isScript;
   private int trialRuns;
+  private boolean followsOrders;
   private @Nullable StopRecord stops;
 
   /** The program's output is copied to the two streams. A run is abandoned once it is stopped. */
@@ -73,7 +76,8 @@ public final class ProcessTarget implements Target {
         echoErr,
         supervisor,
         new Contexts(),
-        new ChildDeaths());
+        new ChildDeaths(),
+        new ModuleSurvey.Results());
   }
 
   private ProcessTarget(
@@ -83,7 +87,9 @@ public final class ProcessTarget implements Target {
       OutputStream echoErr,
       Supervisor supervisor,
       Contexts contexts,
-      ChildDeaths deaths) {
+      ChildDeaths deaths,
+      ModuleSurvey.Results surveyResults) {
+    this.surveyResults = surveyResults;
     this.virtualEnvironment = virtualEnvironment;
     this.contexts = contexts;
     this.deaths = deaths;
@@ -106,6 +112,7 @@ public final class ProcessTarget implements Target {
       channel = new Channel(shared.path().resolve("channel"));
       planWriter = new PlanWriter(channel, virtualEnvironment);
       patcher = new Patcher(channel, shared.path(), environment.scratch(), launch, supervisor);
+      survey = new ModuleSurvey(channel, supervisor, surveyResults);
       processes =
           followsChildren
               ? new ProcessRecord(
@@ -130,7 +137,14 @@ public final class ProcessTarget implements Target {
   public ProcessTarget twin() {
     OutputStream nowhere = OutputStream.nullOutputStream();
     return new ProcessTarget(
-        launch(), virtualEnvironment, nowhere, nowhere, supervisor, contexts, deaths);
+        launch(),
+        virtualEnvironment,
+        nowhere,
+        nowhere,
+        supervisor,
+        contexts,
+        deaths,
+        surveyResults);
   }
 
   /** Makes the first run stop for a debugger. */
@@ -175,7 +189,8 @@ public final class ProcessTarget implements Target {
       if (stops != null) {
         stops.writeSites();
       }
-      patcher.decideNewModules(launch().isPrebuilt());
+      followsOrders = plan.followsOrders();
+      prepareNewModules();
       long start = System.nanoTime();
       boolean wasAbandoned =
           supervisor.mustStop() || follow(link, decoder, dead, runOptions.timeLimit());
@@ -245,8 +260,8 @@ public final class ProcessTarget implements Target {
         client.catchUp();
       }
       long now = System.nanoTime();
-      // The run waits while a library that it has opened is rewritten.
-      deadline += patcher.decideNewModules(launch().isPrebuilt()) ? System.nanoTime() - now : 0;
+      // The run waits while a library that it has opened is read or rewritten.
+      deadline += prepareNewModules() ? System.nanoTime() - now : 0;
       if (stops != null && stops.attend()) {
         deadline = System.nanoTime() + limit.toNanos();
       }
@@ -259,6 +274,12 @@ public final class ProcessTarget implements Target {
     channel.drain(decoder);
     // Its rewriting may have been cut short.
     return wasAbandoned || supervisor.mustStop();
+  }
+
+  /** Returns whether there were any. */
+  private boolean prepareNewModules() throws IOException {
+    boolean hasDecided = patcher.decideNewModules(launch().isPrebuilt());
+    return (followsOrders && survey.catchUp()) || hasDecided;
   }
 
   private void decideFate(EventDecoder decoder, ChildDeaths.Run dead, Duration elapsed)

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 
@@ -26,6 +27,7 @@ public final class Channel {
   private final Map<String, Integer> moduleNumbers = new HashMap<>();
   private long tail;
   private long seal;
+  private int markCount;
   private boolean isRingDamaged;
 
   public Channel(Path file) throws IOException {
@@ -169,6 +171,28 @@ public final class Channel {
 
   public boolean isPatchRequested(int index) {
     return memory.getInt(module(index) + ModuleEntry.PATCHING) == Probe.PATCHING_REQUESTED;
+  }
+
+  /**
+   * Modules must come in their order. One whose marks do not fit counts as having no hooks.
+   *
+   * @param kind the probe's {@code module_kind}
+   */
+  public void describeModule(int index, int kind, SortedMap<Long, Integer> marks) {
+    ByteBuffer table = at(Probe.Channel.HOOKLESS);
+    boolean fits = marks.size() <= Probe.MAX_HOOKLESS_MARKS - markCount;
+    if (fits) {
+      long module = (index + 1L) << Probe.SITE_MODULE_SHIFT;
+      marks.forEach(
+          (offset, mark) ->
+              table.putLong(
+                  Probe.Hookless.MARKS + markCount++ * Long.BYTES,
+                  (module | offset) << Probe.MARK_BITS | mark));
+    }
+    VarHandle.releaseFence();
+    table.putLong(Probe.Hookless.MARK_COUNT, markCount);
+    VarHandle.releaseFence();
+    table.putInt(Probe.Hookless.KINDS + index * Integer.BYTES, fits ? kind : Probe.MODULE_FOREIGN);
   }
 
   public Site decode(long site) {

@@ -11,8 +11,10 @@ import dev.deadheat.model.plan.ThreadName;
 import dev.deadheat.model.probe.EnumCodes;
 import dev.deadheat.model.probe.Plugin;
 import dev.deadheat.model.probe.Probe;
+import dev.deadheat.model.run.Atomic;
 import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Memory;
+import dev.deadheat.model.run.OrderLog;
 import dev.deadheat.model.run.RaceWitness;
 import dev.deadheat.model.run.RunThread;
 import dev.deadheat.model.run.Step;
@@ -34,6 +36,8 @@ public final class EventDecoder {
       new EnumCodes<>(StepKind.class, "STEP_", Probe::named);
   private static final EnumCodes<Failure.Kind> FAILURE_KINDS =
       new EnumCodes<>(Failure.Kind.class, "FAILURE_", Probe::named);
+  private static final EnumCodes<Atomic.Kind> ATOMIC_KINDS =
+      new EnumCodes<>(Atomic.Kind.class, "ATOMIC_KIND_", Probe::named);
 
   private record Event(
       int kind, int thread, long address, long value, int size, int context, int nth) {}
@@ -45,6 +49,10 @@ public final class EventDecoder {
   private final Map<Long, List<Context>> contextsByProcess = new HashMap<>();
   private final List<Switch> switches = new ArrayList<>();
   private final List<RaceWitness> witnesses = new ArrayList<>();
+  private final List<RaceWitness> unordered = new ArrayList<>();
+  private final List<OrderLog.Offer> offers = new ArrayList<>();
+  private final List<Atomic> atomics = new ArrayList<>();
+  private boolean hasMadeWeakChoice;
   private List<Failure.PendingStep> pending = new ArrayList<>();
   private List<Context> contexts = contextsOf(0);
   private long process;
@@ -104,7 +112,14 @@ public final class EventDecoder {
       case Probe.EVENT_ADJACENT -> sink.calls().adjacent(event.address, event.value);
       case Probe.EVENT_CONCURRENT -> sink.calls().concurrent(event.address, event.value);
       case Probe.EVENT_SWITCH ->
-          switches.add(new Switch(event.address, event.value, event.context, event.size));
+          addSwitch(new Switch(event.address, event.value, event.context, event.size));
+      case Probe.EVENT_OPTIONS -> divertOne(step -> addOffers(event, step));
+      case Probe.EVENT_ATOMIC -> {
+        Atomic.Kind kind = ATOMIC_KINDS.decode(event.size);
+        if (kind != null) {
+          atomics.add(new Atomic(context(event.context), kind, (int) event.value));
+        }
+      }
       case Probe.EVENT_MEMORY -> memory = memory(event);
       case Probe.EVENT_POINTEE -> {
         pointee = memory;
@@ -116,7 +131,7 @@ public final class EventDecoder {
           memory = new Memory.Heap(offset, size, allocation, action(event));
         }
       }
-      case Probe.EVENT_RACE_WITNESS ->
+      case Probe.EVENT_RACE_WITNESS, Probe.EVENT_WEAK_RACE, Probe.EVENT_UNORDERED ->
           nextStep = waiting -> divertOne(arriving -> addWitness(event, waiting, arriving));
       case Probe.EVENT_FAILURE -> fail(event);
       case Probe.EVENT_PENDING -> {
@@ -213,11 +228,43 @@ public final class EventDecoder {
     return new String(bytes.putLong(event.address).putLong(event.value).array(), UTF_8).trim();
   }
 
+  private void addSwitch(Switch next) {
+    switches.add(next);
+    if (next.isWeakChoice()) {
+      hasMadeWeakChoice = true;
+      offers.clear();
+    }
+  }
+
+  private void addOffers(Event event, Step step) {
+    for (long options = event.value; options != 0; options &= options - 1) {
+      Choice offered =
+          Choice.numbered(
+              event.size << Probe.CHOICE_KIND_SHIFT | Long.numberOfTrailingZeros(options));
+      if (offered != null) {
+        offers.add(new OrderLog.Offer(step, offered, sites.apply(event.address)));
+      }
+    }
+  }
+
   private void addWitness(Event event, Step waiting, Step arriving) {
     int locksOfWaiting = (int) (event.value >>> Integer.SIZE);
-    witnesses.add(
-        new RaceWitness(
-            waiting, arriving, locksOfWaiting, (int) event.value, memory, switches.size()));
+    RaceWitness.Basis basis =
+        event.kind != Probe.EVENT_RACE_WITNESS
+            ? RaceWitness.Basis.HAPPENS_BEFORE
+            : hasMadeWeakChoice
+                ? RaceWitness.Basis.PENDING_AFTER_WEAK_CHOICE
+                : RaceWitness.Basis.PENDING;
+    (event.kind == Probe.EVENT_UNORDERED ? unordered : witnesses)
+        .add(
+            new RaceWitness(
+                waiting,
+                arriving,
+                locksOfWaiting,
+                (int) event.value,
+                memory,
+                switches.size(),
+                basis));
     memory = new Memory.Other();
   }
 
@@ -249,6 +296,11 @@ public final class EventDecoder {
 
   public List<RaceWitness> witnesses() {
     return witnesses;
+  }
+
+  /** Takes the two counts of the run's tally. */
+  public OrderLog orderLog(long weakAtomics, long readsFrom) {
+    return new OrderLog(weakAtomics > 0, readsFrom, offers, unordered, atomics);
   }
 
   public List<Switch> switches() {

@@ -5,6 +5,7 @@ import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.CallControl;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Choice;
+import dev.deadheat.model.plan.MemoryRules;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Policy;
@@ -35,9 +36,12 @@ public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment)
       new EnumCodes<>(CallControl.Kind.class, "CALLS_", Probe::named);
   private static final EnumCodes<Point.Flag> POINT_FLAGS =
       new EnumCodes<>(Point.Flag.class, "POINT_", Probe::named);
+  private static final EnumCodes<MemoryRules.Kind> RULES =
+      new EnumCodes<>(MemoryRules.Kind.class, "RULES_", Probe::named);
 
   public void write(Plan plan, RunOptions runOptions) {
     Policy policy = plan.policy();
+    MemoryRules rules = plan.followsOrders() ? plan.followingOrders().rules() : plan.rules();
     channel
         .at(Probe.Channel.PLAN)
         .putLong(Probe.Plan.SEED, policy.seed())
@@ -64,6 +68,9 @@ public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment)
         .putLong(Probe.Plan.CALL_CONTROL, CALL_CONTROLS.encode(policy.calls().kind()))
         .putLong(Probe.Plan.SKIP_AFTER_WORK, runOptions.pace().skipAfterWork())
         .putLong(Probe.Plan.EXTENDS_TIMEOUTS, runOptions.pace().extendsTimeouts() ? 1 : 0)
+        .putLong(Probe.Plan.RULES, RULES.encode(rules.kind()))
+        .putLong(Probe.Plan.LISTS_ATOMICS, rules.listsAtomics() ? 1 : 0)
+        .putLong(Probe.Plan.STRENGTHENING_COUNT, writeStrengthenings(rules.strengthenings()))
         .put(
             Probe.Plan.POLICY,
             Arrays.copyOf(
@@ -116,24 +123,38 @@ public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment)
           throw new IllegalArgumentException("a plan has more than " + count + " points");
         }
         Choice choice = point.choice();
-        ThreadName thread = point.thread();
-        List<Site> callers = point.callers();
-        ByteBuffer entry =
-            SharedMemory.at(table, count++ * Probe.Point.SIZEOF)
-                .putLong(Probe.Point.SITE, sites.applyAsLong(point.site()))
-                .putLong(Probe.Point.THREAD, thread == null ? 0 : encode(thread))
-                .putLong(Probe.Point.NTH, point.nth())
-                .putLong(Probe.Point.CHAIN, chain)
-                .putInt(Probe.Point.FLAGS, POINT_FLAGS.encodeFlags(point.flags()))
-                .putInt(Probe.Point.CHOICE, choice == null ? 0 : choice.number())
-                .putLong(Probe.Point.CALLER_COUNT, callers.size())
-                .position(Probe.Point.CALLERS);
-        for (int i = 0; i < Probe.MAX_POINT_CALLERS; i++) {
-          entry.putLong(i < callers.size() ? sites.applyAsLong(callers.get(i)) : 0);
-        }
+        ByteBuffer entry = SharedMemory.at(table, count++ * Probe.Point.SIZEOF);
+        writePoint(entry, point, sites)
+            .putLong(Probe.Point.CHAIN, chain)
+            .putInt(Probe.Point.CHOICE, choice == null ? 0 : choice.number());
       }
     }
     return count;
+  }
+
+  private static ByteBuffer writePoint(ByteBuffer entry, Point point, ToLongFunction<Site> sites) {
+    ThreadName thread = point.thread();
+    List<Site> callers = point.callers();
+    entry
+        .putLong(Probe.Point.SITE, sites.applyAsLong(point.site()))
+        .putLong(Probe.Point.THREAD, thread == null ? 0 : encode(thread))
+        .putLong(Probe.Point.NTH, point.nth())
+        .putInt(Probe.Point.FLAGS, POINT_FLAGS.encodeFlags(point.flags()))
+        .putLong(Probe.Point.CALLER_COUNT, callers.size())
+        .position(Probe.Point.CALLERS);
+    for (int i = 0; i < Probe.MAX_POINT_CALLERS; i++) {
+      entry.putLong(i < callers.size() ? sites.applyAsLong(callers.get(i)) : 0);
+    }
+    return entry;
+  }
+
+  private int writeStrengthenings(List<MemoryRules.Strengthening> all) {
+    for (int i = 0; i < all.size(); i++) {
+      ByteBuffer entry = channel.at(Probe.Channel.STRENGTHENINGS + i * Probe.Point.SIZEOF);
+      writePoint(entry, all.get(i).place(), channel::encode)
+          .putInt(Probe.Point.CHOICE, all.get(i).orders());
+    }
+    return all.size();
   }
 
   private int writeWeights(Map<ThreadName, Long> weights) {

@@ -57,7 +57,7 @@ class TriageTest {
       executor = new RunExecutor(target, Targets.UNRECORDED, 0, () -> {});
       Supervisor supervisor = new Supervisor(() -> false, Deadline.after(null));
       Catalog catalog = new Catalog(_ -> false, FoundLocks.in(modules, supervisor));
-      triage = new Triage(executor, catalog, BASE, 1, 0, supervisor, onFailure);
+      triage = new Triage(executor, catalog, _ -> List.of(), BASE, 1, 0, supervisor, onFailure);
     }
 
     /** The base plan, and then as many random ones. */

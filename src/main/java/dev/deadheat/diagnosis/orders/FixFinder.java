@@ -1,0 +1,52 @@
+package dev.deadheat.diagnosis.orders;
+
+import dev.deadheat.diagnosis.DiagnosisContext;
+import dev.deadheat.diagnosis.FailingRun;
+import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.plan.Site;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+/** Finds the fixes of the findings of one hunt that need weak memory. */
+public final class FixFinder {
+  public sealed interface Result {}
+
+  public record Fixed(OrderFix fix) implements Result {}
+
+  /** This run shows the finding even with the strongest orders. */
+  public record Unfixable(FailingRun run) implements Result {}
+
+  private final DiagnosisContext context;
+  private final SourceOrders orders;
+  private final List<OrderFix> found = new ArrayList<>();
+
+  public FixFinder(DiagnosisContext context, Function<Site, List<Frame>> frames) {
+    this.context = context;
+    orders = new SourceOrders(frames);
+  }
+
+  /** {@code seeds} are plans that may show the finding by another way than its replay. */
+  public Result find(Replay replay, List<Plan> seeds) {
+    FixSearch search = new FixSearch(context, orders, replay, seeds);
+    if (!search.replays()) {
+      return new Fixed(OrderFix.UNKNOWN);
+    }
+    // One weak order leaves many accesses unordered, and those need no search each.
+    if (replay.symptom().effect() == Effect.NONE_SEEN) {
+      for (OrderFix fix : found) {
+        if (search.isMendedBy(fix.needs())) {
+          return new Fixed(fix);
+        }
+      }
+    }
+    Result result = search.find();
+    if (result instanceof Fixed(OrderFix fix) && !fix.changes().isEmpty()) {
+      found.add(fix);
+    }
+    return result;
+  }
+}

@@ -1,0 +1,196 @@
+package dev.deadheat.diagnosis.orders;
+
+import dev.deadheat.analysis.orders.WeakTries;
+import dev.deadheat.diagnosis.DiagnosisContext;
+import dev.deadheat.diagnosis.FailingRun;
+import dev.deadheat.diagnosis.RunBudget;
+import dev.deadheat.model.finding.WeakOrder.Strength;
+import dev.deadheat.model.plan.MemoryRules;
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.run.Outcome;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the fewest and weakest changes of memory orders that remove one finding.
+ *
+ * <p>A fix must stop every run that is known to show the finding. Then a short search tries to show
+ * it in spite of the fix, and a run that does joins the known ones for another round.
+ */
+final class FixSearch {
+  private static final Duration TIME = Duration.ofSeconds(15);
+  private static final int MOST_ROUNDS = 8;
+  private static final int RUNS_TO_REFUTE = 48;
+
+  /** The others add a choice to an earlier run. */
+  private static final int RUNS_FOR_EACH_FRESH = 3;
+
+  private final DiagnosisContext context;
+  private final SourceOrders orders;
+  private final Replay replay;
+  private final List<Plan> seeds;
+  private final RunBudget budget;
+  private final List<Plan> known = new ArrayList<>();
+  private @Nullable Supplier<Policy> freshPolicy;
+  private @Nullable FailingRun lastShown;
+
+  /** {@code seeds} are plans that may show the finding by another way than its replay. */
+  FixSearch(DiagnosisContext context, SourceOrders orders, Replay replay, List<Plan> seeds) {
+    this.context = context;
+    this.orders = orders;
+    this.replay = replay;
+    this.seeds = seeds;
+    budget = new RunBudget(context.executor());
+    budget.beginPhase(TIME);
+    known.add(replay.plan());
+  }
+
+  /** Whether the replay shows the finding. That run lists the atomics, so this comes first. */
+  boolean replays() {
+    return !stopsKnownRuns(Map.of()) && budget.hasTime();
+  }
+
+  /** Whether the fix of another finding is one of this too. */
+  boolean isMendedBy(Map<SourceOrder, Strength> fix) {
+    if (!stopsKnownRuns(fix)) {
+      return false;
+    }
+    MemoryRules rules = orders.rulesWith(fix);
+    return seeds.stream().noneMatch(seed -> shows(seed, rules));
+  }
+
+  FixFinder.Result find() {
+    Map<SourceOrder, Strength> fix = Map.of();
+    for (int round = 0; round < MOST_ROUNDS && budget.hasBudget(); round++) {
+      Optional<Map<SourceOrder, Strength>> enough = enough();
+      if (enough.isEmpty() && budget.hasBudget() && lastShown != null) {
+        return new FixFinder.Unfixable(lastShown);
+      }
+      Map<SourceOrder, Strength> least = enough.map(this::fewest).map(this::weakest).orElse(fix);
+      // What was cut short blames orders that are strong enough.
+      fix = budget.hasBudget() ? least : Map.of();
+      if (fix.isEmpty() || !search(orders.rulesWith(fix))) {
+        return new FixFinder.Fixed(described(fix));
+      }
+    }
+    return new FixFinder.Fixed(OrderFix.UNKNOWN);
+  }
+
+  private OrderFix described(Map<SourceOrder, Strength> fix) {
+    List<OrderFix.Change> changes = new ArrayList<>();
+    fix.forEach(
+        (order, needed) ->
+            changes.add(new OrderFix.Change(order, needed, orders.contextOf(order))));
+    // x86 acquires and releases with every move, so only a lack of more than that can show.
+    return new OrderFix(changes, fix.containsValue(Strength.SEQ_CST) && showsOnX86());
+  }
+
+  private boolean showsOnX86() {
+    budget.beginPhase(TIME);
+    MemoryRules x86 = new MemoryRules(MemoryRules.Kind.X86, false, List.of());
+    return List.copyOf(known).stream().anyMatch(plan -> shows(plan, x86))
+        || search(x86)
+        || search(x86);
+  }
+
+  /** Every order as strong as it can be without sequential consistency, or failing that with it. */
+  private Optional<Map<SourceOrder, Strength>> enough() {
+    for (boolean isSequential : List.of(false, true, true)) {
+      Map<SourceOrder, Strength> fix = new LinkedHashMap<>();
+      for (SourceOrder order : orders.all()) {
+        order.stronger().stream()
+            .filter(strength -> isSequential || strength != Strength.SEQ_CST)
+            .forEach(strength -> fix.put(order, strength));
+      }
+      // The last try has the atomics that the run before it came upon.
+      if (stopsKnownRuns(fix)) {
+        return Optional.of(fix);
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Map<SourceOrder, Strength> fewest(Map<SourceOrder, Strength> fix) {
+    List<SourceOrder> all = List.copyOf(fix.keySet());
+    List<SourceOrder> kept =
+        RunBudget.minimise(all, some -> stopsKnownRuns(only(some, fix)), budget::hasBudget);
+    for (int i = 0; kept.size() > 1 && i < all.size() && budget.hasBudget(); i++) {
+      kept = stopsKnownRuns(only(List.of(all.get(i)), fix)) ? List.of(all.get(i)) : kept;
+    }
+    return only(kept, fix);
+  }
+
+  private static Map<SourceOrder, Strength> only(
+      List<SourceOrder> some, Map<SourceOrder, Strength> fix) {
+    Map<SourceOrder, Strength> part = new LinkedHashMap<>();
+    some.forEach(order -> part.put(order, fix.getOrDefault(order, order.declared())));
+    return part;
+  }
+
+  private Map<SourceOrder, Strength> weakest(Map<SourceOrder, Strength> enough) {
+    Map<SourceOrder, Strength> fix = new LinkedHashMap<>(enough);
+    enough.forEach(
+        (order, strongest) -> {
+          for (Strength strength : order.stronger()) {
+            fix.put(order, strength);
+            if (strength == strongest || stopsKnownRuns(fix)) {
+              return;
+            }
+          }
+        });
+    return fix;
+  }
+
+  private boolean stopsKnownRuns(Map<SourceOrder, Strength> fix) {
+    MemoryRules rules = orders.rulesWith(fix);
+    return budget.hasTime() && known.reversed().stream().noneMatch(plan -> shows(plan, rules));
+  }
+
+  /** Returns whether some run shows the finding under these rules. It is then a known one. */
+  private boolean search(MemoryRules rules) {
+    WeakTries tries = new WeakTries(context.random().split());
+    for (int i = 0; i < RUNS_TO_REFUTE && freshPolicy != null && budget.hasBudget(); i++) {
+      Optional<Plan> tried = i % RUNS_FOR_EACH_FRESH == 0 ? Optional.empty() : tries.next();
+      Plan plan = i < seeds.size() ? seeds.get(i) : tried.orElse(Plan.of(freshPolicy.get()));
+      Outcome outcome = run(plan, rules);
+      if (context.symptoms().shows(outcome, replay.symptom())) {
+        known.add(shown(plan, outcome).replay(List.of()).plan());
+        return true;
+      }
+      tries.learn(plan, outcome);
+    }
+    return false;
+  }
+
+  private boolean shows(Plan plan, MemoryRules rules) {
+    Outcome outcome = run(plan, rules);
+    boolean shows = context.symptoms().shows(outcome, replay.symptom());
+    lastShown = shows ? shown(plan, outcome) : lastShown;
+    return shows;
+  }
+
+  /**
+   * Stronger orders only take options away, so its switches show the same with the declared ones.
+   */
+  private FailingRun shown(Plan plan, Outcome outcome) {
+    Plan same = Plan.of(plan.policy()).after(outcome.switches());
+    return new FailingRun(same, replay.runOptions(), outcome, replay.symptom());
+  }
+
+  private Outcome run(Plan plan, MemoryRules rules) {
+    Outcome outcome = context.executor().run(plan.under(rules), replay.runOptions());
+    orders.add(outcome.orders().atomics());
+    if (freshPolicy == null) {
+      freshPolicy = context.freshPolicies(outcome, context.catalog().sharedSites());
+    }
+    return outcome;
+  }
+}

@@ -1,0 +1,38 @@
+package dev.deadheat.model.finding;
+
+import dev.deadheat.model.Labelled;
+import dev.deadheat.model.run.Atomic;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * An atomic that must be strengthened, and the weakest order that is enough.
+ *
+ * @param onFailure whether it is the order that a compare-and-swap has when it fails
+ */
+public record WeakOrder(
+    List<Frame> stack,
+    Atomic.Kind operation,
+    Strength declared,
+    Strength needed,
+    boolean onFailure) {
+  /** A memory order, or the kind of a compare-and-swap. */
+  public enum Strength implements Labelled {
+    RELAXED,
+    ACQUIRE,
+    RELEASE,
+    ACQ_REL,
+    SEQ_CST,
+    WEAK,
+    STRONG;
+
+    @Override
+    public String label() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  public Frame place() {
+    return Frame.placeIn(stack);
+  }
+}
