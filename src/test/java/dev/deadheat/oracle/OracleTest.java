@@ -8,14 +8,9 @@ import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.Toolchain;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,17 +36,12 @@ class OracleTest {
   /** Each run that hangs takes the whole of its limit. */
   private static final Duration LONGEST_HUNT = Duration.ofMinutes(20);
 
-  private static final Map<String, Integer> TOTALS = new TreeMap<>();
+  private static final Survey TOTALS = new Survey();
 
   @TempDir Path folder;
 
   static IntStream programs() {
-    return Stream.of(PROGRAMS.split(",", -1))
-        .map(range -> range.split("-", -1))
-        .flatMapToInt(
-            ends ->
-                IntStream.rangeClosed(
-                    Integer.parseInt(ends[0]), Integer.parseInt(ends[ends.length - 1])));
+    return Survey.numbers(PROGRAMS);
   }
 
   /**
@@ -84,22 +74,22 @@ class OracleTest {
     if (status == 2 && canHang) {
       // A hang counts only beside a run that ends.
       assertThat(hunt.stat("completeRuns")).as(hunt.result().err()).isZero();
-      count("programs not tested", 1);
+      TOTALS.count("programs not tested", 1);
     } else {
       assertThat(status).as(hunt.result().err()).isIn(0, 66);
     }
     Results reported = ReportedResults.of(hunt, withLines, program);
     String story = "program %d, %s %s%n%s".formatted(number, toolchain, optimisation, program);
-    assertThat(without(reported.all(), puzzle.possible().all())).as(story).isEmpty();
-    count("programs", 1);
-    count("clean programs", puzzle.possible().all().isEmpty() ? 1 : 0);
-    count("programs that can hang", canHang ? 1 : 0);
-    count("programs with a heartbeat", program.hasHeartbeat() ? 1 : 0);
-    count("faulty programs passed", status == 0 && !required.all().isEmpty() ? 1 : 0);
-    count("runs", (int) hunt.stat("runs"));
+    assertThat(Survey.without(reported.all(), puzzle.possible().all())).as(story).isEmpty();
+    TOTALS.count("programs", 1);
+    TOTALS.count("clean programs", puzzle.possible().all().isEmpty() ? 1 : 0);
+    TOTALS.count("programs that can hang", canHang ? 1 : 0);
+    TOTALS.count("programs with a heartbeat", program.hasHeartbeat() ? 1 : 0);
+    TOTALS.count("faulty programs passed", status == 0 && !required.all().isEmpty() ? 1 : 0);
+    TOTALS.count("runs", (int) hunt.stat("runs"));
     hunt.findings().forEach(finding -> countOrder(finding, story));
-    countFound("races", required.raceLines(), reported.raceLines(), story);
-    countFound("failures", required.failurePlaces(), reported.failurePlaces(), story);
+    TOTALS.countFound("races", required.raceLines(), reported.raceLines(), story);
+    TOTALS.countFound("failures", required.failurePlaces(), reported.failurePlaces(), story);
     System.out.println("oracle, up to program " + number + ": " + TOTALS);
   }
 
@@ -108,14 +98,10 @@ class OracleTest {
   static void nearlyAllWasFound() {
     System.out.println("oracle: " + TOTALS);
     for (String kind : List.of("races", "failures")) {
-      assertThat(100 * TOTALS.getOrDefault(kind + " found", 0))
-          .as("%s found of %s", kind, TOTALS)
-          .isGreaterThanOrEqualTo(LEAST_PERCENT_FOUND * TOTALS.getOrDefault(kind, 0));
+      TOTALS.assertShare(kind + " found", kind, LEAST_PERCENT_FOUND);
     }
-    if (TOTALS.getOrDefault("orders", 0) >= ORDERS_OF_A_LONG_RUN) {
-      assertThat(100 * TOTALS.getOrDefault("orders that always fail", 0))
-          .as("orders that always fail of %s", TOTALS)
-          .isGreaterThanOrEqualTo(LEAST_PERCENT_SURE * TOTALS.getOrDefault("orders", 0));
+    if (TOTALS.total("orders") >= ORDERS_OF_A_LONG_RUN) {
+      TOTALS.assertShare("orders that always fail", "orders", LEAST_PERCENT_SURE);
     }
   }
 
@@ -125,9 +111,9 @@ class OracleTest {
     if (order.isMissingNode() || finding.path("needsNoOrder").asBoolean()) {
       return;
     }
-    count("findings that need an order", 1);
+    TOTALS.count("findings that need an order", 1);
     if (order.required("caveats").toString().contains("not-isolated")) {
-      count("causes not isolated", 1);
+      TOTALS.count("causes not isolated", 1);
       System.out.println("not isolated: " + finding.required("summary") + " in " + story);
     }
     if (order.required("steps").isEmpty()) {
@@ -135,10 +121,11 @@ class OracleTest {
     }
     boolean isSure =
         order.required("failures").asInt() == SEEDS && order.required("runs").asInt() == SEEDS;
-    count("orders", 1);
-    count("orders that always fail", isSure ? 1 : 0);
-    count("steps of orders", order.required("steps").size());
-    count("orders in context", order.required("caveats").toString().contains("in-context") ? 1 : 0);
+    TOTALS.count("orders", 1);
+    TOTALS.count("orders that always fail", isSure ? 1 : 0);
+    TOTALS.count("steps of orders", order.required("steps").size());
+    TOTALS.count(
+        "orders in context", order.required("caveats").toString().contains("in-context") ? 1 : 0);
     if (!isSure) {
       System.out.println(
           "unsure order: "
@@ -150,23 +137,5 @@ class OracleTest {
               + " in "
               + story);
     }
-  }
-
-  private static void countFound(
-      String kind, Set<String> required, Set<String> reported, String story) {
-    List<String> missed = without(required, reported);
-    count(kind, required.size());
-    count(kind + " found", required.size() - missed.size());
-    if (!missed.isEmpty()) {
-      System.out.println("missed " + missed + " in " + story);
-    }
-  }
-
-  private static void count(String what, int amount) {
-    TOTALS.merge(what, amount, Integer::sum);
-  }
-
-  private static <T> List<T> without(Collection<T> all, Collection<T> others) {
-    return all.stream().filter(each -> !others.contains(each)).toList();
   }
 }
