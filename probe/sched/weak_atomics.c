@@ -61,8 +61,8 @@ static uint32_t stale_options(const struct thread *thread, const struct location
     return options;
 }
 
-// The oldest that the plan asks for and the rules allow. A compare-and-swap that reads it must
-// fail.
+// The oldest that the plan asks for and the rules allow. A compare-and-swap that reads it fails, so
+// a strong one cannot read the value that it expects.
 static struct store *choose_store(struct thread *thread, const struct location *location,
                                   enum memory_order order, const atomic_value *expected) {
     uint32_t options = stale_options(thread, location, order, expected);
@@ -137,10 +137,13 @@ bool weak_compare(struct thread *thread, uint32_t orders, atomic_value *value,
     struct location *location = history_or_barrier(thread, *value);
     if (!location) return *value == expected;
     bool is_locked = channel->plan.rules == RULES_X86;
-    struct store *store =
-        is_locked ? location->newest : choose_store(thread, location, on_failure, &expected);
+    struct store *store = is_locked
+                              ? location->newest
+                              : choose_store(thread, location, on_failure,
+                                             orders & NEVER_FAILS_SPURIOUSLY ? &expected : NULL);
     *value = store->value;
-    if (*value == expected && (is_locked || !fails_spuriously(thread, orders))) {
+    if (*value == expected && store == location->newest &&
+        (is_locked || !fails_spuriously(thread, orders))) {
         write_to(thread, location, orders & ORDER_MASK, true, wanted);
         return true;
     }

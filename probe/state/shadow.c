@@ -27,7 +27,7 @@ static bool is_surely_mapped(uintptr_t address) {
 }
 
 __attribute__((noinline)) static struct shadow_line *claim_line(uintptr_t address) {
-    if (!tags) {
+    if (!tags || !lines) {
         lines = reserve(0, SHADOW_LINES * sizeof *lines);
         tags = reserve(0, SHADOW_LINES * sizeof *tags);
     }

@@ -9,8 +9,8 @@ struct atomic_event {
     uint32_t lane;
     int32_t time, barrier_time;
     bool is_sequential;
-    bool is_reached, is_left, is_entered; // by the search for a cycle
-    struct vector_clock before, after;    // what it has acquired itself is only in the second
+    bool is_reached, is_done, is_left, is_entered; // by the search for a cycle
+    struct vector_clock before, after; // what it has acquired itself is only in the second
 };
 
 static struct atomic_event events[EVENTS_KEPT];
@@ -107,16 +107,16 @@ static void go_on_from(struct atomic_event *event) {
 
 // The load, and each fence that happens before it, must come before all that it has missed.
 static bool closes_cycle(struct atomic_event *load) {
-    bool is_done[EVENTS_KEPT];
-    for (uint32_t i = first; i <= last; i++)
-        is_done[i - first] = event_at(i)->is_reached = event_at(i)->is_left =
-            event_at(i)->is_entered = false;
+    for (uint32_t i = first; i <= last; i++) {
+        struct atomic_event *event = event_at(i);
+        event->is_reached = event->is_done = event->is_left = event->is_entered = false;
+    }
     leave(load);
     for (uint32_t i = first; i <= last;) {
         struct atomic_event *event = event_at(i++);
-        if (!event->is_reached || is_done[i - 1 - first]) continue;
+        if (!event->is_reached || event->is_done) continue;
         if (event == load || (is_fence(event) && happens_before(event, load))) return true;
-        is_done[i - 1 - first] = true;
+        event->is_done = true;
         go_on_from(event);
         i = first;
     }

@@ -184,7 +184,7 @@ record FindingJson(
         place.expectation(),
         map(finding.races(), RaceJson::of),
         weak == null ? null : map(weak.orders(), WeakOrderJson::of),
-        weak == null || weak.orders().isEmpty() ? null : weak.showsOnX86(),
+        (weak == null || weak.orders().isEmpty()) ? null : weak.showsOnX86(),
         harm == null ? null : StoryJson.of(harm.story()),
         harm == null ? null : harm.story().needsNoOrder(),
         harm == null ? null : harm.threads(),

@@ -24,6 +24,8 @@ import java.util.stream.Collectors;
  */
 public final class HooklessCode {
   /**
+   * What the probe is told of a module.
+   *
    * @param bySite by offset, as bits of the probe's {@code hookless_mark}
    * @param isPartlyHooked whether a call through a pointer may lead to code that synchronises
    *     unseen

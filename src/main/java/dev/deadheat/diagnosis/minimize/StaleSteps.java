@@ -1,9 +1,11 @@
 package dev.deadheat.diagnosis.minimize;
 
+import dev.deadheat.model.plan.Context;
 import dev.deadheat.model.run.Step;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The steps that show a stale value to be one. */
 public final class StaleSteps {
@@ -20,6 +22,14 @@ public final class StaleSteps {
     return trace.subList(0, trace.indexOf(read)).reversed().stream()
         .filter(step -> step.kind().isStore() && step.overlaps(read))
         .findFirst();
+  }
+
+  /** Of the stale reads, and of the stores that they missed. */
+  public static List<Context> contextsIn(List<Step> trace) {
+    return trace.stream()
+        .flatMap(read -> missedBy(read, trace).stream().flatMap(store -> Stream.of(read, store)))
+        .map(Step::context)
+        .toList();
   }
 
   /** For each stale read, the store that it missed and the atomics that seem to order the two. */

@@ -4,6 +4,7 @@ import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Frame;
+import dev.deadheat.model.plan.Context;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.Site;
@@ -29,14 +30,21 @@ public final class FixFinder {
     orders = new SourceOrders(frames);
   }
 
-  /** {@code seeds} are plans that may show the finding by another way than its replay. */
-  public Result find(Replay replay, List<Plan> seeds) {
-    FixSearch search = new FixSearch(context, orders, replay, seeds);
+  /**
+   * A finding that needs weak memory.
+   *
+   * @param steps the two sides of its race, or its stale reads and the stores that they miss
+   * @param seeds plans that may show it by another way than its replay
+   */
+  public record Problem(Replay replay, List<Context> steps, List<Plan> seeds) {}
+
+  public Result find(Problem problem) {
+    FixSearch search = new FixSearch(context, orders, problem);
     if (!search.replays()) {
       return new Fixed(OrderFix.UNKNOWN);
     }
     // One weak order leaves many accesses unordered, and those need no search each.
-    if (replay.symptom().effect() == Effect.NONE_SEEN) {
+    if (problem.replay().symptom().effect() == Effect.NONE_SEEN) {
       for (OrderFix fix : found) {
         if (search.isMendedBy(fix.needs())) {
           return new Fixed(fix);

@@ -4,12 +4,15 @@ import dev.deadheat.analysis.orders.WeakTries;
 import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
 import dev.deadheat.diagnosis.RunBudget;
+import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.WeakOrder.Strength;
+import dev.deadheat.model.plan.Context;
 import dev.deadheat.model.plan.MemoryRules;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.RunOptions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -30,24 +33,34 @@ final class FixSearch {
   private static final int MOST_ROUNDS = 8;
   private static final int RUNS_TO_REFUTE = 48;
 
+  /** Each run that hangs takes the whole of its limit, which is some twenty times a usual run. */
+  private static final int LIMIT_OF_A_HANG_DIVISOR = 5;
+
   /** The others add a choice to an earlier run. */
   private static final int RUNS_FOR_EACH_FRESH = 3;
 
   private final DiagnosisContext context;
   private final SourceOrders orders;
   private final Replay replay;
+  private final List<Context> steps;
   private final List<Plan> seeds;
+  private final RunOptions runOptions;
   private final RunBudget budget;
   private final List<Plan> known = new ArrayList<>();
   private @Nullable Supplier<Policy> freshPolicy;
   private @Nullable FailingRun lastShown;
 
-  /** {@code seeds} are plans that may show the finding by another way than its replay. */
-  FixSearch(DiagnosisContext context, SourceOrders orders, Replay replay, List<Plan> seeds) {
+  FixSearch(DiagnosisContext context, SourceOrders orders, FixFinder.Problem problem) {
     this.context = context;
     this.orders = orders;
-    this.replay = replay;
-    this.seeds = seeds;
+    replay = problem.replay();
+    steps = problem.steps();
+    seeds = problem.seeds();
+    RunOptions saved = replay.runOptions();
+    runOptions =
+        replay.symptom().effect() == Effect.HANG
+            ? saved.withTimeLimit(saved.timeLimit().dividedBy(LIMIT_OF_A_HANG_DIVISOR))
+            : saved;
     budget = new RunBudget(context.executor());
     budget.beginPhase(TIME);
     known.add(replay.plan());
@@ -105,7 +118,7 @@ final class FixSearch {
   private Optional<Map<SourceOrder, Strength>> enough() {
     for (boolean isSequential : List.of(false, true, true)) {
       Map<SourceOrder, Strength> fix = new LinkedHashMap<>();
-      for (SourceOrder order : orders.all()) {
+      for (SourceOrder order : orders.nearestLast(steps)) {
         order.stronger().stream()
             .filter(strength -> isSequential || strength != Strength.SEQ_CST)
             .forEach(strength -> fix.put(order, strength));
@@ -122,7 +135,7 @@ final class FixSearch {
     List<SourceOrder> all = List.copyOf(fix.keySet());
     List<SourceOrder> kept =
         RunBudget.minimise(all, some -> stopsKnownRuns(only(some, fix)), budget::hasBudget);
-    for (int i = 0; kept.size() > 1 && i < all.size() && budget.hasBudget(); i++) {
+    for (int i = all.size() - 1; kept.size() > 1 && i >= 0 && budget.hasBudget(); i--) {
       kept = stopsKnownRuns(only(List.of(all.get(i)), fix)) ? List.of(all.get(i)) : kept;
     }
     return only(kept, fix);
@@ -161,7 +174,7 @@ final class FixSearch {
       Optional<Plan> tried = i % RUNS_FOR_EACH_FRESH == 0 ? Optional.empty() : tries.next();
       Plan plan = i < seeds.size() ? seeds.get(i) : tried.orElse(Plan.of(freshPolicy.get()));
       Outcome outcome = run(plan, rules);
-      if (context.symptoms().shows(outcome, replay.symptom())) {
+      if (isShownBy(outcome)) {
         known.add(shown(plan, outcome).replay(List.of()).plan());
         return true;
       }
@@ -172,9 +185,15 @@ final class FixSearch {
 
   private boolean shows(Plan plan, MemoryRules rules) {
     Outcome outcome = run(plan, rules);
-    boolean shows = context.symptoms().shows(outcome, replay.symptom());
+    boolean shows = isShownBy(outcome);
     lastShown = shows ? shown(plan, outcome) : lastShown;
     return shows;
+  }
+
+  /** A run with a short limit may only be slow, so a hang counts only after a weak choice. */
+  private boolean isShownBy(Outcome outcome) {
+    return context.symptoms().shows(outcome, replay.symptom())
+        && (replay.symptom().effect() != Effect.HANG || outcome.hasWeakChoice());
   }
 
   /**
@@ -186,7 +205,7 @@ final class FixSearch {
   }
 
   private Outcome run(Plan plan, MemoryRules rules) {
-    Outcome outcome = context.executor().run(plan.under(rules), replay.runOptions());
+    Outcome outcome = context.executor().run(plan.under(rules), runOptions);
     orders.add(outcome.orders().atomics());
     if (freshPolicy == null) {
       freshPolicy = context.freshPolicies(outcome, context.catalog().sharedSites());

@@ -9,6 +9,8 @@ import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Atomic;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -22,10 +24,14 @@ import java.util.function.Function;
  * The orders that runs have executed and that could be stronger, and where each lies in the code.
  */
 final class SourceOrders {
+  /** Naming is slow, and an order may have thousands. */
+  private static final int MOST_CONTEXTS = 8;
+
   private final Function<Site, List<Frame>> frames;
   private final Set<Atomic> seen = new HashSet<>();
   private final Map<SourceOrder, Set<Point>> copies = new LinkedHashMap<>();
-  private final Map<SourceOrder, Context> examples = new HashMap<>();
+  private final Map<SourceOrder, List<Context>> contexts = new HashMap<>();
+  private final Map<Context, List<String>> paths = new HashMap<>();
 
   SourceOrders(Function<Site, List<Frame>> frames) {
     this.frames = frames;
@@ -43,15 +49,15 @@ final class SourceOrders {
     List<Site> sites = atomic.context().sites();
     List<String> place = new ArrayList<>();
     int depth = 0;
-    boolean isOwn = false;
-    for (; !isOwn && depth < Math.min(sites.size(), Point.MAX_CALLERS + 1); depth++) {
+    boolean isWhole = false;
+    for (; !isWhole && depth < Math.min(sites.size(), Point.MAX_CALLERS + 1); depth++) {
       for (Frame frame : frames.apply(sites.get(depth))) {
-        if (!isOwn) {
+        if (!isWhole) {
           place.add(
               frame.file() == null
                   ? sites.get(depth).toString()
                   : frame.file() + ":" + frame.line());
-          isOwn = frame.isOwnSource() || frame.file() == null;
+          isWhole = frame.isOutsideCxxLibrary();
         }
       }
     }
@@ -60,18 +66,54 @@ final class SourceOrders {
       SourceOrder order = new SourceOrder(place, atomic.kind(), aspect, aspect.in(atomic.orders()));
       if (!order.stronger().isEmpty()) {
         copies.computeIfAbsent(order, _ -> new LinkedHashSet<>()).add(copy);
-        examples.putIfAbsent(order, atomic.context());
+        List<Context> known = contexts.computeIfAbsent(order, _ -> new ArrayList<>());
+        if (known.size() < MOST_CONTEXTS) {
+          known.add(atomic.context());
+        }
       }
     }
   }
 
-  /** In the order of their first execution. */
-  List<SourceOrder> all() {
-    return List.copyOf(copies.keySet());
+  /**
+   * Those that share most callers with one of the steps come last. In one run, any atomic may
+   * happen to order two threads, but the one that is meant to lies in the same code as the data.
+   */
+  List<SourceOrder> nearestLast(List<Context> steps) {
+    List<List<String>> near = steps.stream().map(this::pathOf).toList();
+    Map<SourceOrder, Integer> nearness = new HashMap<>();
+    contexts.forEach(
+        (order, all) ->
+            nearness.put(
+                order,
+                all.stream()
+                    .map(this::pathOf)
+                    .flatMap(own -> near.stream().map(path -> sharedLength(own, path)))
+                    .reduce(0, Math::max)));
+    return copies.keySet().stream()
+        .sorted(Comparator.comparing(order -> nearness.getOrDefault(order, 0)))
+        .toList();
+  }
+
+  /** The functions, from the outside in. */
+  private List<String> pathOf(Context context) {
+    return paths.computeIfAbsent(
+        context,
+        _ ->
+            context.sites().stream()
+                .flatMap(site -> frames.apply(site).stream())
+                .filter(Frame::isOutsideCxxLibrary)
+                .map(Frame::function)
+                .toList()
+                .reversed());
+  }
+
+  private static int sharedLength(List<String> one, List<String> other) {
+    int shared = Arrays.mismatch(one.toArray(), other.toArray());
+    return shared < 0 ? one.size() : shared;
   }
 
   Context contextOf(SourceOrder order) {
-    return examples.getOrDefault(order, Context.NONE);
+    return contexts.getOrDefault(order, List.of(Context.NONE)).getFirst();
   }
 
   MemoryRules rulesWith(Map<SourceOrder, Strength> fix) {

@@ -17,6 +17,7 @@ import dev.deadheat.diagnosis.describe.Summaries;
 import dev.deadheat.diagnosis.minimize.Diagnosis;
 import dev.deadheat.diagnosis.minimize.Explainer;
 import dev.deadheat.diagnosis.minimize.SmallInputs;
+import dev.deadheat.diagnosis.minimize.StaleSteps;
 import dev.deadheat.diagnosis.orders.FixFinder;
 import dev.deadheat.diagnosis.orders.OrderFix;
 import dev.deadheat.model.Phase;
@@ -343,7 +344,12 @@ public final class Triage {
       return Optional.empty();
     }
     Diagnosis diagnosis = last.diagnosis();
-    FixFinder.Result result = fixFinder.find(diagnosis.run().replay(diagnosis.order()), List.of());
+    FixFinder.Result result =
+        fixFinder.find(
+            new FixFinder.Problem(
+                diagnosis.run().replay(diagnosis.order()),
+                StaleSteps.contextsIn(diagnosis.trace()),
+                List.of()));
     if (result instanceof FixFinder.Fixed(OrderFix fix)) {
       cases.set(cases.size() - 1, last.mendedBy(fix));
     }

@@ -46,7 +46,12 @@ final class WeakRaces {
     Plan base = Plan.of(Policy.nonPreemptive(0));
     List<Plan> seeds =
         List.of(base.withChains(List.of(witness)), base.withChains(List.of(witness.swapped())));
-    FixFinder.Result result = finder.find(proof.replay(), seeds);
+    FixFinder.Result result =
+        finder.find(
+            new FixFinder.Problem(
+                proof.replay(),
+                List.of(race.waiting().context(), race.arriving().context()),
+                seeds));
     OrderFix fix = result instanceof FixFinder.Fixed(OrderFix found) ? found : OrderFix.UNKNOWN;
     fixes.put(race.sites(), fix);
     if (result instanceof FixFinder.Unfixable) {

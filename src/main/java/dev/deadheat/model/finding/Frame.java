@@ -34,6 +34,10 @@ public record Frame(
         .orElse(stack.isEmpty() ? new Frame("?", null, 0) : stack.getFirst());
   }
 
+  public boolean isOutsideCxxLibrary() {
+    return file == null || !file.contains("/include/c++/");
+  }
+
   public Frame prebuilt() {
     return new Frame(function, file, line, true, module);
   }

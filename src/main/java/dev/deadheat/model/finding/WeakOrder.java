@@ -32,7 +32,11 @@ public record WeakOrder(
     }
   }
 
+  /** The line that gives the order, even in the header of another library. */
   public Frame place() {
-    return Frame.placeIn(stack);
+    return stack.stream()
+        .filter(Frame::isOutsideCxxLibrary)
+        .findFirst()
+        .orElse(Frame.placeIn(stack));
   }
 }

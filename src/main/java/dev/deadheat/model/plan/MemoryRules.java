@@ -21,6 +21,8 @@ public record MemoryRules(Kind kind, boolean listsAtomics, List<Strengthening> s
   }
 
   /**
+   * Stronger orders for one atomic.
+   *
    * @param place only its site and its callers count
    * @param orders as the probe's {@code atomic_orders}
    */

@@ -4,7 +4,8 @@ import java.util.function.IntPredicate;
 
 /**
  * Judges one execution by the axioms of RC11 (Lahav and others, PLDI 2017), with C++20's release
- * sequences. Nothing depends on a plain read, so plain accesses have no rf or mo.
+ * sequences and its single order. Nothing depends on a plain read, so plain accesses have no rf or
+ * mo.
  */
 final class Axioms {
   private final Program program;
@@ -60,18 +61,12 @@ final class Axioms {
         .then(only(event -> order(event).acquires()));
   }
 
+  /** [atomics.order], in which coherence also counts where it leads through weaker accesses. */
   private Relation psc() {
-    Relation sameVariable = Relation.of(program.size(), program::shareVariable);
-    Relation poElsewhere = po.minus(sameVariable);
-    Relation scb =
-        po.or(poElsewhere.then(hb).then(poElsewhere))
-            .or(hb.and(sameVariable))
-            .or(execution.mo())
-            .or(execution.rb());
     Relation sc = only(event -> order(event) == Order.SEQ_CST);
     Relation scFences = sc.and(fences);
-    Relation base = sc.or(scFences.then(hb)).then(scb).then(sc.or(hb.then(scFences)));
-    return base.or(scFences.then(hb.or(hb.then(eco).then(hb))).then(scFences));
+    Relation stronglyBefore = po.or(po.then(hb).then(po));
+    return sc.or(scFences.then(hb)).then(stronglyBefore.or(eco)).then(sc.or(hb.then(scFences)));
   }
 
   private Order order(int event) {

@@ -30,11 +30,9 @@ final class Generator {
           Kind.WRITE);
 
   private final SplittableRandom random;
-  private final boolean hasWeakCas;
 
-  Generator(SplittableRandom random, boolean hasWeakCas) {
+  Generator(SplittableRandom random) {
     this.random = random;
-    this.hasWeakCas = hasWeakCas;
   }
 
   /** A classic shape with a few changes, or no shape at all. Every order is relaxed. */
@@ -70,7 +68,7 @@ final class Generator {
           }
           // C11 allows no failure order above that of success.
           List<Order> legal = Kind.LOAD.orders().stream().filter(ordered.order()::covers).toList();
-          return ordered.withFailureOrder(pick(legal)).withWeak(hasWeakCas && random.nextBoolean());
+          return ordered.withFailureOrder(pick(legal)).withWeak(random.nextBoolean());
         });
   }
 

@@ -14,8 +14,8 @@ record Puzzle(Model model, Results possible, Results required, Results sequentia
    * A faulty program has a fault that no interleaving shows. A clean one would have such a fault if
    * its orders were weaker.
    */
-  static Puzzle draw(SplittableRandom random, boolean isClean, boolean hasWeakCas) {
-    Generator generator = new Generator(random, hasWeakCas);
+  static Puzzle draw(SplittableRandom random, boolean isClean) {
+    Generator generator = new Generator(random);
     while (true) {
       Model relaxed = new Model(generator.threads());
       if (relaxed.candidates() > MOST_CANDIDATES || !ordersMatter(relaxed)) {

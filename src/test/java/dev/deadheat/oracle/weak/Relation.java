@@ -47,10 +47,6 @@ final class Relation {
     return combine(other, (mine, theirs) -> mine & theirs);
   }
 
-  Relation minus(Relation other) {
-    return combine(other, (mine, theirs) -> mine & ~theirs);
-  }
-
   Relation then(Relation next) {
     int[] result = new int[rows.length];
     for (int from = 0; from < rows.length; from++) {

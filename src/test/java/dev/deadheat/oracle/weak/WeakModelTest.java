@@ -126,7 +126,7 @@ class WeakModelTest {
 
   @Test
   void seqCstGivesTheInterleavingsAndNoMore() {
-    Generator generator = new Generator(new SplittableRandom(1), false);
+    Generator generator = new Generator(new SplittableRandom(1));
     for (int draw = 0; draw < 50; draw++) {
       Program program = generator.threads();
       Relation po = Relation.of(program.size(), program::isSequenced);

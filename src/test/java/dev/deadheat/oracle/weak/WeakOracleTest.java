@@ -42,9 +42,7 @@ class WeakOracleTest {
   void reportsWhatCanHappenAndNothingElse(int number) {
     Toolchain toolchain = number % 2 == 0 ? Toolchain.GCC : Toolchain.CLANG;
     String optimisation = number / 2 % 2 == 0 ? "-O0" : "-O1";
-    // clang calls the same hook for a weak compare-and-swap as for a strong one.
-    boolean hasWeakCas = toolchain == Toolchain.GCC;
-    Puzzle puzzle = Puzzle.draw(new SplittableRandom(number), number % 3 == 0, hasWeakCas);
+    Puzzle puzzle = Puzzle.draw(new SplittableRandom(number), number % 3 == 0);
     Source source = new Source(puzzle.model().program());
     Shell shell = toolchain.in(folder);
     Path file = shell.write("program.c", source.text());
