@@ -13,12 +13,14 @@ import dev.deadheat.model.finding.Race;
 import dev.deadheat.model.finding.Story;
 import dev.deadheat.model.finding.TsanVerdict;
 import dev.deadheat.model.finding.Untested;
+import dev.deadheat.model.finding.WeakOrder;
 import dev.deadheat.model.launch.VariableChange;
 import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.CallControl;
 import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Policy;
+import dev.deadheat.model.run.Atomic;
 import dev.deadheat.search.Search;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -39,6 +41,9 @@ class LabelsTest {
               HuntResult.Stop.class,
               "budget-spent nothing-new failure-found single-threaded leftover-state interrupted"),
           entry(LockKind.class, "test-and-set counting ticket queue"),
+          entry(MemoryModel.class, "c11 sc"),
+          entry(Atomic.Kind.class, "load store update compare-and-swap fence"),
+          entry(WeakOrder.Strength.class, "relaxed acquire release acq_rel seq_cst weak strong"),
           entry(Point.Flag.class, "EVERY MEET AT_ONCE LAST"),
           entry(Policy.Kind.class, "FREE CALM PARTIAL_ORDER WALK PRIORITY"),
           entry(Race.Doubt.class, "atomics runtime-state"),
@@ -73,6 +78,7 @@ class LabelsTest {
   @Test
   void choicesKeepTheirLabelsAndNumbers() {
     assertThat(Choice.all().map(choice -> choice.words().label() + " " + choice.number()))
-        .containsExactly("SPURIOUS 1", "WOKEN_FIRST 2");
+        .startsWith("SPURIOUS 1", "WOKEN_FIRST 2", "STALE_1 65537", "STALE_2 65538")
+        .endsWith("STALE_15 65551", "SPURIOUS_FAILURE 131073");
   }
 }

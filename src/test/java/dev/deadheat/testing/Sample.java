@@ -14,7 +14,8 @@ import java.util.stream.Stream;
  * marks the racing lines, {@code // flags:} gives what its build needs, {@code // status:} the one
  * with which it passes, {@code // order:} that it needs none, and {@code // runs:} a smaller budget
  * if its runs are slow. {@code // steps:} is the most that its story may have, and {@code // STEP}
- * marks the lines that it must show.
+ * marks the lines that it must show. {@code // WEAK} marks the atomics of its fix, each with the
+ * order that it needs, and {@code // x86:} says that x86 can show the fault.
  */
 public record Sample(Path source) {
   public static final Path PROGRAMS = Shell.HOME.resolve("src/test/resources/programs");
@@ -47,6 +48,15 @@ public record Sample(Path source) {
 
   public List<Integer> storyLines() {
     return linesMarked("STEP");
+  }
+
+  /** Each as its line and the order that it needs, such as {@code 12 release}. */
+  public List<String> weakOrders() {
+    List<String> lines = lines();
+    return IntStream.rangeClosed(1, lines.size())
+        .filter(number -> lines.get(number - 1).contains("// WEAK "))
+        .mapToObj(number -> number + lines.get(number - 1).replaceFirst(".*// WEAK", ""))
+        .toList();
   }
 
   private List<Integer> linesMarked(String mark) {

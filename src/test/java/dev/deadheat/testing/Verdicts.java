@@ -74,6 +74,14 @@ public final class Verdicts {
     if (sample.header("races").isPresent()) {
       assertThat(races).isEmpty();
     }
+    assertThat(
+            finding
+                .path("weakOrders")
+                .valueStream()
+                .map(order -> lineOf(order, sample) + " " + order.required("needed").asText()))
+        .as(hunt.result().out())
+        .containsExactlyInAnyOrderElementsOf(sample.weakOrders());
+    assertThat(finding.path("showsOnX86").asBoolean()).isEqualTo(sample.header("x86").isPresent());
     assertThat(hunt.replay(finding, REPLAYS).expect(66).out())
         .endsWith("reproduced %d of %d\n".formatted(REPLAYS, REPLAYS));
     return finding;
