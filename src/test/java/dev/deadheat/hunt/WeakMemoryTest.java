@@ -117,7 +117,8 @@ class WeakMemoryTest {
   @Test
   void sequentialConsistencyTurnsItOff() {
     hunt("--memory-model", "sc", PUBLISH.build(shell())).expect(0);
-    assertThat(hunt("--memory-model", "tso", "./program").expect(2).result().err()).containsIgnoringCase("c11");
+    assertThat(hunt("--memory-model", "tso", "./program").expect(2).result().err())
+        .containsIgnoringCase("c11");
   }
 
   @Test

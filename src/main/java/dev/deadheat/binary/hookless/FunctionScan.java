@@ -21,8 +21,9 @@ import java.util.regex.Pattern;
 /** What one function does that may order threads, and that no hook announces. */
 final class FunctionScan {
   private static final Set<Integer> BARRIERS =
-      Set.of(Mnemonic.MFENCE, Mnemonic.LFENCE, Mnemonic.SFENCE, Mnemonic.SYSCALL, Mnemonic.XBEGIN);
+      Set.of(Mnemonic.MFENCE, Mnemonic.SFENCE, Mnemonic.SYSCALL, Mnemonic.XBEGIN);
 
+  private static final Pattern CHECKED_CALL = Pattern.compile("__(mem|str).*_chk");
   private static final Pattern ANNOUNCES_ONE_STORE = Pattern.compile("__tsan_.*write[1248]");
 
   /** An instruction with such an effect, by the address that follows it. */
@@ -38,6 +39,10 @@ final class FunctionScan {
   boolean hasHooks;
   boolean hasExitHook;
 
+  /** With gcc, the wrapper keeps such a call by a built-in function that is an {@code lfence}. */
+  private boolean hasCheckedCall;
+
+  private final FramePointers frame = new FramePointers();
   private final ElfFile file;
   private final Disassembly code;
   private final Calls calls;
@@ -58,6 +63,7 @@ final class FunctionScan {
       if (mark != 0) {
         effects.add(new Effect(instruction.getNextIP(), mark, Disassembly.isCall(instruction)));
       }
+      frame.pass(instruction);
     }
   }
 
@@ -65,6 +71,7 @@ final class FunctionScan {
     Calls.Callee callee = calls.calleeOf(call);
     returnAddresses.add(call.getNextIP());
     hasHooks |= callee.isHook();
+    hasCheckedCall |= CHECKED_CALL.matcher(callee.name()).matches();
     hasExitHook |= callee.name().equals("__tsan_func_exit");
     if (!callee.isHook() || !(callee.name().contains("write") || callee.name().contains("vptr"))) {
       return;
@@ -112,6 +119,7 @@ final class FunctionScan {
   private boolean synchronises(Instruction instruction, Set<Long> announced) {
     return instruction.getLockPrefix()
         || BARRIERS.contains(instruction.getMnemonic())
+        || (instruction.getMnemonic() == Mnemonic.LFENCE && !hasCheckedCall)
         || (instruction.getMnemonic() == Mnemonic.XCHG && Operands.inMemory(instruction) >= 0)
         || (!hasHooks && touchesSharedMemory(instruction, Operands::reads))
         || (touchesSharedMemory(instruction, Operands::writes)
@@ -126,7 +134,7 @@ final class FunctionScan {
   }
 
   private boolean mayBeShared(Instruction instruction, UsedMemory operand) {
-    if (Operands.isInFrame(operand) || operand.getSegment() == Register.FS) {
+    if (frame.isInFrame(operand) || operand.getSegment() == Register.FS) {
       return false;
     }
     long address = instruction.ipRelativeMemoryAddress();

@@ -82,6 +82,9 @@ public final class HooklessCode {
         start = next;
       }
     }
+    // Its calls count as those of what its stubs lead to.
+    file.section(".plt")
+        .ifPresent(stubs -> ranges.removeIf(range -> stubs.contains(range.address())));
     return ranges;
   }
 

@@ -27,7 +27,7 @@ public final class Operands {
 
   private Operands() {}
 
-  static boolean survivesCalls(int register) {
+  public static boolean survivesCalls(int register) {
     return CALLEE_SAVED.contains(register);
   }
 
