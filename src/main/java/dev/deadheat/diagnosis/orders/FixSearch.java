@@ -11,6 +11,7 @@ import dev.deadheat.model.plan.MemoryRules;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.plan.Switch;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
 import java.time.Duration;
@@ -31,13 +32,10 @@ import org.jspecify.annotations.Nullable;
 final class FixSearch {
   private static final Duration TIME = Duration.ofSeconds(15);
   private static final int MOST_ROUNDS = 8;
-  private static final int RUNS_TO_REFUTE = 48;
+  private static final int RUNS_TO_REFUTE = 64;
 
   /** Each run that hangs takes the whole of its limit, which is some twenty times a usual run. */
-  private static final int LIMIT_OF_A_HANG_DIVISOR = 5;
-
-  /** The others add a choice to an earlier run. */
-  private static final int RUNS_FOR_EACH_FRESH = 3;
+  private static final int TIME_LIMIT_DIVISOR = 5;
 
   private final DiagnosisContext context;
   private final SourceOrders orders;
@@ -57,10 +55,7 @@ final class FixSearch {
     steps = problem.steps();
     seeds = problem.seeds();
     RunOptions saved = replay.runOptions();
-    runOptions =
-        replay.symptom().effect() == Effect.HANG
-            ? saved.withTimeLimit(saved.timeLimit().dividedBy(LIMIT_OF_A_HANG_DIVISOR))
-            : saved;
+    runOptions = saved.withTimeLimit(saved.timeLimit().dividedBy(TIME_LIMIT_DIVISOR));
     budget = new RunBudget(context.executor());
     budget.beginPhase(TIME);
     known.add(replay.plan());
@@ -81,15 +76,13 @@ final class FixSearch {
   }
 
   FixFinder.Result find() {
-    Map<SourceOrder, Strength> fix = Map.of();
     for (int round = 0; round < MOST_ROUNDS && budget.hasBudget(); round++) {
       Optional<Map<SourceOrder, Strength>> enough = enough();
       if (enough.isEmpty() && budget.hasBudget() && lastShown != null) {
         return new FixFinder.Unfixable(lastShown);
       }
-      Map<SourceOrder, Strength> least = enough.map(this::fewest).map(this::weakest).orElse(fix);
-      // What was cut short blames orders that are strong enough.
-      fix = budget.hasBudget() ? least : Map.of();
+      Map<SourceOrder, Strength> fix =
+          enough.flatMap(this::fewest).map(this::weakest).orElse(Map.of());
       if (fix.isEmpty() || !search(orders.rulesWith(fix))) {
         return new FixFinder.Fixed(described(fix));
       }
@@ -118,7 +111,7 @@ final class FixSearch {
   private Optional<Map<SourceOrder, Strength>> enough() {
     for (boolean isSequential : List.of(false, true, true)) {
       Map<SourceOrder, Strength> fix = new LinkedHashMap<>();
-      for (SourceOrder order : orders.nearestLast(steps)) {
+      for (SourceOrder order : orders.nearnessTo(steps).keySet()) {
         order.stronger().stream()
             .filter(strength -> isSequential || strength != Strength.SEQ_CST)
             .forEach(strength -> fix.put(order, strength));
@@ -131,14 +124,23 @@ final class FixSearch {
     return Optional.empty();
   }
 
-  private Map<SourceOrder, Strength> fewest(Map<SourceOrder, Strength> fix) {
+  /** Empty if it was cut short, and so would blame orders that are strong enough. */
+  private Optional<Map<SourceOrder, Strength>> fewest(Map<SourceOrder, Strength> fix) {
     List<SourceOrder> all = List.copyOf(fix.keySet());
     List<SourceOrder> kept =
         RunBudget.minimise(all, some -> stopsKnownRuns(only(some, fix)), budget::hasBudget);
-    for (int i = all.size() - 1; kept.size() > 1 && i >= 0 && budget.hasBudget(); i--) {
-      kept = stopsKnownRuns(only(List.of(all.get(i)), fix)) ? List.of(all.get(i)) : kept;
+    if (!budget.hasBudget() || kept.isEmpty()) {
+      return Optional.empty();
     }
-    return only(kept, fix);
+    Map<SourceOrder, Integer> nearness = orders.nearnessTo(steps);
+    int farthest = nearness.getOrDefault(kept.getFirst(), 0);
+    return all.reversed().stream()
+        .takeWhile(order -> kept.size() > 1 && nearness.getOrDefault(order, 0) >= farthest)
+        .takeWhile(_ -> budget.hasBudget())
+        .map(order -> only(List.of(order), fix))
+        .filter(this::stopsKnownRuns)
+        .findFirst()
+        .or(() -> Optional.of(only(kept, fix)));
   }
 
   private static Map<SourceOrder, Strength> only(
@@ -171,8 +173,15 @@ final class FixSearch {
   private boolean search(MemoryRules rules) {
     WeakTries tries = new WeakTries(context.random().split());
     for (int i = 0; i < RUNS_TO_REFUTE && freshPolicy != null && budget.hasBudget(); i++) {
-      Optional<Plan> tried = i % RUNS_FOR_EACH_FRESH == 0 ? Optional.empty() : tries.next();
-      Plan plan = i < seeds.size() ? seeds.get(i) : tried.orElse(Plan.of(freshPolicy.get()));
+      Plan fresh = Plan.of(freshPolicy.get());
+      Plan plan =
+          i < seeds.size()
+              ? seeds.get(i)
+              : switch (i % 4) {
+                case 0 -> fresh;
+                case 1 -> fresh.after(startOfKnownRun());
+                default -> tries.next().orElseGet(() -> fresh.after(startOfKnownRun()));
+              };
       Outcome outcome = run(plan, rules);
       if (isShownBy(outcome)) {
         known.add(shown(plan, outcome).replay(List.of()).plan());
@@ -181,6 +190,13 @@ final class FixSearch {
       tries.learn(plan, outcome);
     }
     return false;
+  }
+
+  /** A rare finding comes again only near a run that showed it. Most starts are long ones. */
+  private List<Switch> startOfKnownRun() {
+    List<Switch> switches = known.get(context.random().nextInt(known.size())).switches();
+    double left = Math.pow(switches.size() + 1, context.random().nextDouble());
+    return switches.subList(0, Math.max(0, switches.size() - (int) left));
   }
 
   private boolean shows(Plan plan, MemoryRules rules) {

@@ -9,8 +9,6 @@ import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Atomic;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -31,10 +29,11 @@ final class SourceOrders {
   private final Set<Atomic> seen = new HashSet<>();
   private final Map<SourceOrder, Set<Point>> copies = new LinkedHashMap<>();
   private final Map<SourceOrder, List<Context>> contexts = new HashMap<>();
-  private final Map<Context, List<String>> paths = new HashMap<>();
+  private final Nearness nearness;
 
   SourceOrders(Function<Site, List<Frame>> frames) {
     this.frames = frames;
+    nearness = new Nearness(frames);
   }
 
   void add(List<Atomic> atomics) {
@@ -74,42 +73,20 @@ final class SourceOrders {
     }
   }
 
-  /**
-   * Those that share most callers with one of the steps come last. In one run, any atomic may
-   * happen to order two threads, but the one that is meant to lies in the same code as the data.
-   */
-  List<SourceOrder> nearestLast(List<Context> steps) {
-    List<List<String>> near = steps.stream().map(this::pathOf).toList();
-    Map<SourceOrder, Integer> nearness = new HashMap<>();
-    contexts.forEach(
-        (order, all) ->
-            nearness.put(
-                order,
-                all.stream()
-                    .map(this::pathOf)
-                    .flatMap(own -> near.stream().map(path -> sharedLength(own, path)))
-                    .reduce(0, Math::max)));
-    return copies.keySet().stream()
-        .sorted(Comparator.comparing(order -> nearness.getOrDefault(order, 0)))
-        .toList();
+  /** Each order with its {@link Nearness} to the nearest of the steps, in rising order. */
+  Map<SourceOrder, Integer> nearnessTo(List<Context> steps) {
+    Map<SourceOrder, Integer> sorted = new LinkedHashMap<>();
+    copies.keySet().stream()
+        .map(order -> Map.entry(order, nearnessOf(order, steps)))
+        .sorted(Map.Entry.comparingByValue())
+        .forEach(entry -> sorted.put(entry.getKey(), entry.getValue()));
+    return sorted;
   }
 
-  /** The functions, from the outside in. */
-  private List<String> pathOf(Context context) {
-    return paths.computeIfAbsent(
-        context,
-        _ ->
-            context.sites().stream()
-                .flatMap(site -> frames.apply(site).stream())
-                .filter(Frame::isOutsideCxxLibrary)
-                .map(Frame::function)
-                .toList()
-                .reversed());
-  }
-
-  private static int sharedLength(List<String> one, List<String> other) {
-    int shared = Arrays.mismatch(one.toArray(), other.toArray());
-    return shared < 0 ? one.size() : shared;
+  private int nearnessOf(SourceOrder order, List<Context> steps) {
+    return contexts.getOrDefault(order, List.of()).stream()
+        .flatMap(own -> steps.stream().map(step -> nearness.of(own, step)))
+        .reduce(0, Math::max);
   }
 
   Context contextOf(SourceOrder order) {
