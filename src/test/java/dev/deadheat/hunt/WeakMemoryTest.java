@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.Sample;
+import dev.deadheat.testing.Schemas;
 import dev.deadheat.testing.Shell;
 import dev.deadheat.testing.Toolchain;
 import dev.deadheat.testing.Verdicts;
@@ -101,9 +102,10 @@ class WeakMemoryTest {
   }
 
   @Test
-  void theReportTellsTheStaleValueTheFixAndTheMachines() {
+  void theReportTellsTheStaleValueTheFixAndTheMachines() throws IOException {
     Hunt hunt = hunt(PUBLISH.build(shell())).expect(66);
 
+    Schemas.check(hunt.out());
     assertThat(hunt.findings()).hasSize(1);
     assertThat(hunt.text())
         .contains(

@@ -128,7 +128,8 @@ final class FixSearch {
   private Optional<Map<SourceOrder, Strength>> fewest(Map<SourceOrder, Strength> fix) {
     List<SourceOrder> all = List.copyOf(fix.keySet());
     List<SourceOrder> kept =
-        RunBudget.minimise(all, some -> stopsKnownRuns(only(some, fix)), budget::hasBudget);
+        RunBudget.minimise(
+            nearestEnough(all, fix), some -> stopsKnownRuns(only(some, fix)), budget::hasBudget);
     if (!budget.hasBudget() || kept.isEmpty()) {
       return Optional.empty();
     }
@@ -141,6 +142,20 @@ final class FixSearch {
         .filter(this::stopsKnownRuns)
         .findFirst()
         .or(() -> Optional.of(only(kept, fix)));
+  }
+
+  /** The shortest end of the list that is a fix, so that no far order stands in for near ones. */
+  private List<SourceOrder> nearestEnough(List<SourceOrder> all, Map<SourceOrder, Strength> fix) {
+    int enough = 0;
+    for (int tooFew = all.size(); tooFew - enough > 1 && budget.hasBudget(); ) {
+      int start = (enough + tooFew) / 2;
+      if (stopsKnownRuns(only(all.subList(start, all.size()), fix))) {
+        enough = start;
+      } else {
+        tooFew = start;
+      }
+    }
+    return all.subList(enough, all.size());
   }
 
   private static Map<SourceOrder, Strength> only(
