@@ -50,7 +50,8 @@ ALWAYS_INLINE int worth_of(const struct past_access *past, const struct past_acc
     bool is_implied =
         is_covered && (access->kind == STEP_WRITE || access->kind == past->kind) &&
         comes_before(past->lane, past->time, thread, &thread->ordering.clocks.declared);
-    return is_implied ? 2 : is_read ? 3 : 4;
+    bool is_atomic = past->kind == STEP_ATOMIC_READ || past->kind == STEP_ATOMIC_WRITE;
+    return is_implied ? 2 : 3 + !is_read + 2 * !is_atomic;
 }
 
 ALWAYS_INLINE void note_word(const struct thread *thread, const struct step *step,
