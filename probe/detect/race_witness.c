@@ -9,7 +9,8 @@
 #include "state/memory.h"
 
 // A bit for each 64-byte line that a parked thread is about to touch spares most steps the search.
-static uint64_t pending_lines;
+// An atomic need only look at those of the steps that are none.
+static uint64_t pending_lines, pending_plain_lines;
 
 static uint64_t lines_of(const struct step *step) {
     if (step->size > 64) return UINT64_MAX;
@@ -20,15 +21,25 @@ static bool has_pending_access(const struct thread *thread) {
     return thread->is_pending && (step_is_access(&thread->step) || step_uses_object(&thread->step));
 }
 
+static bool is_declared_atomic(const struct step *step) {
+    return step->kind == STEP_ATOMIC_READ || step->kind == STEP_ATOMIC_WRITE;
+}
+
+static void add_lines(const struct thread *thread) {
+    if (!has_pending_access(thread)) return;
+    pending_lines |= lines_of(&thread->step);
+    if (!is_declared_atomic(&thread->step)) pending_plain_lines |= lines_of(&thread->step);
+}
+
 void race_witness_begin_pending(struct thread *thread) {
     thread->is_pending = true;
-    if (has_pending_access(thread)) pending_lines |= lines_of(&thread->step);
+    add_lines(thread);
 }
 
 void race_witness_end_pending(struct thread *thread) {
     thread->is_pending = false;
-    pending_lines = 0;
-    EACH_LIVE(other) if (has_pending_access(other)) pending_lines |= lines_of(&other->step);
+    pending_lines = pending_plain_lines = 0;
+    EACH_LIVE(other) add_lines(other);
 }
 
 static struct race_side race_side_of(const struct step *step) {
@@ -76,7 +87,9 @@ static void report_if_race(struct thread *waiting, struct thread *arriving) {
     if (debugger) debugger_at_race(&waiting->step, &arriving->step);
 }
 
-bool race_witness_is_possible(const struct step *step) { return pending_lines & lines_of(step); }
+bool race_witness_is_possible(const struct step *step) {
+    return (is_declared_atomic(step) ? pending_plain_lines : pending_lines) & lines_of(step);
+}
 
 void race_witness_check(struct thread *thread) {
     if (LIKELY(!race_witness_is_possible(&thread->step))) return;

@@ -80,18 +80,38 @@ void access_copy_source(const void *address, size_t size, uintptr_t pc) {
                               .completes_copy = true});
 }
 
-struct thread *access_begin_atomic(const volatile void *address, size_t size, enum event_kind kind,
-                                   const void *expected, uintptr_t pc) {
-    if (!self || self->inside) return NULL;
+static struct step counted_atomic(const volatile void *address, size_t size, enum event_kind kind,
+                                  const void *expected, uintptr_t pc) {
     self->steps++;
     self->address_sum += (uintptr_t)address;
+    return (struct step){
+        .pc = pc, .address = (uintptr_t)address, .size = size, .kind = kind, .expected = expected};
+}
+
+static struct thread *enter_for_atomic(const struct step *step) {
     struct thread *thread = probe_enter();
-    access_schedule(thread, (struct step){.pc = pc,
-                                          .address = (uintptr_t)address,
-                                          .size = size,
-                                          .kind = kind,
-                                          .expected = expected});
+    access_schedule(thread, *step);
     access_guard(thread);
+    return thread;
+}
+
+struct thread *access_enter_atomic(const volatile void *address, size_t size, enum event_kind kind,
+                                   const void *expected, uintptr_t pc) {
+    if (!is_in_program()) return NULL;
+    struct step step = counted_atomic(address, size, kind, expected, pc);
+    return enter_for_atomic(&step);
+}
+
+struct thread *access_begin_atomic(const volatile void *address, size_t size, enum event_kind kind,
+                                   const void *expected, uintptr_t pc) {
+    if (!is_in_program()) return NULL;
+    struct thread *thread = self;
+    struct step step = counted_atomic(address, size, kind, expected, pc);
+    if (!thread->limit || heap_check(step.address, size) ||
+        stacks_have_no_frame_at(thread, step.address, size) ||
+        !scheduler_passes_over_atomic(thread, &step))
+        return enter_for_atomic(&step);
+    thread->step.address = step.address;
     return thread;
 }
 
@@ -99,6 +119,7 @@ void access_end_atomic(struct thread *thread, bool wrote, bool changed, uint64_t
     if (!thread) return;
     thread->step.kind = wrote ? STEP_ATOMIC_WRITE : STEP_ATOMIC_READ;
     if (changed) thread->last_write = thread->step.address;
+    if (!thread->inside) return;
     record_step(thread, value);
     probe_leave(thread);
 }

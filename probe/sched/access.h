@@ -29,6 +29,10 @@ void access_range(const volatile void *address, size_t size, enum event_kind kin
 void access_copy_source(const void *address, size_t size, uintptr_t pc);
 
 // Enters the probe and schedules an atomic access; null if the thread is not under control.
+struct thread *access_enter_atomic(const volatile void *address, size_t size, enum event_kind kind,
+                                   const void *expected, uintptr_t pc);
+
+// These two bracket one that the hook itself makes. They enter the probe only where they must.
 struct thread *access_begin_atomic(const volatile void *address, size_t size, enum event_kind kind,
                                    const void *expected, uintptr_t pc);
 void access_end_atomic(struct thread *thread, bool wrote, bool changed, uint64_t value);

@@ -244,6 +244,21 @@ bool scheduler_passes_over(struct thread *thread, const struct step *step) {
     return true;
 }
 
+bool scheduler_passes_over_atomic(struct thread *thread, const struct step *step) {
+    const struct site *site = site_find(step->pc);
+    if ((site && site->first_point) || thread->held_until || live_count == 1 || deadlock_suspect ||
+        debugger || replay_is_playing() || race_witness_is_possible(step) ||
+        policy_preempts_at(channel->tally.switch_points + 1, others_changed) ||
+        spin_has_looped_long(thread) || !turn_has_time_for(thread, ATOMIC_TIME) ||
+        !spin_passes_over_work(thread, step))
+        return false;
+    channel->tally.switch_points++;
+    processes->run.operations = ++thread->operations;
+    thread->steps_at_operation = thread->steps;
+    turn_charge(thread, ATOMIC_TIME);
+    return true;
+}
+
 void scheduler_step_done(struct thread *thread) {
     if (UNLIKELY(thread->points.count)) {
         struct thread *follower = points_pass(thread);

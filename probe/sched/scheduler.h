@@ -56,6 +56,9 @@ uint64_t scheduler_step_limit(const struct thread *thread);
 // keep the turn there, and returns true. The thread need not be inside the probe.
 bool scheduler_passes_over(struct thread *thread, const struct step *step);
 
+// The same for an atomic.
+bool scheduler_passes_over_atomic(struct thread *thread, const struct step *step);
+
 // Switches between steps.
 
 // Returns once the thread, which is in the state THREAD_BLOCKED, is to look at its wait again.

@@ -46,7 +46,8 @@ static bool check(const struct thread *thread) {
 bool slice_is_over(struct thread *thread, bool is_switch_point) {
     bool is_inspected = clock_now() >= slice_inspection_time();
     bool is_watched = thread->spin.laps_watched;
-    bool is_spin_blocked = (is_switch_point || is_inspected || is_watched) && spin_observe(thread);
+    bool is_spin_blocked =
+        (is_switch_point || is_inspected || is_watched) && spin_observe(thread, &thread->step);
     if (is_watched && !thread->spin.loops)
         next_check = MIN(next_check, deadline_after(spin_first_check(thread)));
     if (!is_spin_blocked && !(slice_check_is_due() && check(thread))) return false;

@@ -80,12 +80,15 @@ static void leave_loop(struct thread *thread) {
     spin_reset(thread);
 }
 
+static bool has_written(const struct thread *thread) {
+    return thread->last_write && !on_stack_of(thread, thread->last_write);
+}
+
 // A loop touches the same addresses on each lap, so their sum repeats. It spins if it also finds
 // the same value at its head, and changes nothing outside its own stack.
 static void end_lap(struct thread *thread, uint64_t value) {
     struct spin *spin = &thread->spin;
     uint64_t lap_sum = thread->address_sum - spin->address_sum;
-    bool wrote = thread->last_write && !on_stack_of(thread, thread->last_write);
     if (lap_sum != spin->lap_sum) {
         spin->lap_sum = lap_sum;
         return leave_loop(thread);
@@ -93,7 +96,7 @@ static void end_lap(struct thread *thread, uint64_t value) {
     spin->loops++;
     if (spin->laps_watched == 1) check_later(spin);
     spin->laps_watched -= spin->laps_watched > 0;
-    if (!wrote && value == spin->value) {
+    if (!has_written(thread) && value == spin->value) {
         spin->laps++;
     } else {
         spin->laps = spin->round = 0;
@@ -112,9 +115,8 @@ bool spin_passes_over(struct thread *thread, const struct step *step) {
     return true;
 }
 
-bool spin_observe(struct thread *thread) {
+bool spin_observe(struct thread *thread, const struct step *step) {
     struct spin *spin = &thread->spin;
-    const struct step *step = &thread->step;
     if (spin_passes_over(thread, step)) return false;
     uint64_t value = step_is_access(step) ? memory_peek(thread, step) : 0;
     if (is_at_loop_head(spin, step)) {
@@ -139,6 +141,15 @@ bool spin_observe(struct thread *thread) {
     if (spin->laps < spin->laps_allowed) return false;
     spin->round = spin_round;
     return true;
+}
+
+bool spin_passes_over_work(struct thread *thread, const struct step *step) {
+    const struct spin *spin = &thread->spin;
+    if (spin_passes_over(thread, step)) return true;
+    if (is_at_loop_head(spin, step) && !has_written(thread) &&
+        thread->address_sum - spin->address_sum == spin->lap_sum)
+        return false;
+    return !spin_observe(thread, step);
 }
 
 static bool may_have_extra_laps(struct thread *thread) {

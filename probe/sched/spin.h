@@ -11,10 +11,13 @@
 #include "state/thread.h"
 
 // Follows the thread's pending step. Returns whether the thread is now spin-blocked.
-bool spin_observe(struct thread *thread);
+bool spin_observe(struct thread *thread, const struct step *step);
 
 // Counts a step that tells nothing about a loop, and returns true. Any other needs spin_observe.
 bool spin_passes_over(struct thread *thread, const struct step *step);
+
+// The same, but also follows a step that ends a lap of work or leaves a loop.
+bool spin_passes_over_work(struct thread *thread, const struct step *step);
 
 void spin_reset(struct thread *thread);
 bool spin_is_looping(const struct thread *thread);

@@ -51,6 +51,21 @@ void turn_count_steps(struct thread *thread) {
     clock_advance(fresh);
 }
 
+static bool is_in_own_epoch(const struct thread *thread) {
+    return LOAD(channel->watch.run_epoch) == thread->run_epoch;
+}
+
+bool turn_has_time_for(const struct thread *thread, uint64_t cost) {
+    return thread->steps + cost < thread->limit && is_in_own_epoch(thread);
+}
+
+void turn_charge(struct thread *thread, uint64_t cost) {
+    clock_advance(cost);
+    STORE(thread->limit, thread->limit - cost);
+    // A take-over may have set the limit to 0 meanwhile.
+    if (!is_in_own_epoch(thread)) STORE(thread->limit, 0);
+}
+
 struct thread *probe_enter(void) {
     struct thread *thread = self;
     if (!thread || thread->inside) return NULL;

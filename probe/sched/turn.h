@@ -21,6 +21,11 @@ void probe_leave(struct thread *thread);
 // Adds the thread's latest steps to the run's count and to the clock.
 void turn_count_steps(struct thread *thread);
 
+// For a step that costs more than an access, and does not enter the probe. The first says whether
+// the thread still has the turn, and would not reach its limit.
+bool turn_has_time_for(const struct thread *thread, uint64_t cost);
+void turn_charge(struct thread *thread, uint64_t cost);
+
 void turn_give(struct thread *next);
 void turn_await(struct thread *thread);
 

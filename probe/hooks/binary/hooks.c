@@ -56,7 +56,7 @@ static void counted(struct step step) {
 static void locked(enum special kind, struct step step, const struct registers *registers) {
     uint64_t wide[] = {registers->rax, registers->rdx};
     bool compares = kind == SPECIAL_COMPARE_EXCHANGE;
-    struct thread *thread = access_begin_atomic((void *)step.address, step.size, STEP_ATOMIC_WRITE,
+    struct thread *thread = access_enter_atomic((void *)step.address, step.size, STEP_ATOMIC_WRITE,
                                                 compares ? wide : NULL, step.pc);
     race_rules_add_atomic_address(step.address);
     thread->step.kind = step_true_kind(&thread->step);

@@ -28,7 +28,7 @@ public final class WeakSearch implements Strategy {
   /** Enough to follow the first few hundred runs of a small test. */
   private static final long ALLOWANCE = 200_000_000;
 
-  private static final int SHARE_DIVISOR = 6;
+  private static final int SHARE_DIVISOR = 12;
 
   /** A promising try may run up a debt of this many like runs. */
   private static final int RUNS_ON_CREDIT = 8;

@@ -21,10 +21,11 @@ import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * A recorded run enters the scheduler at each watched site, and other runs only where they must.
+ * A recorded run enters the scheduler at each watched site and atomic, and other runs only where
+ * they must.
  */
 class WatchedSitesTest {
   private static final RunOptions RECORDED = UNRECORDED.withRecording(Recording.distinct(16));
@@ -32,14 +33,25 @@ class WatchedSitesTest {
   @TempDir Path folder;
 
   @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void aPlanMakesTheSameChoicesWithAndWithoutRecording(boolean hasHooks) {
+  @CsvSource({
+    "long/sums_and_spins.c,true",
+    "long/sums_and_spins.c,false",
+    "long/ring_of_atomics.c,true",
+    "long/ring_of_atomics.c,false"
+  })
+  void aPlanMakesTheSameChoicesWithAndWithoutRecording(String name, boolean hasHooks) {
     Path program =
-        Sample.named("long/sums_and_spins.c")
-            .buildWith(hasHooks ? Shell.CC : "gcc", Toolchain.GCC.in(folder));
+        Sample.named(name).buildWith(hasHooks ? Shell.CC : "gcc", Toolchain.GCC.in(folder));
     try (ProcessTarget target = Targets.of(program)) {
       Set<Site> sites = new HashSet<>();
-      target.run(Plan.of(Policy.nonPreemptive(1)), RECORDED, step -> sites.add(step.site()));
+      target.run(
+          Plan.of(Policy.nonPreemptive(1)),
+          RECORDED,
+          step -> {
+            if (!step.kind().isAtomic()) {
+              sites.add(step.site());
+            }
+          });
       long switchPoints =
           target
               .run(Plan.of(Policies.pct(0, 1, 1, sites)), UNRECORDED, TraceSink.NONE)
@@ -54,8 +66,11 @@ class WatchedSitesTest {
                 Policies.partialOrder(seed, switchPoints, sites))) {
           Outcome slow = target.run(Plan.of(policy), RECORDED, TraceSink.NONE);
           Outcome quick = target.run(Plan.of(policy), UNRECORDED, TraceSink.NONE);
+          Outcome followed =
+              target.run(Plan.of(policy).followingOrders(), UNRECORDED, TraceSink.NONE);
 
           assertThat(quick.switches()).isNotEmpty().isEqualTo(slow.switches());
+          assertThat(followed.switches()).isEqualTo(slow.switches());
           assertThat(quick.tally().switchPoints()).isEqualTo(slow.tally().switchPoints());
           assertThat(quick.witnesses()).hasSameSizeAs(slow.witnesses());
         }
