@@ -52,7 +52,7 @@ enum event_kind {
     EVENT_THREAD,         // value: creator; nth: rank; address: start routine; context: creation
     EVENT_FRESH,          // address and value (length): memory that starts a new life
     EVENT_SWITCH,         // address: position; value: clock; context: next thread; size: cause
-    EVENT_MEMORY,         // what the next race witness or failure touched; size: memory_kind
+    EVENT_MEMORY,         // what the next race, offer or failure touched; size: memory_kind
     EVENT_FREED,          // who freed that memory
     EVENT_RACE_WITNESS,   // the next two steps were pending at once; value: locks, 32:32
     EVENT_FAILURE,        // size: failure_kind; value: signal; nth: 1 read, 2 write; address

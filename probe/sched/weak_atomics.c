@@ -155,8 +155,15 @@ bool weak_compare(struct thread *thread, uint32_t orders, atomic_value *value,
 
 void weak_fence(struct thread *thread, uint32_t orders, uintptr_t pc) {
     hookless_arrive(thread, pc, false);
-    enum memory_order order = orders_in_force(thread, pc, ATOMIC_KIND_FENCE, orders) & ORDER_MASK;
-    order_fence(thread, order);
-    single_order_note(thread, (struct coherence){NULL, 0}, order,
-                      &thread->ordering.clocks.declared);
+    order_fence(thread, orders_in_force(thread, pc, ATOMIC_KIND_FENCE, orders) & ORDER_MASK);
+}
+
+void weak_futex(struct thread *thread) {
+    order_store_load_fence(thread);
+    struct location *location = location_at(thread->step.address);
+    if (!location || !location->newest) return;
+    struct vector_clock before = thread->ordering.clocks.declared;
+    history_read(thread, location, location->newest, ORDER_RELAXED);
+    single_order_note(thread, coherence_of(location, location->newest, true), ORDER_RELAXED,
+                      &before);
 }

@@ -17,3 +17,7 @@ bool weak_compare(struct thread *thread, uint32_t orders, atomic_value *value,
                   atomic_value expected, atomic_value wanted);
 
 void weak_fence(struct thread *thread, uint32_t orders, uintptr_t pc);
+
+// The thread's step is a call on a futex. The kernel fences, and then looks at the word or its
+// waiters.
+void weak_futex(struct thread *thread);

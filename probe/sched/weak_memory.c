@@ -8,6 +8,7 @@
 #include "state/happens_before.h"
 #include "state/heap.h"
 #include "state/hookless.h"
+#include "state/memory.h"
 #include "state/modules.h"
 #include "state/shadow.h"
 #include "state/sites.h"
@@ -80,6 +81,7 @@ void weak_memory_offer(struct thread *thread, enum choice_kind kind, uint32_t op
         return;
     sent++;
     struct event step = step_event(thread, context_at(thread, thread->step.pc));
+    if (site_of(thread->step.address + 1)) memory_describe(thread->step.address, NULL);
     channel_emit((struct event){
         .kind = EVENT_OPTIONS, .size = kind, .value = options, .address = site_of(writer)});
     channel_emit(step);

@@ -1,6 +1,7 @@
 #include "state/happens_before.h"
 
 #include "state/locations.h"
+#include "state/single_order.h"
 
 enum { MOST_ENDED_STACKS = 256 };
 
@@ -45,14 +46,24 @@ static void acquire_from(struct thread *thread, uintptr_t object) {
     if (location->newest) vector_join(&thread->ordering.clocks.declared, &location->clocks.strong);
 }
 
+void order_store_load_fence(struct thread *thread) {
+    order_tick(thread);
+    hold_loads_back(thread);
+    single_order_note(thread, (struct coherence){NULL, 0}, ORDER_SEQ_CST,
+                      &thread->ordering.clocks.declared);
+}
+
+void order_runtime_call(struct thread *thread) {
+    order_acquire(thread, &runtime_clocks);
+    order_store_load_fence(thread);
+    order_release(thread, &runtime_clocks);
+}
+
 void order_after_step(struct thread *thread, enum event_kind kind, uintptr_t object) {
     if (kind == STEP_LOCK || kind == STEP_READ_LOCK || kind == STEP_JOIN || kind == STEP_SYNC)
         acquire_from(thread, object);
     if (kind == STEP_UNLOCK || kind == STEP_SYNC) release_to(thread, object);
-    if (kind == STEP_IO) {
-        order_acquire(thread, &runtime_clocks);
-        order_release(thread, &runtime_clocks);
-    }
+    if (kind == STEP_IO) order_runtime_call(thread);
 }
 
 void order_before_step(struct thread *thread) {
@@ -62,8 +73,11 @@ void order_before_step(struct thread *thread) {
 void order_fence(struct thread *thread, enum memory_order order) {
     struct ordering *own = &thread->ordering;
     if (order & ORDER_ACQUIRE) vector_join(&own->clocks.declared, &own->unacquired);
-    order_tick(thread);
-    if (order == ORDER_SEQ_CST) hold_loads_back(thread);
+    if (order == ORDER_SEQ_CST) {
+        order_store_load_fence(thread);
+    } else {
+        order_tick(thread);
+    }
     if (order & ORDER_RELEASE) own->released = own->clocks.declared;
 }
 

@@ -38,6 +38,12 @@ static inline void order_barrier(void) { barrier_time = logical_time++; }
 void order_acquire(struct thread *thread, const struct clocks *object);
 void order_release(struct thread *thread, struct clocks *object);
 
+// A place in the single order that neither acquires nor releases. A system call has one.
+void order_store_load_fence(struct thread *thread);
+
+// A call of the C or C++ library that may have synchronised with any other.
+void order_runtime_call(struct thread *thread);
+
 // A step on a lock, a condition, a thread, a stream or their like has taken effect.
 void order_after_step(struct thread *thread, enum event_kind kind, uintptr_t object);
 

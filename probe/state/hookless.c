@@ -97,6 +97,7 @@ void hookless_arrive(struct thread *thread, uintptr_t pc, bool is_access) {
     if (marks & MARK_BARRIER) return order_barrier();
     // In the middle of its call, the runtime may have released or acquired something already.
     bool is_in_runtime = mark & IN_RUNTIME;
-    if (marks || (is_in_runtime && is_access)) order_acquire(thread, &runtime_clocks);
-    if (marks || is_in_runtime) order_release(thread, &runtime_clocks);
+    if (marks) order_runtime_call(thread);
+    if (is_in_runtime && is_access) order_acquire(thread, &runtime_clocks);
+    if (is_in_runtime) order_release(thread, &runtime_clocks);
 }

@@ -48,7 +48,6 @@ static bool is_like(const struct atomic_event *event, const struct thread *threa
 
 void single_order_note(const struct thread *thread, struct coherence coherence,
                        enum memory_order order, const struct vector_clock *before) {
-    if (!coherence.location && order != ORDER_SEQ_CST) return;
     if (!coherence.location) last_fence_time = logical_time;
     // The first and the last lap of a spin stand for those between.
     event_count -= order != ORDER_SEQ_CST &&

@@ -10,7 +10,8 @@ struct coherence {
     uint32_t place;
 };
 
-// The thread has just made an access or a fence. `before` is what its clock was until then.
+// The thread has just made an access, or a sequentially consistent fence. `before` is what its
+// clock was until then.
 void single_order_note(const struct thread *thread, struct coherence coherence,
                        enum memory_order order, const struct vector_clock *before);
 

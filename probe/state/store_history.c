@@ -46,6 +46,8 @@ struct location *history_of(const struct thread *thread, atomic_value in_memory)
     struct store *store = append(location, thread, in_memory);
     store->time = 0;
     store->released = may_be_released ? runtime_clocks.declared : (struct vector_clock){{0}};
+    // It may have been an update, which continues a release sequence.
+    if (store->older) vector_join(&store->released, &store->older->released);
     return location;
 }
 

@@ -2,6 +2,8 @@
 
 #include "hooks/libc/waiting.h"
 #include "sched/choices.h"
+#include "sched/weak_atomics.h"
+#include "state/happens_before.h"
 #include "state/memory.h"
 
 #include <limits.h>
@@ -70,6 +72,7 @@ long call_futex(const long *arguments, uintptr_t pc) {
     if (!thread && self) self->ordering.marks |= MARK_BARRIER;
     if (!thread) return call_kernel(arguments);
     scheduler_operation(thread, STEP_SYNC, word, pc);
+    if (follows_orders) weak_futex(thread);
     long result = waits ? wait_on(thread, word, operation, (uint32_t)arguments[2],
                                   (const struct timespec *)arguments[3])
                         : wake(thread, command, arguments);

@@ -8,6 +8,7 @@ import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.binary.x86.BranchDependence;
 import dev.deadheat.diagnosis.RunExecutor;
 import dev.deadheat.diagnosis.RuntimeState;
+import dev.deadheat.diagnosis.orders.ProgramFacts;
 import dev.deadheat.diagnosis.triage.Findings;
 import dev.deadheat.diagnosis.triage.Triage;
 import dev.deadheat.model.Supervisor;
@@ -59,13 +60,15 @@ final class CampaignState implements AutoCloseable {
     symbolizer = new Symbolizer(modules, supervisor::mustStop);
     endings = new RunEndings(settings);
     SearchState earlier = checkpoints.campaign().earlierState();
+    RuntimeState runtime = new RuntimeState(modules);
     known =
         new SharedState(
             new Catalog(
                 new BranchDependence(modules)::feedsBranch, FoundLocks.in(modules, supervisor)),
             new CallCoverage(settings.strategy() == Search.Name.CALLS_INSENSITIVE),
             new TriedOrders(earlier.tried()),
-            settings.shard());
+            settings.shard(),
+            runtime::owns);
     checkpoints.campaign().calls().replay(() -> known.calls().beginRun(CallSink.NONE));
     budget = new Budget(settings);
     base = Plan.of(Policy.nonPreemptive(settings.seed()));
@@ -75,13 +78,13 @@ final class CampaignState implements AutoCloseable {
                 (long) earlier.parts() << Integer.SIZE | settings.shard().index());
     executor =
         new RunExecutor(jobs, RunLimits.first(settings), checkpoints.earlierRuns(), afterRun);
-    executor.takeAsProvisional(new RuntimeState(modules)::holds);
+    executor.takeAsProvisional(runtime::holds);
     executor.limitTime(settings.deadline()::leftToDiagnose);
     triage =
         new Triage(
             executor,
             known.catalog(),
-            symbolizer::frames,
+            new ProgramFacts(symbolizer::frames, runtime::owns),
             base,
             seed,
             settings.expectedStatus(),

@@ -27,7 +27,7 @@ public final class RuntimeState {
       Pattern.compile("^(GOMP_|gomp_|(_Z\\w{1,4})?__kmp)");
   private static final Pattern RUNTIME_VARIABLE =
       Pattern.compile(
-          "^_ZN?(St|9__gnu_cxx|14__gnu_internal|10__cxxabiv1)"
+          "^_ZZ?N?(St|9__gnu_cxx|14__gnu_internal|10__cxxabiv1)"
               + "|^_ZN3std|^_R(N[a-zA-Z])+C(s[0-9a-zA-Z]*_)?3std"
               + "|^(gomp_|__kmp_)");
 
@@ -58,6 +58,11 @@ public final class RuntimeState {
           isInOpenMp ? isOpenMp(heap.allocation().context().site()) : isOfLocale(heap) && !frees;
       case Memory.Stack _, Memory.EndedFrame _, Memory.Other _ -> isInOpenMp;
     };
+  }
+
+  /** Whether it is a variable of a runtime's own. */
+  public boolean owns(Memory memory) {
+    return memory instanceof Memory.Global(Site site) && isRuntimeVariable(site);
   }
 
   /** Whether the site is code of the C++ library that is known to use no atomics. */

@@ -112,6 +112,10 @@ final class FindingWords {
       lines.add(
           "The accesses may be atomic: in machine code an atomic load or store is a plain move. A"
               + " build with debug information can tell.");
+    } else if (weak != null && weak.isInCxxLibrary()) {
+      lines.add(
+          "That order is the C++ library's own. Either the library is at fault, or the program"
+              + " relies on an order that it does not promise.");
     } else if (finding.isUnsure()) {
       lines.add(
           "The memory is the own state of the C++, OpenMP or Rust runtime, which has such races in"

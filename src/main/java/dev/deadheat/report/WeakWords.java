@@ -33,11 +33,11 @@ final class WeakWords {
 
   private static String machines(WeakCause cause) {
     if (cause.showsOnX86()) {
-      return "x86 can show this, as can ARM and POWER.";
+      return "It can happen on x86, as on ARM and POWER.";
     }
     Stream<WeakOrder.Strength> needs = cause.orders().stream().map(WeakOrder::needed);
     return needs.anyMatch(WeakOrder.Strength.STRONG::equals)
-        ? "x86 cannot show this; only ARM or POWER can."
-        : "x86 cannot show this by itself; only ARM, POWER or a compiler can.";
+        ? "It cannot happen on x86; only ARM or POWER can show it."
+        : "No x86 processor shows it by itself; only ARM, POWER or a compiler can.";
   }
 }

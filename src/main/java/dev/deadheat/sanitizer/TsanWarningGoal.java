@@ -198,7 +198,8 @@ public final class TsanWarningGoal implements Goal {
   private String whyNotMet(TsanWarning warning) {
     if (located.contains(warning)) {
       return "Both accesses ran, but the threads never stood before them at once. Something that"
-          + " ThreadSanitizer cannot see may order them.";
+          + " ThreadSanitizer cannot see may order them; or, where memory orders were not"
+          + " checked, atomics that are too weak.";
     }
     return "No run brought it about. It may be mended or impossible, or this may not be the log's"
         + " command, or the build may lack -g.";

@@ -1,6 +1,7 @@
 package dev.deadheat.search;
 
 import dev.deadheat.analysis.calls.CallGraph;
+import dev.deadheat.analysis.orders.WeakTries;
 import dev.deadheat.analysis.races.Catalog;
 import dev.deadheat.model.Labelled;
 import dev.deadheat.model.MemoryModel;
@@ -86,7 +87,7 @@ public record Search(Name name, WeakSearch strategy, PairSearch pairs) {
         new WeakSearch(
             runsBothOrders ? new BothOrders(checked) : checked,
             isWeak,
-            new SplittableRandom(seed + 1));
+            new WeakTries(known.isOfRuntime(), new SplittableRandom(seed + 1)));
     return new Search(name, weak, pairs);
   }
 

@@ -7,7 +7,6 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SplittableRandom;
 
 /**
  * Once a program has shown a weak atomic, has some of another strategy's runs follow memory orders,
@@ -46,10 +45,10 @@ public final class WeakSearch implements Strategy {
   private long turn;
 
   /** If it is not on, it only passes the other's plans on. */
-  WeakSearch(Strategy search, boolean isOn, SplittableRandom random) {
+  WeakSearch(Strategy search, boolean isOn, WeakTries tries) {
     this.search = search;
     this.isOn = isOn;
-    tries = new WeakTries(random);
+    this.tries = tries;
   }
 
   public WeakTries tries() {

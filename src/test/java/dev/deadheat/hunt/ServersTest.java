@@ -83,7 +83,7 @@ class ServersTest {
     String[] words = habits.replace("ADDRESS", address).split(" ", -1);
     Hunt hunt = search("reproduce", client(address, "g d ="), program(server), words);
     checkFound(hunt, "crash");
-    assertThat(hunt.text()).doesNotContain("not checked");
+    assertThat(hunt.text()).doesNotContain("code was not checked");
     assertThat(processesWith(address)).isEmpty();
   }
 

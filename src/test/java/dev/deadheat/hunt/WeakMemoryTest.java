@@ -117,6 +117,30 @@ class WeakMemoryTest {
   }
 
   @Test
+  void aHarmlessRaceWhoseFixLiesInTheCxxLibraryIsUnsure() {
+    Path source =
+        shell()
+            .write(
+                "count.cpp",
+                """
+                #include <memory>
+                #include <thread>
+                int seen;
+                int main() {
+                  auto shared = std::make_shared<int>(1);
+                  std::thread reader([copy = shared]() mutable { seen = *copy; copy.reset(); });
+                  while (shared.use_count() > 1) std::this_thread::yield();
+                  *shared = 2;
+                  reader.join();
+                }
+                """);
+
+    Hunt hunt = hunt(source).expect(0);
+
+    assertThat(hunt.text()).contains("unsure: data race", "shared_ptr_base.h", "C++ library's own");
+  }
+
+  @Test
   void sequentialConsistencyTurnsItOff() {
     hunt("--memory-model", "sc", PUBLISH.build(shell())).expect(0);
     assertThat(hunt("--memory-model", "tso", "./program").expect(2).result().err())

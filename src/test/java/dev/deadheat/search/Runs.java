@@ -32,7 +32,9 @@ final class Runs {
   /** Reads at even sites reach a branch. */
   Runs(Shard shard, Map<Long, Boolean> triedEarlier) {
     Catalog catalog = new Catalog(site -> site.offset() % 2 == 0, new FoundLocks(_ -> Map.of()));
-    known = new SharedState(catalog, new CallCoverage(false), new TriedOrders(triedEarlier), shard);
+    known =
+        new SharedState(
+            catalog, new CallCoverage(false), new TriedOrders(triedEarlier), shard, _ -> false);
   }
 
   Runs() {

@@ -5,6 +5,7 @@ import dev.deadheat.model.plan.Choice;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.run.Memory;
 import dev.deadheat.model.run.OrderLog;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RaceWitness;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +42,7 @@ public final class WeakTries {
 
   private record Try(Plan origin, Chain chain, int rank, long sequence) {}
 
+  private final Predicate<Memory> isOfRuntime;
   private final SplittableRandom random;
   private final LongSet seenRuns = new LongOpenHashSet();
   private final Map<Likeness, Integer> counts = new HashMap<>();
@@ -49,7 +52,12 @@ public final class WeakTries {
   private int promisingLeft;
   private int promisingTried;
 
-  public WeakTries(SplittableRandom random) {
+  /**
+   * The state of a language's runtime gets no choice. It promises its users an order, so a stale
+   * value there would show a fault that is not theirs.
+   */
+  public WeakTries(Predicate<Memory> isOfRuntime, SplittableRandom random) {
+    this.isOfRuntime = isOfRuntime;
     this.random = random;
   }
 
@@ -73,6 +81,7 @@ public final class WeakTries {
       return;
     }
     List<OrderLog.Offer> offers = new ArrayList<>(log.offers());
+    offers.removeIf(offer -> isOfRuntime.test(offer.memory()));
     Collections.shuffle(offers, random);
     for (OrderLog.Offer offer : offers) {
       add(

@@ -3,14 +3,11 @@ package dev.deadheat.diagnosis.orders;
 import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
 import dev.deadheat.model.finding.Effect;
-import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.plan.Context;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Replay;
-import dev.deadheat.model.plan.Site;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 
 /** Finds the fixes of the findings of one hunt that need weak memory. */
 public final class FixFinder {
@@ -22,12 +19,14 @@ public final class FixFinder {
   public record Unfixable(FailingRun run) implements Result {}
 
   private final DiagnosisContext context;
+  private final ProgramFacts facts;
   private final SourceOrders orders;
   private final List<OrderFix> found = new ArrayList<>();
 
-  public FixFinder(DiagnosisContext context, Function<Site, List<Frame>> frames) {
+  public FixFinder(DiagnosisContext context, ProgramFacts facts) {
+    this.facts = facts;
     this.context = context;
-    orders = new SourceOrders(frames);
+    orders = new SourceOrders(facts.frames());
   }
 
   /**
@@ -39,7 +38,7 @@ public final class FixFinder {
   public record Problem(Replay replay, List<Context> steps, List<Plan> seeds) {}
 
   public Result find(Problem problem) {
-    FixSearch search = new FixSearch(context, orders, problem);
+    FixSearch search = new FixSearch(context, facts, orders, problem);
     if (!search.replays()) {
       return new Fixed(OrderFix.UNKNOWN);
     }

@@ -38,6 +38,7 @@ final class FixSearch {
   private static final int TIME_LIMIT_DIVISOR = 5;
 
   private final DiagnosisContext context;
+  private final ProgramFacts facts;
   private final SourceOrders orders;
   private final Replay replay;
   private final List<Context> steps;
@@ -48,7 +49,12 @@ final class FixSearch {
   private @Nullable Supplier<Policy> freshPolicy;
   private @Nullable FailingRun lastShown;
 
-  FixSearch(DiagnosisContext context, SourceOrders orders, FixFinder.Problem problem) {
+  FixSearch(
+      DiagnosisContext context,
+      ProgramFacts facts,
+      SourceOrders orders,
+      FixFinder.Problem problem) {
+    this.facts = facts;
     this.context = context;
     this.orders = orders;
     replay = problem.replay();
@@ -186,7 +192,7 @@ final class FixSearch {
 
   /** Returns whether some run shows the finding under these rules. It is then a known one. */
   private boolean search(MemoryRules rules) {
-    WeakTries tries = new WeakTries(context.random().split());
+    WeakTries tries = new WeakTries(facts.isOfRuntime(), context.random().split());
     for (int i = 0; i < RUNS_TO_REFUTE && freshPolicy != null && budget.hasBudget(); i++) {
       Plan fresh = Plan.of(freshPolicy.get());
       Plan plan =

@@ -44,7 +44,7 @@ final class Nearness {
         _ ->
             context.sites().stream()
                 .flatMap(site -> frames.apply(site).stream())
-                .filter(Frame::isOutsideCxxLibrary)
+                .filter(frame -> !frame.isAtomicWrapper())
                 .toList()
                 .reversed());
   }

@@ -56,7 +56,7 @@ final class SourceOrders {
               frame.file() == null
                   ? sites.get(depth).toString()
                   : frame.file() + ":" + frame.line());
-          isWhole = frame.isOutsideCxxLibrary();
+          isWhole = !frame.isAtomicWrapper();
         }
       }
     }

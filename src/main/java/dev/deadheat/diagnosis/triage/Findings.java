@@ -257,10 +257,14 @@ public final class Findings {
     Replay replay = proof.replay();
     Replay anchored = replay.with(new ScheduleAnchors(namer.anchors(replay), Map.of(), 0));
     WeakCause weak = weakCause(fixes.get(first.sites()));
+    List<Race> told =
+        weak != null && weak.isInCxxLibrary()
+            ? races.stream().map(race -> race.doubted(Race.Doubt.RUNTIME_STATE)).toList()
+            : races;
     findings.add(
         identified(
             new Finding(
-                "", proof.run(), summary, races, null, anchored, TestPlace.NONE, null, weak)));
+                "", proof.run(), summary, told, null, anchored, TestPlace.NONE, null, weak)));
   }
 
   private Finding identified(Finding finding) {

@@ -20,10 +20,10 @@ import dev.deadheat.diagnosis.minimize.SmallInputs;
 import dev.deadheat.diagnosis.minimize.StaleSteps;
 import dev.deadheat.diagnosis.orders.FixFinder;
 import dev.deadheat.diagnosis.orders.OrderFix;
+import dev.deadheat.diagnosis.orders.ProgramFacts;
 import dev.deadheat.model.Phase;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.Effect;
-import dev.deadheat.model.finding.Frame;
 import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Plan;
@@ -44,7 +44,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -84,7 +83,7 @@ public final class Triage {
   public Triage(
       RunExecutor executor,
       Catalog catalog,
-      Function<Site, List<Frame>> frames,
+      ProgramFacts facts,
       Plan base,
       long seed,
       int expectedStatus,
@@ -101,7 +100,7 @@ public final class Triage {
     outsideCheck = new OutsideCheck(context);
     hangCheck = new HangCheck(context);
     furtherCauses = new FurtherCauses(context);
-    fixFinder = new FixFinder(context, frames);
+    fixFinder = new FixFinder(context, facts);
     weakRaces = new WeakRaces(executor, fixFinder);
   }
 

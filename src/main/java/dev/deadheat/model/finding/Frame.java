@@ -16,6 +16,8 @@ public record Frame(
   private static final Pattern SYSTEM_HEADER =
       Pattern.compile("^/usr/(include|lib|bin)/|/include/c\\+\\+/|^/(usr/src/)?rustc");
 
+  private static final Pattern ATOMIC_HEADER =
+      Pattern.compile("/include/c\\+\\+/.*/(atomic|atomic_base\\.h|__atomic/[^/]*)$");
   private static final Pattern RUST_HASH = Pattern.compile("::h\\p{XDigit}{16}$");
 
   private static final Pattern QUALIFIER =
@@ -34,8 +36,13 @@ public record Frame(
         .orElse(stack.isEmpty() ? new Frame("?", null, 0) : stack.getFirst());
   }
 
-  public boolean isOutsideCxxLibrary() {
-    return file == null || !file.contains("/include/c++/");
+  public boolean isInCxxLibrary() {
+    return file != null && file.contains("/include/c++/");
+  }
+
+  /** Whether it is a member of {@code std::atomic}, which only passes its caller's order on. */
+  public boolean isAtomicWrapper() {
+    return file != null && ATOMIC_HEADER.matcher(file).find();
   }
 
   public Frame prebuilt() {

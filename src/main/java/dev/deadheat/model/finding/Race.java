@@ -32,6 +32,10 @@ public record Race(
   public record Side(
       Site site, boolean isWrite, int locksHeld, Activity activity, List<String> code) {}
 
+  public Race doubted(Doubt why) {
+    return new Race(first, second, variable, mayBeAtomics, isMarked, why);
+  }
+
   public SitePair sites() {
     return SitePair.of(first.site(), second.site());
   }

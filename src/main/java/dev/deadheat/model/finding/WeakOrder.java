@@ -35,7 +35,7 @@ public record WeakOrder(
   /** The line that gives the order, even in the header of another library. */
   public Frame place() {
     return stack.stream()
-        .filter(Frame::isOutsideCxxLibrary)
+        .filter(frame -> !frame.isAtomicWrapper())
         .findFirst()
         .orElse(Frame.placeIn(stack));
   }

@@ -21,6 +21,11 @@ public record OrderLog(
     List<Atomic> atomics) {
   public static final OrderLog NONE = new OrderLog(false, 0, List.of(), List.of(), List.of());
 
-  /** {@code writer} is the site of the newest store that the step could miss. */
-  public record Offer(Step step, Choice choice, Site writer) {}
+  /**
+   * A choice that a step could have made.
+   *
+   * @param writer of the newest store that the step could miss
+   * @param memory known only if it is a global
+   */
+  public record Offer(Step step, Choice choice, Site writer, Memory memory) {}
 }

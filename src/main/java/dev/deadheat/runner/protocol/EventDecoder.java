@@ -242,9 +242,10 @@ public final class EventDecoder {
           Choice.numbered(
               event.size << Probe.CHOICE_KIND_SHIFT | Long.numberOfTrailingZeros(options));
       if (offered != null) {
-        offers.add(new OrderLog.Offer(step, offered, sites.apply(event.address)));
+        offers.add(new OrderLog.Offer(step, offered, sites.apply(event.address), memory));
       }
     }
+    memory = new Memory.Other();
   }
 
   private void addWitness(Event event, Step waiting, Step arriving) {

@@ -10,6 +10,7 @@ import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.diagnosis.RunExecutor;
 import dev.deadheat.diagnosis.RunRecord;
+import dev.deadheat.diagnosis.orders.ProgramFacts;
 import dev.deadheat.model.Deadline;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.Effect;
@@ -57,7 +58,16 @@ class TriageTest {
       executor = new RunExecutor(target, Targets.UNRECORDED, 0, () -> {});
       Supervisor supervisor = new Supervisor(() -> false, Deadline.after(null));
       Catalog catalog = new Catalog(_ -> false, FoundLocks.in(modules, supervisor));
-      triage = new Triage(executor, catalog, _ -> List.of(), BASE, 1, 0, supervisor, onFailure);
+      triage =
+          new Triage(
+              executor,
+              catalog,
+              new ProgramFacts(_ -> List.of(), _ -> false),
+              BASE,
+              1,
+              0,
+              supervisor,
+              onFailure);
     }
 
     /** The base plan, and then as many random ones. */
