@@ -3,7 +3,11 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-enum { PAIRS = 2, SLOTS = 1024, ITEMS = 100000 };
+#ifndef ITEMS
+#define ITEMS 100000
+#endif
+
+enum { PAIRS = 2, SLOTS = 1024 };
 
 static struct ring {
     _Alignas(64) atomic_uint head;

@@ -13,7 +13,7 @@ final class WeakWords {
   /** The fix, a line for each atomic, and the machines on which the fault can show. */
   static List<String> of(WeakCause cause) {
     if (cause.orders().isEmpty()) {
-      return List.of("No fix was found in time. Hunt again with more time to get one.");
+      return List.of("No fix was found. If time ran short, hunt again with more.");
     }
     List<String> lines = new ArrayList<>(cause.orders().stream().map(WeakWords::fix).toList());
     lines.add(machines(cause));

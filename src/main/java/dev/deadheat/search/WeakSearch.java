@@ -90,7 +90,7 @@ public final class WeakSearch implements Strategy {
               + tally.steps() * FOLLOWED_STEP_COST
               + tally.switchPoints() * FOLLOWED_SWITCH_POINT_COST;
       balance -= lastCost;
-      tries.learn(plan, outcome);
+      tries.learn(plan, outcome.orders());
     }
   }
 }

@@ -7,7 +7,6 @@ import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.Memory;
 import dev.deadheat.model.run.OrderLog;
-import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RaceWitness;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import it.unimi.dsi.fastutil.longs.LongSet;
@@ -62,8 +61,7 @@ public final class WeakTries {
   }
 
   /** Of a run that followed memory orders. */
-  public void learn(Plan plan, Outcome outcome) {
-    OrderLog log = outcome.orders();
+  public void learn(Plan plan, OrderLog log) {
     int choices = (int) Chain.choicesOf(plan.chains()).filter(Choice::isOfWeakMemory).count();
     if (seenRuns.size() == MOST_RUNS_REMEMBERED) {
       seenRuns.clear();

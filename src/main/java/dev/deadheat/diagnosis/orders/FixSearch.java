@@ -4,6 +4,7 @@ import dev.deadheat.analysis.orders.WeakTries;
 import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
 import dev.deadheat.diagnosis.RunBudget;
+import dev.deadheat.model.Durations;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.WeakOrder.Strength;
 import dev.deadheat.model.plan.Context;
@@ -43,9 +44,9 @@ final class FixSearch {
   private final Replay replay;
   private final List<Context> steps;
   private final List<Plan> seeds;
-  private final RunOptions runOptions;
   private final RunBudget budget;
   private final List<Plan> known = new ArrayList<>();
+  private RunOptions runOptions;
   private @Nullable Supplier<Policy> freshPolicy;
   private @Nullable FailingRun lastShown;
 
@@ -60,11 +61,19 @@ final class FixSearch {
     replay = problem.replay();
     steps = problem.steps();
     seeds = problem.seeds();
-    RunOptions saved = replay.runOptions();
-    runOptions = saved.withTimeLimit(saved.timeLimit().dividedBy(TIME_LIMIT_DIVISOR));
+    runOptions = replay.runOptions();
+    if (replay.symptom().effect() == Effect.HANG) {
+      shortenLimit(Duration.ZERO);
+    }
     budget = new RunBudget(context.executor());
     budget.beginPhase(TIME);
     known.add(replay.plan());
+  }
+
+  private void shortenLimit(Duration needed) {
+    Duration usual = replay.runOptions().timeLimit();
+    Duration enough = usual.dividedBy(TIME_LIMIT_DIVISOR).plus(needed.multipliedBy(2));
+    runOptions = runOptions.withTimeLimit(Durations.min(runOptions.timeLimit(), enough));
   }
 
   /** Whether the replay shows the finding. That run lists the atomics, so this comes first. */
@@ -208,7 +217,7 @@ final class FixSearch {
         known.add(shown(plan, outcome).replay(List.of()).plan());
         return true;
       }
-      tries.learn(plan, outcome);
+      tries.learn(plan, outcome.orders());
     }
     return false;
   }
@@ -245,6 +254,7 @@ final class FixSearch {
     Outcome outcome = context.executor().run(plan.under(rules), runOptions);
     orders.add(outcome.orders().atomics());
     if (freshPolicy == null) {
+      shortenLimit(outcome.tally().elapsed());
       freshPolicy = context.freshPolicies(outcome, context.catalog().sharedSites());
     }
     return outcome;

@@ -7,7 +7,6 @@ import dev.deadheat.binary.Modules;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
-import dev.deadheat.diagnosis.RaceProof;
 import dev.deadheat.diagnosis.RunExecutor;
 import dev.deadheat.diagnosis.RunRecord;
 import dev.deadheat.diagnosis.Symptoms;
@@ -17,9 +16,6 @@ import dev.deadheat.diagnosis.describe.Summaries;
 import dev.deadheat.diagnosis.minimize.Diagnosis;
 import dev.deadheat.diagnosis.minimize.Explainer;
 import dev.deadheat.diagnosis.minimize.SmallInputs;
-import dev.deadheat.diagnosis.minimize.StaleSteps;
-import dev.deadheat.diagnosis.orders.FixFinder;
-import dev.deadheat.diagnosis.orders.OrderFix;
 import dev.deadheat.diagnosis.orders.ProgramFacts;
 import dev.deadheat.model.Phase;
 import dev.deadheat.model.Supervisor;
@@ -37,7 +33,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -69,8 +64,7 @@ public final class Triage {
   private final OutsideCheck outsideCheck;
   private final HangCheck hangCheck;
   private final FurtherCauses furtherCauses;
-  private final FixFinder fixFinder;
-  private final WeakRaces weakRaces;
+  private final WeakFixes weakFixes;
   private final Map<Symptom, Integer> secondLooks = new HashMap<>();
   private final List<FailureCase> cases = new ArrayList<>();
   private final Map<SitePair, Symptom> implicated = new LinkedHashMap<>();
@@ -100,8 +94,7 @@ public final class Triage {
     outsideCheck = new OutsideCheck(context);
     hangCheck = new HangCheck(context);
     furtherCauses = new FurtherCauses(context);
-    fixFinder = new FixFinder(context, facts);
-    weakRaces = new WeakRaces(executor, fixFinder);
+    weakFixes = new WeakFixes(context, facts, supervisor);
   }
 
   /**
@@ -159,7 +152,7 @@ public final class Triage {
             found -> {
               cases.add(
                   new FailureCase(found.diagnosis(), runRecord.run(), null, found.expected()));
-              findFixOfLast();
+              weakFixes.mendLast(cases);
             });
   }
 
@@ -256,8 +249,10 @@ public final class Triage {
     if (alike.isEmpty() || (failures.isEmpty() && deservesSecondLook(run))) {
       return true;
     }
-    if (isFirstWithoutWeakMemory(run, failures)) {
-      return true;
+    if (!failures.isEmpty()
+        && !run.outcome().hasWeakChoice()
+        && failures.stream().allMatch(known -> known.fix() != null)) {
+      return deservesSecondLook(run);
     }
     // Weak memory adds nothing to a failure that comes without it.
     if (failures.stream()
@@ -280,12 +275,6 @@ public final class Triage {
     }
     newRaces.forEach(race -> implicated.putIfAbsent(race, failures.getFirst().symptom()));
     return false;
-  }
-
-  private static boolean isFirstWithoutWeakMemory(FailingRun run, List<FailureCase> failures) {
-    return !failures.isEmpty()
-        && !run.outcome().hasWeakChoice()
-        && failures.stream().allMatch(known -> known.fix() != null);
   }
 
   private boolean deservesSecondLook(FailingRun run) {
@@ -328,40 +317,15 @@ public final class Triage {
       Diagnosis diagnosis =
           new Explainer(context, smallInputs.shrink(run), context.base().policy(), fresh).explain();
       cases.set(cases.size() - 1, new FailureCase(diagnosis, foundAtRun, null, null));
-      findFixOfLast()
-          .filter(other -> !other.outcome().hasWeakChoice())
-          .ifPresent(sequential -> explain(sequential, foundAtRun));
+      weakFixes.mendLast(cases).ifPresent(sequential -> explain(sequential, foundAtRun));
     } else if (!isKnown) {
       cases.add(new FailureCase(Diagnosis.unshrunk(run), foundAtRun, verdict.stall(), null));
     }
   }
 
-  /** Gives the run that shows the failure all the same, if no order mends it. */
-  private Optional<FailingRun> findFixOfLast() {
-    FailureCase last = cases.getLast();
-    if (last.fix() == null) {
-      return Optional.empty();
-    }
-    Diagnosis diagnosis = last.diagnosis();
-    FixFinder.Result result =
-        fixFinder.find(
-            new FixFinder.Problem(
-                diagnosis.run().replay(diagnosis.order()),
-                StaleSteps.contextsIn(diagnosis.trace()),
-                List.of()));
-    if (result instanceof FixFinder.Fixed(OrderFix fix)) {
-      cases.set(cases.size() - 1, last.mendedBy(fix));
-    }
-    return result instanceof FixFinder.Unfixable(FailingRun run)
-        ? Optional.of(run)
-        : Optional.empty();
-  }
-
   /** Finds the fix of each race that needs weak memory, and was proved by that run. */
   public void explainWeakRaces(long lastRun) {
-    for (RaceProof proof : weakRaces.waiting(lastRun)) {
-      supervisor.during(Phase.SHRINKING, () -> weakRaces.explain(proof));
-    }
+    weakFixes.mendRaces(lastRun);
   }
 
   private Supplier<Policy> freshPoliciesFor(FailingRun run) {
@@ -399,25 +363,9 @@ public final class Triage {
   /** Gives every failure and proved race its names, and merges those that have one cause. */
   public Findings findings(Modules modules, Symbolizer symbolizer) {
     Namer namer = new Namer(modules, symbolizer, context.executor().modules());
-    Map<SitePair, RaceProof> proofs = weakRaces.proofs();
-    Map<SitePair, OrderFix> fixes = weakRaces.fixes();
-    Set<SitePair> sequential = new LinkedHashSet<>(proofs.keySet());
-    sequential.removeAll(fixes.keySet());
-    Stream<FailureCase> own =
-        cases.stream()
-            .filter(known -> known.fix() == null || !comesWithoutWeakMemory(known.symptom()))
-            .map(known -> known.withRacesAmong(known.fix() == null ? sequential : proofs.keySet()));
     List<FailureCase> all =
-        Stream.concat(own, plainRuns.casesBesides(symptoms()).stream()).toList();
-    return new Findings(all, proofs, fixes, implicated, namer);
-  }
-
-  private boolean comesWithoutWeakMemory(Symptom symptom) {
-    return cases.stream()
-        .anyMatch(
-            known ->
-                known.fix() == null
-                    && !known.isTimingAssumption()
-                    && known.symptom().resembles(symptom));
+        Stream.concat(weakFixes.standing(cases), plainRuns.casesBesides(symptoms()).stream())
+            .toList();
+    return new Findings(all, context.executor().proofs(), weakFixes.ofRaces(), implicated, namer);
   }
 }

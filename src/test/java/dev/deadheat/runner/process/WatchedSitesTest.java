@@ -34,14 +34,15 @@ class WatchedSitesTest {
 
   @ParameterizedTest
   @CsvSource({
-    "long/sums_and_spins.c,true",
-    "long/sums_and_spins.c,false",
-    "long/ring_of_atomics.c,true",
-    "long/ring_of_atomics.c,false"
+    "src/test/resources/programs/long/sums_and_spins.c,true",
+    "src/test/resources/programs/long/sums_and_spins.c,false",
+    "bench/programs/weak_ring.c,true",
+    "bench/programs/weak_ring.c,false"
   })
   void aPlanMakesTheSameChoicesWithAndWithoutRecording(String name, boolean hasHooks) {
     Path program =
-        Sample.named(name).buildWith(hasHooks ? Shell.CC : "gcc", Toolchain.GCC.in(folder));
+        new Sample(Shell.HOME.resolve(name))
+            .buildWith(hasHooks ? Shell.CC : "gcc", Toolchain.GCC.in(folder), "-DITEMS=5000");
     try (ProcessTarget target = Targets.of(program)) {
       Set<Site> sites = new HashSet<>();
       target.run(
