@@ -43,10 +43,19 @@ add_hook_flags() {
   if [[ $family == gcc ]]; then add_gcc_flags; else add_clang_flags; fi
 }
 
+# A signal handler may share a volatile sig_atomic_t. The import tells the probe that such accesses
+# have hooks of their own, also in a module that has none of them.
+mark_volatile() {
+  ((version >= 11)) || return 0
+  flags+=("$@")
+  if needs_probe; then flags+=('-Wl,-u,__tsan_volatile_read4'); fi
+}
+
 add_gcc_flags() {
   if is_linking; then flags+=("-specs=$home/compiler/hooks.specs"); else flags+=(-fsanitize=thread); fi
   # The warning is that TSan's runtime ignores fences.
   ((version < 11)) || flags+=(-Wno-tsan)
+  mark_volatile --param=tsan-distinguish-volatile=1
   ((version < 10)) || flags+=(-fno-allocation-dce)
   # In gcc's DWARF 5, addr2line 2.40 takes the first header with code for the source file.
   # With -flto the link writes the line table, even if only the objects were built with -g.
@@ -64,6 +73,7 @@ add_clang_flags() {
     flags+=(-fsanitize=thread)
   fi
   flags+=(-mllvm -tsan-instrument-read-before-write)
+  mark_volatile -mllvm -tsan-distinguish-volatile
   # Vectors wider than 16 bytes get no hook.
   flags+=(-fno-vectorize -fno-slp-vectorize)
   # addr2line loses inlined callers in clang's DWARF 5. This does not turn on -g.

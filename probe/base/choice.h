@@ -26,6 +26,10 @@ static inline bool choice_is_made_at(uint32_t choice, enum event_kind step) {
         return step == STEP_READ || step == STEP_ATOMIC_READ || step == STEP_ATOMIC_WRITE;
     case CHOICE_SPURIOUS_FAILURE:
         return step == STEP_ATOMIC_WRITE;
+    case CHOICE_SIGNAL:
+        return true;
+    case CHOICE_ADDRESS_REUSE:
+        return step == STEP_ALLOCATE;
     }
     return false;
 }

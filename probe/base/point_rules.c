@@ -5,21 +5,23 @@
 
 uint16_t next_point_at_site[MAX_POINTS];
 
-struct progress {
-    uint64_t arrivals;
-    bool is_taken, is_done;
-};
-static struct progress progress[MAX_POINTS];
+struct point_progress *progress_across_processes;
+
+static struct point_progress own_progress[MAX_POINTS];
 static const struct point *points;
 static uint32_t point_count;
 
 void point_rules_load(const struct point *planned, uint32_t count) {
     points = planned;
     point_count = count;
-    fill_bytes(progress, 0, count * sizeof *progress);
+    fill_bytes(own_progress, 0, count * sizeof *own_progress);
 }
 
 static bool has(uint32_t index, enum point_flag flag) { return points[index].flags & flag; }
+
+static struct point_progress *progress_of(uint32_t index) {
+    return &(has(index, POINT_ACROSS_PROCESSES) ? progress_across_processes : own_progress)[index];
+}
 
 static bool has_next(uint32_t index) {
     return index + 1 < point_count && points[index + 1].chain == points[index].chain;
@@ -72,29 +74,32 @@ static bool is_for(uint32_t index, struct arrival arrival) {
 static bool matches(const struct pending_points *thread, uint32_t index, struct arrival arrival) {
     const struct point *point = &points[index];
     if (!is_for(index, arrival)) return false;
-    progress[index].arrivals++;
-    if (progress[index].arrivals < point->nth || !points_is_in_context(thread, point)) return false;
+    progress_of(index)->arrivals++;
+    if (progress_of(index)->arrivals < point->nth || !points_is_in_context(thread, point))
+        return false;
     if (point->choice && !choice_is_made_at(point->choice, arrival.kind)) return false;
     if (has(index, POINT_EVERY)) return true;
-    return !progress[index].is_taken && !misses_partner(thread, index, arrival.is_name_shared);
+    return !progress_of(index)->is_taken && !misses_partner(thread, index, arrival.is_name_shared);
 }
 
 void point_rules_arrive(struct pending_points *thread, struct arrival arrival) {
     for (uint32_t link = arrival.first_point; link; link = next_point_at_site[link - 1]) {
         uint32_t index = link - 1;
-        if (progress[index].is_done || thread->count == MAX_POINTS_AT_ONCE) continue;
+        if (progress_of(index)->is_done || thread->count == MAX_POINTS_AT_ONCE) continue;
         if (!matches(thread, index, arrival)) continue;
-        progress[index].is_taken = true;
+        progress_of(index)->is_taken = true;
         thread->indices[thread->count++] = index;
     }
 }
 
 static bool holds_at(const struct pending_points *thread, uint32_t index) {
-    if (progress[index].is_done) return false;
+    if (progress_of(index)->is_done) return false;
     if (has(index, POINT_LAST)) return true;
+    if (thread->awaits_signal && choice_kind_of(points[index].choice) == CHOICE_SIGNAL) return true;
     for (uint32_t earlier = index; has_previous(earlier); earlier--)
-        if (!progress[earlier - 1].is_done && !point_rules_is_at(thread, earlier - 1)) return true;
-    return leads_rendezvous(index) && !progress[index + 1].is_done &&
+        if (!progress_of(earlier - 1)->is_done && !point_rules_is_at(thread, earlier - 1))
+            return true;
+    return leads_rendezvous(index) && !progress_of(index + 1)->is_done &&
            !point_rules_has_met(thread, index);
 }
 
@@ -114,7 +119,7 @@ uint64_t point_rules_hold_rank(const struct pending_points *thread) {
 bool point_rules_is_urgent(const struct pending_points *thread) {
     for (uint32_t i = 0; i < thread->count; i++) {
         uint32_t index = thread->indices[i];
-        if (has(index, POINT_MEET) && !progress[index].is_done) return true;
+        if (has(index, POINT_MEET) && !progress_of(index)->is_done) return true;
     }
     return false;
 }
@@ -134,9 +139,10 @@ struct pending_points *point_rules_pass(struct pending_points *thread) {
         uint32_t index = thread->indices[i];
         // A thread that matches both sides of a rendezvous has passed only the first.
         if (follows_rendezvous(index) && point_rules_is_at(thread, index - 1)) continue;
-        if (!progress[index].is_done && has_next(index) && has(index + 1, POINT_AT_ONCE))
+        if (!progress_of(index)->is_done && has_next(index) && has(index + 1, POINT_AT_ONCE))
             follower = other_at(index + 1, thread, true);
-        progress[index].is_done = true;
+        // A choice for every arrival is never done.
+        progress_of(index)->is_done |= !(points[index].choice && has(index, POINT_EVERY));
     }
     thread->count = 0;
     return follower;
@@ -146,7 +152,7 @@ bool point_rules_give_up(struct pending_points *thread, bool is_whole_chain) {
     uint32_t index = holding_point(thread) - 1;
     if (is_whole_chain) {
         for (uint32_t i = 0; i < point_count; i++)
-            progress[i].is_done |= points[i].chain == points[index].chain;
+            progress_of(i)->is_done |= points[i].chain == points[index].chain;
     } else if (has(index, POINT_EVERY)) {
         // Only this thread leaves the chain. The point goes on holding the others.
         uint32_t kept = 0;
@@ -155,7 +161,7 @@ bool point_rules_give_up(struct pending_points *thread, bool is_whole_chain) {
                 thread->indices[kept++] = thread->indices[i];
         thread->count = kept;
     } else {
-        progress[index].is_done = true;
+        progress_of(index)->is_done = true;
     }
     // That nothing else can run is just what POINT_LAST waits for.
     return is_whole_chain || !has(index, POINT_LAST);

@@ -16,7 +16,16 @@ enum { MAX_POINTS_AT_ONCE = 32 };
 struct pending_points {
     uint32_t count;
     uint16_t indices[MAX_POINTS_AT_ONCE];
+    bool awaits_signal; // that a point's choice names
 };
+
+struct point_progress {
+    uint64_t arrivals;
+    bool is_taken, is_done;
+};
+
+// That of the points with POINT_ACROSS_PROCESSES, in memory that the caller shares and clears.
+extern struct point_progress *progress_across_processes;
 
 struct arrival {
     uint32_t first_point; // at the site, plus 1

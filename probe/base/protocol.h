@@ -43,10 +43,23 @@ enum event_kind {
     STEP_CREATE, // address: the new thread's handle; value: its number
     STEP_JOIN,   // address: the handle of the thread that ended
     STEP_YIELD,  // a sleep, a yield, or a thread's start or end
-    STEP_EXIT,
-    STEP_INIT, // of a lock, condition, semaphore or barrier
+    STEP_EXIT,   // value: the process's id
+    STEP_INIT,   // of a lock, condition, semaphore or barrier
     STEP_DESTROY,
-    STEP_FORK, // value: the rank of the child's first thread
+    STEP_FORK,          // value: the rank of the child's first thread, or 0 if it only executes
+    STEP_CLOSE,         // of a descriptor
+    STEP_CLOSE_ON_EXEC, // a descriptor that lacks this flag is given it
+    STEP_FILE_READ,     // of a file's existence, status or bytes
+    STEP_FILE_WRITE,
+    STEP_ALLOCATE, // address and size: the block, if it was freed only just now
+    STEP_RETURN,   // of a thread from its routine, before its destructors
+
+    // No thread waits before these. Each says more about the step that it comes with, if any.
+    STEP_CALL_ERROR,    // its call's name is that of the error
+    STEP_LIBRARY_LOCK,  // address: a lock that the C library holds during the call
+    STEP_SIGNAL_SOURCE, // value: a signal that is sent, or that a timer will send; size: 2 if often
+    STEP_SIGNAL_MASK,   // value: a bit for each blocked signal, from 1 on
+    STEP_SIGNAL,        // value: the signal whose handler runs before the step
 
     EVENT_CONTEXT = 32,   // context: its number; address: site; value: the caller's context
     EVENT_THREAD,         // value: creator; nth: rank; address: start routine; context: creation
@@ -70,7 +83,22 @@ enum event_kind {
     EVENT_ATOMIC,         // context; size: atomic_kind; value: its atomic_orders as declared
     EVENT_BUSY_SITE = 56, // address: a site whose hook runs very often, and could be elided
     EVENT_SPINNING_SITE,  // address: a site at which a thread was seen to spin
+    EVENT_CALL_NAME,      // context; address and value: the function that it calls, as 16 bytes
+    EVENT_MISUSE,         // as a failure, but the run goes on
 };
+
+// A step in a signal handler has the signal's number above its context.
+enum { CONTEXT_SIGNAL_SHIFT = 24 };
+
+// What is not a process's own memory has addresses too, above those that a program can use. From
+// RUN_WIDE_SPACE on, an address means the same in each process of the run.
+#define DESCRIPTOR_SPACE 0x800000000000ULL
+#define LIBRARY_LOCK_SPACE 0x900000000000ULL
+#define RUN_WIDE_SPACE 0xC00000000000ULL
+#define FILE_SPACE RUN_WIDE_SPACE
+#define PROCESS_SPACE 0xD00000000000ULL
+#define SHARED_MEMORY_SPACE 0xE00000000000ULL
+enum { DESCRIPTOR_STRIDE = 4, MAX_DESCRIPTORS = 1 << 20 };
 
 // The value of a step of kind STEP_SYNC.
 enum sync_role {
@@ -80,6 +108,7 @@ enum sync_role {
     SYNC_WAKES_ONE,
     SYNC_AWAITS_WAKE_UP, // on a condition or a futex
     SYNC_REFUSED,        // a try or a timed wait that did not get its lock
+    SYNC_SENDS_SIGNAL,
 };
 
 // The size of a step on a lock or its like, which reads the object. Other operations have size 1.
@@ -101,6 +130,8 @@ enum memory_kind {
     MEMORY_ENDED_FRAME, // context: the frame, if known; address: offset; value: has its thread
                         // ended
     MEMORY_LIBRARY,     // address and value: the state's name, as 16 bytes of text
+    MEMORY_DESCRIPTOR,  // address: its number
+    MEMORY_SHARED,      // a shared mapping
 };
 
 enum failure_kind {
@@ -113,6 +144,19 @@ enum failure_kind {
     FAILURE_TIMEOUT,
     FAILURE_USE_AFTER_RETURN,
     FAILURE_PARTIAL_DEADLOCK, // of some threads; the others are left out of the report
+    FAILURE_FOREIGN_UNLOCK,   // of a mutex that another thread holds
+    FAILURE_NEEDLESS_UNLOCK,  // of one that nobody holds
+    FAILURE_LOCKED_DESTROY,
+};
+
+// What a program has done that the probe does not see or control.
+enum blind_spot {
+    BLIND_GENERATED_CODE = 1,
+    BLIND_OTHER_ALLOCATOR = 2,
+    BLIND_REAL_TIMER = 4,
+    BLIND_ASYNCHRONOUS_IO = 8,
+    BLIND_MESSAGES = 16,
+    BLIND_MAPPING = 32,
 };
 
 // The probe's own limits. Reaching one ends the run, and is never the program's failure.
@@ -137,12 +181,19 @@ enum { USUAL_SLICE = 200000 };
 enum recording { RECORD_NOTHING, RECORD_DISTINCT, RECORD_EVERY_STEP };
 enum extra { EXTRA_CALLS = 1, EXTRA_BRANCHES = 2, EXTRA_COMPARISONS = 4 };
 enum call_control { CALLS_FREE, CALLS_DELAYED, CALLS_HELD, CALLS_HELD_BY_FUNCTION };
-enum watch_flag { WATCH_SWITCH = 1, WATCH_FOCUS = 2, WATCH_TOLERATE = 4, WATCH_ELIDE = 8 };
+enum watch_flag {
+    WATCH_SWITCH = 1,
+    WATCH_FOCUS = 2,
+    WATCH_TOLERATE = 4,
+    WATCH_ELIDE = 8,
+    WATCH_GUARD = 16,
+};
 enum point_flag {
     POINT_EVERY = 1,
     POINT_MEET = 2,
     POINT_AT_ONCE = 4,
     POINT_LAST = 8,
+    POINT_ACROSS_PROCESSES = 16, // its chain names threads of more than one
 };
 enum switch_cause { SWITCH_PREEMPTED, SWITCH_WAITED, SWITCH_IN_KERNEL, SWITCH_INTERRUPTED };
 
@@ -154,7 +205,13 @@ enum { SWITCH_STARTS_CLIENT = 4, SWITCH_CHOICE_SHIFT = 3 };
 // its kind above its option, and 0 stands for the default option of any kind. Schedules hold these
 // numbers.
 enum { CHOICE_KIND_SHIFT = 16 };
-enum choice_kind { CHOICE_WAKE_UP, CHOICE_STALE_VALUE, CHOICE_SPURIOUS_FAILURE };
+enum choice_kind {
+    CHOICE_WAKE_UP,
+    CHOICE_STALE_VALUE,
+    CHOICE_SPURIOUS_FAILURE,
+    CHOICE_SIGNAL, // the option is the signal that lands before the step
+    CHOICE_ADDRESS_REUSE,
+};
 enum wake_up { WAKE_IN_LINE, WAKE_SPURIOUSLY, WAKE_FIRST };
 
 // The option of a stale value is the number of later stores that the read misses.
@@ -228,6 +285,7 @@ struct tally {
     uint64_t time_skipped, other_work, busy_wakings;
     uint64_t weak_atomics; // executed beside other threads
     uint64_t reads_from;   // a hash of which store each atomic read
+    uint64_t has_handled_signal;
 };
 
 // What code with no hook may have done since the last hook. Each is a bit of a site's mark.
@@ -303,7 +361,7 @@ struct tsan_defaults {
 struct channel {
     uint64_t version, server_pid, module_count;
     uint64_t takes_any_program; // else one that has no hooks must be able to create threads
-    uint64_t makes_code, has_other_allocator, run_pid;
+    uint64_t blind_spots, run_pid;
     _Alignas(64) struct plan plan;
     _Alignas(256) struct tally tally;
     _Alignas(128) struct watch watch;

@@ -21,7 +21,7 @@ static struct {
 
 static siginfo_t last_signal;
 static ucontext_t *interrupted;
-static bool has_had_threads, has_met;
+static bool has_met;
 
 // A preloaded probe is known by a link that will be gone when a core file is opened.
 static void take_real_name(void) {
@@ -70,15 +70,14 @@ void debugger_at_start(void) {
     }
 }
 
-// As Point.admits, by which the story was told. It begins when the first thread is created.
+// As Point.admits, by which the story was told. It begins with the first rival.
 void debugger_before_step(const struct thread *thread) {
-    has_had_threads |= live_count > 1 || thread->step.kind == STEP_CREATE;
     uint64_t site = site_of(thread->step.pc);
     int64_t step = 0;
     for (uint64_t i = 0; site && i < MIN(debugger->point_count, MAX_STORY_POINTS); i++) {
         const struct story_point *point = &debugger->points[i];
         if (point->site != site || (point->thread && point->thread != thread->name)) continue;
-        if (++progress[i].arrivals < point->nth || !has_had_threads || progress[i].is_passed)
+        if (++progress[i].arrivals < point->nth || !has_had_rivals || progress[i].is_passed)
             continue;
         progress[i].is_passed = true;
         step = MAX(step, point->step);

@@ -2,11 +2,13 @@
 
 #include "base/libc_layouts.h"
 #include "detect/child_deaths.h"
+#include "detect/parked_steps.h"
 #include "detect/recorder.h"
 #include "state/contexts.h"
 #include "state/heap.h"
 #include "state/lock_owners.h"
 #include "state/memory.h"
+#include "state/modules.h"
 
 enum direction { DIRECTION_UNKNOWN, DIRECTION_READ, DIRECTION_WRITE };
 enum { PAGE_FAULT_TRAP = 14, PAGE_FAULT_WAS_WRITE = 2 };
@@ -48,6 +50,11 @@ static void report_pending(struct thread *thread) {
 
 _Noreturn static void finish(const struct thread *culprit) {
     EACH_LIVE(thread) if (thread != culprit) report_pending(thread);
+    uint32_t cursor = 0;
+    for (const struct parked_step *parked; (parked = parked_steps_next(&cursor));) {
+        channel_emit((struct event){.kind = EVENT_PENDING});
+        channel_emit_for(parked->process, parked->event);
+    }
     end();
 }
 
@@ -57,7 +64,7 @@ void failure_report_access(struct thread *thread, enum failure_kind kind,
     const struct step *step = &thread->step;
     uintptr_t bad = heap_first_bad_byte(step->address, step->size);
     record_step(thread, UNKNOWN_VALUE);
-    uint32_t context = context_publish(context_of_step(thread));
+    uint32_t context = context_in_event(thread, context_of_step(thread));
     if (memory) channel_emit(*memory);
     if (!memory) memory_describe(bad ? bad : step->address, NULL);
     channel_emit((struct event){.kind = EVENT_FAILURE,
@@ -69,10 +76,23 @@ void failure_report_access(struct thread *thread, enum failure_kind kind,
     finish(thread);
 }
 
+void failure_note_misuse(struct thread *thread, enum failure_kind kind) {
+    if (thread->step.watch_flags & WATCH_GUARD) failure_report_access(thread, kind, NULL);
+    if (!race_rules_is_new(thread->step.pc, kind)) return;
+    channel_emit((struct event){.kind = EVENT_MISUSE,
+                                .size = kind,
+                                .thread = thread->index,
+                                .context = context_in_event(thread, context_of_step(thread))});
+}
+
 void failure_report_signal(struct thread *thread, const siginfo_t *signal,
                            const ucontext_t *machine) {
     begin(signal->si_signo);
     const greg_t *registers = machine->uc_mcontext.gregs;
+    // The hook of an atomic makes the access itself, and records it only afterwards.
+    bool is_in_hook = is_probe(registers[REG_RIP]) && step_is_atomic(&thread->step);
+    if (is_in_hook && !thread->step.is_raw && (uintptr_t)signal->si_addr == thread->step.address)
+        record_step(thread, UNKNOWN_VALUE);
     struct event event = {.kind = EVENT_FAILURE,
                           .size = FAILURE_SIGNAL,
                           .thread = thread->index,
@@ -84,10 +104,10 @@ void failure_report_signal(struct thread *thread, const siginfo_t *signal,
     // After a call through a bad pointer, only the return address says where the thread was.
     bool jumped_wild = event.nth && event.address == (uintptr_t)registers[REG_RIP];
     uintptr_t pc = jumped_wild ? *(uintptr_t *)registers[REG_RSP] : registers[REG_RIP] + 1UL;
-    event.context = context_publish(context_at(thread, pc));
+    event.context = context_in_event(thread, context_at(thread, pc));
     channel_emit(event);
     if (!jumped_wild) {
-        event.context = context_publish(context_unwound());
+        event.context = context_in_event(thread, context_unwound());
         channel_emit(event);
     }
     finish(thread);

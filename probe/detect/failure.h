@@ -11,3 +11,7 @@ _Noreturn void failure_report_signal(struct thread *thread, const siginfo_t *sig
 
 // A deadlock or a timeout. The fork server asks for this report through tally.verdict.
 _Noreturn void failure_report_stuck(enum failure_kind kind);
+
+// The thread's step misuses a mutex. The C library lets that pass, and worse may follow, so the run
+// ends only at a site that the plan guards.
+void failure_note_misuse(struct thread *thread, enum failure_kind kind);

@@ -10,7 +10,8 @@ void race_witness_end_pending(struct thread *thread);
 // False if no parked thread has an access to the step's memory pending.
 bool race_witness_is_possible(const struct step *step);
 
-// Reports each parked thread whose access races with the running thread's.
+// Reports each pending step that races with the running thread's: of a parked thread, in any
+// process, or the one that its signal handler has interrupted.
 void race_witness_check(struct thread *thread);
 
 // The same for the threads that are blocked on the object which this one initialises or destroys.

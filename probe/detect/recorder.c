@@ -5,6 +5,7 @@
 #include "state/heap.h"
 #include "state/hook_elision.h"
 #include "state/memory.h"
+#include "state/shared_memory.h"
 #include "state/sites.h"
 
 enum {
@@ -31,7 +32,6 @@ struct counter {
 static struct counter *counters, *current, *recent[RECENT_COUNTERS];
 static uint32_t *buckets, counter_count = 1, bucket_count = FIRST_BUCKETS;
 static uint64_t seen[SEEN_SIZE], events, atomic_writes;
-static bool has_had_threads;
 
 void record_prepare(void) {
     counters = reserve(0, MAX_COUNTERS * sizeof *counters);
@@ -79,17 +79,21 @@ uint32_t record_count_arrival(const struct thread *thread, uintptr_t pc) {
 void record_arrival(struct thread *thread) {
     thread->step.nth = record_count_arrival(thread, thread->step.pc);
     if (thread->step.nth == BUSY_ARRIVALS) hook_elision_offer(&thread->step);
-    // Whatever main does before it creates a thread comes before all that the thread does.
-    has_had_threads |= live_count > 1 || thread->step.kind == STEP_CREATE;
+}
+
+uint32_t context_in_event(const struct thread *thread, uint32_t context) {
+    return context_publish(context) | thread->handling.signal << CONTEXT_SIGNAL_SHIFT;
 }
 
 struct event step_event(const struct thread *thread, uint32_t context) {
     const struct step *step = &thread->step;
+    if (UNLIKELY(step->call))
+        channel_emit_text((struct event){.kind = EVENT_CALL_NAME, .context = context}, step->call);
     return (struct event){.kind = step->kind,
                           .thread = thread->index,
-                          .address = step->address,
+                          .address = run_wide_address(step->address),
                           .size = MIN(step->size, UINT32_MAX),
-                          .context = context_publish(context),
+                          .context = context_in_event(thread, context),
                           .nth = step->nth};
 }
 
@@ -130,7 +134,7 @@ bool record_passes_over(struct thread *thread, const struct step *step) {
     if (!counter || counter->arrivals == BUSY_ARRIVALS - 1 ||
         thread->steps >= thread->limit_unless_recording || thread->unfinished_write.size ||
         site_may_be_watched(step->pc) || heap_may_object(step->address, step->size) ||
-        (has_had_threads &&
+        (has_had_rivals &&
          (!is_sampled_out(counter, thread, step) || may_lock_or_unlock(thread, step))))
         return false;
     counter->arrivals++;
@@ -177,7 +181,7 @@ static void emit_access(struct thread *thread, struct event event) {
 }
 
 static bool is_worth_recording(const struct thread *thread) {
-    if (!has_had_threads || !is_recording()) return false;
+    if (!has_had_rivals || !is_recording()) return false;
     return channel->plan.recording == RECORD_EVERY_STEP ||
            !is_sampled_out(counter_for(thread->index, thread->step.pc), thread, &thread->step) ||
            may_lock_or_unlock(thread, &thread->step);
@@ -200,6 +204,7 @@ void record_access(struct thread *thread) {
     const struct step *step = &thread->step;
     if (!step->hides_value && (step->kind == STEP_WRITE || step->kind == STEP_ATOMIC_WRITE)) {
         thread->unfinished_write = event;
+        thread->unfinished_address = step->address;
     } else {
         event.value = step->hides_value ? HIDDEN_VALUE : memory_peek(thread, step);
         emit_choice(step);
@@ -209,7 +214,7 @@ void record_access(struct thread *thread) {
 
 void record_finish_write(struct thread *thread) {
     struct event event = thread->unfinished_write;
-    struct step written = {.address = event.address, .size = event.size};
+    struct step written = {.address = thread->unfinished_address, .size = event.size};
     thread->unfinished_write.size = 0;
     event.value = event.size <= 8 ? memory_peek(thread, &written) : UNKNOWN_VALUE;
     emit_access(thread, event);
@@ -221,6 +226,8 @@ void record_step(struct thread *thread, uint64_t value) {
     if (LIKELY(!channel->plan.recording)) return;
     bool is_access = step_is_access(&thread->step);
     if (is_access ? !is_worth_recording(thread) : !is_recording() || !thread->step.pc) return;
+    bool is_on_file = thread->step.kind == STEP_FILE_READ || thread->step.kind == STEP_FILE_WRITE;
+    if (is_on_file && !has_had_rivals && !processes_are_several()) return;
     struct event event = access_event(thread);
     event.value = value;
     emit_choice(&thread->step);
@@ -247,6 +254,20 @@ void record_aside(struct thread *thread, enum event_kind kind, const volatile vo
     struct step step = thread->step;
     thread->step = (struct step){.pc = pc, .address = (uintptr_t)object, .size = 1, .kind = kind};
     record_step(thread, 0);
+    thread->step = step;
+}
+
+void record_also(struct thread *thread, struct step more, uint64_t value) {
+    if (LIKELY(!is_recording()) || !thread->step.pc) return;
+    struct step step = thread->step;
+    more.pc = step.pc;
+    more.nth = step.nth;
+    thread->step = more;
+    struct event event = access_event(thread);
+    event.value = value;
+    emit_choice(&more);
+    events++;
+    channel_emit(event);
     thread->step = step;
 }
 

@@ -30,6 +30,12 @@ void record_refusal(struct thread *thread);
 void record_aside(struct thread *thread, enum event_kind kind, const volatile void *object,
                   uintptr_t pc);
 
+// Records a further kind and object of thread->step, under its site and its arrival.
+void record_also(struct thread *thread, struct step more, uint64_t value);
+
 void record_fresh_memory(uintptr_t address, size_t size);
 
 struct event step_event(const struct thread *thread, uint32_t context);
+
+// Publishes the context, and adds the signal that the thread is handling.
+uint32_t context_in_event(const struct thread *thread, uint32_t context);

@@ -66,6 +66,9 @@ void process_scheduler_begin(void) {
                MIN(processes->run.places_used, MAX_PROCESSES) * sizeof *processes->places);
     fill_bytes(processes->slot_owners, 0, sizeof processes->slot_owners);
     fill_bytes(processes->slot_threads, 0, sizeof processes->slot_threads);
+    fill_bytes(processes->parked, 0, sizeof processes->parked);
+    fill_bytes(processes->point_progress, 0,
+               MIN(channel->plan.point_count, MAX_POINTS) * sizeof *processes->point_progress);
     fill_bytes(&processes->run, 0, sizeof processes->run);
     fill_bytes(&scheduler, 0, sizeof scheduler);
 }
@@ -237,21 +240,26 @@ static void let_one_idle(void) {
     give_token(chosen, GRANT_IDLE);
 }
 
+static struct process *process_of_thread(uint32_t thread) {
+    for (uint64_t i = 0; i < slots_used(); i++)
+        if (processes->slot_threads[i] == thread + 1 && processes->slot_owners[i])
+            return &processes->places[(processes->slot_owners[i] - 1) % MAX_PROCESSES];
+    return thread == processes->run.threads ? first_newcomer() : NULL;
+}
+
 static void pass_round_robin(void) {
-    struct process *next = first_newcomer();
+    uint32_t due = processes->run.due_thread;
+    struct process *next = due ? process_of_thread(due - 1) : NULL;
+    if (!next || !can_take_token(next)) {
+        processes->run.due_thread = 0;
+        next = first_newcomer();
+    }
     if (!next) next = next_that(may_have_work);
     if (next) {
         give_token(next, GRANT_LOOK);
     } else {
         let_one_idle();
     }
-}
-
-static struct process *process_of_thread(uint32_t thread) {
-    for (uint64_t i = 0; i < slots_used(); i++)
-        if (processes->slot_threads[i] == thread + 1 && processes->slot_owners[i])
-            return &processes->places[(processes->slot_owners[i] - 1) % MAX_PROCESSES];
-    return thread == processes->run.threads ? first_newcomer() : NULL;
 }
 
 // Returns whether any was due.

@@ -24,12 +24,26 @@ static void put(struct event event) {
     STORE(channel->ring_head, head + 1);
 }
 
-void channel_emit(struct event event) {
-    if (UNLIKELY(processes->run.last_emitter != own_number)) {
-        processes->run.last_emitter = own_number;
-        put((struct event){.kind = EVENT_PROCESS, .value = own_number});
+void channel_emit_for(uint32_t process, struct event event) {
+    if (UNLIKELY(processes->run.last_emitter != process)) {
+        processes->run.last_emitter = process;
+        put((struct event){.kind = EVENT_PROCESS, .value = process});
     }
     put(event);
+}
+
+void channel_emit(struct event event) { channel_emit_for(own_number, event); }
+
+void channel_emit_text(struct event event, const char *text) {
+    uint64_t words[2] = {0, 0};
+    for (size_t i = 0; text[i] && i < sizeof words; i++) ((char *)words)[i] = text[i];
+    event.address = words[0];
+    event.value = words[1];
+    channel_emit(event);
+}
+
+void channel_note_blind_spot(enum blind_spot spot) {
+    if (controlled) __atomic_or_fetch(&channel->blind_spots, spot, __ATOMIC_RELAXED);
 }
 
 void channel_end_run(void) {

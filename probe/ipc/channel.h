@@ -16,6 +16,14 @@ extern bool controlled;
 // Only the thread that has the turn may call this. Waits while the ring is full.
 void channel_emit(struct event event);
 
+// The same for an event whose addresses and contexts are those of another process.
+void channel_emit_for(uint32_t process, struct event event);
+
+// The same with the first 16 bytes of the text as the address and the value.
+void channel_emit_text(struct event event, const char *text);
+
+void channel_note_blind_spot(enum blind_spot spot);
+
 // Null unless the run is for a debugger.
 extern void (*channel_before_end)(void);
 

@@ -15,7 +15,12 @@ ALWAYS_INLINE uint64_t clock_now(void) { return channel->tally.clock; }
 ALWAYS_INLINE void clock_advance(uint64_t length) { channel->tally.clock += length; }
 
 // Work measures what a run has cost, in accesses. Unlike the clock, it never jumps.
-enum { WORK_OF_A_SWITCH_POINT = 62, WORK_OF_A_SWITCH = 1000, WORK_OF_AN_INTERRUPT = 500000 };
+enum {
+    WORK_OF_A_SWITCH_POINT = 62,
+    WORK_OF_A_SWITCH = 1000,
+    WORK_OF_A_HAND_OVER = 50000,
+    WORK_OF_AN_INTERRUPT = 500000
+};
 
 ALWAYS_INLINE uint64_t work_done(void) {
     const struct tally *tally = &channel->tally;

@@ -17,6 +17,8 @@ uint32_t park_slot_take(void) {
 
 void park_slot_release(uint32_t slot) {
     processes->slot_threads[slot] = 0;
+    for (uint32_t i = 0; i < MIN(processes->run.parked_used, MAX_PARKED_STEPS); i++)
+        if (processes->parked[i].park_slot == slot + 1) processes->parked[i].park_slot = 0;
     STORE(channel->park_slots[slot].parked, false);
     STORE(processes->slot_owners[slot], 0);
 }

@@ -1,11 +1,12 @@
 // What the processes of one run share.
 #pragma once
 
+#include "base/point_rules.h"
 #include "ipc/channel.h"
 
 #include <sys/types.h>
 
-enum { MAX_PROCESSES = 1024 };
+enum { MAX_PROCESSES = 1024, MAX_SHARED_OBJECTS = 4096, MAX_PARKED_STEPS = 64 };
 
 // Added to the rank of a process's first thread, so that it shifts no other thread's name.
 // Schedules hold these numbers, and ThreadName.java tells them by their first digit.
@@ -53,6 +54,21 @@ struct leaving {
     bool is_open;
 };
 
+// A file, a segment or an anonymous mapping that processes can share.
+struct shared_object {
+    uint64_t device, inode;
+};
+
+// A pending step of a process that has given up the run token; see detect/parked_steps.h.
+struct parked_step {
+    uint32_t park_slot; // of its thread, plus 1; 0 in a free entry
+    uint32_t process, locks_held;
+    struct event event;
+    uint64_t site;
+    bool is_raw, is_atomic, is_ignored;
+    struct pending_points points;
+};
+
 struct processes {
     // From Deadheat.
     uint64_t is_script, is_prebuilt, patches_on_request;
@@ -64,6 +80,9 @@ struct processes {
         struct leaving leaving;
         uint32_t threads, numbered, executed, places_used;
         uint32_t last_emitter; // the number of the process that wrote the last event
+        uint32_t objects, parked_used;
+        uint32_t due_thread; // is to run at once, plus 1
+        uint32_t hand_overs; // that a policy has drawn
         pid_t first_program;
         int first_status;
         bool is_shared, has_question, modules_latch;
@@ -71,6 +90,9 @@ struct processes {
     _Alignas(256) struct process places[MAX_PROCESSES];
     uint16_t slot_owners[MAX_LIVE_THREADS];  // a place, plus 1
     uint32_t slot_threads[MAX_LIVE_THREADS]; // a thread's number, plus 1
+    struct shared_object objects[MAX_SHARED_OBJECTS];
+    struct parked_step parked[MAX_PARKED_STEPS];
+    struct point_progress point_progress[MAX_POINTS];
 };
 
 // Private to this process unless children are followed.

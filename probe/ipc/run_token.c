@@ -46,6 +46,11 @@ void run_token_share(void) {
     if (processes_are_several() && clock_now() - slice_began > PROCESS_SLICE) give_up(REQUEST_TURN);
 }
 
+void run_token_hand_over(void) {
+    processes->run.progress++;
+    if (processes_are_several()) give_up(REQUEST_TURN);
+}
+
 bool run_token_idle(struct idle_state *idle_state) {
     own_place->idle_state = *idle_state;
     if (give_up(REQUEST_WORK) != GRANT_IDLE) return false;

@@ -17,6 +17,9 @@ bool run_token_take_arrival(void);
 // Lets the other processes run if this one has used up its time slice.
 void run_token_share(void);
 
+// Lets them run now, beginning with that of the run's due thread.
+void run_token_hand_over(void);
+
 // For a process with nothing to run. Returns true if no other has either, and this one is to move
 // the clock or end a hold. Otherwise it should look for a runnable thread again.
 bool run_token_idle(struct idle_state *idle_state);

@@ -50,9 +50,13 @@ bool access_passes_over(struct thread *thread, const struct step *step) {
 
 // Kept out of line, so that the hooks need no stack frame.
 __attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, enum event_kind kind,
-                                             uintptr_t pc) {
-    struct step step = {
-        .pc = pc, .address = address, .size = size, .kind = kind, .is_bare_hook = true};
+                                             uintptr_t pc, bool is_volatile) {
+    struct step step = {.pc = pc,
+                        .address = address,
+                        .size = size,
+                        .kind = kind,
+                        .is_bare_hook = true,
+                        .is_volatile = is_volatile};
     caller_stack = (uintptr_t)__builtin_dwarf_cfa();
     if (!access_passes_over(self, &step)) access_counted(step);
 }
@@ -78,6 +82,32 @@ void access_copy_source(const void *address, size_t size, uintptr_t pc) {
                               .size = size,
                               .kind = STEP_READ,
                               .completes_copy = true});
+}
+
+void access_library_lock(enum library_lock lock, uintptr_t pc) {
+    access_step((struct step){.pc = pc,
+                              .address = LIBRARY_LOCK_SPACE + lock,
+                              .size = 1,
+                              .kind = STEP_READ,
+                              .hides_value = true,
+                              .library_lock = LIBRARY_LOCK_SPACE + lock});
+}
+
+void access_removal(struct step step, uint64_t module) {
+    if (!is_in_program() || !step.size) return;
+    self->steps++;
+    struct thread *thread = probe_enter();
+    thread->step = step;
+    thread->step.ignored |= thread->ignore_depth > 0;
+    scheduler_step(thread);
+    scheduler_step_done(thread);
+    if (module && channel->plan.recording && has_had_rivals) {
+        channel_emit((struct event){
+            .kind = EVENT_MEMORY, .size = MEMORY_GLOBAL, .address = module << SITE_MODULE_SHIFT});
+        channel_emit((struct event){.kind = EVENT_POINTEE});
+    }
+    record_step(thread, UNKNOWN_VALUE);
+    probe_leave(thread);
 }
 
 static struct step counted_atomic(const volatile void *address, size_t size, enum event_kind kind,

@@ -40,7 +40,15 @@ bool deadlines_next_is_of_sleep(uint64_t deadline) {
     return false;
 }
 
+// The tick of a repeating timer may fall at any step, so to wait for one makes no thread late.
+static bool awaits_tick(void) {
+    return channel->plan.extends_timeouts && channel->watch.alarm_deadline &&
+           channel->watch.alarm_interval && points_await_signal(SIGALRM);
+}
+
 uint64_t deadlines_patience(void) {
+    if (awaits_tick())
+        return channel->watch.alarm_deadline - MIN(channel->watch.alarm_deadline, clock_now());
     uint64_t left = channel->plan.patience - MIN(channel->plan.patience, channel->tally.stalled);
     // A timer cannot be extended, so such a stall ends just before it.
     if (!channel->plan.extends_timeouts) return left;
@@ -49,7 +57,7 @@ uint64_t deadlines_patience(void) {
 
 void deadlines_pass_time(uint64_t length, bool has_holds) {
     if (has_holds) {
-        channel->tally.stalled += length;
+        channel->tally.stalled += awaits_tick() ? 0 : length;
         EACH_LIVE(thread) {
             if (thread->state == THREAD_BLOCKED && is_extended(&thread->wait))
                 thread->wait.deadline += length;

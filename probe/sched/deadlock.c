@@ -50,6 +50,8 @@ static enum fate fate_of(struct thread *start) {
         EACH_LIVE(other) {
             if (!waits_for(waiter, other)) continue;
             if (other == start && waiter != start) return FATE_STUCK;
+            // No program means a handler to wait for the code that it has interrupted.
+            if (other == start && start->handling.signal) return FATE_STUCK;
             if (other == start) fate = FATE_AWAITS_ITSELF;
             if (other->reached_in != search && waits_for_good(other)) pending[count++] = other;
             other->reached_in = search;

@@ -16,6 +16,7 @@ enum kind { KIND_UNKNOWN, KIND_COUNTER, KIND_SET, KIND_SIGNALS, KIND_OUTSIDE };
 
 struct origin {
     uint32_t own_pipe; // its inode, since the C library also closes descriptors unseen
+    uint32_t file;     // see hooks/libc/file_steps.h
     uint8_t kind;
     bool is_linked; // an epoll set that can also be waited for under another number
 };
@@ -82,6 +83,15 @@ void origins_note_own_pipe(const int ends[2]) {
         struct origin *origin = origin_of(ends[i]);
         if (origin) *origin = (struct origin){.own_pipe = file.st_ino};
     }
+}
+
+void origins_note_file(int descriptor, uint32_t file) {
+    struct origin *origin = origin_of(descriptor);
+    if (origin) origin->file = file;
+}
+
+uint32_t origins_file_of(int descriptor) {
+    return (unsigned)descriptor < TRACKED_DESCRIPTORS ? origins[descriptor].file : 0;
 }
 
 void origins_note_member(int epoll_set, int member) {

@@ -2,9 +2,14 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 // Whether something other than this process and its children can make the descriptor ready.
 bool descriptor_is_outside(int descriptor);
+
+// The file that it was opened on; 0 if it has none, or that is not known.
+void origins_note_file(int descriptor, uint32_t file);
+uint32_t origins_file_of(int descriptor);
 
 void origins_note_own_pipe(const int ends[2]);
 void origins_note_member(int epoll_set, int member);

@@ -5,7 +5,7 @@
 #include "sched/descriptor_origins.h"
 #include "state/thread.h"
 
-// The object of every step on a descriptor: two numbers may be ends of one pipe.
+// An object of each step on a descriptor that is no file: two numbers may be ends of one pipe.
 #define ANY_DESCRIPTOR ((const void *)1)
 
 // Set by whatever may have made a descriptor ready.

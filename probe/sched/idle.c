@@ -11,6 +11,7 @@
 #include "sched/outside.h"
 #include "sched/points.h"
 #include "sched/server_mode.h"
+#include "sched/signal_landing.h"
 #include "sched/spin.h"
 #include "sched/time_skip.h"
 
@@ -64,8 +65,10 @@ static bool consults_others(struct idle_state *own) {
                      !someone_awaits_event() && !kernel_blocked_may_wake(true) &&
                      !threads_unknown();
     own->is_stuck = is_closed && !own->has_holds;
-    // No other process can bring about what such a hold waits for.
-    return (is_closed && own->has_holds) || run_token_idle(own);
+    if (is_closed && own->has_holds && !points_await_other_process()) return true;
+    // Others that poll for a held thread would otherwise take long to use up its hold.
+    if (own->has_holds) channel->tally.other_work += WORK_OF_A_HAND_OVER;
+    return run_token_idle(own);
 }
 
 // Asking the kernel costs more than the switch. A run that breaks one hold after another, with
@@ -139,6 +142,9 @@ struct thread *idle(const struct thread *last) {
 
     bool awaits_event = now.is_outside || (is_endless && someone_awaits_event());
     if (is_endless && !awaits_event) failure_report_stuck(FAILURE_DEADLOCK);
+    // The signal that the threads wait for has come already, and no other is on its way.
+    if (is_endless && has_landed_signal && !now.is_outside && !client)
+        failure_report_stuck(FAILURE_TIMEOUT);
     if (!has_holds) deadlock_check_at_idle();
     if (awaits_event) {
         wait_in_real_time(now.until_deadline, has_holds);

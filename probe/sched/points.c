@@ -1,19 +1,42 @@
 #include "sched/points.h"
 
+#include "base/choice.h"
+#include "detect/parked_steps.h"
 #include "sched/hold_budget.h"
 #include "state/modules.h"
+#include "state/shared_memory.h"
 
 static struct thread *thread_of(const struct pending_points *points) {
     return (struct thread *)((char *)points - offsetof(struct thread, points));
 }
 
+// Null unless the points are those of a thread in another process.
+static const struct parked_step *parked_step_of(const struct pending_points *points) {
+    uintptr_t offset = (uintptr_t)points - (uintptr_t)processes->parked;
+    return offset < sizeof processes->parked
+               ? &processes->parked[offset / sizeof *processes->parked]
+               : NULL;
+}
+
 struct pending_points *points_next_thread(uint32_t *cursor) {
-    return *cursor < live_count ? &live[(*cursor)++]->points : NULL;
+    if (*cursor < live_count) return &live[(*cursor)++]->points;
+    uint32_t entry = *cursor - live_count;
+    struct parked_step *parked = parked_steps_next(&entry);
+    *cursor = live_count + entry;
+    return parked ? &parked->points : NULL;
+}
+
+static struct step run_wide_step(const struct pending_points *points) {
+    const struct parked_step *parked = parked_step_of(points);
+    if (parked) return parked_step_seen_here(parked);
+    struct step step = thread_of(points)->step;
+    step.address = run_wide_address(step.address);
+    return step;
 }
 
 bool points_can_meet(const struct pending_points *a, const struct pending_points *b) {
-    const struct step *one = &thread_of(a)->step, *other = &thread_of(b)->step;
-    return !step_is_access(one) || !step_is_access(other) || steps_overlap(one, other);
+    struct step one = run_wide_step(a), other = run_wide_step(b);
+    return !step_is_access(&one) || !step_is_access(&other) || steps_overlap(&one, &other);
 }
 
 bool points_is_in_context(const struct pending_points *points, const struct point *point) {
@@ -28,6 +51,13 @@ bool points_is_in_context(const struct pending_points *points, const struct poin
 void points_arrive(struct thread *thread, const struct site *site) {
     point_rules_arrive(&thread->points,
                        (struct arrival){site->first_point, thread->step.kind, thread->name, false});
+    int signal = points_signal(thread);
+    STORE(thread->points.awaits_signal, signal != 0);
+    if (signal && thread_has_deferred(thread, signal)) thread->points.awaits_signal = false;
+}
+
+int points_signal(const struct thread *thread) {
+    return (int)choice_option_of(point_rules_choice(&thread->points, CHOICE_SIGNAL));
 }
 
 // The scheduler asks this of every thread at every decision, and few are at a point.
@@ -51,9 +81,30 @@ static struct thread *first_to_yield(void) {
 
 bool points_hold_any(void) { return first_to_yield() != NULL; }
 
+bool points_await_other_process(void) {
+    EACH_LIVE(thread) {
+        for (uint32_t i = 0; i < thread->points.count; i++) {
+            bool is_across =
+                channel->points[thread->points.indices[i]].flags & POINT_ACROSS_PROCESSES;
+            if ((is_across || thread->points.awaits_signal) && points_hold(thread)) return true;
+        }
+    }
+    return false;
+}
+
+bool points_await_signal(int signal) {
+    EACH_LIVE(thread) {
+        if (thread->points.awaits_signal && points_signal(thread) == signal && points_hold(thread))
+            return true;
+    }
+    return false;
+}
+
 struct thread *points_pass(struct thread *thread) {
     struct pending_points *follower = point_rules_pass(&thread->points);
-    return follower ? thread_of(follower) : NULL;
+    const struct parked_step *parked = follower ? parked_step_of(follower) : NULL;
+    if (parked) processes->run.due_thread = parked->event.thread + 1;
+    return follower && !parked ? thread_of(follower) : NULL;
 }
 
 void points_release_one(void) {

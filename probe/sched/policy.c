@@ -51,11 +51,15 @@ struct thread *priority_highest(struct candidates candidates) {
     return best;
 }
 
+// Two descriptors may be the ends of one pipe.
+static bool conflict(const struct step *a, const struct step *b) {
+    if (step_is_on_descriptor(a) && step_is_on_descriptor(b)) return true;
+    return a->address && steps_overlap(a, b) && !(step_only_reads(a) && step_only_reads(b));
+}
+
 void priority_redraw_conflicting(struct candidates candidates, const struct thread *chosen) {
     for (uint32_t i = 0; i < candidates.count; i++) {
         struct thread *other = candidates.threads[i];
-        if (other != chosen && other->step.address && steps_overlap(&other->step, &chosen->step) &&
-            !(step_only_reads(&other->step) && step_only_reads(&chosen->step)))
-            priority_draw(other);
+        if (other != chosen && conflict(&other->step, &chosen->step)) priority_draw(other);
     }
 }

@@ -96,16 +96,18 @@ bool replay_is_playing(void) {
 
 bool replay_is_at_end(void) { return next_saved()->position == INT64_MAX; }
 
-uint64_t replay_step_limit(const struct thread *thread) {
+static uint64_t step_limit(const struct thread *thread, bool stops_at_choice) {
     const struct saved_switch *due = next_saved();
     uint64_t operations = due->position >> POSITION_SHIFT;
     if (operations != thread->operations) return operations > thread->operations ? NEVER : 0;
     return thread->steps_at_operation + (due->position & ACCESSES_MASK) +
-           (cause_of(due) != SWITCH_PREEMPTED);
+           (cause_of(due) != SWITCH_PREEMPTED && !(stops_at_choice && choice_of(due)));
 }
 
+uint64_t replay_attention(const struct thread *thread) { return step_limit(thread, true); }
+
 bool replay_switches_now(const struct thread *thread) {
-    return replay_is_playing() && thread->steps >= replay_step_limit(thread);
+    return replay_is_playing() && thread->steps >= step_limit(thread, false);
 }
 
 void replay_diverge(void) { channel->tally.diverged_at = processes->run.played + 1; }

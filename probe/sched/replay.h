@@ -24,8 +24,9 @@ bool replay_is_playing(void);
 // Whether all that is left is the switch which never comes, and so keeps the last thread running.
 bool replay_is_at_end(void);
 
-// The count of steps at which the thread loses the turn; and whether it has come to that.
-uint64_t replay_step_limit(const struct thread *thread);
+// The count of steps at which the thread loses the turn or makes a choice; and whether it loses the
+// turn now.
+uint64_t replay_attention(const struct thread *thread);
 bool replay_switches_now(const struct thread *thread);
 
 // The saved successor, once it is runnable; null if the run has diverged.

@@ -2,6 +2,7 @@
 
 #include "detect/debugger.h"
 #include "detect/failure.h"
+#include "detect/parked_steps.h"
 #include "detect/race_witness.h"
 #include "detect/recorder.h"
 #include "detect/stack_guard.h"
@@ -15,12 +16,14 @@
 #include "sched/deadlock.h"
 #include "sched/descriptors.h"
 #include "sched/fairness.h"
+#include "sched/hand_overs.h"
 #include "sched/idle.h"
 #include "sched/kernel_blocked.h"
 #include "sched/points.h"
 #include "sched/policy.h"
 #include "sched/replay.h"
 #include "sched/server_mode.h"
+#include "sched/signal_landing.h"
 #include "sched/slice.h"
 #include "sched/spin.h"
 #include "sched/time_skip.h"
@@ -44,6 +47,7 @@ static bool others_changed;
 void scheduler_start(struct thread *main_thread) {
     running = main_thread;
     weak_memory_start();
+    progress_across_processes = processes->point_progress;
     point_rules_load(channel->points, channel->plan.point_count);
     file_times_begin_run();
     slice_begin(main_thread);
@@ -88,6 +92,7 @@ static struct thread *choose_among_runnable(struct thread *last, bool last_yield
 }
 
 static struct thread *choose(struct thread *last, bool last_yields) {
+    hand_over_if_due();
     if (last_yields) run_token_share();
     fairness_begin(last, last_yields);
     if (last_yields && is_runnable(last)) priority_lower(last);
@@ -99,6 +104,8 @@ static struct thread *choose(struct thread *last, bool last_yields) {
         if (descriptors_touched || last_yields) descriptors_wake_ready();
         points_charge_work();
         call_breakpoints_charge_work();
+        struct thread *due = hand_over_take_due_thread();
+        if (due) preferred = due;
         struct thread *next = choose_among_runnable(last, last_yields);
         if (!next) next = idle(last);
         if (next) return next;
@@ -130,9 +137,12 @@ static struct thread *decide(struct thread *last, enum switch_cause cause, bool 
     if (UNLIKELY(follows_orders) && (has_arrived || cause >= SWITCH_IN_KERNEL))
         weak_memory_lose_sight(last);
     if (calls_are_followed) call_pairs_end_turn(last);
+    bool has_other_processes = processes_are_several();
+    if (UNLIKELY(has_other_processes)) parked_steps_publish();
     struct thread *next = NULL;
     if (replay_is_playing()) next = has_arrived ? replay_play_due() : replay_next(last, cause);
     if (!next) next = choose(last, last_yields);
+    if (UNLIKELY(has_other_processes)) parked_steps_withdraw();
     check_decision(last, next, began);
     preferred = NULL;
     others_changed = false;
@@ -187,8 +197,10 @@ static void consider_switch(struct thread *thread, bool is_switch_point) {
     bool yields = slice_is_over(thread, is_switch_point);
     bool is_preempted = !yields && is_switch_point &&
                         policy_preempts_at(channel->tally.switch_points, others_changed);
-    if (!yields && !is_preempted && !preferred && !thread->points.count && !thread->held_until)
+    if (!yields && !is_preempted && !preferred && !thread->points.count && !thread->held_until &&
+        !hand_over_is_due())
         return;
+    if (is_preempted) hand_over_draw(thread);
     if (is_preempted && policy->preempt) policy->preempt(thread);
     if (!spin_is_spinning(thread)) spin_note_progress();
     offer_turn(thread, yields);
@@ -209,27 +221,30 @@ void scheduler_step(struct thread *thread) {
     }
     const struct site *site = site_find(step->pc);
     step->watch_flags = site ? site->flags : 0;
-    bool is_switch_point = step->kind > STEP_WRITE || (step->watch_flags & WATCH_SWITCH);
+    if (UNLIKELY(thread->handling.signal)) landing_note_arrival(thread);
+    has_had_rivals |= step->kind == STEP_CREATE || step->kind == STEP_FORK;
+    bool is_switch_point = step_is_operation(step) || (step->watch_flags & WATCH_SWITCH);
     channel->tally.switch_points += is_switch_point;
-    if (step->kind > STEP_WRITE) {
+    if (step_is_operation(step)) {
         thread->operations++;
         thread->steps_at_operation = thread->steps;
         if (step->kind <= STEP_ATOMIC_WRITE) clock_advance(ATOMIC_TIME);
     }
     if (channel->plan.recording || follows_orders) record_arrival(thread);
     if (UNLIKELY(follows_orders)) weak_memory_arrive(thread);
-    if (step_is_access(step) || step_uses_object(step)) race_witness_check(thread);
+    race_witness_check(thread);
     if (site && site->first_point) points_arrive(thread, site);
     if (UNLIKELY(calls_entered)) call_pairs_catch_up(thread);
     if (UNLIKELY(replay_is_playing())) {
         while (replay_switches_now(thread)) offer_turn(thread, false);
     } else if (live_count > 1 || thread->points.count || slice_check_is_due() ||
-               processes_are_several()) {
+               processes_are_several() || hand_over_is_due()) {
         consider_switch(thread, is_switch_point);
     }
     thread->held_until = 0;
     check_for_deadlock(thread);
     if (UNLIKELY(debugger)) debugger_before_step(thread);
+    if (UNLIKELY(has_signal_handlers)) landing_before_step(thread);
 }
 
 bool scheduler_passes_over(struct thread *thread, const struct step *step) {
@@ -270,15 +285,12 @@ void scheduler_step_done(struct thread *thread) {
     }
 }
 
-static void operation(struct thread *thread, enum event_kind kind, const volatile void *object,
-                      size_t size, uintptr_t pc) {
-    thread->step = (struct step){.pc = pc,
-                                 .address = (uintptr_t)object,
-                                 .size = size,
-                                 .kind = kind,
-                                 .ignored = size == OBJECT_WORD && thread->ignore_depth};
+void scheduler_take(struct thread *thread, struct step step) {
+    step.ignored =
+        thread->ignore_depth && (step.size == OBJECT_WORD || step_is_on_descriptor(&step));
+    thread->step = step;
     thread->steps++;
-    thread->address_sum += (uintptr_t)object;
+    thread->address_sum += step.address;
     turn_count_steps(thread);
     clock_advance(OPERATION_TIME);
     scheduler_step(thread);
@@ -286,12 +298,15 @@ static void operation(struct thread *thread, enum event_kind kind, const volatil
 
 void scheduler_operation(struct thread *thread, enum event_kind kind, const volatile void *object,
                          uintptr_t pc) {
-    operation(thread, kind, object, 1, pc);
+    scheduler_take(thread,
+                   (struct step){.pc = pc, .address = (uintptr_t)object, .size = 1, .kind = kind});
 }
 
 void scheduler_use(struct thread *thread, enum event_kind kind, const volatile void *object,
                    uintptr_t pc) {
-    operation(thread, kind, object, OBJECT_WORD, pc);
+    scheduler_take(
+        thread,
+        (struct step){.pc = pc, .address = (uintptr_t)object, .size = OBJECT_WORD, .kind = kind});
 }
 
 void scheduler_instant(struct thread *thread, enum event_kind kind, const volatile void *object,
@@ -322,11 +337,13 @@ void scheduler_interrupt(struct thread *thread, uintptr_t pc) {
 uint64_t scheduler_step_limit(const struct thread *thread) {
     bool is_playing = replay_is_playing();
     bool is_watched = thread->spin.laps_watched && !is_playing && live_count > 1;
-    if (preferred || calls_entered || is_watched || thread->sampling.site) return 0;
+    if (preferred || calls_entered || is_watched || thread->sampling.site ||
+        thread->handling.interrupted || hand_over_is_due())
+        return 0;
     uint64_t attention = timers_deadline, now = clock_now();
     if (!is_playing) attention = MIN(attention, slice_inspection_time());
     uint64_t limit = thread->steps + MIN(attention - MIN(attention, now), MOST_STEPS_UNSEEN);
-    return is_playing ? MIN(limit, replay_step_limit(thread)) : limit;
+    return is_playing ? MIN(limit, replay_attention(thread)) : limit;
 }
 
 void scheduler_take_over(void) {

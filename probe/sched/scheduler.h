@@ -33,6 +33,7 @@ void scheduler_step(struct thread *thread);
 void scheduler_step_done(struct thread *thread);
 
 // Counts a step that is no memory access, and schedules it as scheduler_step does.
+void scheduler_take(struct thread *thread, struct step step);
 void scheduler_operation(struct thread *thread, enum event_kind kind, const volatile void *object,
                          uintptr_t pc);
 

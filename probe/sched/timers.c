@@ -4,6 +4,7 @@
 #include "ipc/clock.h"
 #include "sched/descriptors.h"
 #include "sched/kernel_blocked.h"
+#include "sched/points.h"
 
 #include <sys/mman.h>
 
@@ -77,6 +78,9 @@ void timers_fire(void) {
         kill_process(SYS(SYS_getpid), SIGALRM);
         await_signal_delivery();
         descriptors_touched = true;
+        // The kernel has chosen its thread, and the others have waited in vain.
+        EACH_LIVE(thread)
+        if (points_signal(thread) == SIGALRM) thread->points.awaits_signal = false;
     }
     timers_deadline = channel->watch.alarm_deadline ? channel->watch.alarm_deadline : NEVER;
     for (const struct entry *entry = entries; entry < entries + entry_count; entry++) {

@@ -63,7 +63,8 @@ void order_after_step(struct thread *thread, enum event_kind kind, uintptr_t obj
     if (kind == STEP_LOCK || kind == STEP_READ_LOCK || kind == STEP_JOIN || kind == STEP_SYNC)
         acquire_from(thread, object);
     if (kind == STEP_UNLOCK || kind == STEP_SYNC) release_to(thread, object);
-    if (kind == STEP_IO) order_runtime_call(thread);
+    if (kind == STEP_IO || (kind >= STEP_CLOSE && kind <= STEP_FILE_WRITE))
+        order_runtime_call(thread);
 }
 
 void order_before_step(struct thread *thread) {

@@ -9,6 +9,7 @@ enum {
     RED_ZONE = 32,
     WIDEST_POISON = 1 << 16,
     CLASSES = 160,
+    REMEMBERED_FREES = 8,
     QUARANTINE_BYTES = 64 << 20,
     RETURNED_FROM = 1 << 20,
     HUGE_PAGE = 2 << 20,
@@ -28,6 +29,10 @@ static uintptr_t arena_top = HEAP_START;
 static struct span *open_spans[CLASSES];
 static struct block *reusable[CLASSES], *oldest_freed, *newest_freed;
 static size_t quarantined;
+
+// For each class, a ring of the blocks that were freed last.
+static struct block *last_freed[CLASSES][REMEMBERED_FREES];
+static uint8_t frees[CLASSES];
 
 void heap_prepare(void) {
     reserve(HEAP_START, HEAP_SIZE + HEAP_SIZE / 8);
@@ -93,18 +98,23 @@ static struct block *take_slot(uint32_t size_class) {
     return span ? &span->blocks[span->used++] : NULL;
 }
 
-struct block *heap_allocate(size_t size, size_t alignment) {
-    if (size > HEAP_SIZE / 2 || alignment > HEAP_SIZE / 4) return NULL;
-    uint32_t size_class = class_of(size + RED_ZONE + (alignment > 16 ? alignment : 0));
-    latch_take(&heap_latch);
-    struct block *block = take_slot(size_class);
-    latch_drop(&heap_latch);
-    if (!block) return NULL;
+// CLASSES if it is too large.
+static uint32_t class_for(size_t size, size_t alignment) {
+    if (size > HEAP_SIZE / 2 || alignment > HEAP_SIZE / 4) return CLASSES;
+    return class_of(size + RED_ZONE + (alignment > 16 ? alignment : 0));
+}
 
+// A block that is used again at once keeps its place in the quarantine, and is passed over there.
+static struct block *give_out(struct block *block, size_t size, size_t alignment) {
+    uint32_t size_class = class_for(size, alignment);
     uintptr_t slot = slot_of(block), start = round_up(slot, MAX(alignment, 16));
     uintptr_t end = start + size, whole_words_end = end & ~7UL;
-    *block = (struct block){
-        .start = start, .size = size, .size_class = size_class, .is_recycled = block->is_freed};
+    *block = (struct block){.start = start,
+                            .next = block->next,
+                            .size = size,
+                            .size_class = size_class,
+                            .is_recycled = block->is_freed,
+                            .is_quarantined = block->is_quarantined};
     paint(slot, start, SHADOW_RED_ZONE);
     if (block->is_recycled) paint(start, whole_words_end, 0);
     paint(whole_words_end, MIN(slot + size_of_class(size_class), whole_words_end + WIDEST_POISON),
@@ -113,10 +123,38 @@ struct block *heap_allocate(size_t size, size_t alignment) {
     return block;
 }
 
+struct block *heap_allocate(size_t size, size_t alignment) {
+    uint32_t size_class = class_for(size, alignment);
+    if (size_class == CLASSES) return NULL;
+    latch_take(&heap_latch);
+    struct block *block = take_slot(size_class);
+    latch_drop(&heap_latch);
+    return block ? give_out(block, size, alignment) : NULL;
+}
+
+struct block *heap_last_freed(size_t size, size_t alignment) {
+    uint32_t size_class = class_for(size, alignment);
+    for (uint8_t age = 1; size_class < CLASSES && age <= REMEMBERED_FREES; age++) {
+        struct block *block =
+            last_freed[size_class][(uint8_t)(frees[size_class] - age) % REMEMBERED_FREES];
+        if (block && block->is_freed && block->is_quarantined) return block;
+    }
+    return NULL;
+}
+
+struct block *heap_reuse(struct block *block, size_t size, size_t alignment) {
+    latch_take(&heap_latch);
+    block = block->is_quarantined ? give_out(block, size, alignment) : NULL;
+    latch_drop(&heap_latch);
+    return block ? block : heap_allocate(size, alignment);
+}
+
 static void recycle_oldest(void) {
     struct block *block = oldest_freed;
     oldest_freed = block->next;
     quarantined -= size_of_class(block->size_class);
+    block->is_quarantined = false;
+    if (!block->is_freed) return;
     if (block->size >= RETURNED_FROM)
         SYS(SYS_madvise, round_up(block->start, 4096), (block->size - 4096) & -4096UL,
             MADV_DONTNEED);
@@ -125,13 +163,17 @@ static void recycle_oldest(void) {
 }
 
 void heap_release(struct block *block) {
-    block->is_freed = true;
-    block->next = NULL;
     paint(block->start, round_up(block->start + block->size, 8), SHADOW_FREED);
     latch_take(&heap_latch);
-    *(oldest_freed ? &newest_freed->next : &oldest_freed) = block;
-    newest_freed = block;
-    quarantined += size_of_class(block->size_class);
+    block->is_freed = true;
+    last_freed[block->size_class][frees[block->size_class]++ % REMEMBERED_FREES] = block;
+    if (!block->is_quarantined) {
+        block->is_quarantined = true;
+        block->next = NULL;
+        *(oldest_freed ? &newest_freed->next : &oldest_freed) = block;
+        newest_freed = block;
+        quarantined += size_of_class(block->size_class);
+    }
     while (quarantined > QUARANTINE_BYTES && oldest_freed != block) recycle_oldest();
     latch_drop(&heap_latch);
 }

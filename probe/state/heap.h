@@ -13,7 +13,7 @@ enum { SHADOW_RED_ZONE = -1, SHADOW_FREED = -2 };
 struct block {
     uintptr_t start;
     struct block *next;
-    uint64_t size : 46, is_freed : 1, is_recycled : 1, size_class : 8;
+    uint64_t size : 46, is_freed : 1, is_recycled : 1, is_quarantined : 1, size_class : 8;
     uint32_t allocation, release; // contexts
     uint32_t allocator, releaser; // threads
 };
@@ -31,6 +31,13 @@ uintptr_t heap_top(void);
 
 // Null if there is no room.
 struct block *heap_allocate(size_t size, size_t alignment);
+
+// The block of about this size that was freed last, and has not been given out again; or null.
+struct block *heap_last_freed(size_t size, size_t alignment);
+
+// Gives that block out at once, as a real allocator would.
+struct block *heap_reuse(struct block *block, size_t size, size_t alignment);
+
 void heap_release(struct block *block);
 
 // Null if no block starts here.

@@ -57,6 +57,12 @@ void owners_release(struct thread *thread, const volatile void *lock) {
     EACH_LIVE(other) owners_are_uncertain |= forget(other, lock);
 }
 
+bool owners_may_hold(const struct thread *thread, const volatile void *lock) {
+    for (uint32_t i = 0; i < thread->known_lock_count; i++)
+        if (thread->known_locks[i].lock == lock) return true;
+    return thread->locks_held > thread->known_lock_count;
+}
+
 bool owners_note_end(const struct thread *thread) {
     for (uint32_t i = 0; i < thread->known_lock_count && abandoned_count < MAX_ABANDONED; i++)
         abandoned[abandoned_count++] = (struct abandoned){thread->known_locks[i], thread->tid};

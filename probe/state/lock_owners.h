@@ -10,6 +10,9 @@ extern bool owners_are_uncertain;
 void owners_acquire(struct thread *thread);
 void owners_release(struct thread *thread, const volatile void *lock);
 
+// False if the thread surely has not taken the lock while under control.
+bool owners_may_hold(const struct thread *thread, const volatile void *lock);
+
 // Returns whether the thread has left a lock held.
 bool owners_note_end(const struct thread *thread);
 

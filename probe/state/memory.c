@@ -4,6 +4,7 @@
 #include "state/heap.h"
 #include "state/modules.h"
 #include "state/patches.h"
+#include "state/shared_memory.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -43,7 +44,7 @@ void memory_put_back(const struct thread *thread, const struct step *step, uint6
 }
 
 bool memory_is_mapped(uintptr_t address) {
-    return heap_contains(address) || is_permanent(address) ||
+    return heap_contains(address) || is_permanent(address) || is_run_wide(address) ||
            SYS(SYS_msync, address - address % PAGE, PAGE, MS_ASYNC) != -ENOMEM;
 }
 
@@ -64,13 +65,6 @@ static void describe_block(const struct block *block, uintptr_t address) {
     if (block->is_freed)
         channel_emit(
             (struct event){.kind = EVENT_FREED, .context = release, .thread = block->releaser});
-}
-
-static void describe_state(const char *name) {
-    uint64_t text[2] = {0, 0};
-    for (size_t i = 0; name[i] && i < sizeof text; i++) ((char *)text)[i] = name[i];
-    channel_emit((struct event){
-        .kind = EVENT_MEMORY, .size = MEMORY_LIBRARY, .address = text[0], .value = text[1]});
 }
 
 // A compiled function notes the bottom of its frame, and a rewritten one the top.
@@ -95,7 +89,16 @@ static struct event stack_event(const struct thread *owner, uintptr_t address) {
 
 void memory_describe(uintptr_t address, const char *state) {
     if (!state && memory_library_state_at) state = memory_library_state_at(address);
-    if (state) return describe_state(state);
+    if (state)
+        return channel_emit_text((struct event){.kind = EVENT_MEMORY, .size = MEMORY_LIBRARY},
+                                 state);
+    if (step_is_on_descriptor(&(struct step){.address = address}))
+        return channel_emit(
+            (struct event){.kind = EVENT_MEMORY,
+                           .size = MEMORY_DESCRIPTOR,
+                           .address = (address - DESCRIPTOR_SPACE) / DESCRIPTOR_STRIDE});
+    if (is_run_wide(run_wide_address(address)))
+        return channel_emit((struct event){.kind = EVENT_MEMORY, .size = MEMORY_SHARED});
     const struct block *block = heap_block_near(address);
     if (block) return describe_block(block, address);
     struct event event = {.kind = EVENT_MEMORY, .address = site_of(address + 1)};

@@ -62,6 +62,9 @@ static struct module describe(const struct dl_phdr_info *info) {
         }
     }
     module.instrumented = dynamic_needs_probe(info);
+    static const char volatile_hook[] = "__tsan_volatile_read4";
+    module.marks_volatile =
+        module.instrumented && dynamic_has_text(info, volatile_hook, sizeof volatile_hook);
     module.number = number_of(info->dlpi_name, module.instrumented);
     has_compiled_hooks |= module.instrumented;
     module.instrumented |= module.number && (wants_patches || !processes->patches_on_request) &&
@@ -93,6 +96,8 @@ bool modules_refresh(void) {
     }
     return true;
 }
+
+bool modules_can_be_unloaded(void) { return loaded_count > permanent_count; }
 
 bool modules_include_libomp(void) {
     static uint64_t checked;

@@ -7,6 +7,7 @@ struct module {
     uintptr_t low, high, base;
     uint64_t number;
     bool instrumented;
+    bool marks_volatile; // accesses, by hooks of their own
 };
 
 // Whether this process has loaded a module that was built with the wrappers.
@@ -18,6 +19,9 @@ extern bool wants_patches;
 // Null past the last, and where there is none.
 struct module *module_by_index(uint32_t index);
 const struct module *module_at(uintptr_t address);
+
+// Whether a module is loaded that dlclose could take away.
+bool modules_can_be_unloaded(void);
 
 // Reads the loader's list again. Returns whether it has changed.
 bool modules_refresh(void);

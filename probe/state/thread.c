@@ -14,6 +14,7 @@ enum { FIRST_ADOPTED_RANK = 1000000, MAX_THREADS_A_RUN = (1 << 24) - 1, RECENTLY
 __thread struct thread *self;
 struct thread *live[MAX_LIVE_THREADS];
 uint32_t live_count;
+bool has_had_rivals;
 
 static struct thread *records;
 static bool records_latch, main_ended;
@@ -33,6 +34,7 @@ struct thread *thread_allocate(void) {
     fill_bytes(thread, 0, offsetof(struct thread, deferred));
     thread->park_slot = park_slot_take();
     thread->inside = true;
+    thread->mask_changes = 1;
     thread->step.kind = STEP_YIELD;
     return thread;
 }
@@ -68,6 +70,7 @@ static void announce(struct thread *thread, uint64_t creator_name, struct event 
         first_name = thread->name;
     }
     live[live_count++] = thread;
+    has_had_rivals |= live_count > 1;
 }
 
 void thread_announce(struct thread *thread, struct thread *creator, uint32_t context) {
@@ -92,6 +95,7 @@ void thread_announce_forked(struct thread *thread, uint32_t context) {
     struct event birth = {
         .value = thread->index, .nth = FORKED_RANK + thread->forks, .context = context};
     thread->children = thread->forks = 0;
+    thread->mask_changes++;
     thread->park_slot = park_slot_take();
     thread->tid = (pid_t)SYS(SYS_gettid);
     announce(thread, thread->name, birth);

@@ -37,6 +37,22 @@ struct step {
     bool is_bare_hook;     // the call only announces the access, and does nothing for the program
     bool hides_value;      // of memory that only the C library understands
     const void *expected;  // of a compare-and-swap, which only reads unless memory holds this
+    bool is_volatile;
+    const char *call;       // its name, where the kind does not say enough
+    uintptr_t library_lock; // that the C library holds during the call; or 0
+};
+
+// The signal handler that a thread is in; see sched/signal_landing.h.
+struct handling {
+    int signal; // 0 outside handlers
+    uintptr_t frame;
+    const struct interrupted_step *interrupted; // null unless the plan chose where it landed
+};
+
+struct interrupted_step {
+    struct step step;
+    struct event event;
+    uint32_t locks_held;
 };
 
 struct wait {
@@ -148,7 +164,10 @@ struct thread {
     bool has_given_stack;                 // which the program may use again once the thread ends
     struct borrowed_frame borrowed;
     uint32_t unwound_context, last_call;
-    uint64_t blocked_faults;     // as the program sees its mask: a bit for each signal
+    uint64_t blocked_faults; // as the program sees its mask: a bit for each signal
+    uint32_t mask_changes, mask_changes_recorded;
+    struct handling handling;
+    const struct interrupted_step *landing; // whose handler is about to begin
     stack_t nested_signal_stack; // one of the program's that lies in this thread's frames
 
     // Kept apart from the wait, which a signal handler may use for a wait of its own.
@@ -168,7 +187,7 @@ struct thread {
     uint32_t known_lock_count;
     struct held_lock known_locks[MAX_LOCKS_KNOWN];
     struct event unfinished_write;
-    uintptr_t last_atomic_write;
+    uintptr_t unfinished_address, last_atomic_write;
     struct pending_points points;
     uint32_t deferred_count;
     siginfo_t deferred[MAX_DEFERRED_SIGNALS];
@@ -185,6 +204,10 @@ static inline bool is_in_program(void) { return self && !self->inside; }
 // Threads that have not ended, in order of creation. Only the thread with the turn may use it.
 extern struct thread *live[MAX_LIVE_THREADS];
 extern uint32_t live_count;
+
+// Whether anything has yet been started that can come between this process's steps: a thread, a
+// process or a signal.
+extern bool has_had_rivals;
 
 #define EACH_LIVE(name)                                                                            \
     for (struct thread **each_ = live, *(name); each_ < live + live_count && ((name) = *each_);    \
@@ -211,6 +234,15 @@ bool threads_unknown(void);
 
 static inline bool step_is_access(const struct step *step) {
     return step->kind <= STEP_FREE || step->kind == STEP_INIT || step->kind == STEP_DESTROY;
+}
+
+// The others are counted like plain accesses, and are switch points only at watched sites.
+static inline bool step_is_operation(const struct step *step) {
+    return step->kind > STEP_WRITE && step->kind != STEP_ALLOCATE;
+}
+
+static inline bool step_is_on_descriptor(const struct step *step) {
+    return step->address - DESCRIPTOR_SPACE < (uint64_t)MAX_DESCRIPTORS * DESCRIPTOR_STRIDE;
 }
 
 static inline bool step_uses_object(const struct step *step) {
@@ -245,6 +277,12 @@ static inline bool thread_has_company(const struct thread *thread) {
 
 static inline bool on_stack_of(const struct thread *thread, uintptr_t address) {
     return address >= thread->stack_low && address < thread->stack_high;
+}
+
+static inline bool thread_has_deferred(const struct thread *thread, int signal) {
+    for (uint32_t i = 0; i < LOAD(thread->deferred_count); i++)
+        if (thread->deferred[i].si_signo == signal) return true;
+    return false;
 }
 
 static inline bool wait_is_over(const struct thread *thread) {

@@ -1,7 +1,8 @@
-// Code that arrives while the program runs: libraries, which are patched, and generated code.
+// Libraries that are loaded, and so patched, or unloaded while the program runs.
 #include "base/dynamic.h"
 #include "base/real.h"
 #include "hooks/binary/patching.h"
+#include "sched/access.h"
 #include "sched/turn.h"
 #include "state/happens_before.h"
 #include "state/hookless.h"
@@ -9,7 +10,6 @@
 #include "state/sites.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 void *call_from(const char *name, int flags, void *function, uintptr_t caller)
     __attribute__((visibility("hidden")));
@@ -36,24 +36,27 @@ EXPORT void *dlopen(const char *name, int flags) {
     return library;
 }
 
+enum { MOST_UNLOADED = 64 };
+
+// Only afterwards is it known what the call has taken away. So its steps come then, and a thread
+// that is held until they are done finds the memory and the code gone.
 EXPORT int dlclose(void *library) {
+    uintptr_t pc = CALLER;
+    struct module before[MOST_UNLOADED];
+    uint32_t count = 0;
+    const struct module *module;
+    for (uint32_t i = 0; is_in_program() && (module = module_by_index(i)); i++)
+        if (!is_permanent(module->low)) before[count++ % MOST_UNLOADED] = *module;
     int result = REAL(dlclose)(library);
     refresh();
+    for (const struct module *old = before; old < before + MIN(count, MOST_UNLOADED); old++) {
+        if (module_at(old->low)) continue;
+        access_removal((struct step){.pc = pc,
+                                     .address = old->low,
+                                     .size = old->high - old->low,
+                                     .kind = STEP_FREE,
+                                     .call = "dlclose"},
+                       old->number);
+    }
     return result;
 }
-
-static void note_protection(int protection) {
-    if (controlled && (protection & PROT_EXEC)) channel->makes_code = true;
-}
-
-EXPORT int mprotect(void *address, size_t length, int protection) {
-    note_protection(protection);
-    return REAL(mprotect)(address, length, protection);
-}
-
-EXPORT void *mmap(void *address, size_t length, int protection, int flags, int file, off_t offset) {
-    note_protection(protection);
-    return REAL(mmap)(address, length, protection, flags, file, offset);
-}
-
-ALIAS(mmap64, mmap);

@@ -5,6 +5,8 @@
 #include "hooks/libc/preparation.h"
 #include "hooks/tsan/allocations.h"
 #include "sched/access.h"
+#include "sched/choices.h"
+#include "sched/scheduler.h"
 #include "sched/turn.h"
 #include "sched/weak_memory.h"
 #include "state/contexts.h"
@@ -20,11 +22,16 @@
 
 enum { OPERATOR_NEW_LENGTH = 96, OPERATOR_NEW_FRAME_WORDS = 4 };
 
+// Each is saved among the switches.
+enum { MOST_REUSES = 4096 };
+
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *old, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *memory);
+
+#define HEAP_LOCK (LIBRARY_LOCK_SPACE + LIBRARY_LOCK_OF_HEAP)
 
 static uintptr_t operator_new;
 
@@ -36,8 +43,8 @@ void allocator_prepare(void) {
     void *first = dlsym(RTLD_DEFAULT, "malloc");
     dladdr1(first, &file, (void **)&symbol, RTLD_DL_SYMENT);
     bool is_replaced = !is_probe((uintptr_t)first) && symbol && symbol->st_shndx != SHN_UNDEF;
-    channel->has_other_allocator =
-        is_replaced || !is_c_library((uintptr_t)dlsym(RTLD_NEXT, "malloc"));
+    if (is_replaced || !is_c_library((uintptr_t)dlsym(RTLD_NEXT, "malloc")))
+        channel->blind_spots |= BLIND_OTHER_ALLOCATOR;
 }
 
 // The line that says `new` tells a reader more than the C++ library's call of malloc.
@@ -49,9 +56,40 @@ static uintptr_t caller_past_new(uintptr_t pc, const uintptr_t *stack) {
     return pc;
 }
 
-static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t pc) {
+// Returns the block that the plan wants to be used again, if any.
+static struct block *take_step(struct thread *thread, size_t size, size_t alignment, uintptr_t pc) {
+    static uint32_t reuses;
+    thread->step = (struct step){.pc = pc, .kind = STEP_ALLOCATE, .library_lock = HEAP_LOCK};
+    scheduler_step(thread);
+    struct block *freed = live_count > 1 ? heap_last_freed(size, alignment) : NULL;
+    bool is_asked = choice_asked(thread, CHOICE_ADDRESS_REUSE);
+    scheduler_step_done(thread);
+    if (!freed) return NULL;
+    if (!is_asked || reuses == MOST_REUSES) {
+        if (channel->plan.recording == RECORD_DISTINCT && race_rules_is_new(pc, 0))
+            record_also(thread, thread->step, 0);
+        return NULL;
+    }
+    reuses++;
+    choice_make(thread, CHOICE_ADDRESS_REUSE, 1);
+    thread->step.address = freed->start;
+    thread->step.size = MAX(size, 1);
+    record_also(thread, thread->step, 0);
+    return freed;
+}
+
+enum allocation { ALLOCATION_PLAIN, ALLOCATION_ZEROED, ALLOCATION_OF_SUCCESSOR };
+
+// The C library allocates and frees while it holds locks of its own, so that is no place to lose
+// the turn. A reallocation has only the step of its release.
+static void *allocate(size_t size, size_t alignment, enum allocation how, uintptr_t pc) {
+    bool is_step = is_in_program() && how != ALLOCATION_OF_SUCCESSOR && !is_c_library(pc);
+    bool is_scheduled = is_step && (++self->steps >= self->limit || site_may_be_watched(pc));
+    bool zeroed = how == ALLOCATION_ZEROED;
     struct thread *thread = probe_enter();
-    struct block *block = heap_allocate(size, alignment);
+    struct block *freed = is_scheduled ? take_step(thread, size, alignment, pc) : NULL;
+    struct block *block =
+        freed ? heap_reuse(freed, size, alignment) : heap_allocate(size, alignment);
     if (block && block->is_recycled && zeroed) fill_bytes((void *)block->start, 0, size);
     if (block && thread) {
         block->allocation = context_at(thread, pc);
@@ -73,11 +111,13 @@ static struct block *block_at(void *memory) {
     abort();
 }
 
-// The C library frees while it holds locks of its own, so that is no place to lose the turn.
 static struct thread *schedule_release(const struct block *block, uintptr_t pc) {
     if (!is_in_program()) return NULL;
-    struct step step = {
-        .pc = pc, .address = block->start, .size = MAX(block->size, 1), .kind = STEP_FREE};
+    struct step step = {.pc = pc,
+                        .address = block->start,
+                        .size = MAX(block->size, 1),
+                        .kind = STEP_FREE,
+                        .library_lock = HEAP_LOCK};
     bool is_step = !is_c_library(pc);
     self->steps += is_step;
     self->last_write = block->start;
@@ -106,14 +146,14 @@ static void release(struct block *block, void *successor, size_t successor_size,
 
 EXPORT void *malloc(size_t size) {
     if (!heap_is_open) return __libc_malloc(size);
-    return allocate(size, 0, false, caller_past_new(CALLER, __builtin_dwarf_cfa()));
+    return allocate(size, 0, ALLOCATION_PLAIN, caller_past_new(CALLER, __builtin_dwarf_cfa()));
 }
 
 EXPORT void *calloc(size_t count, size_t size) {
     if (!heap_is_open) return __libc_calloc(count, size);
     size_t total;
-    return allocate(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, 0, true,
-                    CALLER);
+    return allocate(__builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total, 0,
+                    ALLOCATION_ZEROED, CALLER);
 }
 
 EXPORT void free(void *memory) {
@@ -125,8 +165,8 @@ EXPORT void free(void *memory) {
 EXPORT void *realloc(void *old, size_t size) {
     uintptr_t pc = CALLER;
     if (!heap_is_open || (old && !heap_contains((uintptr_t)old))) return __libc_realloc(old, size);
-    if (!old) return allocate(size, 0, false, pc);
-    void *successor = size ? allocate(size, 0, false, pc) : NULL;
+    if (!old) return allocate(size, 0, ALLOCATION_PLAIN, pc);
+    void *successor = size ? allocate(size, 0, ALLOCATION_OF_SUCCESSOR, pc) : NULL;
     if (successor || !size) release(block_at(old), successor, size, pc);
     return successor;
 }
@@ -134,7 +174,7 @@ EXPORT void *realloc(void *old, size_t size) {
 static void *allocate_aligned(size_t alignment, size_t size, uintptr_t pc) {
     bool is_power_of_two = alignment && !(alignment & (alignment - 1));
     if (!heap_is_open || !is_power_of_two) return __libc_memalign(alignment, size);
-    return allocate(size, alignment, false, pc);
+    return allocate(size, alignment, ALLOCATION_PLAIN, pc);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size) {

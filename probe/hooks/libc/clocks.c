@@ -2,6 +2,7 @@
 #include "base/real.h"
 #include "hooks/libc/daemon_handoff.h"
 #include "hooks/libc/waiting.h"
+#include "sched/signal_landing.h"
 
 #include <sched.h>
 #include <sys/time.h>
@@ -56,6 +57,8 @@ static int sleep_on(clockid_t clock, int flags, const struct timespec *time, str
     struct thread *thread = is_modelled ? enter_for(STEP_YIELD, NULL, pc) : NULL;
     if (!thread) return REAL(clock_nanosleep)(clock, flags, time, left);
     scheduler_step_done(thread);
+    // A signal that lands just before a sleep does not end it.
+    if (has_signal_handlers) record_step(thread, 0);
     bool is_absolute = flags & TIMER_ABSTIME;
     struct wait wait = {.deadline = is_absolute ? deadline_at(clock, time)
                                                 : deadline_after(to_nanoseconds(*time))};

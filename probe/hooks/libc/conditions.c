@@ -51,6 +51,7 @@ static int wait_in_kernel(struct thread *thread, pthread_cond_t *condition, pthr
 static int wait_in_model(struct thread *thread, pthread_cond_t *condition, pthread_mutex_t *mutex,
                          uint64_t deadline) {
     uintptr_t pc = thread->step.pc;
+    mutex_check_unlock(thread, mutex);
     enum wake_up wake_up = choose_option(thread, CHOICE_WAKE_UP);
     record_step(thread, SYNC_AWAITS_WAKE_UP);
     scheduler_step_done(thread);

@@ -1,5 +1,10 @@
-// Opening, duplicating and closing descriptors. These are no steps, but the model must know.
+// Duplicating and closing descriptors, and setting their flags.
 #pragma once
 
-// For close, which is a step, and for the system call that it makes.
+#include "base/protocol.h"
+
+// For each call that closes one, after its step.
 void before_closing(int descriptor);
+
+// Only a call that changes the flag can come too late for a fork.
+enum event_kind kind_of_setting_close_on_exec(int descriptor);

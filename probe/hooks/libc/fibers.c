@@ -1,8 +1,10 @@
-// Tells the stack guard where the program's own contexts run.
+// Jumps between contexts. The stack guard must know where they run, and a handler may be left so.
 #include "base/real.h"
 #include "detect/stack_guard.h"
+#include "sched/signal_landing.h"
 #include "sched/turn.h"
 
+#include <setjmp.h>
 #include <ucontext.h>
 
 struct stack {
@@ -19,7 +21,24 @@ static void note_stack(uintptr_t bottom) {
     probe_leave(thread);
 }
 
+static void note_jump(void) {
+    if (self && self->handling.signal) landing_note_jump(self);
+}
+
+#define JUMPING(name)                                                                              \
+    EXPORT void name(jmp_buf target, int value) {                                                  \
+        note_jump();                                                                               \
+        REAL(name)(target, value);                                                                 \
+        __builtin_unreachable();                                                                   \
+    }
+
+JUMPING(longjmp)
+JUMPING(_longjmp)
+JUMPING(siglongjmp)
+JUMPING(__longjmp_chk)
+
 static void note_stack_of(const ucontext_t *context) {
+    note_jump();
     // Only makecontext's callers fill in uc_stack.
     uintptr_t bottom = (uintptr_t)context->uc_stack.ss_sp;
     if (context->uc_mcontext.gregs[REG_RSP] - bottom < context->uc_stack.ss_size)

@@ -24,21 +24,9 @@ static __thread uintptr_t fork_site;
 static __thread bool is_borrowing;
 
 // The step comes after the program's own handlers, which may take locks, and just before the copy.
-static void schedule_fork(uintptr_t pc) {
-    struct thread *thread = follows_children ? probe_enter() : NULL;
-    if (!thread) return;
-    if (!is_borrowing) {
-        scheduler_operation(thread, STEP_FORK, NULL, pc);
-        scheduler_step_done(thread);
-        record_step(thread, FORKED_RANK + ++thread->forks);
-    }
-    STORE(processes->run.is_shared, true);
-    probe_leave(thread);
-}
-
 static void before_fork(void) {
     daemon_handoff_before_fork();
-    schedule_fork(fork_site);
+    process_take_fork_step(!is_borrowing, is_borrowing ? "vfork" : NULL, fork_site);
 }
 
 static bool joins_run(void) {
@@ -88,7 +76,7 @@ EXPORT pid_t fork(void) { return fork_from(CALLER, false); }
 EXPORT pid_t vfork(void) { return fork_from(CALLER, true); }
 
 EXPORT pid_t _Fork(void) {
-    schedule_fork(CALLER);
+    process_take_fork_step(true, NULL, CALLER);
     pid_t child = REAL(_Fork)();
     if (child == 0 && !joins_run()) process_leave_control();
     return child;
@@ -113,7 +101,7 @@ EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument,
     void *local_storage = va_arg(rest, void *);
     pid_t *child_id = va_arg(rest, pid_t *);
     va_end(rest);
-    if (!(flags & CLONE_THREAD)) process_expect_child();
+    if (!(flags & CLONE_THREAD)) process_take_fork_step(false, "clone", CALLER);
     struct cloning cloning = {routine, argument};
     bool is_copy = routine && !(flags & (CLONE_VM | CLONE_SETTLS));
     return REAL(clone)(is_copy ? run_clone : routine, stack, flags, is_copy ? &cloning : argument,
@@ -128,14 +116,26 @@ static void before_wait(int options, uintptr_t pc) {
     probe_leave(thread);
 }
 
+// All that a child has done comes before its parent learns of its end.
+static pid_t after_wait(pid_t child, uintptr_t pc) {
+    bool is_recorded = controlled && channel->plan.recording == RECORD_DISTINCT && child > 0;
+    struct thread *thread = is_recorded ? probe_enter() : NULL;
+    if (!thread) return child;
+    record_aside(thread, STEP_JOIN, (const void *)(PROCESS_SPACE + child), pc);
+    probe_leave(thread);
+    return child;
+}
+
+EXPORT pid_t wait(int *status) { return after_wait(REAL(wait)(status), CALLER); }
+
 EXPORT pid_t waitpid(pid_t child, int *status, int options) {
     before_wait(options, CALLER);
-    return REAL(waitpid)(child, status, options);
+    return after_wait(REAL(waitpid)(child, status, options), CALLER);
 }
 
 EXPORT pid_t wait4(pid_t child, int *status, int options, struct rusage *usage) {
     before_wait(options, CALLER);
-    return REAL(wait4)(child, status, options, usage);
+    return after_wait(REAL(wait4)(child, status, options, usage), CALLER);
 }
 
 EXPORT int waitid(idtype_t kind, id_t child, siginfo_t *news, int options) {

@@ -1,6 +1,7 @@
 #include "hooks/libc/lifetimes.h"
 
 #include "base/real.h"
+#include "detect/failure.h"
 #include "detect/race_witness.h"
 #include "hooks/libc/waiting.h"
 #include "sched/weak_memory.h"
@@ -30,6 +31,11 @@ struct thread *enter_to_destroy(const void *object, size_t size, uintptr_t pc) {
 static bool may_destroy(const pthread_mutex_t *mutex, uintptr_t pc) {
     struct thread *thread = enter_to_destroy(mutex, sizeof(pthread_mutex_t), pc);
     if (!thread) return true;
+    pid_t owner = mutex_owner(mutex);
+    // The child of a fork may clear away what the parent's other threads held.
+    bool is_held = false;
+    EACH_LIVE(other) is_held |= other->tid == owner;
+    if (is_held && !thread->step.ignored) failure_note_misuse(thread, FAILURE_LOCKED_DESTROY);
     bool is_used = false;
     EACH_LIVE(other) is_used |= other->mutex_to_retake == mutex;
     bool result = !is_used || has_attribute(mutex, MUTEX_ROBUST);

@@ -1,6 +1,7 @@
 #include "hooks/libc/mutexes.h"
 
 #include "base/real.h"
+#include "detect/failure.h"
 #include "hooks/libc/timer_calls.h"
 #include "hooks/libc/waiting.h"
 #include "ipc/processes.h"
@@ -89,9 +90,25 @@ static void leave_losers_waiting(const pthread_mutex_t *mutex) {
 }
 
 // The static initialisers make the place of the type, and its values, part of the ABI.
+static int type_of(const pthread_mutex_t *mutex) {
+    return mutex->__data.__kind & (PTHREAD_MUTEX_RECURSIVE | PTHREAD_MUTEX_ERRORCHECK);
+}
+
 static bool checks_errors(const pthread_mutex_t *mutex) {
-    enum { TYPE_BITS = PTHREAD_MUTEX_RECURSIVE | PTHREAD_MUTEX_ERRORCHECK };
-    return (mutex->__data.__kind & TYPE_BITS) == PTHREAD_MUTEX_ERRORCHECK;
+    return type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK;
+}
+
+// Where POSIX has the call fail with EPERM, a program may count on that. The child of a fork holds
+// what the forking thread held.
+void mutex_check_unlock(struct thread *thread, const pthread_mutex_t *mutex) {
+    pid_t owner = mutex_owner(mutex);
+    if (LIKELY(owner == thread->tid) || thread->step.ignored || checks_errors(mutex) ||
+        type_of(mutex) == PTHREAD_MUTEX_RECURSIVE || has_attribute(mutex, MUTEX_ROBUST) ||
+        owners_may_hold(thread, mutex))
+        return;
+    bool is_inherited = owner && thread->is_first && processes_is_child() && !owner_numbered(owner);
+    if (!is_inherited)
+        failure_note_misuse(thread, owner ? FAILURE_FOREIGN_UNLOCK : FAILURE_NEEDLESS_UNLOCK);
 }
 
 // What pthread_mutex_lock would return, or EBUSY where it would wait. glibc's trylock does not say
@@ -147,6 +164,7 @@ static int try_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
 
 static int unlock_mutex(pthread_mutex_t *mutex, uintptr_t pc) {
     struct thread *thread = enter_to_use(STEP_UNLOCK, mutex, pc);
+    if (thread) mutex_check_unlock(thread, mutex);
     return unlock_leave(thread, mutex, REAL(pthread_mutex_unlock)(mutex));
 }
 

@@ -6,6 +6,9 @@
 // For a thread that is inside the probe. Its pending step is of kind STEP_LOCK.
 int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadline);
 
+// For a thread whose step is about to unlock the mutex.
+void mutex_check_unlock(struct thread *thread, const pthread_mutex_t *mutex);
+
 // Ends a lock step of any kind, given what the real call returned, and leaves the probe. The thread
 // is null if it is not under control.
 int lock_leave(struct thread *thread, int error);

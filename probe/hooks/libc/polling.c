@@ -1,6 +1,7 @@
 #include "hooks/libc/polling.h"
 
 #include "base/real.h"
+#include "hooks/libc/file_steps.h"
 #include "hooks/libc/waiting.h"
 #include "ipc/client.h"
 #include "sched/descriptors.h"
@@ -56,12 +57,13 @@ struct polling {
     uintptr_t pc;
 };
 
-// Enters the probe, and does not leave it.
-static enum wait_result wait_inside(struct pollfd *descriptors, size_t count,
+// Enters the probe, and does not leave it. Only an epoll set must be open: poll tells of one that
+// is not.
+static enum wait_result wait_inside(struct pollfd *descriptors, size_t count, int set,
                                     struct polling *call) {
     cancellation_point();
     struct thread *thread = probe_enter();
-    scheduler_instant(thread, STEP_IO, ANY_DESCRIPTOR, call->pc);
+    step_on_descriptor(thread, STEP_IO, set, set < 0 ? NULL : "epoll_wait", call->pc);
     sigset_t earlier;
     if (call->mask) {
         take_deferred_signals(thread);
@@ -82,7 +84,7 @@ static enum wait_result wait_inside(struct pollfd *descriptors, size_t count,
 
 // Returns false, with errno set, if a signal ended the wait.
 static bool wait_for_any(struct pollfd *descriptors, size_t count, struct polling *call) {
-    enum wait_result result = wait_inside(descriptors, count, call);
+    enum wait_result result = wait_inside(descriptors, count, -1, call);
     descriptors_release(self);
     leave_after(self, result);
     return result != WAIT_INTERRUPTED || !fail_with(EINTR);
@@ -120,6 +122,14 @@ EXPORT int ppoll(struct pollfd *descriptors, nfds_t count, const struct timespec
     if (!is_modelled() || (length && !is_valid_length(length)))
         return REAL(ppoll)(descriptors, count, length, mask);
     return poll_for(descriptors, count, (struct polling){from_timespec(length), mask, CALLER});
+}
+
+// Fortified binaries call this. An array that is too short is left to the C library to refuse.
+EXPORT int __poll_chk(struct pollfd *descriptors, nfds_t count, int milliseconds, size_t room) {
+    if (!is_modelled() || count > room / sizeof *descriptors)
+        return REAL(__poll_chk)(descriptors, count, milliseconds, room);
+    return poll_for(descriptors, count,
+                    (struct polling){from_milliseconds(milliseconds), NULL, CALLER});
 }
 
 EXPORT int sigsuspend(const sigset_t *mask) {
@@ -189,7 +199,7 @@ static int epoll_for(int set, struct epoll_event *events, int most, struct polli
     // Unlike poll, it lets no signal in if it is not to wait.
     if (call.length == 0) call.mask = NULL;
     for (;;) {
-        enum wait_result waited = wait_inside(&(struct pollfd){set, POLLIN, 0}, 1, &call);
+        enum wait_result waited = wait_inside(&(struct pollfd){set, POLLIN, 0}, 1, set, &call);
         if (waited == WAIT_TIMED_OUT) waited = WAIT_WOKEN;
         struct awaited_file file = begin_call_on(self, set, waited);
         if (waited == WAIT_INTERRUPTED) return fail_with(EINTR);
@@ -231,7 +241,7 @@ static void review_waits(void) {
 EXPORT int epoll_ctl(int set, int operation, int descriptor, struct epoll_event *event) {
     struct thread *thread = probe_enter_adopting();
     if (thread) {
-        scheduler_instant(thread, STEP_IO, ANY_DESCRIPTOR, CALLER);
+        step_on_descriptor(thread, STEP_IO, descriptor, "epoll_ctl", CALLER);
         descriptors_touched = true;
     }
     // A server may be given control later.

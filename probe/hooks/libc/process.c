@@ -2,10 +2,12 @@
 
 #include "base/real.h"
 #include "detect/debugger.h"
+#include "detect/recorder.h"
 #include "hooks/libc/preparation.h"
 #include "ipc/client.h"
 #include "ipc/processes.h"
 #include "sched/scheduler.h"
+#include "sched/signal_landing.h"
 #include "sched/turn.h"
 #include "state/heap.h"
 
@@ -27,9 +29,16 @@ void process_leave_control(void) {
     SYS(SYS_sched_setaffinity, 0, sizeof allowed_processors, &allowed_processors);
 }
 
-void process_expect_child(void) {
+void process_take_fork_step(bool copies_memory, const char *call, uintptr_t pc) {
     struct thread *thread = follows_children ? probe_enter() : NULL;
     if (!thread) return;
+    scheduler_take(thread, (struct step){.pc = pc,
+                                         .address = DESCRIPTOR_SPACE,
+                                         .size = (size_t)MAX_DESCRIPTORS * DESCRIPTOR_STRIDE,
+                                         .kind = STEP_FORK,
+                                         .call = call});
+    scheduler_step_done(thread);
+    record_step(thread, copies_memory ? FORKED_RANK + ++thread->forks : 0);
     STORE(processes->run.is_shared, true);
     probe_leave(thread);
 }
@@ -61,7 +70,10 @@ void process_pin(void) {
 __attribute__((destructor)) static void before_exit(void) {
     struct thread *thread = probe_enter();
     if (!thread) return;
-    scheduler_instant(thread, STEP_EXIT, NULL, SITE_EXIT);
+    scheduler_operation(thread, STEP_EXIT, NULL, SITE_EXIT);
+    scheduler_step_done(thread);
+    record_step(thread, SYS(SYS_getpid));
+    if (processes_is_child()) landing_note_source(thread, SIGCHLD, false);
     if (!processes_is_child() || thread->index == 0) debugger_at_exit();
     probe_leave(thread);
 }

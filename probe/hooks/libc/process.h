@@ -1,11 +1,13 @@
 // The process as a whole: its end, its processors and its randomness.
 #pragma once
 
+#include "base/sys.h"
+
 // From now on the calling process runs as it would without the probe.
 void process_leave_control(void);
 
-// Before a call that starts a process.
-void process_expect_child(void);
+// For any call that starts a process. The child gets every descriptor, and perhaps the memory too.
+void process_take_fork_step(bool copies_memory, const char *call, uintptr_t pc);
 
 // This process's exit status is to stand for that of a script which ends with 0.
 void process_count_status(void);

@@ -3,6 +3,7 @@
 #include "base/real.h"
 #include "sched/descriptors.h"
 #include "sched/kernel_blocked.h"
+#include "sched/signal_landing.h"
 
 #include <sys/pidfd.h>
 
@@ -17,10 +18,13 @@ static bool someone_lags_behind(void) {
     return false;
 }
 
-void before_sending(uintptr_t pc) {
+void before_sending(int number, uintptr_t pc) {
     struct thread *thread = probe_enter();
     if (!thread) return;
-    scheduler_instant(thread, STEP_SYNC, &any_signal, pc);
+    scheduler_operation(thread, STEP_SYNC, &any_signal, pc);
+    scheduler_step_done(thread);
+    record_step(thread, SYNC_SENDS_SIGNAL);
+    landing_note_source(thread, number, false);
     // Real-time signals are queued, and none may be lost.
     while (someone_lags_behind())
         wait_block(thread, (struct wait){.deadline = deadline_after(MILLISECOND)}, 0);
@@ -42,7 +46,7 @@ long after_sending(long result) {
 }
 
 #define SENDING(name, parameters, arguments)                                                       \
-    EXPORT int name parameters { return (int)SEND_SIGNAL(REAL(name) arguments, CALLER); }
+    EXPORT int name parameters { return (int)SEND_SIGNAL(REAL(name) arguments, number, CALLER); }
 
 SENDING(kill, (pid_t process, int number), (process, number))
 SENDING(pthread_kill, (pthread_t handle, int number), (handle, number))

@@ -3,7 +3,7 @@
 
 #include "hooks/libc/waiting.h"
 
-void before_sending(uintptr_t pc);
+void before_sending(int number, uintptr_t pc);
 long after_sending(long result);
 
-#define SEND_SIGNAL(call, pc) (before_sending(pc), after_sending(call))
+#define SEND_SIGNAL(call, number, pc) (before_sending(number, pc), after_sending(call))

@@ -1,4 +1,5 @@
-// Signals. Fatal ones are reported; the program's handlers wait while their thread is in the probe.
+#include "hooks/libc/signals.h"
+
 #include "base/kill.h"
 #include "base/real.h"
 #include "detect/child_deaths.h"
@@ -9,6 +10,8 @@
 #include "hooks/libc/waiting.h"
 #include "ipc/processes.h"
 #include "sched/interrupts.h"
+#include "sched/points.h"
+#include "sched/signal_landing.h"
 #include "state/contexts.h"
 #include "state/patches.h"
 
@@ -49,6 +52,7 @@ static void defer(struct thread *thread, const siginfo_t *signal) {
     uint32_t place = thread->deferred_count++;
     for (; place > 0; place--) thread->deferred[place] = thread->deferred[place - 1];
     thread->deferred[place] = *signal;
+    if (signal->si_signo == points_signal(thread)) STORE(thread->points.awaits_signal, false);
     STORE(thread->has_deferred, true);
 }
 
@@ -90,8 +94,8 @@ static void on_signal(int number, siginfo_t *signal, void *machine) {
     }
     if (action.sa_handler == SIG_IGN) return;
     if (action.sa_handler == SIG_DFL) return die(number, signal, machine);
-    if (thread && thread->inside && !(is_fault(number) && signal->si_code > 0))
-        return defer(thread, signal);
+    bool is_own_fault = is_fault(number) && signal->si_code > 0;
+    if (thread && thread->inside && !is_own_fault) return defer(thread, signal);
     if (action.sa_flags & SA_RESETHAND)
         sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     if (thread) queue_blocked(thread);
@@ -99,9 +103,19 @@ static void on_signal(int number, siginfo_t *signal, void *machine) {
     uint64_t blocked_faults = thread ? thread->blocked_faults : 0;
     // Some programs send a signal only for the barrier that it is.
     if (thread) thread->ordering.marks |= MARK_BARRIER;
+    bool is_rival = thread && !is_own_fault && number != SIGABRT;
+    struct handling outer = {0};
+    if (is_rival)
+        outer = landing_begin_handler(thread, number, (uintptr_t)__builtin_frame_address(0));
     action.sa_sigaction(number, signal, machine);
+    if (is_rival) landing_end_handler(thread, outer);
     if (thread) thread->blocked_faults = blocked_faults;
     if (!(action.sa_flags & SA_RESTART)) handler_forbids_restart = true;
+}
+
+bool signal_is_handled(int number) {
+    return program_actions[number].sa_handler != SIG_DFL &&
+           program_actions[number].sa_handler != SIG_IGN;
 }
 
 static int install(int number, const struct sigaction *wanted) {
@@ -123,6 +137,7 @@ static int install(int number, const struct sigaction *wanted) {
     program_actions[number] = *wanted;
     int result = REAL(sigaction)(number, &action, NULL);
     if (result < 0) program_actions[number] = earlier;
+    has_signal_handlers |= result == 0 && !is_fault(number) && signal_is_handled(number);
     return result;
 }
 
@@ -166,6 +181,7 @@ EXPORT int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *earlier) {
     if (error || !self) return error;
     // A loop of these has few steps, and must not keep a sleeper waiting for long.
     __atomic_add_fetch(&channel->tally.other_work, WORK_OF_A_SYSTEM_CALL, __ATOMIC_RELAXED);
+    self->mask_changes += wanted != NULL;
     if (wanted)
         self->blocked_faults = how == SIG_SETMASK ? faults
                                : how == SIG_BLOCK ? shown | faults

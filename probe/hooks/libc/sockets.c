@@ -1,6 +1,7 @@
 #include "hooks/libc/sockets.h"
 
 #include "base/real.h"
+#include "hooks/libc/file_steps.h"
 #include "ipc/client.h"
 #include "sched/descriptors.h"
 #include "sched/server_mode.h"
@@ -35,6 +36,7 @@ static void note_socket_file(const struct sockaddr_un *address, socklen_t size) 
 }
 
 EXPORT int bind(int descriptor, __CONST_SOCKADDR_ARG address, socklen_t size) {
+    take_descriptor_step(STEP_IO, descriptor, "bind", CALLER);
     if (!client) return REAL(bind)(descriptor, address, size);
     int domain = option_of(descriptor, SO_DOMAIN), type = option_of(descriptor, SO_TYPE);
     bool is_internet = domain == AF_INET || domain == AF_INET6;
@@ -52,6 +54,7 @@ EXPORT int bind(int descriptor, __CONST_SOCKADDR_ARG address, socklen_t size) {
 }
 
 EXPORT int listen(int descriptor, int backlog) {
+    take_descriptor_step(STEP_IO, descriptor, "listen", CALLER);
     bool is_new = client && !option_of(descriptor, SO_ACCEPTCONN);
     int result = REAL(listen)(descriptor, backlog);
     if (is_new && result == 0) note_endpoint();

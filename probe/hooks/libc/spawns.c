@@ -160,7 +160,7 @@ LISTING(execle, execve, va_arg(rest, char *const *))
     EXPORT int name(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,     \
                     const posix_spawnattr_t *attributes, char *const words[],                      \
                     char *const variables[]) {                                                     \
-        process_expect_child();                                                                    \
+        process_take_fork_step(false, #name, CALLER);                                              \
         return REAL(name)(child, file, actions, attributes, words, WITH_PROBE(variables));         \
     }
 
@@ -173,7 +173,6 @@ static size_t room_for_command(const char *command) {
 }
 
 static const char *with_exports(const char *command, char *copy) {
-    process_expect_child();
     if (!command || !passes_probe_on() || room_for_command(command) > LONGEST_WORD ||
         value_in(environ, CHANNEL_VARIABLE "="))
         return command;
@@ -185,10 +184,12 @@ static const char *with_exports(const char *command, char *copy) {
 }
 
 EXPORT int system(const char *command) {
+    process_take_fork_step(false, "system", CALLER);
     return REAL(system)(with_exports(command, __builtin_alloca(room_for_command(command))));
 }
 
 EXPORT FILE *popen(const char *command, const char *mode) {
+    process_take_fork_step(false, "popen", CALLER);
     return REAL(popen)(with_exports(command, __builtin_alloca(room_for_command(command))), mode);
 }
 

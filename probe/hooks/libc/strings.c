@@ -7,8 +7,6 @@
 #include "sched/access.h"
 
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -240,23 +238,4 @@ EXPORT char *strdup(const char *text) {
 EXPORT char *strndup(const char *text, size_t limit) {
     access_range(text, extent(text, limit), STEP_READ, CALLER);
     return REAL(strndup)(text, limit);
-}
-
-// Formatting twice would cost too much, so here the step follows the write.
-EXPORT int snprintf(char *to, size_t limit, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    int length = vsnprintf(to, limit, format, values);
-    va_end(values);
-    if (length >= 0) access_range(to, MIN((size_t)length + 1, limit), STEP_WRITE, CALLER);
-    return length;
-}
-
-EXPORT int sprintf(char *to, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    int length = vsprintf(to, format, values);
-    va_end(values);
-    if (length >= 0) access_range(to, (size_t)length + 1, STEP_WRITE, CALLER);
-    return length;
 }

@@ -1,5 +1,6 @@
 // syscall(), through which libraries reach what glibc has no function for, or avoid its functions.
 #include "hooks/libc/descriptor_table.h"
+#include "hooks/libc/file_steps.h"
 #include "hooks/libc/futexes.h"
 #include "hooks/libc/signal_sending.h"
 #include "hooks/libc/waiting.h"
@@ -39,20 +40,26 @@ static long call_under_control(long number, const long *a, uintptr_t pc) {
     case SYS_close_range:
         return close_range(a[0], a[1], (int)a[2]);
     case SYS_close:
+        take_descriptor_step(STEP_CLOSE, (int)a[0], "close", pc);
         before_closing((int)a[0]);
         break;
     case SYS_kill:
     case SYS_tkill:
-    case SYS_tgkill:
     case SYS_rt_sigqueueinfo:
-    case SYS_rt_tgsigqueueinfo:
     case SYS_pidfd_send_signal:
-        return SEND_SIGNAL(call_kernel(number, a), pc);
+        return SEND_SIGNAL(call_kernel(number, a), (int)a[1], pc);
+    case SYS_tgkill:
+    case SYS_rt_tgsigqueueinfo:
+        return SEND_SIGNAL(call_kernel(number, a), (int)a[2], pc);
+    case SYS_io_uring_setup:
+        channel_note_blind_spot(BLIND_ASYNCHRONOUS_IO);
+        break;
     case SYS_io_uring_register:
         if ((int)a[1] == IORING_REGISTER_EVENTFD || (int)a[1] == IORING_REGISTER_EVENTFD_ASYNC)
             origins_note_completions();
         break;
     case SYS_io_setup:
+        channel_note_blind_spot(BLIND_ASYNCHRONOUS_IO);
         origins_note_completions();
         break;
     case SYS_gettid:

@@ -7,6 +7,7 @@
 #include "hooks/libc/waiting.h"
 #include "sched/admission.h"
 #include "state/happens_before.h"
+#include "state/modules.h"
 
 #include <limits.h>
 
@@ -51,6 +52,14 @@ static bool gives_stack(const pthread_attr_t *attributes) {
     return bottom && (uintptr_t)bottom + size != 0;
 }
 
+// What a thread does from here on has no hook, and may be in a library that is being unloaded.
+static void take_return_step(uintptr_t pc) {
+    struct thread *thread = modules_can_be_unloaded() ? probe_enter() : NULL;
+    if (!thread) return;
+    scheduler_instant(thread, STEP_RETURN, NULL, pc);
+    probe_leave(thread);
+}
+
 static void *run_thread(void *record) {
     struct thread *thread = record;
     thread_bind(thread, thread->stack_size);
@@ -62,7 +71,9 @@ static void *run_thread(void *record) {
     // Stacks are reused, and so are the thread-local variables between the stack and the handle.
     record_fresh_memory(thread->stack_low, (uintptr_t)thread->handle - thread->stack_low);
     probe_leave(thread);
-    return thread->routine(thread->argument);
+    void *result = thread->routine(thread->argument);
+    take_return_step((uintptr_t)thread->routine + 1);
+    return result;
 }
 
 int create_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
@@ -91,6 +102,7 @@ int create_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*r
 }
 
 EXPORT void pthread_exit(void *result) {
+    take_return_step(CALLER);
     if (self) watch_for_end();
     cancellation_end();
     REAL(pthread_exit)(result);

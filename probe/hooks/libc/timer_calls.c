@@ -1,9 +1,12 @@
 #include "hooks/libc/timer_calls.h"
 
 #include "base/real.h"
+#include "hooks/libc/file_steps.h"
+#include "hooks/libc/signals.h"
 #include "hooks/libc/waiting.h"
 #include "sched/descriptors.h"
 #include "sched/outside.h"
+#include "sched/signal_landing.h"
 #include "sched/timers.h"
 
 #include <sys/eventfd.h>
@@ -23,10 +26,8 @@ static uint32_t posix_timer_count;
 static __thread uint64_t own_alarm;
 
 uint64_t own_alarm_deadline(void) {
-    struct sigaction action;
-    bool is_handled = own_alarm && own_alarm == channel->watch.alarm_deadline &&
-                      sigaction(SIGALRM, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
-                      action.sa_handler != SIG_IGN;
+    bool is_handled =
+        own_alarm && own_alarm == channel->watch.alarm_deadline && signal_is_handled(SIGALRM);
     return is_handled ? own_alarm : NEVER;
 }
 
@@ -74,7 +75,7 @@ static void set_timer(int descriptor, int flags, const struct itimerspec *settin
 EXPORT int timerfd_settime(int descriptor, int flags, const struct itimerspec *setting,
                            struct itimerspec *earlier) {
     struct thread *thread = probe_enter_adopting();
-    if (thread) scheduler_instant(thread, STEP_IO, ANY_DESCRIPTOR, CALLER);
+    if (thread) step_on_descriptor(thread, STEP_IO, descriptor, "timerfd_settime", CALLER);
     struct timer *timer =
         thread && is_valid_setting(flags, setting) ? timer_find(descriptor) : NULL;
     if (timer) {
@@ -129,6 +130,9 @@ EXPORT int setitimer(__itimer_which_t which, const struct itimerval *setting,
     STORE(channel->watch.alarm_deadline, length ? deadline_after(length) : 0);
     own_alarm =
         live_count > 1 && !channel->watch.alarm_interval ? channel->watch.alarm_deadline : 0;
+    // The call is no step, so nothing can be held here.
+    thread->step = (struct step){.pc = CALLER, .kind = STEP_YIELD};
+    if (length) landing_note_source(thread, SIGALRM, channel->watch.alarm_interval);
     timers_fire();
     probe_leave(thread);
     if (earlier) *earlier = old;
@@ -157,6 +161,7 @@ EXPORT int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
     uint32_t slot = posix_timer_count++ % MAX_POSIX_TIMERS;
     posix_timers[slot].timer = *timer;
     posix_timers[slot].clock = clock;
+    if (!event || event->sigev_notify != SIGEV_NONE) channel_note_blind_spot(BLIND_REAL_TIMER);
     return 0;
 }
 

@@ -1,6 +1,7 @@
 // Reading and writing descriptors. A read waits in the model; a write that blocks does so for real.
 #include "base/real.h"
 #include "hooks/libc/descriptor_table.h"
+#include "hooks/libc/file_steps.h"
 #include "hooks/libc/polling.h"
 #include "hooks/libc/sockets.h"
 #include "hooks/libc/waiting.h"
@@ -8,6 +9,7 @@
 #include "sched/descriptors.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -45,11 +47,12 @@ static bool would_block(const struct thread *thread, struct pollfd *source, enum
 }
 
 // Returns false, with errno set, if the call has failed already.
-static bool before_input(struct awaited_file *file, enum input input, uintptr_t pc) {
+static bool before_input(struct awaited_file *file, enum input input, const char *call,
+                         uintptr_t pc) {
     cancellation_point();
     struct thread *thread = probe_enter_adopting();
     if (!thread) return true;
-    scheduler_instant(thread, STEP_IO, ANY_DESCRIPTOR, pc);
+    step_on_descriptor(thread, STEP_FILE_READ, file->descriptor, call, pc);
     struct pollfd source = {file->descriptor, POLLIN, 0};
     enum wait_result result = WAIT_WOKEN;
     if (would_block(thread, &source, input)) {
@@ -66,7 +69,7 @@ static bool before_input(struct awaited_file *file, enum input input, uintptr_t 
 #define TAKE_INPUT(function, input, number, ...)                                                   \
     ({                                                                                             \
         struct awaited_file file_ = {.descriptor = (number)};                                      \
-        ssize_t result_ = before_input(&file_, input, CALLER)                                      \
+        ssize_t result_ = before_input(&file_, input, #function, CALLER)                           \
                               ? REAL(function)(file_.descriptor, __VA_ARGS__)                      \
                               : -1;                                                                \
         end_call_on(file_);                                                                        \
@@ -76,24 +79,36 @@ static bool before_input(struct awaited_file *file, enum input input, uintptr_t 
 // Only now is it known how much of the buffer the kernel has written.
 static ssize_t after_input(int descriptor, ssize_t result, void *buffer, size_t size,
                            uintptr_t pc) {
+    if (result < 0) file_note_error();
     sockets_after_input(descriptor, result);
     if (result > 0) access_range(buffer, MIN((size_t)result, size), STEP_WRITE, pc);
     return result;
 }
 
+// The first so many bytes of the parts.
+static void access_parts(const struct iovec *parts, size_t count, size_t size, enum event_kind kind,
+                         uintptr_t pc) {
+    if (!is_in_program() || !parts || count > IOV_MAX) return;
+    for (size_t i = 0; i < count && size > 0; i++) {
+        size_t length = MIN(parts[i].iov_len, size);
+        size -= length;
+        access_range(parts[i].iov_base, length, kind, pc);
+    }
+}
+
 static __thread bool output_leaves_process;
 
-static void before_output(int descriptor, const void *buffer, size_t size, uintptr_t pc) {
-    access_range(buffer, size, STEP_READ, pc);
+static void before_output(enum event_kind kind, int descriptor, const char *call, uintptr_t pc) {
     struct thread *thread = probe_enter_adopting();
     if (!thread) return;
-    scheduler_instant(thread, STEP_IO, ANY_DESCRIPTOR, pc);
+    step_on_descriptor(thread, kind, descriptor, call, pc);
     thread->last_write = (uintptr_t)ANY_DESCRIPTOR;
     output_leaves_process = client && descriptor_is_outside(descriptor);
     probe_leave(thread);
 }
 
 static ssize_t after_output(ssize_t result) {
+    if (result < 0) file_note_error();
     struct thread *thread = probe_enter();
     if (!thread) return result;
     if (output_leaves_process) client_settle();
@@ -121,8 +136,10 @@ EXPORT ssize_t __read_chk(int descriptor, void *buffer, size_t size, size_t room
 EXPORT ssize_t readv(int descriptor, const struct iovec *parts, int count) {
     size_t size = 0;
     for (int i = 0; parts && i < count && !size; i++) size = parts[i].iov_len;
-    return sockets_after_input(descriptor,
-                               TAKE_INPUT(readv, reading(size), descriptor, parts, count));
+    ssize_t result = TAKE_INPUT(readv, reading(size), descriptor, parts, count);
+    sockets_after_input(descriptor, result);
+    if (result > 0) access_parts(parts, count, result, STEP_WRITE, CALLER);
+    return result;
 }
 
 EXPORT ssize_t recv(int descriptor, void *buffer, size_t size, int flags) {
@@ -137,49 +154,71 @@ EXPORT ssize_t recvfrom(int descriptor, void *buffer, size_t size, int flags, __
     return after_input(descriptor, result, buffer, size, CALLER);
 }
 
+EXPORT ssize_t __recv_chk(int descriptor, void *buffer, size_t size, size_t room, int flags) {
+    ssize_t result =
+        TAKE_INPUT(__recv_chk, receiving(flags), descriptor, buffer, size, room, flags);
+    return after_input(descriptor, result, buffer, size, CALLER);
+}
+
+EXPORT ssize_t __recvfrom_chk(int descriptor, void *buffer, size_t size, size_t room, int flags,
+                              struct sockaddr *from, socklen_t *from_size) {
+    ssize_t result = TAKE_INPUT(__recvfrom_chk, receiving(flags), descriptor, buffer, size, room,
+                                flags, from, from_size);
+    return after_input(descriptor, result, buffer, size, CALLER);
+}
+
 EXPORT ssize_t recvmsg(int descriptor, struct msghdr *message, int flags) {
-    return sockets_after_input(descriptor,
-                               TAKE_INPUT(recvmsg, receiving(flags), descriptor, message, flags));
+    ssize_t result = TAKE_INPUT(recvmsg, receiving(flags), descriptor, message, flags);
+    sockets_after_input(descriptor, result);
+    if (result > 0) access_parts(message->msg_iov, message->msg_iovlen, result, STEP_WRITE, CALLER);
+    return result;
+}
+
+static int after_accept(ssize_t result) {
+    file_note_opened((int)result, 0);
+    return sockets_after_accept((int)result);
 }
 
 EXPORT int accept(int descriptor, __SOCKADDR_ARG from, socklen_t *from_size) {
-    return sockets_after_accept(
-        (int)TAKE_INPUT(accept, INPUT_CONNECTION, descriptor, from, from_size));
+    return after_accept(TAKE_INPUT(accept, INPUT_CONNECTION, descriptor, from, from_size));
 }
 
 EXPORT int accept4(int descriptor, __SOCKADDR_ARG from, socklen_t *from_size, int flags) {
-    return sockets_after_accept(
-        (int)TAKE_INPUT(accept4, INPUT_CONNECTION, descriptor, from, from_size, flags));
+    return after_accept(TAKE_INPUT(accept4, INPUT_CONNECTION, descriptor, from, from_size, flags));
 }
 
 EXPORT int eventfd_read(int descriptor, eventfd_t *value) {
     return (int)TAKE_INPUT(eventfd_read, INPUT_DATA, descriptor, value);
 }
 
-// Its step reads `size` bytes of the buffer.
-#define OUTPUT(type, name, buffer, size, parameters, arguments)                                    \
+#define OUTPUT(type, name, reads, parameters, arguments)                                           \
     EXPORT type name parameters {                                                                  \
-        before_output(descriptor, buffer, size, CALLER);                                           \
+        reads;                                                                                     \
+        before_output(STEP_FILE_WRITE, descriptor, #name, CALLER);                                 \
         return (type)after_output(REAL(name) arguments);                                           \
     }
 
-OUTPUT(int, eventfd_write, NULL, 0, (int descriptor, eventfd_t value), (descriptor, value))
-OUTPUT(ssize_t, write, buffer, size, (int descriptor, const void *buffer, size_t size),
+#define READS_BUFFER access_range(buffer, size, STEP_READ, CALLER)
+
+OUTPUT(int, eventfd_write, , (int descriptor, eventfd_t value), (descriptor, value))
+OUTPUT(ssize_t, write, READS_BUFFER, (int descriptor, const void *buffer, size_t size),
        (descriptor, buffer, size))
-OUTPUT(ssize_t, writev, NULL, 0, (int descriptor, const struct iovec *parts, int count),
-       (descriptor, parts, count))
-OUTPUT(ssize_t, send, buffer, size, (int descriptor, const void *buffer, size_t size, int flags),
+OUTPUT(ssize_t, writev, access_parts(parts, count, SIZE_MAX, STEP_READ, CALLER),
+       (int descriptor, const struct iovec *parts, int count), (descriptor, parts, count))
+OUTPUT(ssize_t, send, READS_BUFFER, (int descriptor, const void *buffer, size_t size, int flags),
        (descriptor, buffer, size, flags))
-OUTPUT(ssize_t, sendto, buffer, size,
+OUTPUT(ssize_t, sendto, READS_BUFFER,
        (int descriptor, const void *buffer, size_t size, int flags, __CONST_SOCKADDR_ARG to,
         socklen_t to_size),
        (descriptor, buffer, size, flags, to, to_size))
-OUTPUT(ssize_t, sendmsg, NULL, 0, (int descriptor, const struct msghdr *message, int flags),
-       (descriptor, message, flags))
-OUTPUT(int, shutdown, NULL, 0, (int descriptor, int how), (descriptor, how))
+OUTPUT(ssize_t, sendmsg,
+       if (message)
+           access_parts(message->msg_iov, message->msg_iovlen, SIZE_MAX, STEP_READ, CALLER),
+       (int descriptor, const struct msghdr *message, int flags), (descriptor, message, flags))
+OUTPUT(int, shutdown, , (int descriptor, int how), (descriptor, how))
 
 EXPORT int close(int descriptor) {
-    before_output(descriptor, NULL, 0, CALLER);
+    before_output(STEP_CLOSE, descriptor, "close", CALLER);
     // A cancellation comes before the descriptor is closed.
     cancellation_point();
     before_closing(descriptor);

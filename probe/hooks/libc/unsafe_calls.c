@@ -1,4 +1,5 @@
-// The C library's hidden state. unsafe_calls.def is the table.
+#include "hooks/libc/unsafe_calls.h"
+
 #include "base/real.h"
 #include "hooks/libc/preparation.h"
 #include "sched/access.h"
@@ -37,12 +38,6 @@ struct row {
 struct state {
     uintptr_t buffer;
     size_t buffer_size;
-};
-
-// Both of the registers in which a call may return its result.
-struct result {
-    uintptr_t word;
-    double fraction;
 };
 
 #define UNSAFE(state, how, buffer, ...) {state, how, buffer},
@@ -107,8 +102,7 @@ static void overwrite_buffer(const struct state *state, uintptr_t pc) {
     access_step(step);
 }
 
-// Returns the state whose buffer the call will return, if any.
-static struct state *take_steps(size_t number, const uintptr_t *arguments, uintptr_t pc) {
+bool unsafe_call_begin(size_t number, const uintptr_t *arguments, uintptr_t pc) {
     const struct row *row = &rows[number];
     struct state *state = state_of_row[number];
     uintptr_t argument = arguments[row->how >> ARGUMENT_SHIFT];
@@ -123,20 +117,9 @@ static struct state *take_steps(size_t number, const uintptr_t *arguments, uintp
     }
     if ((row->how & ENVIRONMENT) && (writes || state != locale)) touch(environment, false, pc);
     if (row->how & LOCALE) touch(locale, false, pc);
-    return uses_state && row->buffer_size ? state : NULL;
+    return uses_state && row->buffer_size;
 }
 
-// Every stub in unsafe_stubs.S comes here, with the registers that it was called with.
-__attribute__((used)) struct result unsafe_call(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,
-                                                uintptr_t e, uintptr_t f, double fraction,
-                                                struct real *real, size_t row,
-                                                const uintptr_t *return_slot) {
-    uintptr_t pc = noting_stack(*return_slot, return_slot + 1);
-    struct state *buffered =
-        is_in_program() ? take_steps(row, (uintptr_t[]){a, b, c, d, e, f}, pc) : NULL;
-    struct result (*call)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
-                          double) = real->address ? real->address : real_resolve(real);
-    struct result result = call(a, b, c, d, e, f, fraction);
-    if (buffered && result.word) *buffered = (struct state){result.word, rows[row].buffer_size};
-    return result;
+void unsafe_call_note_buffer(size_t row, uintptr_t buffer) {
+    *state_of_row[row] = (struct state){buffer, rows[row].buffer_size};
 }

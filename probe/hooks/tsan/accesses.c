@@ -44,30 +44,30 @@ static void announce(const void *address, size_t size, enum event_kind kind, uin
         .pc = pc, .address = (uintptr_t)address, .size = size, .kind = kind, .is_bare_hook = true});
 }
 
-#define WORD_HOOK(name, size, kind)                                                                \
+#define WORD_HOOK(name, size, kind, is_volatile)                                                   \
     EXPORT void __tsan_##name##size(void *address) {                                               \
-        access_word((uintptr_t)address, size, kind, RETURN_ADDRESS);                               \
+        access_word((uintptr_t)address, size, kind, RETURN_ADDRESS, is_volatile);                  \
     }
 #define RANGE_HOOK(name, size, kind, ...)                                                          \
     EXPORT void __tsan_##name##size##__VA_ARGS__(void *address) {                                  \
         announce(address, size, kind, CALLER);                                                     \
     }
 
-#define ACCESS_HOOKS(name, kind)                                                                   \
-    WORD_HOOK(name, 1, kind)                                                                       \
-    WORD_HOOK(name, 2, kind)                                                                       \
-    WORD_HOOK(name, 4, kind)                                                                       \
-    WORD_HOOK(name, 8, kind)                                                                       \
+#define ACCESS_HOOKS(name, kind, is_volatile)                                                      \
+    WORD_HOOK(name, 1, kind, is_volatile)                                                          \
+    WORD_HOOK(name, 2, kind, is_volatile)                                                          \
+    WORD_HOOK(name, 4, kind, is_volatile)                                                          \
+    WORD_HOOK(name, 8, kind, is_volatile)                                                          \
     RANGE_HOOK(name, 16, kind)                                                                     \
     RANGE_HOOK(unaligned_##name, 2, kind)                                                          \
     RANGE_HOOK(unaligned_##name, 4, kind)                                                          \
     RANGE_HOOK(unaligned_##name, 8, kind)                                                          \
     RANGE_HOOK(unaligned_##name, 16, kind)
 
-ACCESS_HOOKS(read, STEP_READ)
-ACCESS_HOOKS(write, STEP_WRITE)
-ACCESS_HOOKS(volatile_read, STEP_READ)
-ACCESS_HOOKS(volatile_write, STEP_WRITE)
+ACCESS_HOOKS(read, STEP_READ, false)
+ACCESS_HOOKS(write, STEP_WRITE, false)
+ACCESS_HOOKS(volatile_read, STEP_READ, true)
+ACCESS_HOOKS(volatile_write, STEP_WRITE, true)
 
 // Language runtimes name a place in their own terms. The site is the call all the same.
 #define PLACED_HOOKS(name, kind)                                                                   \
@@ -112,10 +112,11 @@ EXPORT void __tsan_read_range(void *address, size_t size) {
 }
 
 EXPORT void __tsan_vptr_read(void **pointer) {
-    access_word((uintptr_t)pointer, sizeof *pointer, STEP_READ, CALLER);
+    access_word((uintptr_t)pointer, sizeof *pointer, STEP_READ, CALLER, false);
 }
 
 // A destructor stores the table that is there already, which no reader can notice.
 EXPORT void __tsan_vptr_update(void **pointer, void *table) {
-    if (*pointer != table) access_word((uintptr_t)pointer, sizeof *pointer, STEP_WRITE, CALLER);
+    if (*pointer != table)
+        access_word((uintptr_t)pointer, sizeof *pointer, STEP_WRITE, CALLER, false);
 }

@@ -38,7 +38,9 @@ final class StopRule {
     if (state.triage.leftover().isPresent()) {
       return Optional.of(HuntResult.Stop.LEFTOVER_STATE);
     }
+    // With one thread, a try can only be for a timer that has yet to tick.
     if (state.executor.mostThreads() == 1
+        && left == 0
         && !state.settings.isFuzzing()
         && !state.hasNewConstantHeapFault()) {
       return Optional.of(HuntResult.Stop.SINGLE_THREADED);

@@ -73,13 +73,22 @@ public final class RaceClassifier {
     if (steps.stream().allMatch(step -> LIBATOMIC.matcher(step.site().module()).find())) {
       return Kind.ATOMICS;
     }
-    Kind kind = arePrebuilt(steps) ? ofPrebuilt(witness, steps) : Kind.RACE;
+    boolean hasPrebuilt =
+        witness.isWithHandler() && steps.stream().anyMatch(step -> arePrebuilt(List.of(step)));
+    Kind kind = hasPrebuilt || arePrebuilt(steps) ? ofPrebuilt(witness, steps) : Kind.RACE;
     return kind != Kind.ATOMICS && runtime.holds(witness) ? Kind.RUNTIME_STATE : kind;
   }
 
   private Kind ofPrebuilt(RaceWitness witness, List<Step> steps) {
     Step first = witness.waiting();
     Step second = witness.arriving();
+    if (witness.isWithHandler()
+        && Math.max(first.size(), second.size()) <= Integer.BYTES
+        && first.kind().isAccess()
+        && !(witness.memory() instanceof Memory.Library)) {
+      // Machine code does not show whether it is a volatile sig_atomic_t.
+      return Kind.PERHAPS_ATOMICS;
+    }
     if (!moves.areMoves(first, second)) {
       return Kind.RACE;
     }

@@ -44,7 +44,8 @@ public record RaceProof(
       Chain inTurn = Chain.of(Point.at(witness.waiting()), Point.at(witness.arriving()));
       return Stream.concat(planned.stream(), Stream.of(inTurn)).toList();
     }
-    return planned.stream().anyMatch(chain -> chain.sites().equals(witness.sites()))
+    return witness.isWithHandler()
+            || planned.stream().anyMatch(chain -> chain.sites().equals(witness.sites()))
         ? planned
         : List.of(
             Chain.witness(Point.closestTo(witness.waiting()), Point.closestTo(witness.arriving())));

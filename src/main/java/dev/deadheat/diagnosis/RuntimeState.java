@@ -56,7 +56,12 @@ public final class RuntimeState {
       // OpenMP also allocates for the program: a task's variables, and omp_alloc's blocks.
       case Memory.Heap heap ->
           isInOpenMp ? isOpenMp(heap.allocation().context().site()) : isOfLocale(heap) && !frees;
-      case Memory.Stack _, Memory.EndedFrame _, Memory.Other _ -> isInOpenMp;
+      case Memory.Stack _,
+          Memory.EndedFrame _,
+          Memory.Other _,
+          Memory.Shared _,
+          Memory.Descriptor _ ->
+          isInOpenMp;
     };
   }
 

@@ -76,7 +76,7 @@ public final class Symptoms {
         witness.werePending() ? 0 : 1);
   }
 
-  private Symptom of(Failure failure) {
+  public Symptom of(Failure failure) {
     Set<Site> place = ownSites(failure.stepsAtFault());
     return switch (failure.kind()) {
       case SIGNAL -> bySignal(failure.signal(), place);
@@ -86,7 +86,14 @@ public final class Symptoms {
       case USE_AFTER_RETURN -> new Symptom(Effect.USE_AFTER_RETURN, place, 0);
       case TIMEOUT -> Symptom.HANG;
       case DEADLOCK, PARTIAL_DEADLOCK -> new Symptom(Effect.DEADLOCK, place, 0);
+      case FOREIGN_UNLOCK, NEEDLESS_UNLOCK -> ofMisuse(failure, 0);
+      case LOCKED_DESTROY -> ofMisuse(failure, 1);
     };
+  }
+
+  /** Its site is that of the call itself, which a plan can guard. */
+  private static Symptom ofMisuse(Failure failure, int detail) {
+    return new Symptom(Effect.MUTEX_MISUSE, Set.of(failure.culprit().site()), detail);
   }
 
   private static Symptom bySignal(int signal, Set<Site> place) {

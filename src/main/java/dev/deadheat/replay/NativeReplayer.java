@@ -139,7 +139,7 @@ public final class NativeReplayer {
       case DEADLOCK ->
           ending == NativeOutcome.Ending.DEADLOCK
               || (ending == NativeOutcome.Ending.TIMED_OUT && isAtSymptom(outcome));
-      case USE_AFTER_RETURN -> crashed;
+      case USE_AFTER_RETURN, MUTEX_MISUSE -> crashed;
       case HANG -> ending == NativeOutcome.Ending.TIMED_OUT;
       case EXIT_STATUS -> exited && outcome.status() == symptom.detail();
       case OUTPUT_DIFFERS ->
@@ -212,6 +212,12 @@ public final class NativeReplayer {
     if (replay.symptom().effect() == Effect.USE_AFTER_RETURN) {
       return Optional.of(
           "Only the probe's stack guard sees a use after return that does not crash");
+    }
+    if (replay.symptom().effect() == Effect.MUTEX_MISUSE) {
+      return Optional.of("Only the probe sees a misuse of a mutex, which the C library lets pass");
+    }
+    if (replay.order().stream().anyMatch(Chain::crossesProcesses)) {
+      return Optional.of("The order is one between processes, which only the probe can keep");
     }
     if (replay.symptom().isRaceByHappensBefore()) {
       return Optional.of(

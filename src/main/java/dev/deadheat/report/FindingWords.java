@@ -88,6 +88,13 @@ final class FindingWords {
     return lines;
   }
 
+  private static boolean isWithHandler(Race race) {
+    return race.sides().stream().map(side -> side.activity().actor().number()).distinct().count()
+            == 1
+        && race.sides().stream()
+            .anyMatch(side -> side.activity().actor().routine().startsWith(Actor.HANDLER));
+  }
+
   private static List<String> harmless(Finding finding) {
     List<String> lines = new ArrayList<>();
     lines.add("on " + race(finding.races().getFirst()));
@@ -95,19 +102,25 @@ final class FindingWords {
     lines.add(
         (finding.replay().symptom().isRaceByHappensBefore()
                 ? "Both accesses ran, and the atomics between them are too weak to order them."
-                : "Both threads stood before their accesses at once%s."
-                    .formatted(
-                        Chain.choicesOf(finding.replay().order())
-                            .filter(Choice::isOfWeakMemory)
-                            .findFirst()
-                            .map(choice -> ", " + choice.words().circumstance())
-                            .orElse("")))
+                : isWithHandler(finding.races().getFirst())
+                    ? "The handler ran while its thread stood before the other access."
+                    : "Both threads stood before their accesses at once%s."
+                        .formatted(
+                            Chain.choicesOf(finding.replay().order())
+                                .filter(Choice::isOfWeakMemory)
+                                .findFirst()
+                                .map(choice -> ", " + choice.words().circumstance())
+                                .orElse("")))
             + " No run showed harm.");
     if (weak != null) {
       lines.addAll(WeakWords.of(weak));
     }
     if (finding.races().stream().allMatch(Race::isMarked)) {
       lines.add("The source expects this race: it uses READ_ONCE, data_race or the like.");
+    } else if (finding.mayBeAtomics() && isWithHandler(finding.races().getFirst())) {
+      lines.add(
+          "It may be a volatile sig_atomic_t, which machine code does not show. A source build can"
+              + " tell.");
     } else if (finding.mayBeAtomics()) {
       lines.add(
           "The accesses may be atomic: in machine code an atomic load or store is a plain move. A"

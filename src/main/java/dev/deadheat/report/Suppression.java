@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One line of a suppression file of ThreadSanitizer's. */
 record Suppression(Type type, String pattern) {
-  /** Deadheat reports nothing that a mutex, thread or signal line would hide. */
+  /** Deadheat reports nothing that a thread line would hide. */
   enum Type {
     RACE,
     RACE_TOP,

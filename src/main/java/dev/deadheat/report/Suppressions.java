@@ -3,6 +3,7 @@ package dev.deadheat.report;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.UserText;
 import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.Actor;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.Frame;
@@ -147,7 +148,8 @@ public record Suppressions(
   }
 
   /**
-   * Of failures, ThreadSanitizer knows deadlocks, and uses after free, which it takes for races.
+   * Of failures, ThreadSanitizer knows deadlocks, misuses of mutexes, unsafe calls in handlers, and
+   * uses after free, which it takes for races.
    */
   private boolean hides(Suppression suppression, Finding finding) {
     Finding.Harm harm = finding.harm();
@@ -155,6 +157,18 @@ public record Suppressions(
       return false;
     }
     Set<Site> sites = finding.replay().symptom().sites();
+    boolean isInHandler =
+        harm.threads().stream()
+            .anyMatch(thread -> thread.actor().routine().startsWith(Actor.HANDLER));
+    Suppression.Type type = suppression.type();
+    if ((type == Suppression.Type.MUTEX && finding.effect() == Effect.MUTEX_MISUSE)
+        || (type == Suppression.Type.SIGNAL
+            && finding.effect() == Effect.DEADLOCK
+            && isInHandler)) {
+      return harm.threads().stream().anyMatch(thread -> isOn(suppression, thread.stack()))
+          || (harm.variable() != null && suppression.matches(harm.variable().global()))
+          || namesInterceptor(suppression, sites.stream());
+    }
     if (finding.effect() == Effect.DEADLOCK) {
       // The story leaves out the threads that only wait for the others to end.
       List<Activity> steps = harm.story().steps();

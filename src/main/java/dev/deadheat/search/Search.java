@@ -81,7 +81,12 @@ public record Search(Name name, WeakSearch strategy, PairSearch pairs) {
           case CALLS_INSENSITIVE ->
               new CallSearch(graph, CallControl.Kind.HELD_BY_FUNCTION, random);
         };
-    Strategy checked = name.hasChecker() ? new CheckedCallSearch(strategy, pairs) : strategy;
+    Strategy checked =
+        name.hasChecker()
+            ? new CheckedCallSearch(strategy, pairs)
+            : name.isOwn()
+                ? new AddressReuse(strategy, catalog, new SplittableRandom(seed + 2))
+                : strategy;
     boolean isWeak = model == MemoryModel.C11 && name.isOwn();
     WeakSearch weak =
         new WeakSearch(

@@ -46,7 +46,7 @@ final class AccessHistory {
   private final Long2ObjectMap<Cell> tops = new Long2ObjectOpenHashMap<>();
   private int size;
 
-  /** Shows {@code rivals} the remembered accesses of other threads that overlap, then remembers. */
+  /** Shows {@code rivals} the remembered accesses of rivals that overlap, then remembers. */
   void add(Access access, BiConsumer<Access, Access> rivals) {
     Step step = access.step();
     long end = step.address() + step.size() - 1;
@@ -153,7 +153,7 @@ final class AccessHistory {
       List<Access> known, Access access, BiConsumer<Access, Access> rivals) {
     for (int i = 0; i < known.size(); i++) {
       Access earlier = known.get(i);
-      if (earlier.thread() != access.thread() && earlier.step().overlaps(access.step())) {
+      if (earlier.isRivalOf(access) && earlier.step().overlaps(access.step())) {
         rivals.accept(earlier, access);
       }
     }

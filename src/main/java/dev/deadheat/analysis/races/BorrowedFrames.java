@@ -2,6 +2,7 @@ package dev.deadheat.analysis.races;
 
 import dev.deadheat.analysis.races.SingleStepCandidate.Kind;
 import dev.deadheat.model.run.Step;
+import dev.deadheat.model.run.StepKind;
 import it.unimi.dsi.fastutil.ints.Int2ObjectLinkedOpenHashMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import java.util.ArrayList;
@@ -59,7 +60,10 @@ final class BorrowedFrames {
   }
 
   private static boolean mayReleaseOwner(Step step) {
-    return !step.kind().isPlain() && !step.kind().isRead();
+    return !step.kind().isPlain()
+        && !step.kind().isRead()
+        && !step.kind().isRemark()
+        && step.kind() != StepKind.ALLOCATE;
   }
 
   List<SingleStepCandidate> singleSteps() {

@@ -30,7 +30,9 @@ public record Candidate(
     /** Atomics, or a futex or an annotated lock against a write to it. */
     ATOMICS,
     /** Operations on one condition, semaphore or futex. */
-    SIGNALS
+    SIGNALS,
+    /** Calls on one file, or a fork against the close of a descriptor. */
+    FILES
   }
 
   public enum Trait {

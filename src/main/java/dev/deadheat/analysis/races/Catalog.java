@@ -71,6 +71,7 @@ public final class Catalog {
   private final Map<List<Object>, Set<List<Chain>>> singleSteps = new HashMap<>();
   private final BusySites busySites = new BusySites();
   private final Set<Site> sharedSites = new LinkedHashSet<>();
+  private final Set<Site> reuseSites = new LinkedHashSet<>();
   private Set<Site> sharedSitesCopy = Set.of();
   private Predicate<Candidate> favoured = _ -> false;
   private int analysedRuns;
@@ -128,6 +129,17 @@ public final class Catalog {
   /** The most times that each thread has come to the site in one run. */
   public Map<ThreadName, Long> arrivalsAt(Site site) {
     return Collections.unmodifiableMap(arrivals.getOrDefault(site, Map.of()));
+  }
+
+  /** The allocations that could have been given a freed block, beside other threads. */
+  public List<Site> reuseSites() {
+    return List.copyOf(reuseSites);
+  }
+
+  void addReuseSite(Site site) {
+    if (site.isInFile()) {
+      reuseSites.add(site);
+    }
   }
 
   public BusySites busySites() {

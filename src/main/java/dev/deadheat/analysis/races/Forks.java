@@ -25,7 +25,10 @@ final class Forks {
   private final Int2ObjectMap<ThreadName> processes = new Int2ObjectOpenHashMap<>();
 
   void add(Step step) {
-    if (step.kind() == StepKind.FORK && step.canBeHeld() && byChild.size() < MOST_FORKS) {
+    if (step.kind() == StepKind.FORK
+        && step.value() != 0
+        && step.canBeHeld()
+        && byChild.size() < MOST_FORKS) {
       byChild.put(step.forkedChild(), new Copy(step, new LongOpenHashSet()));
     } else if (!byChild.isEmpty() && (step.kind().isRead() || step.kind().isAcquisition())) {
       Copy copy = byChild.get(processOf(step));

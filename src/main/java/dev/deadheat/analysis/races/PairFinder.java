@@ -32,7 +32,7 @@ final class PairFinder {
   void consider(Access earlier, Access later, ThreadState thread) {
     Step a = earlier.step();
     Step b = later.step();
-    if (!changes(a, b) && !changes(b, a)) {
+    if (!changes(a, b) && !changes(b, a) && !a.conflictsOnFile(b)) {
       return;
     }
     Catalog.Entry entry = catalog.entry(a, b);
@@ -77,7 +77,8 @@ final class PairFinder {
     if (!catalog.isFirstRun()) {
       traits.add(Candidate.Trait.DEEP);
     }
-    if (kind == Candidate.Kind.RACE && thread.followsInThisRun(earlier)) {
+    if ((kind == Candidate.Kind.RACE || kind == Candidate.Kind.FILES)
+        && thread.followsInThisRun(earlier)) {
       traits.add(Candidate.Trait.ORDERED);
     }
     HeldLock heldWhilePending = common == null ? earlier.held() : common.outer();
@@ -88,7 +89,11 @@ final class PairFinder {
   /** Whether {@code step} can change what {@code other} does. */
   private static boolean changes(Step step, Step other) {
     return switch (step.kind()) {
-      case WRITE, FREE, INIT, DESTROY -> true;
+      case WRITE, INIT, DESTROY -> true;
+      // To unmap shared memory changes nothing for another process.
+      case FREE ->
+          !Step.isRunWide(step.address())
+              || step.thread().name().sharesMemoryWith(other.thread().name());
       case ATOMIC_WRITE -> other.kind().isAccess();
       case SYNC -> other.kind() == StepKind.SYNC;
       default -> false;
@@ -101,6 +106,9 @@ final class PairFinder {
     }
     if (a.couldRace(b)) {
       return Candidate.Kind.RACE;
+    }
+    if (a.conflictsOnFile(b)) {
+      return Candidate.Kind.FILES;
     }
     return a.kind() == b.kind() && a.kind() == StepKind.SYNC
         ? Candidate.Kind.SIGNALS

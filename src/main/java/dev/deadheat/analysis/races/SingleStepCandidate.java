@@ -11,6 +11,12 @@ public record SingleStepCandidate(Kind kind, Step step, List<Chain> chains) {
   public enum Kind {
     /** A signal that may come between a waiter's test and its wait. */
     UNHEARD_SIGNAL,
+    /** The first step at which a repeating timer could tick, in a run too short for any tick. */
+    TIMER_TICK,
+    /** A step that may need a library, and may come after that is unloaded. */
+    AFTER_UNLOADING,
+    /** A step that conflicts with a signal's handler, or follows a read of what that writes. */
+    SIGNAL_LANDING,
     /** A thread's last use of another's stack, which may come after the frame has ended. */
     LAST_BORROWING,
     SPURIOUS_WAKING,

@@ -11,7 +11,7 @@ final class ThreadState {
   /** Locksets are compared pair by pair, so deeper nesting is left out of them. */
   private static final int MOST_LOCKS_HELD = 64;
 
-  private final int number;
+  final int number;
 
   /** Order through creation and joining, which holds in every run. */
   private final VectorClock certain = new VectorClock();
@@ -22,6 +22,7 @@ final class ThreadState {
   private final Long2ObjectMap<HeldLock> lastHolds = new Long2ObjectOpenHashMap<>();
   private @Nullable HeldLock held;
   private int heldCount;
+  private long signalMask;
 
   ThreadState(int number) {
     this.number = number;
@@ -30,7 +31,7 @@ final class ThreadState {
   }
 
   Access access(Step step) {
-    return new Access(step, held, certain.get(number), observed.get(number));
+    return new Access(step, held, certain.get(number), observed.get(number), signalMask);
   }
 
   boolean alwaysFollows(Access earlier) {
@@ -47,6 +48,20 @@ final class ThreadState {
     observed.learn(other.observed);
     other.certain.tick(other.number);
     other.observed.tick(other.number);
+  }
+
+  /** What the thread has done so far, for another to follow later. */
+  ThreadState snapshot() {
+    ThreadState copy = new ThreadState(number);
+    copy.certain.learn(certain);
+    copy.observed.learn(observed);
+    certain.tick(number);
+    observed.tick(number);
+    return copy;
+  }
+
+  void setSignalMask(long mask) {
+    signalMask = mask;
   }
 
   void receive(VectorClock object) {

@@ -6,14 +6,19 @@ import dev.deadheat.analysis.locks.LockOrder;
 import dev.deadheat.analysis.locks.Lookahead;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.plan.ThreadName;
+import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.TraceSink;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
@@ -32,6 +37,11 @@ public final class TraceAnalysis implements TraceSink {
   private final UnguardedSignals unguardedSignals = new UnguardedSignals();
   private final BorrowedFrames borrowedFrames = new BorrowedFrames();
   private final Forks forks = new Forks();
+  private final HandlerRivals handlerRivals = new HandlerRivals();
+  private final Unloads unloads = new Unloads();
+  private final Map<ThreadName, ThreadState> forkers = new HashMap<>();
+  private final Long2ObjectMap<ThreadState> exited = new Long2ObjectOpenHashMap<>();
+  private final BitSet joined = new BitSet();
   private final List<ThreadState> threads = new ArrayList<>();
   private final Long2ObjectMap<ThreadState> unjoined = new Long2ObjectOpenHashMap<>();
   private final Long2ObjectMap<VectorClock> objectClocks = new Long2ObjectOpenHashMap<>();
@@ -65,7 +75,7 @@ public final class TraceAnalysis implements TraceSink {
     }
     time++;
 
-    if (step.canBeHeld()) {
+    if (step.canBeHeld() && !step.kind().isRemark()) {
       lastArrivals.put((long) step.context().siteId() << Integer.SIZE | number, step);
     }
     wakings.add(step);
@@ -73,8 +83,26 @@ public final class TraceAnalysis implements TraceSink {
     forks.add(step);
     borrowedFrames.add(step);
     ThreadState thread = thread(number);
+    ThreadState forker = forkers.isEmpty() ? null : forkers.remove(step.thread().name());
+    if (forker != null) {
+      thread.follow(forker);
+    }
+    handlerRivals.add(step, thread);
+    if (step.unloadedModule() != null) {
+      unloads.add(step, lastArrivals.values(), joined::get);
+    }
     switch (step.kind()) {
-      case READ, WRITE, FREE, INIT, DESTROY -> history.add(thread.access(step), rivals);
+      case READ,
+          WRITE,
+          FREE,
+          INIT,
+          DESTROY,
+          CLOSE,
+          CLOSE_ON_EXEC,
+          FILE_READ,
+          FILE_WRITE,
+          LIBRARY_LOCK ->
+          history.add(thread.access(step), rivals);
       case ATOMIC_READ, ATOMIC_WRITE, SYNC -> {
         history.add(thread.access(step), rivals);
         exchange(thread, step);
@@ -93,7 +121,20 @@ public final class TraceAnalysis implements TraceSink {
         thread.release(step.address());
         thread.publish(clockOf(step));
       }
-      case IO -> exchange(thread, step);
+      case IO -> {
+        if (step.isOnDescriptor()) {
+          history.add(thread.access(step), rivals);
+        } else {
+          exchange(thread, step);
+        }
+      }
+      case FORK -> {
+        history.add(thread.access(step), rivals);
+        if (step.value() != 0) {
+          forkers.put(step.forkedChild(), thread.snapshot());
+        }
+      }
+      case ALLOCATE -> catalog.addReuseSite(step.site());
       case CREATE -> {
         if (step.value() > 0 && step.value() < MOST_THREADS) {
           ThreadState child = thread((int) step.value());
@@ -102,17 +143,20 @@ public final class TraceAnalysis implements TraceSink {
         }
       }
       case JOIN -> {
-        ThreadState ended = unjoined.remove(step.address());
+        ThreadState ended =
+            (Step.isRunWide(step.address()) ? exited : unjoined).remove(step.address());
         if (ended != null) {
+          joined.set(ended.number);
           thread.follow(ended);
         }
       }
       case EXIT -> {
+        exited.put(Probe.PROCESS_SPACE + step.value(), thread);
         long process = step.address() >>> Step.PROCESS_SHIFT;
         leftThreadsRunning |=
             unjoined.keySet().longStream().anyMatch(id -> id >>> Step.PROCESS_SHIFT == process);
       }
-      case YIELD, FORK -> {}
+      case YIELD, RETURN, CALL_ERROR, SIGNAL_SOURCE, SIGNAL_MASK, SIGNAL -> {}
     }
   }
 
@@ -153,6 +197,8 @@ public final class TraceAnalysis implements TraceSink {
         Stream.of(
                 unguardedSignals.singleSteps(),
                 wakings.singleSteps(),
+                handlerRivals.singleSteps(),
+                unloads.singleSteps(),
                 borrowedFrames.singleSteps(),
                 forks.singleSteps(lastArrivals.values()))
             .flatMap(Collection::stream)
@@ -188,7 +234,11 @@ public final class TraceAnalysis implements TraceSink {
   }
 
   private void consider(Access earlier, Access later) {
-    pairs.consider(earlier, later, threads.get(later.thread()));
+    if (earlier.thread() == later.thread()) {
+      handlerRivals.consider(earlier, later);
+    } else {
+      pairs.consider(earlier, later, threads.get(later.thread()));
+    }
   }
 
   private void exchange(ThreadState thread, Step step) {

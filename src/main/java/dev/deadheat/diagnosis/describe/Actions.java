@@ -17,6 +17,9 @@ final class Actions {
     if (choice != null && !choice.words().action().isEmpty()) {
       return choice.words().action();
     }
+    if (isToldAsCall(step)) {
+      return "calls " + step.call();
+    }
     return switch (step.kind()) {
       case READ -> "reads";
       case WRITE -> "writes";
@@ -35,7 +38,19 @@ final class Actions {
       case EXIT -> "ends the process";
       case INIT -> "initialises the object";
       case DESTROY -> "destroys the object";
+      case CLOSE, CLOSE_ON_EXEC, FILE_READ, FILE_WRITE, CALL_ERROR -> "uses a file";
+      case ALLOCATE -> "allocates";
+      case RETURN -> "returns, and has yet to run its destructors";
+      case LIBRARY_LOCK, SIGNAL_SOURCE, SIGNAL_MASK, SIGNAL -> "calls the C library";
     };
+  }
+
+  /** The accesses of a call's buffers share its site, but keep their own words. */
+  static boolean isToldAsCall(Step step) {
+    return step.call() != null
+        && (!step.kind().isAccess()
+            || step.kind() == StepKind.FREE
+            || step.call().equals("mprotect"));
   }
 
   private static String verb(Step.Role role) {
@@ -43,6 +58,7 @@ final class Actions {
       case OTHER -> "synchronises";
       case WAITS, AWAITS_WAKE_UP -> "waits";
       case WAKES, WAKES_ONE -> "signals";
+      case SENDS_SIGNAL -> "sends a signal";
       case REFUSED -> "fails to take a lock";
     };
   }
@@ -104,6 +120,7 @@ final class Actions {
       case JOIN -> "waits for a thread to end";
       case SYNC -> "waits to be woken";
       case IO -> "waits for input";
+      case LIBRARY_LOCK -> "waits for the C library's lock, which the interrupted call holds";
       case DESTROY -> "waits to destroy a condition that has waiters";
       default -> "sleeps";
     };

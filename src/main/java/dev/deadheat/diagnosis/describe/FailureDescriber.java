@@ -36,10 +36,14 @@ public final class FailureDescriber {
     Variable block =
         failure != null
                 && (run.symptom().effect().isHeapFault()
-                    || failure.kind() == Failure.Kind.USE_AFTER_RETURN)
+                    || failure.kind() == Failure.Kind.USE_AFTER_RETURN
+                    || run.symptom().effect() == Effect.MUTEX_MISUSE)
             ? namer.variable(
                 failure.memory(),
-                failure.kind() == Failure.Kind.DOUBLE_FREE ? List.of() : List.of(failure.culprit()))
+                failure.kind() == Failure.Kind.DOUBLE_FREE
+                        || run.symptom().effect() == Effect.MUTEX_MISUSE
+                    ? List.of()
+                    : List.of(failure.culprit()))
             : null;
     return new Finding.Harm(
         StoryWriter.write(namer, main.diagnosis()),

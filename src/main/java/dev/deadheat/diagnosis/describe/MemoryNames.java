@@ -106,7 +106,12 @@ final class MemoryNames {
           inFrame(stack, Touch.ofPointer(stack.offset()))
               .map(MemoryNames::addressOf)
               .orElse("a pointer into thread " + stack.owner().number() + "'s stack");
-      case Memory.EndedFrame _, Memory.Library _, Memory.Other _ -> null;
+      case Memory.EndedFrame _,
+          Memory.Library _,
+          Memory.Descriptor _,
+          Memory.Shared _,
+          Memory.Other _ ->
+          null;
     };
   }
 

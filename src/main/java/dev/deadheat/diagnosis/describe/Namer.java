@@ -26,6 +26,7 @@ import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Memory;
 import dev.deadheat.model.run.RaceWitness;
 import dev.deadheat.model.run.RunThread;
+import dev.deadheat.model.run.Signals;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 import java.nio.file.Path;
@@ -61,7 +62,16 @@ public final class Namer {
   }
 
   Activity activity(Step step, String action) {
-    return activity(step.thread(), step.context(), action);
+    Activity activity = activity(step.thread(), step.context(), action);
+    if (step.signal() == 0) {
+      return activity;
+    }
+    Actor thread = activity.actor();
+    String routine = Actor.HANDLER + Signals.name(step.signal());
+    return new Activity(
+        new Actor(thread.number(), thread.name(), routine, thread.createdAt()),
+        action,
+        activity.stack());
   }
 
   /** For a step of a story. */
@@ -184,7 +194,7 @@ public final class Namer {
 
   private Race.Side side(Step step, int locksHeld, Memory memory) {
     String action =
-        step.kind() == StepKind.FREE
+        step.kind() == StepKind.FREE && step.call() == null
             ? "frees the block"
             : Actions.verb(step)
                 + (hasExtent(step, memory) ? " " + MemoryNames.bytes(step.size()) : "");
@@ -194,7 +204,10 @@ public final class Namer {
             : List.of();
     return new Race.Side(
         step.site(),
-        !step.kind().isRead() && !step.usesObject(),
+        !step.kind().isRead()
+            && !step.usesObject()
+            && step.kind() != StepKind.IO
+            && step.kind() != StepKind.FORK,
         locksHeld,
         activity(step, action),
         code);
@@ -203,7 +216,10 @@ public final class Namer {
   private static boolean hasExtent(Step step, Memory memory) {
     boolean isOnObject =
         step.usesObject() || step.kind() == StepKind.INIT || step.kind() == StepKind.DESTROY;
-    return !isOnObject && !(memory instanceof Memory.Library);
+    return !isOnObject
+        && step.kind().isAccess()
+        && !Actions.isToldAsCall(step)
+        && !(memory instanceof Memory.Library);
   }
 
   public Modules modules() {
@@ -225,6 +241,8 @@ public final class Namer {
           new Variable("the C++ library's `%s` state".formatted(name), name, List.of());
       case Memory.Library(String name) ->
           new Variable("the C library's `%s` state".formatted(name), "libc " + name, List.of());
+      case Memory.Descriptor(long number) -> new Variable("descriptor " + number, null, List.of());
+      case Memory.Shared _ -> new Variable("a shared mapping", null, List.of());
       case Memory.Other _ -> new Variable("mapped or thread-local memory", null, List.of());
     };
   }

@@ -108,6 +108,15 @@ public final class StoryWriter {
     if (isLastWait(step)) {
       return ", and is never woken";
     }
+    if (step.call() != null) {
+      return diagnosis.trace().stream()
+          .filter(
+              later ->
+                  later.kind() == StepKind.CALL_ERROR && Point.at(later).equals(Point.at(step)))
+          .findFirst()
+          .map(error -> ", which fails with " + error.call())
+          .orElse("");
+    }
     return step.kind() == StepKind.ATOMIC_WRITE && changesNothing(step)
         ? ", which it already was"
         : "";

@@ -52,7 +52,16 @@ public final class Summaries {
       case HANG -> "the program does not end";
       case EXIT_STATUS -> ofStatus(run);
       case OUTPUT_DIFFERS -> "the output changes";
+      case MUTEX_MISUSE -> ofMisuse(failure);
       case NONE_SEEN -> "data race";
+    };
+  }
+
+  private static String ofMisuse(@Nullable Failure failure) {
+    return switch (failure == null ? null : failure.kind()) {
+      case FOREIGN_UNLOCK -> "unlock of another thread's mutex";
+      case NEEDLESS_UNLOCK -> "unlock of an unlocked mutex";
+      case null, default -> "destruction of a locked mutex";
     };
   }
 

@@ -57,6 +57,11 @@ final class EdgeFinder {
   /** Where an attempt on a lock has been refused, and so does not wait for the release. */
   private final Set<Site> tries = new HashSet<>();
 
+  /**
+   * A chain across processes is dear, and of use only if they have been seen to share something.
+   */
+  private boolean crossesProcesses;
+
   private EdgeFinder(Catalog catalog, List<List<Step>> escapes) {
     this.catalog = catalog;
     this.escapes = escapes;
@@ -88,10 +93,14 @@ final class EdgeFinder {
   }
 
   private List<Edge> read(List<Step> trace, @Nullable Failure failure, boolean isFromPrefix) {
-    List<Step> steps = trace.stream().filter(Step::canBeHeld).toList();
+    List<Step> steps =
+        trace.stream()
+            .filter(step -> step.canBeHeld() && step.kind() != StepKind.CALL_ERROR)
+            .toList();
     Stream.concat(steps.stream(), escapes.stream().flatMap(List::stream))
         .filter(EdgeFinder::isRefused)
         .forEach(step -> tries.add(step.site()));
+    crossesProcesses = CallEdges.areAcrossProcesses(steps);
     for (int time = 0; time < steps.size(); time++) {
       Step step = steps.get(time);
       if (isFromPrefix && time > 0) {
@@ -105,6 +114,7 @@ final class EdgeFinder {
       }
     }
     ForkEdges.find(steps, failure).forEach(this::add);
+    CallEdges.find(steps).forEach(this::add);
     if (failure != null && !steps.isEmpty()) {
       addPending(failure, steps.getLast(), steps.size());
       if (failure.kind() == Failure.Kind.USE_AFTER_RETURN) {
@@ -235,7 +245,8 @@ final class EdgeFinder {
               .filter(
                   thread ->
                       !thread.equals(step.thread().name())
-                          && thread.sharesMemoryWith(step.thread().name()))
+                          && (Step.isRunWide(step.address())
+                              || thread.sharesMemoryWith(step.thread().name())))
               .toList();
       if (threads.size() > 1
           && threads.stream()
@@ -299,8 +310,7 @@ final class EdgeFinder {
   private void add(Point before, Point after, Edge.Kind kind, int time) {
     ThreadName first = before.thread();
     ThreadName second = after.thread();
-    // Each process keeps its own account of the points.
-    if (first == null || second == null || first.sharesMemoryWith(second)) {
+    if (crossesProcesses || first == null || second == null || first.sharesMemoryWith(second)) {
       add(new Edge(Chain.of(before, after), kind, time));
     }
   }
@@ -317,6 +327,9 @@ final class EdgeFinder {
   private boolean conflict(Step a, Step b) {
     if (!a.overlaps(b)) {
       return false;
+    }
+    if (a.kind().isOnFile()) {
+      return a.conflictsOnFile(b);
     }
     if (tries.contains(a.site()) || tries.contains(b.site())) {
       return !(isRefused(a) && isRefused(b));
@@ -335,11 +348,15 @@ final class EdgeFinder {
             || step.usesObject()
             || step.kind().isAcquisition()
             || step.kind() == StepKind.SYNC
-            || step.kind() == StepKind.IO);
+            || step.kind() == StepKind.IO
+            || step.kind() == StepKind.CLOSE
+            || step.kind() == StepKind.ALLOCATE
+            || step.kind().isOnFile());
   }
 
   private static boolean isShared(Step step) {
     return step.kind().isRead()
+        || step.kind() == StepKind.FILE_READ
         || step.kind() == StepKind.READ_LOCK
         || step.kind() == StepKind.UNLOCK
         || isRefused(step);

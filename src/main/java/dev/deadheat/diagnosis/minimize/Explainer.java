@@ -315,7 +315,10 @@ public final class Explainer {
 
   private boolean isProvable(Chain chain, Hypothesis hypothesis) {
     boolean ordersAccesses =
-        hypothesis.stepAt(chain, chain.first()).filter(step -> step.kind().isAccess()).isPresent();
+        hypothesis
+            .stepAt(chain, chain.first())
+            .filter(step -> step.kind().isAccess() || step.isOnDescriptor())
+            .isPresent();
     if (ordersAccesses
         && !context.executor().proofs().containsKey(chain.sites())
         && trials.hasBudget()) {

@@ -24,9 +24,11 @@ final class StallCheck {
 
   private StallCheck() {}
 
-  /** Whether it is a finding with no further run. */
+  /** Whether it is a finding with no further run. A wake-up that is lost is lost at any pace. */
   static boolean surelyCounts(FailingRun run) {
-    return !run.outcome().tally().skippedTime() || run.symptom().countsAtAnyPace();
+    return !run.outcome().tally().skippedTime()
+        || run.symptom().countsAtAnyPace()
+        || (run.symptom().effect() == Effect.HANG && run.plan().landsSignal());
   }
 
   static boolean mayCount(FailingRun run) {

@@ -110,6 +110,7 @@ public final class Triage {
     }
     if (outcome.ending() == Outcome.Ending.EXITED) {
       examineEnd(runRecord);
+      outcome.misuses().forEach(misuse -> examineMisuse(runRecord, context.symptoms().of(misuse)));
     } else if (outcome.ending() == Outcome.Ending.TIMED_OUT && usual.ordinary == null) {
       usual.unjudgedTimeout = Objects.requireNonNullElse(usual.unjudgedTimeout, runRecord);
     } else {
@@ -121,6 +122,23 @@ public final class Triage {
   /** Gives the race's proof the smallest input on which the plan still brings it about. */
   public void shrinkInputOf(RaceWitness race, Plan plan) {
     smallInputs.shrinkProof(race.sites(), plan);
+  }
+
+  /** The run has gone on past it, so it is repeated to end there. */
+  private void examineMisuse(RunRecord runRecord, Symptom symptom) {
+    if (cases.stream().noneMatch(known -> known.symptom().resembles(symptom))) {
+      context
+          .repeat(runRecord.plan(), optionsFor(symptom), symptom)
+          .or(
+              () ->
+                  context.repeat(
+                      Plan.playing(runRecord.outcome().switches()), optionsFor(symptom), symptom))
+          .ifPresent(
+              run ->
+                  investigate(
+                      new RunRecord(run.plan(), run.outcome(), runRecord.run(), false, false),
+                      symptom));
+    }
   }
 
   private void examineEnd(RunRecord runRecord) {
@@ -194,6 +212,7 @@ public final class Triage {
   /** Where frames are known to be used after their end. Unseen, that would spoil other runs. */
   public Set<Site> sitesToGuard() {
     return cases.stream()
+        .filter(known -> known.symptom().effect() == Effect.USE_AFTER_RETURN)
         .flatMap(known -> known.symptom().sitesToGuard().stream())
         .collect(Collectors.toUnmodifiableSet());
   }

@@ -14,6 +14,7 @@ public enum Effect implements Labelled {
   HANG,
   EXIT_STATUS,
   OUTPUT_DIFFERS,
+  MUTEX_MISUSE,
   NONE_SEEN;
 
   public boolean isHeapFault() {

@@ -10,7 +10,8 @@ import java.util.Set;
  *
  * @param sites where it shows: the failing call or access, the blocked calls, or a race's two sides
  * @param detail the signal, the exit status, or the digest of the output that was expected; for a
- *     race, 1 if its sides are not pending at once, and weak atomics lie between them
+ *     race, 1 if its sides are not pending at once, and weak atomics lie between them; for a
+ *     misuse, 1 if it is a destruction
  */
 public record Symptom(Effect effect, Set<Site> sites, long detail) {
   public static final Symptom HANG = new Symptom(Effect.HANG, Set.of(), 0);
@@ -23,9 +24,9 @@ public record Symptom(Effect effect, Set<Site> sites, long detail) {
     return effect == Effect.NONE_SEEN && detail == 1;
   }
 
-  /** Those at which a run shows it only if the stack guard looks there. */
+  /** Those at which a run ends with it only if the plan guards them. */
   public Set<Site> sitesToGuard() {
-    return effect == Effect.USE_AFTER_RETURN ? sites : Set.of();
+    return effect == Effect.USE_AFTER_RETURN || effect == Effect.MUTEX_MISUSE ? sites : Set.of();
   }
 
   /** Whether it has no place, so that any number of bugs may show as it. */
@@ -33,10 +34,11 @@ public record Symptom(Effect effect, Set<Site> sites, long detail) {
     return effect == Effect.HANG || effect == Effect.EXIT_STATUS;
   }
 
-  /** A deadlock or a memory fault is a finding, however late a thread must be for it. */
+  /** A deadlock, a misuse or a memory fault is a finding, however late a thread must be for it. */
   public boolean countsAtAnyPace() {
     return effect == Effect.DEADLOCK
         || effect.isHeapFault()
+        || effect == Effect.MUTEX_MISUSE
         || effect == Effect.USE_AFTER_RETURN
         || (effect == Effect.CRASH && (detail == Signals.SEGMENTATION || detail == Signals.BUS));
   }

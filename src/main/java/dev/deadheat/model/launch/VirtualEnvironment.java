@@ -12,5 +12,5 @@ public record VirtualEnvironment(
    * Raise this with any change to what counts as a step, or to what a step costs the clock. The
    * probe knows only the latest way; {@code ScheduleMigration} deals with schedules of others.
    */
-  public static final int LATEST_REVISION = 4;
+  public static final int LATEST_REVISION = 5;
 }

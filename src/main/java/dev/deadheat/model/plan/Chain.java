@@ -37,6 +37,15 @@ public record Chain(List<Point> points) {
     return pointsOf(order).map(Point::site);
   }
 
+  public boolean crossesProcesses() {
+    return points.stream()
+            .flatMap(point -> Stream.ofNullable(point.thread()))
+            .map(ThreadName::process)
+            .distinct()
+            .count()
+        > 1;
+  }
+
   public Point first() {
     return points.getFirst();
   }

@@ -1,6 +1,7 @@
 package dev.deadheat.model.plan;
 
 import dev.deadheat.model.probe.Probe;
+import dev.deadheat.model.run.Signals;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 public record Choice(Kind kind, int option) implements Comparable<Choice> {
   public static final Choice SPURIOUS_WAKE_UP = new Choice(Kind.WAKE_UP, Probe.WAKE_SPURIOUSLY);
   public static final Choice WOKEN_FIRST = new Choice(Kind.WAKE_UP, Probe.WAKE_FIRST);
+
+  public static final Choice ADDRESS_REUSE = new Choice(Kind.ADDRESS_REUSE, 1);
 
   /** Schedules hold the numbers. */
   public enum Kind {
@@ -38,7 +41,29 @@ public record Choice(Kind kind, int option) implements Comparable<Choice> {
         new Words(
             "SPURIOUS_FAILURE",
             "fails spuriously to replace",
-            "after a compare-and-swap failed spuriously"));
+            "after a compare-and-swap failed spuriously")),
+    /**
+     * Which signal's handler runs just before the step. The thread waits until that signal comes.
+     */
+    SIGNAL(
+        Probe.CHOICE_SIGNAL,
+        "a signal that lands at one step",
+        IntStream.rangeClosed(1, Long.SIZE)
+            .mapToObj(
+                signal ->
+                    new Words(
+                        "SIGNAL_" + signal,
+                        "is interrupted here by " + Signals.name(signal),
+                        "when " + Signals.name(signal) + " lands at one step"))
+            .toArray(Words[]::new)),
+    /** An allocation is given the block of its size that was freed last. */
+    ADDRESS_REUSE(
+        Probe.CHOICE_ADDRESS_REUSE,
+        "an allocation that returns a freed address",
+        new Words(
+            "REUSED_ADDRESS",
+            "allocates, and gets the address that was freed last",
+            "after an allocation returned a freed address"));
 
     private final int number;
     private final String description;
@@ -65,6 +90,10 @@ public record Choice(Kind kind, int option) implements Comparable<Choice> {
    * @param circumstance in the summary of a failure that needs it
    */
   public record Words(String label, String action, String circumstance) {}
+
+  public static Choice ofSignal(int signal) {
+    return new Choice(Kind.SIGNAL, signal);
+  }
 
   public static Stream<Choice> all() {
     return Stream.of(Kind.values())

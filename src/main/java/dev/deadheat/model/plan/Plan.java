@@ -43,6 +43,10 @@ public record Plan(Policy policy, List<Chain> chains, List<Switch> switches, Mem
     return rules.kind() == MemoryRules.Kind.NONE ? under(MemoryRules.C11) : this;
   }
 
+  public boolean landsSignal() {
+    return Chain.choicesOf(chains).anyMatch(choice -> choice.kind() == Choice.Kind.SIGNAL);
+  }
+
   /** A choice of weak memory needs that, whatever the rules say. */
   public boolean followsOrders() {
     return rules.kind() != MemoryRules.Kind.NONE

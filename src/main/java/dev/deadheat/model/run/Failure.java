@@ -34,7 +34,11 @@ public record Failure(
     TIMEOUT,
     USE_AFTER_RETURN,
     /** Other threads can still act. They are not among {@code others}. */
-    PARTIAL_DEADLOCK
+    PARTIAL_DEADLOCK,
+    /** These three misuse a mutex. */
+    FOREIGN_UNLOCK,
+    NEEDLESS_UNLOCK,
+    LOCKED_DESTROY
   }
 
   /** The step that a thread was about to take or was blocked in, and who had its mutex. */

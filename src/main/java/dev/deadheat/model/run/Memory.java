@@ -30,6 +30,11 @@ public sealed interface Memory {
   /** Hidden state of the C library. */
   record Library(String name) implements Memory {}
 
+  record Descriptor(long number) implements Memory {}
+
+  /** A mapping that processes can share. */
+  record Shared() implements Memory {}
+
   record Other() implements Memory {}
 
   record Action(RunThread thread, Context context) {}

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param status the exit status, or the number of the signal
  * @param failure the probe's own account, where it could give one
+ * @param misuses of mutexes, which did not end the run
  */
 public record Outcome(
     Ending ending,
@@ -23,7 +24,8 @@ public record Outcome(
     List<Switch> switches,
     Tally tally,
     Output output,
-    OrderLog orders) {
+    OrderLog orders,
+    List<Failure> misuses) {
   public Outcome(
       Ending ending,
       int status,
@@ -32,7 +34,7 @@ public record Outcome(
       List<Switch> switches,
       Tally tally,
       Output output) {
-    this(ending, status, failure, witnesses, switches, tally, output, OrderLog.NONE);
+    this(ending, status, failure, witnesses, switches, tally, output, OrderLog.NONE, List.of());
   }
 
   public enum Ending {
@@ -49,6 +51,7 @@ public record Outcome(
   /**
    * Counts of a run.
    *
+   * @param threads in all processes; a signal handler counts as the second if there is no other
    * @param switchPoints switch points passed
    * @param calls functions entered beside other threads; 0 unless the run followed calls
    * @param stalled how far the clock was moved on while threads were held
@@ -113,7 +116,8 @@ public record Outcome(
   }
 
   public Outcome withoutWitnesses() {
-    return new Outcome(ending, status, failure, List.of(), switches, tally, output, orders);
+    return new Outcome(
+        ending, status, failure, List.of(), switches, tally, output, orders, misuses);
   }
 
   /** Whether it read a stale value, or had a compare-and-swap fail spuriously. */

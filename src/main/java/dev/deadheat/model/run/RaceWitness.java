@@ -23,6 +23,11 @@ public record RaceWitness(
     HAPPENS_BEFORE
   }
 
+  /** Whether the arriving step is in a handler that has interrupted the waiting one. */
+  public boolean isWithHandler() {
+    return arriving.signal() != 0 && waiting.thread().equals(arriving.thread());
+  }
+
   public boolean werePending() {
     return basis != Basis.HAPPENS_BEFORE;
   }

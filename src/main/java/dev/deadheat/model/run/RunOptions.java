@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param holdWork how much work other threads may do during holds
  * @param tolerated sites at which the heap guard lets a fault pass
  * @param input null unless inputs are fuzzed
- * @param guarded sites that the stack guard looks at even in a run that records nothing
+ * @param guarded sites that the stack guard looks at even in a run that records nothing, and at
+ *     which a misuse of a mutex ends the run
  */
 public record RunOptions(
     Duration timeLimit,

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param value what was read or written; for a creation, the new thread's number
  * @param pointee what the value points to; known only in a recording of every step
  * @param choice what the run decided here; null for the default
+ * @param call the function that it calls, where its kind does not say enough
+ * @param signal the one whose handler it is in; 0 outside handlers
  */
 public record Step(
     RunThread thread,
@@ -25,7 +27,9 @@ public record Step(
     int size,
     long value,
     @Nullable Memory pointee,
-    @Nullable Choice choice) {
+    @Nullable Choice choice,
+    @Nullable String call,
+    int signal) {
   /** The probe could not safely look at the memory. */
   public static final long UNKNOWN_VALUE = Probe.UNKNOWN_VALUE;
 
@@ -47,7 +51,8 @@ public record Step(
     /** On a condition or a futex. */
     AWAITS_WAKE_UP,
     /** A try or a timed wait that did not get its lock. */
-    REFUSED;
+    REFUSED,
+    SENDS_SIGNAL;
 
     public boolean waits() {
       return this == WAITS || this == AWAITS_WAKE_UP;
@@ -62,7 +67,7 @@ public record Step(
       long address,
       int size,
       long value) {
-    this(thread, kind, context, nth, address, size, value, null, null);
+    this(thread, kind, context, nth, address, size, value, null, null, null, 0);
   }
 
   public boolean isValueKnown() {
@@ -97,6 +102,26 @@ public record Step(
     return thread.name().child((int) value);
   }
 
+  /** Whether the address is that of a file or of shared memory, the same in each process. */
+  public static boolean isRunWide(long address) {
+    return address >= Probe.RUN_WIDE_SPACE && address >>> PROCESS_SHIFT == 0;
+  }
+
+  /** A fork is on all of them. */
+  public boolean isOnDescriptor() {
+    long offset = addressInProcess() - Probe.DESCRIPTOR_SPACE;
+    return address > 0
+        && offset >= 0
+        && offset < (long) Probe.MAX_DESCRIPTORS * Probe.DESCRIPTOR_STRIDE;
+  }
+
+  /** Of a step that unloads a library: its path. */
+  public @Nullable String unloadedModule() {
+    return kind == StepKind.FREE && pointee instanceof Memory.Global(Site start)
+        ? start.module()
+        : null;
+  }
+
   public boolean canBeHeld() {
     return nth > 0 && context.siteId() != 0;
   }
@@ -107,6 +132,9 @@ public record Step(
 
   /** Whether the two would be a data race if nothing ordered them. */
   public boolean couldRace(Step other) {
+    if (isOnDescriptor()) {
+      return spoils(other) || other.spoils(this);
+    }
     if (usesObject() || other.usesObject()) {
       return kind.overwrites() || other.kind.overwrites();
     }
@@ -114,5 +142,18 @@ public record Step(
         && other.kind.isAccess()
         && !(kind.isAtomic() && other.kind.isAtomic())
         && !(kind.isRead() && other.kind.isRead());
+  }
+
+  /** A fork uses every descriptor, but only a flag that comes too late makes that a fault. */
+  private boolean spoils(Step use) {
+    return kind == (use.kind == StepKind.FORK ? StepKind.CLOSE_ON_EXEC : StepKind.CLOSE);
+  }
+
+  /** Whether the order of two steps on one file or descriptor can change what either does. */
+  public boolean conflictsOnFile(Step other) {
+    if (isOnDescriptor()) {
+      return couldRace(other) || kind == StepKind.CLOSE || other.kind == StepKind.CLOSE;
+    }
+    return kind.isOnFile() && (kind == StepKind.FILE_WRITE || other.kind == StepKind.FILE_WRITE);
   }
 }

@@ -21,7 +21,30 @@ public enum StepKind {
   /** Of a lock, condition, semaphore or barrier. */
   INIT,
   DESTROY,
-  FORK;
+  FORK,
+  /** Of a descriptor. */
+  CLOSE,
+  CLOSE_ON_EXEC,
+  FILE_READ,
+  FILE_WRITE,
+  /** Recorded only where a freed block could be used again, or is. */
+  ALLOCATE,
+  /** Of a thread from its routine. */
+  RETURN,
+  /** These five only say more about the step at their point. */
+  CALL_ERROR,
+  LIBRARY_LOCK,
+  SIGNAL_SOURCE,
+  SIGNAL_MASK,
+  SIGNAL;
+
+  public boolean isRemark() {
+    return compareTo(CALL_ERROR) >= 0;
+  }
+
+  public boolean isOnFile() {
+    return this == FILE_READ || this == FILE_WRITE;
+  }
 
   public boolean isAccess() {
     return isPlain() || isAtomic();

@@ -50,7 +50,8 @@ final class OutcomeReader {
     }
     Outcome.Tally tally =
         new Outcome.Tally(
-            decoder.threadCount(),
+            Math.max(
+                decoder.threadCount(), channel.count(Probe.Tally.HAS_HANDLED_SIGNAL) == 0 ? 1 : 2),
             channel.count(Probe.Tally.STEPS),
             channel.count(Probe.Tally.SWITCH_POINTS),
             channel.count(Probe.Tally.CALLS),
@@ -79,6 +80,7 @@ final class OutcomeReader {
         tally,
         output,
         decoder.orderLog(
-            channel.count(Probe.Tally.WEAK_ATOMICS), channel.count(Probe.Tally.READS_FROM)));
+            channel.count(Probe.Tally.WEAK_ATOMICS), channel.count(Probe.Tally.READS_FROM)),
+        List.copyOf(decoder.misuses()));
   }
 }

@@ -323,14 +323,7 @@ public final class ProcessTarget implements Target {
   @Override
   public List<String> blindSpots() {
     List<String> notes = new ArrayList<>(client == null ? List.of() : client.notes());
-    if (channel.hasOtherAllocator()) {
-      notes.add(
-          "The program has an allocator of its own. The heap guard is off for the blocks that it"
-              + " serves, such as those of operator new.");
-    }
-    if (channel.makesCode()) {
-      notes.add("The program generates code as it runs. That code's accesses were not seen.");
-    }
+    channel.blindSpots().forEach(spot -> notes.add(spot.note));
     for (String name : launch().modules()) {
       if (modules().stream()
           .noneMatch(

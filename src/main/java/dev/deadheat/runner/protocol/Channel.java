@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.deadheat.model.finding.TsanDefaults;
 import dev.deadheat.model.plan.Site;
+import dev.deadheat.model.probe.EnumCodes;
 import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.probe.Probe.ModuleEntry;
 import java.io.IOException;
@@ -16,10 +17,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
 /** The memory that is shared with the probe: {@code struct channel}. */
 public final class Channel {
+  private static final EnumCodes<BlindSpot> BLIND_SPOTS =
+      new EnumCodes<>(BlindSpot.class, "BLIND_", Probe::named);
   private static final int SEALED_BYTES = 4096;
 
   private final ByteBuffer memory;
@@ -93,12 +97,11 @@ public final class Channel {
     return sum.getValue();
   }
 
-  public boolean makesCode() {
-    return memory.getLong(Probe.Channel.MAKES_CODE) != 0;
-  }
-
-  public boolean hasOtherAllocator() {
-    return memory.getLong(Probe.Channel.HAS_OTHER_ALLOCATOR) != 0;
+  public List<BlindSpot> blindSpots() {
+    long seen = memory.getLong(Probe.Channel.BLIND_SPOTS);
+    return Stream.of(BlindSpot.values())
+        .filter(spot -> (seen & BLIND_SPOTS.encode(spot)) != 0)
+        .toList();
   }
 
   /** Those of all programs that have run so far. */

@@ -40,7 +40,7 @@ public final class EventDecoder {
       new EnumCodes<>(Atomic.Kind.class, "ATOMIC_KIND_", Probe::named);
 
   private record Event(
-      int kind, int thread, long address, long value, int size, int context, int nth) {}
+      int kind, int thread, long address, long value, int size, int context, int nth, int signal) {}
 
   private final Contexts allContexts;
   private final LongFunction<Site> sites;
@@ -52,6 +52,8 @@ public final class EventDecoder {
   private final List<RaceWitness> unordered = new ArrayList<>();
   private final List<OrderLog.Offer> offers = new ArrayList<>();
   private final List<Atomic> atomics = new ArrayList<>();
+  private final List<Failure> misuses = new ArrayList<>();
+  private final Map<Long, String> calls = new HashMap<>();
   private boolean hasMadeWeakChoice;
   private List<Failure.PendingStep> pending = new ArrayList<>();
   private List<Context> contexts = contextsOf(0);
@@ -72,6 +74,7 @@ public final class EventDecoder {
 
   /** Decodes the event at this offset of a little-endian buffer. */
   public void decode(ByteBuffer events, int offset) {
+    int context = events.getInt(offset + Probe.Event.CONTEXT);
     Event event =
         new Event(
             bitField(events, offset, Probe.Event.KIND_BIT, Probe.Event.KIND_WIDTH),
@@ -79,8 +82,9 @@ public final class EventDecoder {
             events.getLong(offset + Probe.Event.ADDRESS),
             events.getLong(offset + Probe.Event.VALUE),
             events.getInt(offset + Probe.Event.SIZE),
-            events.getInt(offset + Probe.Event.CONTEXT),
-            events.getInt(offset + Probe.Event.NTH));
+            context & ((1 << Probe.CONTEXT_SIGNAL_SHIFT) - 1),
+            events.getInt(offset + Probe.Event.NTH),
+            context >>> Probe.CONTEXT_SIGNAL_SHIFT);
     StepKind kind = STEP_KINDS.decode(event.kind);
     if (kind != null) {
       nextStep.accept(step(event, kind, event.nth, event.size));
@@ -133,6 +137,14 @@ public final class EventDecoder {
       }
       case Probe.EVENT_RACE_WITNESS, Probe.EVENT_WEAK_RACE, Probe.EVENT_UNORDERED ->
           nextStep = waiting -> divertOne(arriving -> addWitness(event, waiting, arriving));
+      case Probe.EVENT_CALL_NAME -> calls.put(placed(event.context), text(event));
+      case Probe.EVENT_MISUSE -> {
+        Failure.Kind kind = FAILURE_KINDS.decode(event.size);
+        if (kind != null) {
+          Step culprit = step(event, StepKind.YIELD, 0, 0);
+          misuses.add(new Failure(kind, 0, culprit, memory, List.of(), null, List.of()));
+        }
+      }
       case Probe.EVENT_FAILURE -> fail(event);
       case Probe.EVENT_PENDING -> {
         RunThread owner = event.value == 0 ? null : thread((int) event.value - 1);
@@ -161,12 +173,14 @@ public final class EventDecoder {
         size < 0 ? Integer.MAX_VALUE : size,
         event.value,
         pointee,
-        choice);
+        choice,
+        calls.isEmpty() || kind == StepKind.WRITE ? null : calls.get(placed(event.context)),
+        event.signal);
   }
 
   /** Processes beyond the 32,768th share their numbers with earlier ones. */
   private long placed(long address) {
-    return address >>> Step.PROCESS_SHIFT == 0
+    return address >>> Step.PROCESS_SHIFT == 0 && !Step.isRunWide(address)
         ? address | (process & Short.MAX_VALUE) << Step.PROCESS_SHIFT
         : address;
   }
@@ -219,6 +233,8 @@ public final class EventDecoder {
       case Probe.MEMORY_ENDED_FRAME ->
           new Memory.EndedFrame(action(event), event.address, event.value != 0);
       case Probe.MEMORY_LIBRARY -> new Memory.Library(text(event));
+      case Probe.MEMORY_DESCRIPTOR -> new Memory.Descriptor(event.address);
+      case Probe.MEMORY_SHARED -> new Memory.Shared();
       default -> new Memory.Other();
     };
   }
@@ -293,6 +309,10 @@ public final class EventDecoder {
     failure = null;
     pending = new ArrayList<>();
     memory = new Memory.Other();
+  }
+
+  public List<Failure> misuses() {
+    return misuses;
   }
 
   public List<RaceWitness> witnesses() {

@@ -96,7 +96,7 @@ public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment)
   private int writeWatched(Policy policy, RunOptions runOptions) {
     int count = appendWatched(0, runOptions.tolerated(), Probe.WATCH_TOLERATE);
     // Any site in the table takes the slow path, where the stack guard is.
-    count = appendWatched(count, runOptions.guarded(), 0);
+    count = appendWatched(count, runOptions.guarded(), Probe.WATCH_GUARD);
     count = appendWatched(count, policy.walk().focus(), Probe.WATCH_SWITCH | Probe.WATCH_FOCUS);
     count = appendWatched(count, policy.watched(), Probe.WATCH_SWITCH);
     return appendWatched(count, runOptions.recording().elided(), Probe.WATCH_ELIDE);
@@ -118,6 +118,7 @@ public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment)
   public static int writePoints(ByteBuffer table, List<Chain> chains, ToLongFunction<Site> sites) {
     int count = 0;
     for (int chain = 0; chain < chains.size(); chain++) {
+      int reach = chains.get(chain).crossesProcesses() ? Probe.POINT_ACROSS_PROCESSES : 0;
       for (Point point : chains.get(chain).points()) {
         if (count == Probe.MAX_POINTS) {
           throw new IllegalArgumentException("a plan has more than " + count + " points");
@@ -125,6 +126,7 @@ public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment)
         Choice choice = point.choice();
         ByteBuffer entry = SharedMemory.at(table, count++ * Probe.Point.SIZEOF);
         writePoint(entry, point, sites)
+            .putInt(Probe.Point.FLAGS, POINT_FLAGS.encodeFlags(point.flags()) | reach)
             .putLong(Probe.Point.CHAIN, chain)
             .putInt(Probe.Point.CHOICE, choice == null ? 0 : choice.number());
       }
@@ -139,7 +141,6 @@ public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment)
         .putLong(Probe.Point.SITE, sites.applyAsLong(point.site()))
         .putLong(Probe.Point.THREAD, thread == null ? 0 : encode(thread))
         .putLong(Probe.Point.NTH, point.nth())
-        .putInt(Probe.Point.FLAGS, POINT_FLAGS.encodeFlags(point.flags()))
         .putLong(Probe.Point.CALLER_COUNT, callers.size())
         .position(Probe.Point.CALLERS);
     for (int i = 0; i < Probe.MAX_POINT_CALLERS; i++) {

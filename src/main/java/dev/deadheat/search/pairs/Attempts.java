@@ -98,7 +98,8 @@ final class Attempts {
   static Attempt use(SingleStepCandidate singleStep, Plan origin) {
     int rank =
         switch (singleStep.kind()) {
-          case UNHEARD_SIGNAL -> 0;
+          case UNHEARD_SIGNAL, TIMER_TICK, AFTER_UNLOADING -> 0;
+          case SIGNAL_LANDING -> 1;
           case LAST_BORROWING, INTERRUPTING_FORK -> 3;
           case SPURIOUS_WAKING -> 4;
           case OTHER_WAITER -> 5;
@@ -147,7 +148,7 @@ final class Attempts {
     int rank =
         switch (candidate.kind()) {
           case RACE -> candidate.is(Candidate.Trait.CHECK) ? 0 : 2;
-          case SECTIONS, ATOMICS -> 3;
+          case SECTIONS, ATOMICS, FILES -> 3;
           case SIGNALS -> 5;
         };
     boolean isHarmful = isHarmful(candidate.first()) || isHarmful(candidate.second());
@@ -164,6 +165,7 @@ final class Attempts {
   private static boolean isHarmful(Step step) {
     return step.kind() == StepKind.FREE
         || step.kind() == StepKind.DESTROY
+        || step.kind() == StepKind.CLOSE
         || (step.size() == Long.BYTES && ValueKind.of(step) == ValueKind.ZERO);
   }
 }

@@ -49,10 +49,12 @@ public final class BothOrders implements Strategy {
     search.learn(observation);
     Plan plan = observation.plan();
     for (RaceWitness witness : observation.newRaces()) {
-      if (Math.min(
-              racesAt.merge(witness.waiting().site(), 1, Integer::sum),
-              racesAt.merge(witness.arriving().site(), 1, Integer::sum))
-          > MOST_RACES_A_SITE) {
+      // A handler always runs before the step that it interrupts.
+      if (witness.isWithHandler()
+          || Math.min(
+                  racesAt.merge(witness.waiting().site(), 1, Integer::sum),
+                  racesAt.merge(witness.arriving().site(), 1, Integer::sum))
+              > MOST_RACES_A_SITE) {
         continue;
       }
       int planned = plan.chains().stream().map(Chain::sites).toList().indexOf(witness.sites());
