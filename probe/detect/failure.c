@@ -48,13 +48,18 @@ static void report_pending(struct thread *thread) {
     channel_emit(step);
 }
 
-_Noreturn static void finish(const struct thread *culprit) {
-    EACH_LIVE(thread) if (thread != culprit) report_pending(thread);
+static void report_other_processes(bool only_blocked) {
     uint32_t cursor = 0;
     for (const struct parked_step *parked; (parked = parked_steps_next(&cursor));) {
-        channel_emit((struct event){.kind = EVENT_PENDING});
+        if (only_blocked && !parked->is_blocked) continue;
+        channel_emit((struct event){.kind = EVENT_PENDING, .size = parked->is_blocked});
         channel_emit_for(parked->process, parked->event);
     }
+}
+
+_Noreturn static void finish(const struct thread *culprit) {
+    EACH_LIVE(thread) if (thread != culprit) report_pending(thread);
+    report_other_processes(false);
     end();
 }
 
@@ -125,5 +130,6 @@ void failure_report_stuck(enum failure_kind kind) {
     EACH_LIVE(thread) {
         if (kind != FAILURE_PARTIAL_DEADLOCK || waits_endlessly(thread)) report_pending(thread);
     }
+    if (kind != FAILURE_PARTIAL_DEADLOCK) report_other_processes(true);
     end();
 }

@@ -16,7 +16,8 @@ static struct parked_step parked_step_of(struct thread *thread) {
                                  .site = site_of(step->pc),
                                  .is_raw = step->is_raw,
                                  .is_atomic = step_is_atomic(step),
-                                 .is_ignored = step->ignored};
+                                 .is_ignored = step->ignored,
+                                 .is_blocked = !thread->is_pending};
     for (uint32_t i = 0; i < thread->points.count; i++) {
         uint16_t index = thread->points.indices[i];
         if (channel->points[index].flags & POINT_ACROSS_PROCESSES)
@@ -28,7 +29,8 @@ static struct parked_step parked_step_of(struct thread *thread) {
 void parked_steps_publish(void) {
     uint32_t entry = 0;
     EACH_LIVE(thread) {
-        if (!thread->is_pending || !thread->step.pc) continue;
+        bool is_waiting = thread->state == THREAD_BLOCKED && thread->wait.is_shared;
+        if (!(thread->is_pending || is_waiting) || !thread->step.pc) continue;
         while (entry < entries_used() && processes->parked[entry].park_slot) entry++;
         if (entry == MAX_PARKED_STEPS) return;
         processes->parked[entry] = parked_step_of(thread);

@@ -135,7 +135,9 @@ static void check_other_processes(struct thread *thread) {
     uint32_t cursor = 0;
     for (const struct parked_step *parked; (parked = parked_steps_next(&cursor));) {
         struct step other = parked_step_seen_here(parked);
-        if (!can_race(&other) || other.kind == STEP_FREE || !is_new_race(&other, &own)) continue;
+        if (parked->is_blocked || !can_race(&other) || other.kind == STEP_FREE ||
+            !is_new_race(&other, &own))
+            continue;
         other.pc = pc_of(parked->site);
         report((struct rival){&other, parked->event, parked->process, parked->locks_held}, thread);
     }

@@ -19,6 +19,8 @@ void park_slot_release(uint32_t slot) {
     processes->slot_threads[slot] = 0;
     for (uint32_t i = 0; i < MIN(processes->run.parked_used, MAX_PARKED_STEPS); i++)
         if (processes->parked[i].park_slot == slot + 1) processes->parked[i].park_slot = 0;
+    for (uint32_t i = 0; i < MIN(processes->run.waits_used, MAX_SHARED_WAITS); i++)
+        if (processes->waits[i].park_slot == slot + 1) processes->waits[i].park_slot = 0;
     STORE(channel->park_slots[slot].parked, false);
     STORE(processes->slot_owners[slot], 0);
 }

@@ -6,7 +6,13 @@
 
 #include <sys/types.h>
 
-enum { MAX_PROCESSES = 1024, MAX_SHARED_OBJECTS = 4096, MAX_PARKED_STEPS = 64 };
+enum {
+    MAX_PROCESSES = 1024,
+    MAX_SHARED_OBJECTS = 4096,
+    MAX_PARKED_STEPS = 64,
+    MAX_SHARED_WAITS = 256,
+    CREATED_FILE_BITS = 4096
+};
 
 // Added to the rank of a process's first thread, so that it shifts no other thread's name.
 // Schedules hold these numbers, and ThreadName.java tells them by their first digit.
@@ -57,6 +63,14 @@ struct leaving {
 // A file, a segment or an anonymous mapping that processes can share.
 struct shared_object {
     uint64_t device, inode;
+    bool is_of_run; // the run has made it, so no other process is expected to use it
+};
+
+// A thread that is blocked on something in such an object; see sched/shared_waits.h.
+struct shared_wait {
+    uint32_t park_slot; // plus 1; 0 in a free entry
+    bool is_woken;
+    uint64_t address, ticket;
 };
 
 // A pending step of a process that has given up the run token; see detect/parked_steps.h.
@@ -65,7 +79,7 @@ struct parked_step {
     uint32_t process, locks_held;
     struct event event;
     uint64_t site;
-    bool is_raw, is_atomic, is_ignored;
+    bool is_raw, is_atomic, is_ignored, is_blocked;
     struct pending_points points;
 };
 
@@ -80,7 +94,8 @@ struct processes {
         struct leaving leaving;
         uint32_t threads, numbered, executed, places_used;
         uint32_t last_emitter; // the number of the process that wrote the last event
-        uint32_t objects, parked_used;
+        uint64_t created_files[CREATED_FILE_BITS / 64], wait_tickets;
+        uint32_t objects, parked_used, waits_used;
         uint32_t due_thread; // is to run at once, plus 1
         uint32_t hand_overs; // that a policy has drawn
         pid_t first_program;
@@ -92,6 +107,7 @@ struct processes {
     uint32_t slot_threads[MAX_LIVE_THREADS]; // a thread's number, plus 1
     struct shared_object objects[MAX_SHARED_OBJECTS];
     struct parked_step parked[MAX_PARKED_STEPS];
+    struct shared_wait waits[MAX_SHARED_WAITS];
     struct point_progress point_progress[MAX_POINTS];
 };
 

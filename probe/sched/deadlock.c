@@ -22,7 +22,7 @@ static uint64_t work_then, idlings, idle_time, last_idle, last_idle_work;
 static bool waits_for_lock_or_end(const struct thread *thread) {
     enum event_kind kind = thread->step.kind;
     return thread->state == THREAD_BLOCKED && thread->wait.deadline == NEVER &&
-           !wait_is_over(thread) &&
+           !wait_is_over(thread) && !thread->wait.is_shared &&
            (kind == STEP_JOIN || kind == STEP_LOCK || kind == STEP_READ_LOCK);
 }
 

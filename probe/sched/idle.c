@@ -11,6 +11,7 @@
 #include "sched/outside.h"
 #include "sched/points.h"
 #include "sched/server_mode.h"
+#include "sched/shared_waits.h"
 #include "sched/signal_landing.h"
 #include "sched/spin.h"
 #include "sched/time_skip.h"
@@ -65,7 +66,8 @@ static bool consults_others(struct idle_state *own) {
                      !someone_awaits_event() && !kernel_blocked_may_wake(true) &&
                      !threads_unknown();
     own->is_stuck = is_closed && !own->has_holds;
-    if (is_closed && own->has_holds && !points_await_other_process()) return true;
+    if (is_closed && own->has_holds && !points_await_other_process() && !shared_waits_exist())
+        return true;
     // Others that poll for a held thread would otherwise take long to use up its hold.
     if (own->has_holds) channel->tally.other_work += WORK_OF_A_HAND_OVER;
     return run_token_idle(own);
@@ -130,7 +132,7 @@ struct thread *idle(const struct thread *last) {
     bool has_holds = any_thread_is_held();
     struct idle_state state = {
         .deadline = deadlines_next(has_holds), .has_holds = has_holds, .has_spinner = spinner};
-    if (!survey(&state)) return NULL;
+    if (!survey(&state) || shared_waits_look()) return NULL;
     bool is_endless = !spinner && state.deadline == NEVER;
     struct idle_summary now = {
         .until_deadline =

@@ -86,7 +86,9 @@ bool points_await_other_process(void) {
         for (uint32_t i = 0; i < thread->points.count; i++) {
             bool is_across =
                 channel->points[thread->points.indices[i]].flags & POINT_ACROSS_PROCESSES;
-            if ((is_across || thread->points.awaits_signal) && points_hold(thread)) return true;
+            bool is_shared = is_run_wide(run_wide_address(thread->step.address));
+            if ((is_across || is_shared || thread->points.awaits_signal) && points_hold(thread))
+                return true;
         }
     }
     return false;

@@ -8,6 +8,7 @@
 #include "sched/kernel_blocked.h"
 #include "sched/outside.h"
 #include "sched/server_mode.h"
+#include "sched/shared_waits.h"
 #include "sched/spin.h"
 #include "sched/timers.h"
 
@@ -180,6 +181,7 @@ static struct thread *once_runnable(uint32_t index) {
         if (clock_now() >= timers_deadline) timers_fire();
         kernel_blocked_settle();
         descriptors_wake_ready();
+        shared_waits_look();
         struct thread *thread = thread_numbered(index);
         if (thread && thread->state == THREAD_READY) return thread;
         if (thread && thread->state == THREAD_BLOCKED && wait_is_over(thread)) return thread;

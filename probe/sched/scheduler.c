@@ -23,6 +23,7 @@
 #include "sched/policy.h"
 #include "sched/replay.h"
 #include "sched/server_mode.h"
+#include "sched/shared_waits.h"
 #include "sched/signal_landing.h"
 #include "sched/slice.h"
 #include "sched/spin.h"
@@ -102,6 +103,7 @@ static struct thread *choose(struct thread *last, bool last_yields) {
         if (UNLIKELY(client)) server_mode_check_busy();
         kernel_blocked_settle();
         if (descriptors_touched || last_yields) descriptors_wake_ready();
+        shared_waits_look();
         points_charge_work();
         call_breakpoints_charge_work();
         struct thread *due = hand_over_take_due_thread();

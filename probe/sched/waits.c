@@ -2,8 +2,10 @@
 
 #include "detect/stack_guard.h"
 #include "ipc/clock.h"
+#include "ipc/processes.h"
 #include "sched/deadlock.h"
 #include "sched/scheduler.h"
+#include "sched/shared_waits.h"
 #include "sched/spin.h"
 #include "sched/time_skip.h"
 #include "sched/turn.h"
@@ -58,7 +60,10 @@ enum wait_result wait_block(struct thread *thread, struct wait wait, unsigned fl
     spin_reset(thread);
     stacks_note_borrowing(thread);
     time_skip_begin_wait(thread);
+    if (wait.is_shared) shared_wait_begin(thread);
+    struct shared_wait *entry = thread->wait.entry;
     enum wait_result result = block(thread, wait.ticket, flags);
+    if (entry && shared_wait_end(thread, entry) && result == WAIT_TIMED_OUT) result = WAIT_WOKEN;
     time_skip_end_wait(thread, result == WAIT_TIMED_OUT);
     thread->wait.object = NULL;
     return result;
@@ -79,6 +84,7 @@ static bool is_woken_before(const struct wait *one, const struct wait *other) {
 
 static void wake(struct thread *thread) {
     thread->wait.woken = true;
+    if (thread->wait.entry) thread->wait.entry->is_woken = true;
     scheduler_notice_change();
     // Otherwise a thread that takes a lock in a loop could keep it from a waiter for ever.
     if (thread->wait.starving) scheduler_prefer(thread);
@@ -86,6 +92,7 @@ static void wake(struct thread *thread) {
 
 int wake_waiters(const volatile void *object, int most) {
     int woken = 0;
+    shared_waits_look();
     while (woken < most) {
         struct thread *longest = NULL;
         EACH_LIVE(thread) {
@@ -101,5 +108,5 @@ int wake_waiters(const volatile void *object, int most) {
         wake(longest);
         woken++;
     }
-    return woken;
+    return processes->run.waits_used ? woken + shared_waits_wake(object, most - woken) : woken;
 }

@@ -33,6 +33,7 @@ static uint32_t number_of(struct shared_object object) {
         number++;
     if (number == count && count < MAX_SHARED_OBJECTS)
         processes->objects[processes->run.objects++] = object;
+    if (number < count) processes->objects[number].is_of_run |= object.is_of_run;
     return number;
 }
 
@@ -70,4 +71,10 @@ size_t shared_memory_length_at(uintptr_t address) {
 uintptr_t run_wide_address(uintptr_t address) {
     const struct mapping *mapping = LIKELY(!mapping_count) ? NULL : mapping_at(address);
     return mapping ? mapping->run_wide_start + (address - mapping->start) : address;
+}
+
+const struct shared_object *shared_object_at(uintptr_t address) {
+    uintptr_t run_wide = run_wide_address(address);
+    if (run_wide == address) return NULL;
+    return &processes->objects[(run_wide - SHARED_MEMORY_SPACE) / LARGEST_OBJECT];
 }

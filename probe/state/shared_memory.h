@@ -22,6 +22,14 @@ size_t shared_memory_length_at(uintptr_t address);
 // The address itself, unless it lies in such a mapping.
 uintptr_t run_wide_address(uintptr_t address);
 
+// Null unless the address lies in such a mapping.
+const struct shared_object *shared_object_at(uintptr_t address);
+
+// Only a fork hands such memory on, so every process that has it is under control.
+static inline bool is_anonymous(const struct shared_object *object) {
+    return object && object->device == ANONYMOUS_DEVICE;
+}
+
 static inline bool is_run_wide(uintptr_t address) {
     return address - RUN_WIDE_SPACE < RUN_WIDE_SPACE / 3;
 }

@@ -62,8 +62,12 @@ struct wait {
     struct pollfd *descriptors;
     size_t descriptor_count;
     bool woken;
-    bool outside;  // something beyond this process may end the wait
-    bool starving; // has been woken before, and found the object taken again
+    bool outside;    // something beyond this process may end the wait
+    bool starving;   // has been woken before, and found the object taken again
+    bool is_shared;  // another process of the run may end it
+    bool needs_wake; // then a change of the object does not end it
+    uint32_t word;   // the object's first, when the wait began
+    struct shared_wait *entry;
     bool is_ahead; // is woken before those that have waited longer
 };
 

@@ -164,7 +164,9 @@ static void before_call(struct call *call, const struct effect *effect) {
     case ON_PATHS:
         return take_path(call, effect->kind, subject, effect->count == NO_ARGUMENT ? 0 : other);
     case ON_OPEN:
-        return take_path(call, kind_of_open(other & (O_CREAT | O_TRUNC)), subject, 0);
+        take_path(call, kind_of_open(other & (O_CREAT | O_TRUNC)), subject, 0);
+        if (other & O_CREAT) file_note_created(call->file);
+        return;
     case ON_OPEN_STREAM:
         return take_path(call, kind_of_open(*(const char *)other != 'r'), subject, 0);
     case ON_CONTROL:

@@ -1,9 +1,11 @@
-// Condition variables. A real one is used only where another process may share it.
+// Condition variables. A real one is used only where a process may share it that is not under
+// control.
 #include "base/real.h"
 #include "hooks/libc/lifetimes.h"
 #include "hooks/libc/mutexes.h"
 #include "hooks/libc/waiting.h"
 #include "sched/choices.h"
+#include "state/shared_memory.h"
 
 #include <limits.h>
 
@@ -48,6 +50,11 @@ static int wait_in_kernel(struct thread *thread, pthread_cond_t *condition, pthr
     return wait.error;
 }
 
+static bool is_shared_in_model(const pthread_cond_t *condition) {
+    return is_anonymous(shared_object_at((uintptr_t)condition)) && shared_waits_cover(condition) &&
+           has_attribute(condition, CONDITION_SHARED);
+}
+
 static int wait_in_model(struct thread *thread, pthread_cond_t *condition, pthread_mutex_t *mutex,
                          uint64_t deadline) {
     uintptr_t pc = thread->step.pc;
@@ -61,8 +68,11 @@ static int wait_in_model(struct thread *thread, pthread_cond_t *condition, pthre
         record_aside(thread, STEP_UNLOCK, mutex, pc);
         lock_released(thread, mutex);
         thread->mutex_to_retake = mutex;
-        struct wait wait = {
-            .object = condition, .deadline = deadline, .is_ahead = wake_up == WAKE_FIRST};
+        struct wait wait = {.object = condition,
+                            .deadline = deadline,
+                            .is_ahead = wake_up == WAKE_FIRST,
+                            .is_shared = is_shared_in_model(condition),
+                            .needs_wake = true};
         if (wake_up != WAKE_SPURIOUSLY) result = wait_block(thread, wait, WAIT_CANCELLABLE);
         if (destroyers) wake_waiters(&destroyers, INT_MAX);
         record_aside(thread, STEP_SYNC, condition, pc);
@@ -86,9 +96,10 @@ static int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex,
     // Cleanup handlers find the mutex locked, even if cancellation is asynchronous.
     int type = PTHREAD_CANCEL_DEFERRED;
     pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
-    int error = is_shared_with_processes(condition, CONDITION_SHARED)
-                    ? wait_in_kernel(thread, condition, mutex, clock, time)
-                    : wait_in_model(thread, condition, mutex, deadline_at(clock, time));
+    int error =
+        is_shared_with_processes(condition, CONDITION_SHARED) && !is_shared_in_model(condition)
+            ? wait_in_kernel(thread, condition, mutex, clock, time)
+            : wait_in_model(thread, condition, mutex, deadline_at(clock, time));
     if (type != PTHREAD_CANCEL_DEFERRED) pthread_setcanceltype(type, NULL);
     return error;
 }

@@ -116,6 +116,19 @@ void file_note_opened(int descriptor, uint32_t file) {
     probe_leave(thread);
 }
 
+static uint64_t *word_of_created(uint32_t file) {
+    return &processes->run.created_files[(file >> 1) % CREATED_FILE_BITS / 64];
+}
+
+void file_note_created(uint32_t file) {
+    __atomic_or_fetch(word_of_created(file), 1ULL << (file >> 1) % 64, __ATOMIC_RELAXED);
+}
+
+bool file_was_created(int descriptor) {
+    uint32_t file = origins_file_of(descriptor);
+    return file && *word_of_created(file) >> (file >> 1) % 64 & 1;
+}
+
 void file_note_error(void) {
     const char *name = strerrorname_np(errno);
     bool is_told = controlled && channel->plan.recording == RECORD_EVERY_STEP && name;

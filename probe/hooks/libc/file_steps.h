@@ -20,6 +20,10 @@ void take_descriptor_step(enum event_kind kind, int descriptor, const char *call
 void file_note_opened(int descriptor, uint32_t file);
 uint32_t file_of_path(const char *path);
 
+// Whether the run has opened the descriptor's file so that it would be created.
+void file_note_created(uint32_t file);
+bool file_was_created(int descriptor);
+
 // The call whose step was the last has failed with errno.
 void file_note_error(void);
 

@@ -5,6 +5,7 @@
 #include "sched/weak_atomics.h"
 #include "state/happens_before.h"
 #include "state/memory.h"
+#include "state/shared_memory.h"
 
 #include <limits.h>
 
@@ -35,6 +36,7 @@ static long wait_on(struct thread *thread, const uint32_t *word, int operation, 
                         .deadline = deadline_of(operation, time),
                         .is_ahead = wake_up == WAKE_FIRST};
     wait.outside = !(operation & FUTEX_PRIVATE_FLAG) && memory_may_be_shared((uintptr_t)word);
+    wait.needs_wake = is_anonymous(shared_object_at((uintptr_t)word));
     enum wait_result result =
         wait_to_retry(thread, wait, time ? WAIT_INTERRUPTIBLE : WAIT_RESTARTABLE);
     record_aside(thread, STEP_SYNC, word, thread->step.pc);

@@ -47,7 +47,8 @@ static struct shared_object object_of(int flags, int descriptor) {
     struct stat file = {0};
     bool has_file =
         !(flags & MAP_ANONYMOUS) && SYS(SYS_fstat, descriptor, &file) == 0 && S_ISREG(file.st_mode);
-    return (struct shared_object){has_file ? file.st_dev : ANONYMOUS_DEVICE, file.st_ino};
+    return (struct shared_object){has_file ? file.st_dev : ANONYMOUS_DEVICE, file.st_ino,
+                                  !has_file || !file.st_nlink || file_was_created(descriptor)};
 }
 
 EXPORT void *mmap(void *wanted, size_t length, int protection, int flags, int descriptor,
@@ -102,7 +103,10 @@ EXPORT void *shmat(int segment, const void *wanted, int flags) {
     void *start = REAL(shmat)(segment, wanted, flags);
     struct shmid_ds status = {0};
     if (is_in_program() && SYS(SYS_shmctl, segment, IPC_STAT, &status) == 0)
-        note_mapped(start, status.shm_segsz, &(struct shared_object){SEGMENT_DEVICE, segment}, 0);
+        note_mapped(
+            start, status.shm_segsz,
+            &(struct shared_object){SEGMENT_DEVICE, segment, status.shm_cpid == SYS(SYS_getpid)},
+            0);
     return start;
 }
 

@@ -125,7 +125,6 @@ static int attempt(pthread_mutex_t *mutex) {
 int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadline) {
     int error = attempt(mutex);
     for (bool starving = false; error == EBUSY; starving = true) {
-        // It is the kernel that frees a robust mutex whose owner has ended.
         struct wait wait = {.object = mutex,
                             .mutex = mutex,
                             .deadline = deadline,

@@ -7,6 +7,7 @@
 #include "ipc/clock.h"
 #include "sched/access.h"
 #include "sched/scheduler.h"
+#include "sched/shared_waits.h"
 #include "sched/turn.h"
 #include "sched/waits.h"
 #include "state/memory.h"
@@ -14,7 +15,7 @@
 #include <errno.h>
 #include <threads.h>
 
-// How often a wait looks again at an object that another process can change.
+// How often a wait looks again at an object that a process outside the run can change.
 #define SHARED_OBJECT_PERIOD MILLISECOND
 
 // Whether the object has the attribute that lets other processes use it, and lies where they can.
@@ -63,6 +64,10 @@ static inline struct thread *enter_to_use(enum event_kind kind, const volatile v
 static inline enum wait_result wait_to_retry(struct thread *thread, struct wait wait,
                                              unsigned flags) {
     uint64_t deadline = wait.deadline;
+    // It is the kernel that frees a robust mutex whose owner has ended.
+    wait.is_shared = wait.outside && shared_waits_cover(wait.object) &&
+                     !(wait.mutex && has_attribute(wait.mutex, MUTEX_ROBUST));
+    wait.outside &= !wait.is_shared;
     if (wait.outside) wait.deadline = MIN(deadline, deadline_after(SHARED_OBJECT_PERIOD));
     enum wait_result result = wait_block(thread, wait, flags);
     return result == WAIT_TIMED_OUT && clock_now() < deadline ? WAIT_WOKEN : result;

@@ -107,7 +107,9 @@ final class Actions {
       return "is running";
     }
     RunThread owner = pending.lockOwner();
-    if (owner != null && !owner.name().sharesMemoryWith(step.thread().name())) {
+    if (owner != null
+        && !Step.isRunWide(step.address())
+        && !owner.name().sharesMemoryWith(step.thread().name())) {
       return "waits for a lock that thread " + owner.number() + " held at the fork";
     }
     if (owner != null) {

@@ -69,6 +69,14 @@ public final class Summaries {
     if (failure != null && failure.kind() == Failure.Kind.PARTIAL_DEADLOCK) {
       return "some threads are blocked for ever";
     }
+    if (failure != null
+        && failure.others().stream()
+                .map(other -> other.step().thread().name().process())
+                .distinct()
+                .count()
+            > 1) {
+      return "processes wait for each other";
+    }
     return failure != null && failure.culprit().thread().name().isInChild()
         ? "every thread of a child process is blocked"
         : "every thread is blocked";
