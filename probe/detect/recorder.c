@@ -5,6 +5,7 @@
 #include "state/heap.h"
 #include "state/hook_elision.h"
 #include "state/memory.h"
+#include "state/modules.h"
 #include "state/shared_memory.h"
 #include "state/sites.h"
 
@@ -181,7 +182,9 @@ static void emit_access(struct thread *thread, struct event event) {
 }
 
 static bool is_worth_recording(const struct thread *thread) {
-    if (!has_had_rivals || !is_recording()) return false;
+    if (!has_had_rivals || !is_recording() ||
+        (thread->step.is_raw && is_in_cxx_library_of_objects(thread->step.address)))
+        return false;
     return channel->plan.recording == RECORD_EVERY_STEP ||
            !is_sampled_out(counter_for(thread->index, thread->step.pc), thread, &thread->step) ||
            may_lock_or_unlock(thread, &thread->step);

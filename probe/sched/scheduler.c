@@ -213,6 +213,14 @@ static void check_for_deadlock(struct thread *thread) {
         deadlock_check_at_step(thread, replay_is_playing() && !replay_is_at_end());
 }
 
+__attribute__((noinline)) static void let_signal_land(struct thread *thread) {
+    struct interrupted_step interrupted;
+    if (!landing_interrupts(thread, &interrupted)) return;
+    probe_leave(thread);
+    probe_enter();
+    landing_resume(thread, &interrupted);
+}
+
 void scheduler_step(struct thread *thread) {
     INVARIANT(thread == self && thread == running && thread->state == THREAD_READY);
     struct step *step = &thread->step;
@@ -246,7 +254,7 @@ void scheduler_step(struct thread *thread) {
     thread->held_until = 0;
     check_for_deadlock(thread);
     if (UNLIKELY(debugger)) debugger_before_step(thread);
-    if (UNLIKELY(has_signal_handlers)) landing_before_step(thread);
+    if (UNLIKELY(has_signal_handlers)) let_signal_land(thread);
 }
 
 bool scheduler_passes_over(struct thread *thread, const struct step *step) {

@@ -3,7 +3,6 @@
 #include "detect/failure.h"
 #include "detect/recorder.h"
 #include "sched/choices.h"
-#include "sched/turn.h"
 #include "state/contexts.h"
 
 // A signal stack may lie anywhere, so a thread that is further below its handler's frame has left
@@ -69,29 +68,31 @@ static void check_library_lock(struct thread *thread) {
     failure_report_stuck(FAILURE_PARTIAL_DEADLOCK);
 }
 
-static void land(struct thread *thread, int signal) {
-    struct interrupted_step interrupted = {
-        thread->step, step_event(thread, context_of_step(thread)), thread->locks_held};
-    struct pending_points points = thread->points;
-    uintptr_t program_stack = thread->program_stack;
+static void interrupt(struct thread *thread, int signal, struct interrupted_step *interrupted) {
+    *interrupted =
+        (struct interrupted_step){thread->step, step_event(thread, context_of_step(thread)),
+                                  thread->locks_held, thread->points, thread->program_stack};
     choice_make(thread, CHOICE_SIGNAL, signal);
     record_also(thread, (struct step){.kind = STEP_SIGNAL, .choice = thread->step.choice}, signal);
     has_landed_signal = true;
     thread->points.count = 0;
-    thread->landing = &interrupted;
-    probe_leave(thread);
-    caller_stack = program_stack;
-    probe_enter();
-    thread->landing = NULL;
-    thread->step = interrupted.step;
-    thread->points = points;
+    thread->landing = interrupted;
 }
 
-void landing_before_step(struct thread *thread) {
+void landing_resume(struct thread *thread, const struct interrupted_step *interrupted) {
+    thread->landing = NULL;
+    thread->step = interrupted->step;
+    thread->points = interrupted->points;
+    thread->program_stack = interrupted->program_stack;
+}
+
+bool landing_interrupts(struct thread *thread, struct interrupted_step *interrupted) {
     if (channel->plan.recording == RECORD_DISTINCT) record_exposure(thread);
     if (thread->handling.interrupted) check_library_lock(thread);
     // No signal comes between the halves of one instruction.
-    if (!thread->deferred_count || thread->step.completes_update) return;
+    if (!thread->deferred_count || thread->step.completes_update) return false;
     int signal = (int)choice_asked(thread, CHOICE_SIGNAL);
-    if (signal && thread_has_deferred(thread, signal)) land(thread, signal);
+    if (!signal || !thread_has_deferred(thread, signal)) return false;
+    interrupt(thread, signal, interrupted);
+    return true;
 }

@@ -11,8 +11,10 @@ extern bool has_signal_handlers;
 // Whether a plan has made a signal land in this process.
 extern bool has_landed_signal;
 
-// For a thread that is about to take its step. Runs a handler first, if the plan says so.
-void landing_before_step(struct thread *thread);
+// For a thread that is about to take its step. If the plan has a handler run first, this sets the
+// step aside and returns true. The caller then lets the signal in, and resumes the step.
+bool landing_interrupts(struct thread *thread, struct interrupted_step *interrupted);
+void landing_resume(struct thread *thread, const struct interrupted_step *interrupted);
 
 // These two bracket a handler. The second is given what the first returned.
 struct handling landing_begin_handler(struct thread *thread, int signal, uintptr_t frame);

@@ -21,6 +21,8 @@ void weak_memory_start(void) {
 }
 
 void weak_memory_arrive(struct thread *thread) {
+    // The mark of the call into the library has said what that may order.
+    if (thread->step.is_raw && is_in_cxx_library_of_objects(thread->step.pc)) return;
     hookless_arrive(thread, thread->step.pc, step_is_access(&thread->step));
     order_before_step(thread);
     if (channel->tally.steps > MOST_STEPS_FOLLOWED) follows_orders = false;

@@ -11,6 +11,7 @@
 #include <sys/auxv.h>
 
 bool has_compiled_hooks, wants_patches;
+const struct module *cxx_library_of_objects;
 
 static struct module loaded[MAX_MODULES];
 static uint32_t loaded_count, permanent_count;
@@ -72,6 +73,24 @@ static struct module describe(const struct dl_phdr_info *info) {
     return module;
 }
 
+// The program comes first in the loader's list, and its libraries follow.
+static void look_for_cxx_objects(const struct dl_phdr_info *info, const struct module *module) {
+    static const char *const names[] = {"basic_string",  "_Rb_tree_",    "_List_node",
+                                        "_ZNSs",         "_ZNSo",        "_ZNSi",
+                                        "basic_ostream", "basic_istream"};
+    static bool are_used;
+    for (size_t i = 0; i < sizeof names / sizeof *names && !are_used; i++)
+        are_used = dynamic_needs_probe(info) && dynamic_has_text(info, names[i], strlen(names[i]));
+    if (are_used && processes->patches_on_request && !wants_patches &&
+        (strstr(info->dlpi_name, "/libstdc++.so") || strstr(info->dlpi_name, "/libc++.so")) &&
+        module->number) {
+        cxx_library_of_objects = module;
+        // The fork server cannot ask later, since it is the one that passes questions on.
+        COMPARE_AND_SWAP(channel->modules[module->number - 1].patching, PATCHING_UNDECIDED,
+                         PATCHING_REQUESTED);
+    }
+}
+
 static int visit(struct dl_phdr_info *info, UNUSED size_t size, void *visited) {
     uint32_t index = (*(uint32_t *)visited)++;
     if (index == 0) {
@@ -80,6 +99,7 @@ static int visit(struct dl_phdr_info *info, UNUSED size_t size, void *visited) {
     }
     if (index == MAX_MODULES) channel_refuse(LIMIT_MODULES);
     if (index >= permanent_count) loaded[index] = describe(info);
+    if (!permanent_count) look_for_cxx_objects(info, &loaded[index]);
     return 0;
 }
 

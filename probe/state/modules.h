@@ -16,6 +16,15 @@ extern bool has_compiled_hooks;
 // Whether this process has asked for the patches that are made only on request.
 extern bool wants_patches;
 
+// The shared C++ library of a source build whose strings, containers or streams have code there; or
+// null. It is patched for the sake of those objects, and its own state is of no interest.
+extern const struct module *cxx_library_of_objects;
+
+static inline bool is_in_cxx_library_of_objects(uintptr_t address) {
+    const struct module *library = cxx_library_of_objects;
+    return library && address >= library->low && address < library->high;
+}
+
 // Null past the last, and where there is none.
 struct module *module_by_index(uint32_t index);
 const struct module *module_at(uintptr_t address);

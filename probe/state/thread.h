@@ -53,6 +53,8 @@ struct interrupted_step {
     struct step step;
     struct event event;
     uint32_t locks_held;
+    struct pending_points points;
+    uintptr_t program_stack;
 };
 
 struct wait {

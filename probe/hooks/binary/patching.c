@@ -178,11 +178,12 @@ static bool is_patched(const struct module *module) {
 
 void patching_refresh(void) {
     if (client && client->is_unpatched) return;
-    if (processes->patches_on_request && !wants_patches) return;
+    bool takes_all = !processes->patches_on_request || wants_patches;
+    if (!takes_all && !cxx_library_of_objects) return;
     forget_unloaded();
     struct module *module;
     for (uint32_t i = 0; (module = module_by_index(i)); i++) {
-        if (!module->number) continue;
+        if (!module->number || !(takes_all || module == cxx_library_of_objects)) continue;
         struct module_entry *entry = &channel->modules[module->number - 1];
         processes_ask_deadheat(&entry->patching, PATCHING_UNDECIDED);
         COMPARE_AND_SWAP(entry->patching, PATCHING_DEFERRED, PATCHING_REQUESTED);

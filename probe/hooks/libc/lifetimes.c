@@ -34,7 +34,7 @@ static bool may_destroy(const pthread_mutex_t *mutex, uintptr_t pc) {
     pid_t owner = mutex_owner(mutex);
     // The child of a fork may clear away what the parent's other threads held.
     bool is_held = false;
-    EACH_LIVE(other) is_held |= other->tid == owner;
+    EACH_LIVE(other) is_held |= owner && other->tid == owner;
     if (is_held && !thread->step.ignored) failure_note_misuse(thread, FAILURE_LOCKED_DESTROY);
     bool is_used = false;
     EACH_LIVE(other) is_used |= other->mutex_to_retake == mutex;

@@ -1,7 +1,9 @@
 // Replaces what is around probe/sched/points.c.
 #include "sched/points.h"
 
+#include "detect/parked_steps.h"
 #include "driver.h"
+#include "state/shared_memory.h"
 
 static struct channel memory;
 struct channel *channel = &memory;
@@ -12,6 +14,16 @@ static struct thread threads[THREADS + 1];
 static struct site sites[SITES];
 
 uint64_t site_of(uintptr_t pc) { return pc; }
+
+// The run has one process.
+static struct processes alone;
+struct processes *processes = &alone;
+
+struct parked_step *parked_steps_next(UNUSED uint32_t *cursor) { return NULL; }
+
+struct step parked_step_seen_here(UNUSED const struct parked_step *parked) { return (struct step){0}; }
+
+uintptr_t run_wide_address(uintptr_t address) { return address; }
 
 static void begin(void) {
     point_rules_load(channel->points, channel->plan.point_count);

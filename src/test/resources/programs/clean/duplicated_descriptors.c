@@ -44,9 +44,16 @@ static void inherit_a_timer(void) {
     expect_one_expiry(timer);
 }
 
+__attribute__((weak)) void __tsan_ignore_thread_begin(void);
+__attribute__((weak)) void __tsan_ignore_thread_end(void);
+
 static void *read_byte(void *unused) {
     char byte;
-    return read(ends[0], &byte, 1) == 1 ? ends : unused;
+    // To close a descriptor under its reader is a race, but what then happens is the subject here.
+    if (__tsan_ignore_thread_begin) __tsan_ignore_thread_begin();
+    ssize_t count = read(ends[0], &byte, 1);
+    if (__tsan_ignore_thread_end) __tsan_ignore_thread_end();
+    return count == 1 ? ends : unused;
 }
 
 // If the reader is already blocked, it keeps the pipe open and gets the byte.

@@ -12,7 +12,6 @@ import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SitePair;
 import dev.deadheat.model.run.FeedbackSink;
-import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RaceWitness;
 import dev.deadheat.model.run.Recording;
@@ -170,7 +169,7 @@ final class TestCaseRunner {
   private void checkRewriting(Outcome outcome) {
     if (!isRewritingChecked
         && executor.repeatsRuns()
-        && executor.modules().stream().anyMatch(LoadedModule::isPatched)) {
+        && executor.modules().stream().anyMatch(module -> module.isPatched() && module.isOwn())) {
       isRewritingChecked = true;
       Duration limit = state.budget.within(RunLimits.ofPlainRun(executor.runOptions()));
       RewriteCheck.run(executor, outcome, limit).ifPresent(state.notes::add);

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class RaceClassifier {
   public enum Kind {
     RACE(null),
-    /** Both accesses are shown to be atomic, so there is no race. */
+    /** Both accesses are shown to be atomic, or are no concern of the program's. */
     ATOMICS(null),
     PERHAPS_ATOMICS(Race.Doubt.ATOMICS),
     /** A kernel's source expects it. */
@@ -40,6 +40,7 @@ public final class RaceClassifier {
   private static final Pattern LIBATOMIC = Pattern.compile("/libatomic[.-][^/]*$");
 
   private final Set<String> patched;
+  private final boolean isSourceBuild;
   private final Symbolizer symbolizer;
   private final RuntimeState runtime;
   private final AtomicMoves moves;
@@ -50,6 +51,7 @@ public final class RaceClassifier {
 
   public RaceClassifier(Modules modules, Symbolizer symbolizer, List<LoadedModule> loaded) {
     patched = LoadedModule.paths(loaded, LoadedModule::isPatched);
+    isSourceBuild = loaded.stream().noneMatch(module -> module.isPatched() && module.isOwn());
     this.symbolizer = symbolizer;
     runtime = new RuntimeState(modules);
     moves = new AtomicMoves(modules);
@@ -76,7 +78,15 @@ public final class RaceClassifier {
     boolean hasPrebuilt =
         witness.isWithHandler() && steps.stream().anyMatch(step -> arePrebuilt(List.of(step)));
     Kind kind = hasPrebuilt || arePrebuilt(steps) ? ofPrebuilt(witness, steps) : Kind.RACE;
-    return kind != Kind.ATOMICS && runtime.holds(witness) ? Kind.RUNTIME_STATE : kind;
+    kind = kind != Kind.ATOMICS && runtime.holds(witness) ? Kind.RUNTIME_STATE : kind;
+    // A source build has the C++ library patched only for the sake of the program's objects.
+    boolean isLibrarysOwn =
+        isSourceBuild
+            && kind.doubt != null
+            && steps.stream()
+                .map(Step::site)
+                .anyMatch(site -> patched.contains(site.module()) && runtime.isCxxLibrary(site));
+    return isLibrarysOwn ? Kind.ATOMICS : kind;
   }
 
   private Kind ofPrebuilt(RaceWitness witness, List<Step> steps) {

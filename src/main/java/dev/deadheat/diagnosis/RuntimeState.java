@@ -70,10 +70,13 @@ public final class RuntimeState {
     return memory instanceof Memory.Global(Site site) && isRuntimeVariable(site);
   }
 
+  boolean isCxxLibrary(Site site) {
+    return CXX_LIBRARY.matcher(site.module()).find();
+  }
+
   /** Whether the site is code of the C++ library that is known to use no atomics. */
   boolean isPlainCode(Site site) {
-    return CXX_LIBRARY.matcher(site.module()).find()
-        && !CXX_FUNCTION_WITH_ATOMICS.matcher(functionAt(site)).find();
+    return isCxxLibrary(site) && !CXX_FUNCTION_WITH_ATOMICS.matcher(functionAt(site)).find();
   }
 
   private boolean isOpenMp(Site site) {
@@ -83,7 +86,7 @@ public final class RuntimeState {
 
   /** A program holds its own copy of a library's variable that it names, such as std::cout. */
   private boolean isRuntimeVariable(Site site) {
-    return CXX_LIBRARY.matcher(site.module()).find()
+    return isCxxLibrary(site)
         || OPENMP_LIBRARY.matcher(site.module()).find()
         || OTHER_LIBRARY.matcher(site.module()).find()
         || modules

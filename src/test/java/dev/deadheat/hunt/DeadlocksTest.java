@@ -91,8 +91,8 @@ class DeadlocksTest {
                     pthread_mutex_lock(&mutex);
                 }
                 """);
-    Hunt hunt = Hunt.run(shell, "hunt", "--runs", 30, program).expect(0);
-    assertThat(hunt.stat("completeRuns")).isEqualTo(hunt.stat("runs"));
+    Hunt hunt = Hunt.run(shell, "hunt", "--runs", 30, program).expect(66);
+    assertThat(hunt.effects()).containsExactly("mutex-misuse");
   }
 
   @Test

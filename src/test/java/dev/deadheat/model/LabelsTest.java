@@ -35,7 +35,7 @@ class LabelsTest {
           entry(
               Effect.class,
               "crash abort use-after-free double-free heap-overflow use-after-return deadlock hang"
-                  + " exit-status output-differs none-seen"),
+                  + " exit-status output-differs mutex-misuse none-seen"),
           entry(HuntedTest.State.class, "hunted no-threads left-out not-hunted"),
           entry(
               HuntResult.Stop.class,
@@ -79,6 +79,7 @@ class LabelsTest {
   void choicesKeepTheirLabelsAndNumbers() {
     assertThat(Choice.all().map(choice -> choice.words().label() + " " + choice.number()))
         .startsWith("SPURIOUS 1", "WOKEN_FIRST 2", "STALE_1 65537", "STALE_2 65538")
-        .endsWith("STALE_15 65551", "SPURIOUS_FAILURE 131073");
+        .containsSequence("STALE_15 65551", "SPURIOUS_FAILURE 131073", "SIGNAL_1 196609")
+        .endsWith("SIGNAL_64 196672", "REUSED_ADDRESS 262145");
   }
 }

@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The orders that no two accesses show: those of a signal's sending, and of an unloading. */
@@ -33,9 +34,9 @@ final class CallEdges {
   }
 
   /** Whether two processes have used one file or one byte of memory. */
-  static boolean areAcrossProcesses(List<Step> steps) {
+  static boolean areAcrossProcesses(Stream<Step> steps) {
     Map<Long, ThreadName> users = new HashMap<>();
-    return steps.stream()
+    return steps
         .filter(step -> Step.isRunWide(step.address()))
         .anyMatch(
             step ->

@@ -100,7 +100,10 @@ final class EdgeFinder {
     Stream.concat(steps.stream(), escapes.stream().flatMap(List::stream))
         .filter(EdgeFinder::isRefused)
         .forEach(step -> tries.add(step.site()));
-    crossesProcesses = CallEdges.areAcrossProcesses(steps);
+    crossesProcesses =
+        CallEdges.areAcrossProcesses(
+            Stream.concat(
+                steps.stream(), Stream.ofNullable(failure).flatMap(Failure::stepsAtFault)));
     for (int time = 0; time < steps.size(); time++) {
       Step step = steps.get(time);
       if (isFromPrefix && time > 0) {

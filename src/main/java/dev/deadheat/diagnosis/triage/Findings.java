@@ -113,8 +113,12 @@ public final class Findings {
     return kindOf(sites) != RaceClassifier.Kind.ATOMICS;
   }
 
-  /** Output may rightly depend on the order of atomics. */
+  /** Output may rightly depend on the order of atomics. A misuse that races is told as its race. */
   private boolean isFault(FailureCase known) {
+    if (known.symptom().effect() == Effect.MUTEX_MISUSE) {
+      return proofs.keySet().stream()
+          .noneMatch(race -> known.symptom().sites().stream().anyMatch(race::has));
+    }
     return known.symptom().effect() != Effect.OUTPUT_DIFFERS
         || known.diagnosis().races().stream().anyMatch(this::isRace);
   }

@@ -71,7 +71,9 @@ final class Patcher {
         throw new BadInputException(
             "the program loads " + Path.of(path).getFileName() + ", " + Program.JIT_RUNTIME);
       }
-      if (defers) {
+      if (channel.isPatchRequested(decided)) {
+        decide(decided, true);
+      } else if (defers) {
         channel.deferPatching(decided);
       } else {
         decide(decided, isPrebuilt);
