@@ -3,6 +3,7 @@
 #include "base/choice.h"
 #include "detect/parked_steps.h"
 #include "sched/hold_budget.h"
+#include "sched/real_timers.h"
 #include "state/modules.h"
 #include "state/shared_memory.h"
 
@@ -52,7 +53,7 @@ void points_arrive(struct thread *thread, const struct site *site) {
     point_rules_arrive(&thread->points,
                        (struct arrival){site->first_point, thread->step.kind, thread->name, false});
     int signal = points_signal(thread);
-    STORE(thread->points.awaits_signal, signal != 0);
+    STORE(thread->points.awaits_signal, signal && !real_timers_can_send(signal));
     if (signal && thread_has_deferred(thread, signal)) thread->points.awaits_signal = false;
 }
 

@@ -3,6 +3,7 @@
 #include "detect/failure.h"
 #include "detect/recorder.h"
 #include "sched/choices.h"
+#include "sched/real_timers.h"
 #include "state/contexts.h"
 
 // A signal stack may lie anywhere, so a thread that is further below its handler's frame has left
@@ -90,9 +91,10 @@ bool landing_interrupts(struct thread *thread, struct interrupted_step *interrup
     if (channel->plan.recording == RECORD_DISTINCT) record_exposure(thread);
     if (thread->handling.interrupted) check_library_lock(thread);
     // No signal comes between the halves of one instruction.
-    if (!thread->deferred_count || thread->step.completes_update) return false;
+    if (thread->step.completes_update) return false;
     int signal = (int)choice_asked(thread, CHOICE_SIGNAL);
-    if (!signal || !thread_has_deferred(thread, signal)) return false;
+    if (!signal || !(thread_has_deferred(thread, signal) || real_timers_hurry(signal)))
+        return false;
     interrupt(thread, signal, interrupted);
     return true;
 }

@@ -171,6 +171,7 @@ struct thread {
     struct borrowed_frame borrowed;
     uint32_t unwound_context, last_call;
     uint64_t blocked_faults; // as the program sees its mask: a bit for each signal
+    uint64_t pending_faults; // of those, the ones that have been sent meanwhile
     uint32_t mask_changes, mask_changes_recorded;
     struct handling handling;
     const struct interrupted_step *landing; // whose handler is about to begin

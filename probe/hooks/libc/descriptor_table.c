@@ -49,36 +49,36 @@ EXPORT void closefrom(int first) {
     REAL(closefrom)(first);
 }
 
-static int after_duplicating(int descriptor, int duplicate) {
+static int after_duplicating(int descriptor, int duplicate, bool is_new) {
     struct thread *thread = duplicate < 0 || duplicate == descriptor ? NULL : probe_enter();
     if (!thread) return duplicate;
     descriptors_note_duplicate(descriptor, duplicate);
-    record_fresh_descriptor(duplicate);
+    if (is_new) record_fresh_descriptor(duplicate);
     probe_leave(thread);
     return duplicate;
 }
 
-static void before_replacing(int descriptor, int duplicate) {
+// The number that is replaced is never closed meanwhile, so others may go on using it.
+static void before_replacing(int descriptor, int duplicate, const char *call, uintptr_t pc) {
+    take_descriptor_step(STEP_IO, descriptor, call, pc);
+    take_descriptor_step(STEP_IO, duplicate, call, pc);
     if (self && descriptor != duplicate && SYS(SYS_fcntl, descriptor, F_GETFD) >= 0)
         before_closing(duplicate);
 }
 
 EXPORT int dup(int descriptor) {
     take_descriptor_step(STEP_IO, descriptor, "dup", CALLER);
-    return after_duplicating(descriptor, REAL(dup)(descriptor));
+    return after_duplicating(descriptor, REAL(dup)(descriptor), true);
 }
 
-// The number that it replaces is never closed meanwhile, so others may go on using that.
 EXPORT int dup2(int descriptor, int duplicate) {
-    take_descriptor_step(STEP_IO, descriptor, "dup2", CALLER);
-    before_replacing(descriptor, duplicate);
-    return after_duplicating(descriptor, REAL(dup2)(descriptor, duplicate));
+    before_replacing(descriptor, duplicate, "dup2", CALLER);
+    return after_duplicating(descriptor, REAL(dup2)(descriptor, duplicate), false);
 }
 
 EXPORT int dup3(int descriptor, int duplicate, int flags) {
-    take_descriptor_step(STEP_IO, descriptor, "dup3", CALLER);
-    before_replacing(descriptor, duplicate);
-    return after_duplicating(descriptor, REAL(dup3)(descriptor, duplicate, flags));
+    before_replacing(descriptor, duplicate, "dup3", CALLER);
+    return after_duplicating(descriptor, REAL(dup3)(descriptor, duplicate, flags), false);
 }
 
 enum event_kind kind_of_setting_close_on_exec(int descriptor) {
@@ -102,7 +102,7 @@ EXPORT int fcntl(int descriptor, int command, ...) {
     if (command != F_GETFD) take_descriptor_step(kind, descriptor, "fcntl", CALLER);
     int result = REAL(fcntl)(descriptor, command, argument);
     bool duplicates = command == F_DUPFD || command == F_DUPFD_CLOEXEC;
-    return duplicates ? after_duplicating(descriptor, result) : result;
+    return duplicates ? after_duplicating(descriptor, result, true) : result;
 }
 
 ALIAS(fcntl64, fcntl);

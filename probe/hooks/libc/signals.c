@@ -93,6 +93,11 @@ static void on_signal(int number, siginfo_t *signal, void *machine) {
         failure_report_stuck(channel->tally.verdict);
     }
     if (action.sa_handler == SIG_IGN) return;
+    if (thread && is_fault(number) && signal->si_code <= 0 &&
+        thread->blocked_faults >> number & 1) {
+        thread->pending_faults |= 1ULL << number;
+        return;
+    }
     if (action.sa_handler == SIG_DFL) return die(number, signal, machine);
     bool is_own_fault = is_fault(number) && signal->si_code > 0;
     if (thread && thread->inside && !is_own_fault) return defer(thread, signal);
@@ -170,6 +175,14 @@ static uint64_t take_faults(sigset_t *set) {
     return faults;
 }
 
+static void raise_unblocked_faults(struct thread *thread) {
+    for (uint64_t due; (due = thread->pending_faults & ~thread->blocked_faults);) {
+        int number = __builtin_ctzll(due);
+        thread->pending_faults &= ~(1ULL << number);
+        kill_task(SYS(SYS_getpid), thread->tid, number);
+    }
+}
+
 // A fault that is blocked kills the process at once, with no report and no way back from a trap.
 // So faults are blocked only in the mask that the program is shown.
 EXPORT int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *earlier) {
@@ -188,6 +201,7 @@ EXPORT int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *earlier) {
                                                   : shown & ~faults;
     for (int number = 1; earlier && number <= SIGSYS; number++)
         if (shown >> number & 1) sigaddset(earlier, number);
+    raise_unblocked_faults(self);
     return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "hooks/libc/waiting.h"
 #include "sched/descriptors.h"
 #include "sched/outside.h"
+#include "sched/real_timers.h"
 #include "sched/signal_landing.h"
 #include "sched/timers.h"
 
@@ -13,14 +14,6 @@
 #include <sys/time.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
-
-enum { MAX_POSIX_TIMERS = 256 };
-
-static struct {
-    timer_t timer;
-    clockid_t clock;
-} posix_timers[MAX_POSIX_TIMERS];
-static uint32_t posix_timer_count;
 
 // One that repeats is a heartbeat, and one that is set before there are threads is a watchdog.
 static __thread uint64_t own_alarm;
@@ -116,12 +109,28 @@ EXPORT int getitimer(__itimer_which_t which, struct itimerval *setting) {
     return 0;
 }
 
+// To set a timer is no step, so no point can name it.
+static void note_source(struct thread *thread, int signal, bool repeats, uintptr_t pc) {
+    thread->step = (struct step){.pc = pc, .kind = STEP_YIELD};
+    landing_note_source(thread, signal, repeats);
+}
+
+static void note_real_source(int signal, bool repeats, uintptr_t pc) {
+    struct thread *thread = signal ? probe_enter() : NULL;
+    if (!thread) return;
+    channel_note_blind_spot(BLIND_REAL_TIMER);
+    note_source(thread, signal, repeats, pc);
+    probe_leave(thread);
+}
+
 EXPORT int setitimer(__itimer_which_t which, const struct itimerval *setting,
                      struct itimerval *earlier) {
     // Linux takes no setting for one that stops the timer.
     struct itimerval wanted = setting ? *setting : (struct itimerval){{0, 0}, {0, 0}};
     bool is_modelled = which == ITIMER_REAL && is_valid_timeval(wanted.it_value) &&
                        is_valid_timeval(wanted.it_interval);
+    if (which != ITIMER_REAL && timerisset(&wanted.it_interval))
+        note_real_source(which == ITIMER_PROF ? SIGPROF : SIGVTALRM, true, CALLER);
     struct thread *thread = is_modelled ? probe_enter_adopting() : NULL;
     if (!thread) return REAL(setitimer)(which, setting, earlier);
     struct itimerval old = alarm_setting();
@@ -130,9 +139,7 @@ EXPORT int setitimer(__itimer_which_t which, const struct itimerval *setting,
     STORE(channel->watch.alarm_deadline, length ? deadline_after(length) : 0);
     own_alarm =
         live_count > 1 && !channel->watch.alarm_interval ? channel->watch.alarm_deadline : 0;
-    // The call is no step, so nothing can be held here.
-    thread->step = (struct step){.pc = CALLER, .kind = STEP_YIELD};
-    if (length) landing_note_source(thread, SIGALRM, channel->watch.alarm_interval);
+    if (length) note_source(thread, SIGALRM, channel->watch.alarm_interval, CALLER);
     timers_fire();
     probe_leave(thread);
     if (earlier) *earlier = old;
@@ -158,25 +165,24 @@ EXPORT int timer_create(clockid_t clock, struct sigevent *event, timer_t *timer)
     int result = REAL(timer_create)(clock, event, timer);
     if (result < 0 || !controlled) return result;
     has_real_time_actors = true;
-    uint32_t slot = posix_timer_count++ % MAX_POSIX_TIMERS;
-    posix_timers[slot].timer = *timer;
-    posix_timers[slot].clock = clock;
-    if (!event || event->sigev_notify != SIGEV_NONE) channel_note_blind_spot(BLIND_REAL_TIMER);
+    real_timers_add(*timer, clock, event);
     return 0;
+}
+
+EXPORT int timer_delete(timer_t timer) {
+    real_timers_remove(timer);
+    return REAL(timer_delete)(timer);
 }
 
 EXPORT int timer_settime(timer_t timer, int flags, const struct itimerspec *setting,
                          struct itimerspec *earlier) {
-    if (!controlled || !setting || !is_valid_length(&setting->it_value))
+    if (!controlled || !setting || !is_valid_length(&setting->it_value) ||
+        !to_nanoseconds(setting->it_value))
         return REAL(timer_settime)(timer, flags, setting, earlier);
+    note_real_source(real_timer_signal(timer), to_nanoseconds(setting->it_interval), CALLER);
     struct itimerspec real = *setting;
-    bool is_shifted = (flags & TIMER_ABSTIME) && to_nanoseconds(real.it_value);
-    for (uint32_t age = 1; is_shifted && age <= MIN(posix_timer_count, MAX_POSIX_TIMERS); age++) {
-        uint32_t slot = (posix_timer_count - age) % MAX_POSIX_TIMERS;
-        if (posix_timers[slot].timer != timer) continue;
-        clockid_t clock = posix_timers[slot].clock;
-        if (clock_origin(clock) != NEVER) real.it_value = real_deadline(clock, &setting->it_value);
-        break;
-    }
+    clockid_t clock = real_timer_clock(timer);
+    if ((flags & TIMER_ABSTIME) && clock_origin(clock) != NEVER)
+        real.it_value = real_deadline(clock, &setting->it_value);
     return REAL(timer_settime)(timer, flags, &real, earlier);
 }

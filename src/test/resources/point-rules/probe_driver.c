@@ -4,6 +4,7 @@
 #include "detect/parked_steps.h"
 #include "driver.h"
 #include "state/shared_memory.h"
+#include "sched/real_timers.h"
 
 static struct channel memory;
 struct channel *channel = &memory;
@@ -22,6 +23,8 @@ struct processes *processes = &alone;
 struct parked_step *parked_steps_next(UNUSED uint32_t *cursor) { return NULL; }
 
 struct step parked_step_seen_here(UNUSED const struct parked_step *parked) { return (struct step){0}; }
+
+bool real_timers_can_send(UNUSED int signal) { return false; }
 
 uintptr_t run_wide_address(uintptr_t address) { return address; }
 

@@ -99,7 +99,10 @@ class ScheduleFileTest {
             new Symptom(effect, Set.of(site), number),
             List.of(Chain.of(point, Point.anyThreadAt(site))),
             List.of(new Switch(5, number >>> 1, 1, 2)),
-            runOptions.guarding(effect == Effect.USE_AFTER_RETURN || effect == Effect.MUTEX_MISUSE ? Set.of(site) : Set.of()));
+            runOptions.guarding(
+                effect == Effect.USE_AFTER_RETURN || effect == Effect.MUTEX_MISUSE
+                    ? Set.of(site)
+                    : Set.of()));
     Schedule schedule =
         new Schedule(
             name,

@@ -9,8 +9,8 @@ public enum BlindSpot {
           + " serves, such as those of operator new."),
   GENERATED_CODE("The program generates code as it runs. That code's accesses were not seen."),
   REAL_TIMER(
-      "The program uses timer_create. Such timers run in real time, so no plan chose where their"
-          + " signals landed."),
+      "The program has a timer that runs in real or in processor time. Its signals also came at"
+          + " steps that no plan chose, so a replay may miss."),
   ASYNCHRONOUS_IO(
       "The program uses asynchronous input or output. What that does to buffers and files was not"
           + " seen."),
