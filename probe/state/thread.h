@@ -147,7 +147,9 @@ struct thread {
     bool is_entering;  // is in call_pairs_enter, which a signal may interrupt
     bool has_deferred; // signals or a cancellation, which wait until it leaves the probe
     bool cancel_deferred, cancel_pending;
-    bool is_first; // of its process
+    bool ignores_cancel_requests; // it has had one, or is exiting
+    bool is_first;                // of its process
+    bool has_given_stack;         // which the program may use again once the thread ends
     enum thread_state state;
     uint32_t index; // in order of creation, across the run
     uint32_t park_slot, children, forks, exit_rounds;
@@ -167,7 +169,6 @@ struct thread {
     uintptr_t stack_low, stack_high;
     uintptr_t frames_low, frames_high;    // surely within the stack; 0 if that is not known
     uintptr_t program_stack, probe_stack; // stack pointers at its entry into the probe
-    bool has_given_stack;                 // which the program may use again once the thread ends
     struct borrowed_frame borrowed;
     uint32_t unwound_context, last_call;
     uint64_t blocked_faults; // as the program sees its mask: a bit for each signal
@@ -178,10 +179,9 @@ struct thread {
     stack_t nested_signal_stack; // one of the program's that lies in this thread's frames
 
     // Kept apart from the wait, which a signal handler may use for a wait of its own.
-    const void *barrier;          // reached, and not yet open
-    const void *wanted_to_write;  // a read-write lock
-    const void *mutex_to_retake;  // after a wait on a condition
-    bool ignores_cancel_requests; // it has had one, or is exiting
+    const void *barrier;         // reached, and not yet open
+    const void *wanted_to_write; // a read-write lock
+    const void *mutex_to_retake; // after a wait on a condition
 
     struct step step;
     struct wait wait;

@@ -118,10 +118,9 @@ static bool is_listed(long place) { return place > 0 && place <= MOST_NUMBERED; 
 
 // With places such as %2$s, the whole format must be read before the first argument can be.
 static void access_numbered(const char *format, va_list *values, uintptr_t pc) {
-    enum argument_class classes[MOST_NUMBERED + 1];
+    enum argument_class classes[MOST_NUMBERED + 1] = {ARGUMENT_UNKNOWN};
     uintptr_t arguments[MOST_NUMBERED + 1];
     struct conversion each;
-    fill_bytes(classes, 0, sizeof classes);
     for (const char *at = format; read_printed(&at, &each);) {
         if (is_listed(each.place)) classes[each.place] = class_of(&each);
         if (is_listed(each.width_place)) classes[each.width_place] = ARGUMENT_WORD;
