@@ -3,6 +3,7 @@
 #include "ipc/clock.h"
 #include "sched/call_breakpoints.h"
 #include "sched/points.h"
+#include "sched/real_timers.h"
 #include "sched/timers.h"
 
 uint64_t deadlines_last_jump;
@@ -43,7 +44,7 @@ bool deadlines_next_is_of_sleep(uint64_t deadline) {
 // The tick of a repeating timer may fall at any step, so to wait for one makes no thread late.
 static bool awaits_tick(void) {
     return channel->plan.extends_timeouts && channel->watch.alarm_deadline &&
-           channel->watch.alarm_interval && points_await_signal(SIGALRM);
+           is_tick_period(channel->watch.alarm_interval) && points_await_signal(SIGALRM);
 }
 
 uint64_t deadlines_patience(void) {

@@ -55,7 +55,7 @@ static bool is_blocked(int signal) {
 }
 
 static bool repeats(const struct itimerspec *setting) {
-    return to_nanoseconds(setting->it_interval);
+    return is_tick_period(to_nanoseconds(setting->it_interval));
 }
 
 // One that fires only once makes the thread late, which the plan's patience must allow.

@@ -4,6 +4,10 @@
 
 #include "state/thread.h"
 
+// Whether a timer of any kind with this period may expire at any step. A slower one is taken for a
+// watchdog, which a run outpaces, and is treated as if it fired once.
+static inline bool is_tick_period(uint64_t period) { return period && period <= SECOND; }
+
 void real_timers_add(timer_t timer, clockid_t clock, const struct sigevent *event);
 void real_timers_remove(timer_t timer);
 

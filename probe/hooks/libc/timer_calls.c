@@ -110,16 +110,16 @@ EXPORT int getitimer(__itimer_which_t which, struct itimerval *setting) {
 }
 
 // To set a timer is no step, so no point can name it.
-static void note_source(struct thread *thread, int signal, bool repeats, uintptr_t pc) {
+static void note_source(struct thread *thread, int signal, uint64_t period, uintptr_t pc) {
     thread->step = (struct step){.pc = pc, .kind = STEP_YIELD};
-    landing_note_source(thread, signal, repeats);
+    landing_note_source(thread, signal, is_tick_period(period));
 }
 
-static void note_real_source(int signal, bool repeats, uintptr_t pc) {
+static void note_real_source(int signal, uint64_t period, uintptr_t pc) {
     struct thread *thread = signal ? probe_enter() : NULL;
     if (!thread) return;
     channel_note_blind_spot(BLIND_REAL_TIMER);
-    note_source(thread, signal, repeats, pc);
+    note_source(thread, signal, period, pc);
     probe_leave(thread);
 }
 
@@ -130,7 +130,8 @@ EXPORT int setitimer(__itimer_which_t which, const struct itimerval *setting,
     bool is_modelled = which == ITIMER_REAL && is_valid_timeval(wanted.it_value) &&
                        is_valid_timeval(wanted.it_interval);
     if (which != ITIMER_REAL && timerisset(&wanted.it_interval))
-        note_real_source(which == ITIMER_PROF ? SIGPROF : SIGVTALRM, true, CALLER);
+        note_real_source(which == ITIMER_PROF ? SIGPROF : SIGVTALRM,
+                         from_timeval(wanted.it_interval), CALLER);
     struct thread *thread = is_modelled ? probe_enter_adopting() : NULL;
     if (!thread) return REAL(setitimer)(which, setting, earlier);
     struct itimerval old = alarm_setting();

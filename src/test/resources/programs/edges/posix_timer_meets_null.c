@@ -16,7 +16,7 @@ int main(void) {
     sigaddset(&tick, SIGUSR2);
     signal(SIGUSR2, on_tick);
     timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGUSR2}, &timer);
-    timer_settime(timer, 0, &(struct itimerspec){{5, 0}, {5, 0}}, NULL);
+    timer_settime(timer, 0, &(struct itimerspec){{1, 0}, {1, 0}}, NULL);
 #ifdef CORRECTED
     sigprocmask(SIG_BLOCK, &tick, NULL);
 #endif

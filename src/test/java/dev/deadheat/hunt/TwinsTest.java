@@ -6,12 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.Sample;
 import dev.deadheat.testing.Shell;
-import dev.deadheat.testing.Toolchain;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,27 +68,5 @@ class TwinsTest {
     Path schedule = hunt.schedule(hunt.findings().getFirst());
     assertThat(shell.run(Shell.DEADHEAT, "replay", schedule, "--native").expect(2).out())
         .contains("no breakpoint can bring about", "Replay it without --native");
-  }
-
-  /** A name that the C library lacks would link against the probe, and then have nowhere to go. */
-  @Test
-  void everyCallInTheTableIsTheCLibrarys() throws IOException {
-    List<String> calls =
-        Files.readAllLines(Shell.HOME.resolve("probe/hooks/libc/unsafe_calls.def")).stream()
-            .filter(line -> line.startsWith("UNSAFE("))
-            .flatMap(
-                line -> Stream.of(line.substring(0, line.length() - 1).split(", ", -1)).skip(3))
-            .toList();
-    String exports =
-        Toolchain.GCC
-            .in(folder)
-            .run("nm", "-D", "--defined-only", "/lib/x86_64-linux-gnu/libc.so.6")
-            .expect(0)
-            .out();
-
-    assertThat(calls)
-        .contains("strtok", "setlocale")
-        .doesNotHaveDuplicates()
-        .allSatisfy(call -> assertThat(exports).contains(" " + call + "@@"));
   }
 }

@@ -4,6 +4,7 @@ import dev.deadheat.analysis.locks.HeldLock;
 import dev.deadheat.analysis.races.SingleStepCandidate.Kind;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Choice;
+import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
@@ -37,9 +38,14 @@ final class HandlerRivals {
   private final Int2ObjectMap<Step> lastReads = new Int2ObjectOpenHashMap<>();
   private final Long2ObjectMap<Access> afterReads = new Long2ObjectOpenHashMap<>();
   private final Map<Key, SingleStepCandidate> singleSteps = new LinkedHashMap<>();
+  private final boolean holdsThreads;
   private boolean hasHandlers;
   private int awaitedTick;
   private @Nullable Key tick;
+
+  HandlerRivals(Plan plan) {
+    holdsThreads = !plan.chains().isEmpty();
+  }
 
   void add(Step step, ThreadState thread) {
     if (step.kind() == StepKind.SIGNAL_MASK) {
@@ -98,7 +104,8 @@ final class HandlerRivals {
             && HeldLock.shared(earlier.held(), later.held()) != null)) {
       return;
     }
-    if (!isBeforeHandler && source.isTimer() && !source.repeats()) {
+    // A timer that expires only while a thread is held is a watchdog, which real runs outpace.
+    if ((!isBeforeHandler || holdsThreads) && source.isTimer() && !source.repeats()) {
       return;
     }
     boolean holdsSender = !isBeforeHandler && !source.isTimer();

@@ -37,7 +37,7 @@ public final class TraceAnalysis implements TraceSink {
   private final UnguardedSignals unguardedSignals = new UnguardedSignals();
   private final BorrowedFrames borrowedFrames = new BorrowedFrames();
   private final Forks forks = new Forks();
-  private final HandlerRivals handlerRivals = new HandlerRivals();
+  private final HandlerRivals handlerRivals;
   private final Unloads unloads = new Unloads();
   private final Map<ThreadName, ThreadState> forkers = new HashMap<>();
   private final Long2ObjectMap<ThreadState> exited = new Long2ObjectOpenHashMap<>();
@@ -57,6 +57,7 @@ public final class TraceAnalysis implements TraceSink {
     this.lookahead = new Lookahead(foundLocks, new Delayed());
     this.catalog = catalog;
     this.plan = plan;
+    this.handlerRivals = new HandlerRivals(plan);
     this.pairs = new PairFinder(catalog, plan);
   }
 
