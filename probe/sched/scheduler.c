@@ -190,7 +190,8 @@ static void offer_turn(struct thread *thread, bool yields) {
     race_witness_begin_pending(thread);
     bool others_ran = pass_turn(thread, SWITCH_PREEMPTED, yields);
     race_witness_end_pending(thread);
-    if (splits && others_ran) memory_put_back(thread, &thread->step, read);
+    if (splits && (others_ran || processes_are_several()))
+        memory_put_back(thread, &thread->step, read);
 }
 
 static void consider_switch(struct thread *thread, bool is_switch_point) {

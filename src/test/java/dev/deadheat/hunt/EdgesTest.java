@@ -63,9 +63,9 @@ class EdgesTest {
       })
   void soItIsInAStrippedBinary(String name) {
     Sample sample = Sample.named("edges/" + name);
-    findAndReplay(sample, sample.buildWith("gcc", shell, "-s"));
+    findAndReplay(sample, sample.buildWith("clang", shell, "-s"));
 
-    Path twin = sample.buildWith("gcc", shell, "-s", "-DCORRECTED");
+    Path twin = sample.buildWith("clang", shell, "-s", "-DCORRECTED");
     Hunt.run(shell, "hunt", "--runs", TWIN_RUNS, twin).expect(0);
   }
 
