@@ -4,15 +4,19 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
+
+#include "kernel/plugin/protocol.h"
 
 static int line;
 
@@ -86,6 +90,7 @@ static void read_setup(struct setup *setup) {
     FILE *file = fopen(SETUP_FILE, "re");
     setup->filesystem = next_word(file);
     setup->directory = next_word(file);
+    setup->standard_input = next_word(file);
     setup->modules = next_list(file);
     setup->environment = next_list(file);
     setup->command = next_list(file);
@@ -101,7 +106,9 @@ static int remove_entry(const char *path, __attribute__((unused)) const struct s
 static int run(const struct setup *setup) {
     if (*setup->filesystem && mount("/dev/vda", SCRATCH, setup->filesystem, 0, NULL))
         give_up("cannot mount the disk as %s", setup->filesystem);
+    fcntl(line, F_SETFL, O_ASYNC);
     int status = workload_run(setup);
+    fcntl(line, F_SETFL, 0);
     if (*setup->filesystem) {
         while (!umount2(SCRATCH, MNT_DETACH)) continue;
     } else {
@@ -110,6 +117,42 @@ static int run(const struct setup *setup) {
     tcdrain(STDOUT_FILENO);
     tcdrain(STDERR_FILENO);
     return status;
+}
+
+// The only order that comes during a run.
+static void on_order(__attribute__((unused)) int signal) {
+    int waiting = 0, error = errno;
+    if (!ioctl(line, FIONREAD, &waiting) && waiting) workload_cut_short();
+    errno = error;
+}
+
+static void read_fully(void *into, size_t size) {
+    for (ssize_t got; size; size -= got, into = (char *)into + got)
+        if ((got = read(line, into, size)) <= 0) give_up("cannot read its orders");
+}
+
+// The order to run is an 'r', the length of the input, and the input.
+static void await_order_to_run(void) {
+    static char input[MAX_GUEST_INPUT];
+    for (char order = 0; order != 'r';) read_fully(&order, 1);
+    uint32_t length;
+    read_fully(&length, sizeof length);
+    length = length < sizeof input ? length : sizeof input;
+    read_fully(input, length);
+    int file = open(INPUT_FILE, O_WRONLY | O_CREAT | O_TRUNC, 0644);
+    if (write(file, input, length) != length) give_up("cannot write %s", INPUT_FILE);
+    close(file);
+}
+
+static void take_cpu(void) {
+    cpu_set_t own = {0};
+    CPU_SET(GUEST_CPUS - 1, &own);
+    if (sched_setaffinity(0, sizeof own, &own))
+        give_up("has fewer than %d CPUs. Build the kernel with a larger CONFIG_NR_CPUS",
+                GUEST_CPUS);
+    CPU_ZERO(&own);
+    CPU_SET(AGENT_CPU, &own);
+    sched_setaffinity(0, sizeof own, &own);
 }
 
 // It mounts over /dev and kills every other process, which would wreck any machine but the guest.
@@ -140,14 +183,16 @@ int main(void) {
     read_setup(&setup);
     modules_load(setup.modules);
 
-    cpu_set_t own = {0};
-    CPU_SET(0, &own);
-    sched_setaffinity(0, sizeof own, &own);
+    take_cpu();
+    signal(SIGIO, on_order);
+    fcntl(line, F_SETOWN, getpid());
     set("hung_task_timeout_secs", "2");
     set("hung_task_warnings", "-1");
     set("panic_on_warn", "1");
     set("printk", "5");
     send_line("ready");
-    for (char order; read(line, &order, 1) == 1;) send_line("done %d", run(&setup));
-    return 1;
+    for (;;) {
+        await_order_to_run();
+        send_line("done %d", run(&setup));
+    }
 }

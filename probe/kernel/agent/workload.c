@@ -1,5 +1,6 @@
-// Two tasks on one CPU cannot be ordered, because a hold stops the CPU. So the agent follows the
-// workload with ptrace, and gives each new task the CPU that has the fewest. It keeps CPU 0.
+// A task that waits in the plugin keeps its CPU from other tasks. So the agent follows the workload
+// with ptrace, and gives each new task the CPU that has the fewest.
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -13,17 +14,23 @@
 
 // The jump begins a block, at whose start the plugin can check that it sees the registers.
 #define MARK(marker)                                                                               \
-    __asm__ volatile("jmp 1f; .balign 8; 1: nopl %c1(%%rax)" : : "a"((long)(marker)), "i"(marker))
+    ({                                                                                             \
+        long answer = (marker);                                                                    \
+        __asm__ volatile("jmp 1f; .balign 8; 1: nopl %c1(%%rax)" : "+a"(answer) : "i"(marker));    \
+        answer;                                                                                    \
+    })
 
+enum { MOST_NAPS_AFTER_END = 32, NAP_IN_MICROSECONDS = 4000 };
 enum { MAX_TASK_NUMBER = 1 << 22 };
 
 static unsigned char cpu_of_task[MAX_TASK_NUMBER];
 static int tasks_on[GUEST_CPUS];
+static volatile sig_atomic_t is_cut_short;
 
 static void pin(pid_t task) {
     if (cpu_of_task[task]) return;
-    int best = 1;
-    for (int cpu = 2; cpu < GUEST_CPUS; cpu++)
+    int best = AGENT_CPU + 1;
+    for (int cpu = best + 1; cpu < QUEUED_WORK_CPU; cpu++)
         if (tasks_on[cpu] < tasks_on[best]) best = cpu;
     cpu_set_t set = {0};
     CPU_SET(best, &set);
@@ -40,6 +47,8 @@ static void forget(pid_t task) {
 static void start(const struct setup *setup) {
     ptrace(PTRACE_TRACEME, 0, 0, 0);
     setsid();
+    if (*setup->standard_input)
+        dup2(open(setup->standard_input, O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     if (!chdir(setup->directory)) {
         environ = setup->environment;
         execvp(setup->command[0], setup->command);
@@ -61,7 +70,16 @@ static void resume(pid_t task, int status) {
     ptrace(PTRACE_CONT, task, 0, event || is_new || signal == SIGSTOP ? 0 : signal);
 }
 
+// All others in the guest are the workload's. Main has made sure that this is the guest.
+static void end_all_tasks(void) { kill(-1, SIGKILL); }
+
+void workload_cut_short(void) {
+    is_cut_short = true;
+    end_all_tasks();
+}
+
 int workload_run(const struct setup *setup) {
+    is_cut_short = false;
     MARK(MARKER_BEGIN);
     pid_t first = fork();
     if (first < 0) give_up("cannot start the workload");
@@ -74,10 +92,11 @@ int workload_run(const struct setup *setup) {
         }
         forget(task);
         if (task != first) continue;
-        result = status;
-        // All others in the guest are the workload's. Main has made sure that this is the guest.
-        kill(-1, SIGKILL);
+        result = is_cut_short ? 0 : status;
+        end_all_tasks();
     }
+    for (int naps = 0; naps < MOST_NAPS_AFTER_END && !MARK(MARKER_MAY_END); naps++)
+        usleep(NAP_IN_MICROSECONDS);
     MARK(MARKER_END);
     return result;
 }

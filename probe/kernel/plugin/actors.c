@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_ACTORS = 4096, SLOTS = 4 * MAX_ACTORS };
+enum { SLOTS = 4 * MAX_ACTORS };
 
 // The fields of the kernel's preempt_count.
 enum { IN_SOFT_INTERRUPT = 0x100, IN_HARD_INTERRUPT = 0xF0000, IN_NMI = 0xF00000 };
@@ -57,7 +57,7 @@ struct actor *actor_of_task(uint64_t task) {
     return slot_for(task)->actor;
 }
 
-struct actor *actor_running_on(unsigned index, const struct registers *registers) {
+static struct actor *actor_on(unsigned index, const struct registers *registers) {
     if (!LOAD(run_is_on)) return NULL;
     struct cpu *cpu = &cpus[index];
     cpu->registers = registers;
@@ -75,10 +75,32 @@ struct actor *actor_running_on(unsigned index, const struct registers *registers
     return actor->is_agent ? NULL : actor;
 }
 
+struct actor *actor_running_on(unsigned index, const struct registers *registers) {
+    struct actor *actor = actor_on(index, registers);
+    return actor && !actor->restart_stack ? actor : NULL;
+}
+
+struct actor *actor_arriving_on(unsigned index, const struct registers *registers,
+                                struct restart restart) {
+    struct actor *actor = actor_on(index, registers);
+    if (!actor) return NULL;
+    if (UNLIKELY(actor->restart_stack)) {
+        if (actor->restart_stack != registers->general[RSP] ||
+            actor->restart_data != restart.callback_data)
+            return NULL;
+        actor->restart_stack = 0;
+        actor->is_resuming = true;
+    }
+    actor->cpu->restart = restart;
+    return actor;
+}
+
 void actors_create(struct cpu *cpu, uint64_t task) {
     struct actor *creator = actor_of_task(*cpu->current_task), *child = add(task);
     if (!creator || !child || !(creator->is_agent || creator->is_workload)) return;
     child->is_workload = true;
+    child->takes_turns = channel->plan.takes_turns;
+    child->stage = STAGE_FORKING;
     if (creator->is_agent) {
         child->name = MAIN_THREAD_NAME;
         child->number = 0;

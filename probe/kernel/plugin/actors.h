@@ -5,7 +5,7 @@
 #include "base/point_rules.h"
 #include "kernel/plugin/sites.h"
 
-enum { MAX_FRAMES = 64, MAX_LOCKS = 32, NO_NUMBER = -1 };
+enum { MAX_ACTORS = 4096, MAX_FRAMES = 64, MAX_LOCKS = 32, NO_NUMBER = -1 };
 
 // A traced function that is running. Frame 0 represents whatever called the outermost.
 struct frame {
@@ -15,6 +15,7 @@ struct frame {
     uint64_t call;    // the name of the call; 0 until one is needed
     uint32_t context; // of its callers; 0 until one is needed
     bool is_direct;   // called by the frame below, with no untraced code between
+    bool is_quiet;    // a helper's that untraced code called
     bool has_left;    // by a jump to untraced code
 };
 
@@ -24,6 +25,7 @@ struct step {
     uint32_t size, nth, context;
     uint8_t kind;
     bool is_guarded;    // a read in an RCU section, or a free after a grace period
+    bool has_arrived;   // at the plan's points
     bool is_optimistic; // a read that a sequence count will check
 };
 
@@ -45,6 +47,24 @@ struct held_lock {
     bool is_reported;
 };
 
+// In the order in which they end when nothing else can run.
+enum wait_kind { WAIT_NONE, WAIT_FOR_TURN, WAIT_DELAY, WAIT_AT_POINT };
+
+struct wait {
+    enum wait_kind kind;
+    bool (*is_met)(const struct actor *, const struct wait *); // null if only a limit ends it
+    uint64_t rank; // of several waits at points, that of the highest ends first
+    bool is_before_step;
+};
+
+// How far a hold has got towards its limits.
+struct hold_clock {
+    uint64_t began, last_poll, used_before, progress_seen, quiet;
+};
+
+// What a task is doing, if it is not the workload's own work.
+enum stage { STAGE_OWN, STAGE_LOADING, STAGE_FORKING, STAGE_EXITING, STAGE_IDLE };
+
 struct actor {
     uint64_t key, name;
     int number;
@@ -55,8 +75,11 @@ struct actor {
     uint64_t reported_cpu; // the CPU that was last reported as its lock, counted from 1
 
     const struct hook *system_call;
-    uint64_t returns; // to user space
-    uint64_t callee;  // of the direct call or jump that it has just made
+    enum stage stage;
+    bool has_stepped_in_call;
+    uint64_t release_frame; // the stack pointer at which an exiting task began to release a file
+    uint64_t last_block;
+    uint64_t callee; // of the direct call or jump that it has just made
     uint64_t last_call;
     uint32_t depth, rcu_depth, lock_count;
 
@@ -66,6 +89,13 @@ struct actor {
     struct step step;
     enum step_progress progress;
     struct pending_points points;
+    struct wait wait;
+    struct hold_clock hold_clock;
+    uint64_t restart_stack; // the stack pointer of the instruction that it must begin again, or 0
+    const void *restart_data;
+    bool is_resuming; // that instruction
+    bool takes_turns;
+    uint64_t last_turn;
     uint64_t held_in_call; // the name of the breakpoint that holds it
     struct registers kept; // for a debugger: as they were before its last step or call
 
@@ -80,8 +110,20 @@ extern uint32_t actor_count;
 
 void actors_begin_run(struct cpu *cpu_of_agent);
 
-// For a callback. Null for the agent, between runs, and once the table is full.
+// For a callback. Null for the agent, between runs, and once the table is full. Null too while the
+// actor waits to begin an instruction again, since what runs then only leads into an interrupt.
 struct actor *actor_running_on(unsigned index, const struct registers *registers);
+
+// The same for a callback that may restart its instruction. It gets the actor back when that
+// instruction comes again.
+struct actor *actor_arriving_on(unsigned index, const struct registers *registers,
+                                struct restart restart);
+
+// The callback is over, and so is its chance to restart.
+static inline void actor_go_on(struct actor *actor) {
+    actor->cpu->restart.return_address = 0;
+    actor->is_resuming = false;
+}
 
 // Under the mutex, as are the rest. Null if the task has done nothing in this run.
 struct actor *actor_of_task(uint64_t task);

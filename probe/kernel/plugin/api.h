@@ -28,6 +28,11 @@ size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *);
 uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *);
 void *qemu_plugin_insn_haddr(const struct qemu_plugin_insn *);
 
+// No part of that interface, but a QEMU that is built with modules, as Debian's is, exports them.
+// The second leaves the instruction undone, as a fault does, and so lets interrupts in before it.
+void *qemu_get_cpu(int index) __attribute__((weak));
+void cpu_loop_exit_restore(void *cpu, uintptr_t return_address) __attribute__((weak, noreturn));
+
 static inline void call_before(struct qemu_plugin_insn *instruction, qemu_code_callback *callback,
                                void *data) {
     qemu_plugin_register_vcpu_insn_exec_cb(instruction, callback, QEMU_CALLBACK_NO_REGISTERS, data);

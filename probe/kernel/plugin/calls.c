@@ -3,6 +3,7 @@
 #include "base/call_rules.h"
 #include "kernel/plugin/holds.h"
 #include "kernel/plugin/stacks.h"
+#include "kernel/plugin/waiters.h"
 
 // Unlike in the probe, a hold costs real time. So they are few, and a breakpoint gets only one.
 enum { MOST_HOLDS_A_RUN = 24 };
@@ -60,7 +61,7 @@ static void report(struct actor *actor) {
     }
 }
 
-static bool is_no_longer_wanted(const struct actor *actor, UNUSED const void *unused) {
+static bool is_no_longer_wanted(const struct actor *actor, UNUSED const struct wait *wait) {
     return !call_rules_breakpoint(actor->held_in_call)->wanted;
 }
 
@@ -69,7 +70,7 @@ static void cover_pairs(struct breakpoint *own) {
         const struct actor *other = cpu->actor;
         if (other && other->held_in_call &&
             call_rules_cover(own, call_rules_breakpoint(other->held_in_call)))
-            holds_reconsider();
+            waiters_wake();
     }
 }
 
@@ -86,8 +87,8 @@ static void stop_at_breakpoint(struct actor *actor, uint64_t name) {
     own->holds++;
     hold_count++;
     actor->held_in_call = name;
-    holds_wait(actor, (struct hold){
-                          .is_met = is_no_longer_wanted, .limit = hold_time(), .is_delay = true});
+    holds_wait(actor, (struct wait){.kind = WAIT_DELAY, .is_met = is_no_longer_wanted},
+               hold_time());
     actor->held_in_call = 0;
 }
 
@@ -97,8 +98,8 @@ static void delay_at_random(struct actor *actor) {
     uint64_t gap = 1 + channel->call_plan.delay_gap + actor->cpu->calls / 2;
     if (hold_count == MOST_HOLDS_A_RUN || next_random(&random_state) % gap) return;
     hold_count++;
-    holds_wait(actor, (struct hold){.limit = next_random(&random_state) % (hold_time() + 1),
-                                    .is_delay = true});
+    holds_wait(actor, (struct wait){.kind = WAIT_DELAY},
+               next_random(&random_state) % (hold_time() + 1));
 }
 
 void calls_enter(struct actor *actor) {

@@ -116,6 +116,8 @@ struct instruction decode(const uint8_t *bytes, size_t length, uint64_t pc) {
     decode_operand(&result, at, rex, pc + length);
     if (result.base == RSP) return result;
     result.action = is_locked ? ACTION_ATOMIC : form.action;
+    // For a shift or a set on a condition, it first works out the flags.
+    result.can_restart = (opcode & ~0x13) != 0xC0 && (opcode & ~0xF) != TWO_BYTES + 0x90;
     result.size = form.size ? form.size : rex & REX_W ? 8 : is_narrow ? 2 : 4;
     if ((opcode & ~0x18) == TWO_BYTES + 0xA3) result.bit_offset = group + (rex & REX_R ? 8 : 0);
     return result;

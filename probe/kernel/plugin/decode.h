@@ -22,6 +22,7 @@ struct instruction {
     int64_t displacement; // or the target of a direct call or jump
     uint8_t action, length, size;
     uint8_t base, index, scale;
+    bool can_restart;   // QEMU has stored all of the CPU's state before its access
     uint8_t bit_offset; // the register that moves the address of bt and its like
 };
 

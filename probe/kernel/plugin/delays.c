@@ -1,11 +1,17 @@
 // In a short run any watched step may be delayed. In a long one nearly all such delays would be in
-// vain, so they go to memory that another actor has just used with no common lock, and to the sites
-// that have had the fewest.
+// vain, so they go to memory that another actor has just used with no common lock, once each at a
+// random share of the sites.
 #include "kernel/plugin/delays.h"
 
 #include "kernel/plugin/holds.h"
+#include "kernel/plugin/turns.h"
 
-enum { LARGEST_GAP_OF_A_SHORT_RUN = 200, MOST_DELAYS = 48, VISITS = 1 << 16 };
+enum {
+    LARGEST_GAP_OF_A_SHORT_RUN = 200,
+    MOST_DELAYS = 48,
+    SITES_FOR_EACH_DELAYED = 8,
+    VISITS = 1 << 16
+};
 enum { DOUBLINGS_IN_A_SHORT_RUN = 7, DOUBLINGS_IN_A_LONG_RUN = 5 };
 
 // The last actor at an address. Locks are bits of a hash.
@@ -46,30 +52,24 @@ static bool is_contended(const struct actor *actor) {
     return visit->is_contended;
 }
 
-static bool is_another_running(const struct actor *actor) {
-    EACH_CPU(cpu) {
-        if (cpu != actor->cpu && !cpu->is_idle && cpu->actor && cpu->actor->is_workload &&
-            !holds_is_held(cpu->actor))
-            return true;
-    }
-    return false;
-}
-
 void delays_consider(struct actor *actor) {
     channel->tally.switch_points++;
     uint64_t gap = channel->plan.delay_gap;
     if (!gap || delay_count == MOST_DELAYS) return;
     struct site *site = actor->step.site;
     bool is_long = gap > LARGEST_GAP_OF_A_SHORT_RUN;
-    if (is_long) {
-        if (!is_contended(actor) || actor->step.kind > STEP_WRITE || !is_another_running(actor))
-            return;
-        gap = 8 * (1 + (uint64_t)site->delays * site->delays);
-    }
-    if (next_random(&random_state) % gap) return;
+    bool is_drawn =
+        is_long ? is_contended(actor) && actor->step.kind <= STEP_WRITE &&
+                      site->delayed_in != run_number &&
+                      scramble(site->name + channel->plan.seed) % SITES_FOR_EACH_DELAYED == 0
+                : next_random(&random_state) % gap == 0;
+    if (!is_drawn) return;
     delay_count++;
-    site->delays++;
+    site->delayed_in = run_number;
+    if (actor->takes_turns) return turns_give_up(actor, NULL);
     uint64_t doublings = is_long ? DOUBLINGS_IN_A_LONG_RUN : DOUBLINGS_IN_A_SHORT_RUN;
     uint64_t limit = MILLISECOND << next_random(&random_state) % doublings;
-    holds_wait(actor, (struct hold){.limit = limit, .is_delay = true, .is_before_step = true});
+    // A restart would end the delay.
+    actor->cpu->restart.return_address = 0;
+    holds_wait(actor, (struct wait){.kind = WAIT_DELAY, .is_before_step = true}, limit);
 }

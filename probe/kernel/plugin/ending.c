@@ -6,8 +6,10 @@
 #include "kernel/plugin/heap.h"
 #include "kernel/plugin/holds.h"
 #include "kernel/plugin/locks.h"
+#include "kernel/plugin/quiescence.h"
 #include "kernel/plugin/record.h"
 #include "kernel/plugin/stacks.h"
+#include "kernel/plugin/waiters.h"
 
 #define WATCH_INTERVAL (10 * MILLISECOND)
 
@@ -22,7 +24,7 @@ void ending_finish(enum phase phase) {
     }
     STORE(run_is_on, false);
     STORE(channel->tally.phase, phase);
-    holds_reconsider();
+    waiters_wake();
 }
 
 static void report_pending(struct actor *actor, bool is_blocked) {
@@ -42,7 +44,7 @@ static void report_others(const struct actor *culprit, enum failure_kind kind) {
         bool is_running = actor->cpu->actor == actor && !actor->cpu->is_idle;
         if (kind == FAILURE_DEADLOCK  ? locks_awaited_owner(actor) != NULL
             : kind == FAILURE_TIMEOUT ? actor->is_workload && actor->system_call
-                                      : holds_pending_on(actor->cpu) == actor)
+                                      : actor->wait.kind && actor->wait.is_before_step)
             report_pending(actor, !is_running || locks_awaited_owner(actor));
     }
 }
@@ -75,7 +77,7 @@ void ending_stop_for_debugger(struct actor *actor) {
 
 static bool is_workload_stuck(void) {
     EACH_ACTOR(actor) {
-        if (actor->is_workload && actor->depth) return !held_count && !holds_see_sleeper();
+        if (actor->is_workload && actor->depth) return !waiter_count && !holds_see_sleeper();
     }
     return false;
 }
@@ -85,8 +87,10 @@ static void *watch(UNUSED void *unused) {
         sys_sleep(WATCH_INTERVAL);
         if (!LOAD(run_is_on)) continue;
         LOCKED;
-        polls = holds_progress() == seen && is_workload_stuck() ? polls + holds_is_guest_idle() : 0;
-        seen = holds_progress();
+        polls = quiescence_progress(true) == seen && is_workload_stuck()
+                    ? polls + quiescence_seems_reached()
+                    : 0;
+        seen = quiescence_progress(true);
         channel->tally.stuck = polls * WATCH_INTERVAL;
         if (polls == IDLE_POLLS_OF_A_DEADLOCK && locks_form_cycle())
             ending_fail(NULL, FAILURE_DEADLOCK, NULL);

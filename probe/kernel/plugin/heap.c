@@ -2,16 +2,12 @@
 
 #include <stdlib.h>
 
+#include "kernel/plugin/deferred.h"
 #include "kernel/plugin/record.h"
+#include "kernel/plugin/slabs.h"
 #include "kernel/plugin/stacks.h"
 
-#define PAGE_DESCRIPTORS 0xFFFFEA0000000000ULL
-
-enum { GRANULE = 16, MAX_BLOCKS = 1 << 20, LARGEST_OBJECT = 1 << 16 };
-enum { POISON = 0x6B, POISON_END = 0xA5 };
-
-// Of struct page, and of struct kmem_cache. They have not moved since Linux 4.4.
-enum { PAGE_SHIFT = 12, DESCRIPTOR_SIZE = 64, COMPOUND_HEAD = 8, CACHE_SIZES = 24 };
+enum { GRANULE = 16, MAX_BLOCKS = 1 << 20 };
 
 struct origin {
     uint32_t thread, context;
@@ -40,10 +36,10 @@ bool heap_prepare(void) {
 void heap_begin_run(void) { block_count = 1; }
 
 // Of an address that is known to be in memory.
-static size_t index_of(uint64_t address) { return (address - DIRECT_MAP) / GRANULE; }
+static size_t index_of(uint64_t address) { return (address - direct_map) / GRANULE; }
 
 static struct granule *granule_of(uint64_t address) {
-    return address - DIRECT_MAP < channel->layout.memory_size ? &granules[index_of(address)] : NULL;
+    return address - direct_map < channel->layout.memory_size ? &granules[index_of(address)] : NULL;
 }
 
 static struct block *block_around(uint64_t address) {
@@ -51,21 +47,6 @@ static struct block *block_around(uint64_t address) {
     if (!granule || !granule->block || granule->block >= block_count) return NULL;
     struct block *block = &blocks[granule->block];
     return address - block->address < block->size ? block : NULL;
-}
-
-uint32_t heap_size_of(struct cpu *cpu, uint64_t address) {
-    if (!granule_of(address)) return 0;
-    uint64_t page = PAGE_DESCRIPTORS + ((address - DIRECT_MAP) >> PAGE_SHIFT) * DESCRIPTOR_SIZE;
-    uint64_t head = 0, cache = 0;
-    struct {
-        uint32_t stride, object;
-    } sizes = {0, 0};
-    machine_read(cpu, page + COMPOUND_HEAD, &head, sizeof head);
-    if (head & 1) page = head - 1;
-    machine_read(cpu, page + channel->layout.cache_of_slab, &cache, sizeof cache);
-    if (!granule_of(cache)) return 0;
-    machine_read(cpu, cache + CACHE_SIZES, &sizes, sizeof sizes);
-    return sizes.object <= sizes.stride && sizes.stride <= LARGEST_OBJECT ? sizes.object : 0;
 }
 
 static struct block *add_block(uint64_t address, uint32_t size) {
@@ -81,7 +62,7 @@ static struct origin origin_of(struct actor *actor) {
 }
 
 void heap_allocated(struct cpu *cpu, struct actor *actor, uint64_t address) {
-    uint32_t size = heap_size_of(cpu, address);
+    uint32_t size = slabs_object_size(cpu, address);
     if (!size) return;
     bool was_recorded = false;
     for (size_t i = index_of(address); i <= index_of(address + size - 1); i++) {
@@ -101,21 +82,18 @@ void heap_allocated(struct cpu *cpu, struct actor *actor, uint64_t address) {
 void heap_freed(struct actor *actor, uint64_t address) {
     struct block *block = block_around(address);
     if (!block && !actor->depth) return;
-    uint32_t size = heap_size_of(actor->cpu, address);
+    uint32_t size = slabs_object_size(actor->cpu, address);
     LOCKED;
     if (size && (!block || block->address != address)) block = add_block(address, size);
     if (!size || !block) return;
+    deferred_note_free(actor->cpu, address, size);
     block->release = origin_of(actor);
     STORE(block->is_freed, true);
 }
 
 bool heap_is_freed(struct cpu *cpu, uint64_t address) {
     const struct block *block = block_around(address);
-    if (LIKELY(!block || !LOAD(block->is_freed))) return false;
-    const uint8_t *bytes = machine_at(cpu, block->address);
-    for (uint32_t i = 0; i + 1 < block->size; i++)
-        if (bytes[i] != POISON) return false;
-    return bytes[block->size - 1] == POISON_END;
+    return block && LOAD(block->is_freed) && slabs_is_free(cpu, block->address, block->size);
 }
 
 void heap_note_recorded(uint64_t address) {

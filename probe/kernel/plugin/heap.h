@@ -1,5 +1,5 @@
-// Follows the slab allocator. A block counts as freed only while it also still has the poison that
-// slub_debug writes, so an allocation that was not seen causes no false alarm.
+// Follows the slab allocator. A block counts as freed only while the allocator's own marks say so
+// too, so an allocation that was not seen causes no false alarm.
 #pragma once
 
 #include "kernel/plugin/actors.h"
@@ -7,9 +7,6 @@
 // False if there is no memory for its table.
 bool heap_prepare(void);
 void heap_begin_run(void);
-
-// Of the slab object that starts here; 0 if it is none.
-uint32_t heap_size_of(struct cpu *cpu, uint64_t address);
 
 // The actor is null if it is the agent.
 void heap_allocated(struct cpu *cpu, struct actor *actor, uint64_t address);

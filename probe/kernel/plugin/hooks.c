@@ -1,13 +1,17 @@
 #include "kernel/plugin/hooks.h"
 
+#include "kernel/plugin/deferred.h"
 #include "kernel/plugin/ending.h"
 #include "kernel/plugin/heap.h"
 #include "kernel/plugin/locks.h"
 #include "kernel/plugin/record.h"
+#include "kernel/plugin/slabs.h"
 #include "kernel/plugin/stacks.h"
+#include "kernel/plugin/stages.h"
 #include "kernel/plugin/steps.h"
+#include "kernel/plugin/turns.h"
 
-enum { LONGEST_COPY = 1 << 12, RETURN_OPCODE = 0xC3 };
+enum { LONGEST_COPY = 1 << 12, RETURN_OPCODE = 0xC3, SAVED_CODE_SEGMENT = 136 };
 
 static void leave_kernel(struct actor *actor) {
     step_end_if_open(actor);
@@ -16,8 +20,34 @@ static void leave_kernel(struct actor *actor) {
     actor->frames[0].at = NULL;
     actor->system_call = NULL;
     actor->sequence = actor->last_call = 0;
-    actor->is_sleeping = actor->has_waited_for_readers = false;
-    STORE(actor->returns, actor->returns + 1);
+    actor->is_sleeping = actor->has_waited_for_readers = actor->has_stepped_in_call = false;
+}
+
+static void enter_call(struct actor *actor, const struct hook *hook) {
+    if (!actor->is_resuming) {
+        leave_kernel(actor);
+        actor->system_call = hook;
+        actor->cpu->entries++;
+    }
+    if (actor->takes_turns) {
+        LOCKED;
+        turns_enter_call(actor);
+    }
+    actor->is_sleeping = hook->role == ROLE_SLEEPING_CALL;
+}
+
+// Old kernels return to user space through no function, so this may be the first sign of it.
+static void note_fault(struct actor *actor, uint64_t saved_registers) {
+    uint8_t segment = 0;
+    machine_read(actor->cpu, saved_registers + SAVED_CODE_SEGMENT, &segment, 1);
+    if (segment & 3) leave_kernel(actor);
+    actor->cpu->entries++;
+}
+
+static void note_timer(const struct actor *actor, uint64_t timer, bool is_high_resolution) {
+    if (!actor->is_workload || !actor->depth) return;
+    LOCKED;
+    deferred_note_timer(timer, is_high_resolution);
 }
 
 static void acquire(struct actor *actor, enum role role, uint64_t address, bool is_direct) {
@@ -32,18 +62,27 @@ static void acquire(struct actor *actor, enum role role, uint64_t address, bool 
 }
 
 static void release_block(struct actor *actor, uint64_t address, bool is_direct) {
-    uint32_t size = is_direct ? heap_size_of(actor->cpu, address) : 0;
+    uint32_t size = is_direct ? slabs_object_size(actor->cpu, address) : 0;
     if (size) step_begin(actor, STEP_FREE, address, size, STEP_IS_CALL);
     heap_freed(actor, address);
 }
 
+static void release_blocks(struct actor *actor, uint64_t count, uint64_t array) {
+    uint64_t block;
+    for (uint64_t i = 0;
+         i < count && machine_read(actor->cpu, array + i * sizeof block, &block, sizeof block); i++)
+        heap_freed(actor, block);
+}
+
 // The source of a copy is taken to be read at once.
 static void copy(struct actor *actor, const uint64_t *arguments, bool has_source) {
+    bool has_read = actor->is_resuming && actor->step.kind == STEP_WRITE;
     uint32_t size = MIN(arguments[RDX], LONGEST_COPY);
-    if (size && has_source && step_is_shared(actor, arguments[RSI]))
+    if (size && has_source && !has_read && step_is_shared(actor, arguments[RSI]))
         step_begin(actor, STEP_READ, arguments[RSI], size, STEP_IS_CALL);
     if (size && step_is_shared(actor, arguments[RDI])) {
-        step_end_if_open(actor);
+        actor->is_resuming = has_read;
+        if (!has_read) step_end_if_open(actor);
         step_begin(actor, STEP_WRITE, arguments[RDI], size, STEP_IS_CALL);
     }
 }
@@ -77,15 +116,21 @@ static void note_exit(struct actor *actor) {
 
 static void apply_role(struct actor *actor, const struct hook *hook, bool is_direct) {
     const uint64_t *arguments = actor->cpu->registers->general;
+    stages_note(actor, hook->role);
     switch (hook->role) {
-    case ROLE_SYSTEM_CALL:
-    case ROLE_SLEEPING_CALL:
-    case ROLE_WAITING_CALL:
-        leave_kernel(actor);
-        actor->system_call = hook;
-        actor->is_sleeping = hook->role == ROLE_SLEEPING_CALL;
-        actor->cpu->system_calls++;
+    case ROLE_SYSTEM_CALL ... ROLE_FORKING_CALL:
+        return enter_call(actor, hook);
+    case ROLE_PAGE_FAULT:
+        return note_fault(actor, arguments[RDI]);
+    case ROLE_QUEUE_WORK:
+        if (actor->is_workload && actor->depth && channel->plan.takes_turns)
+            deferred_move_work(actor->cpu);
         return;
+    case ROLE_ARM_TIMER:
+    case ROLE_ARM_HRTIMER:
+        return note_timer(actor, arguments[RDI], hook->role == ROLE_ARM_HRTIMER);
+    case ROLE_BULK_FREE:
+        return release_blocks(actor, arguments[RSI], arguments[RDX]);
     case ROLE_RETURN:
         return leave_kernel(actor);
     case ROLE_EXIT:
@@ -125,17 +170,22 @@ static void apply_role(struct actor *actor, const struct hook *hook, bool is_dir
 static void on_hook(unsigned cpu, void *data) {
     const struct hook *hook = data;
     const struct registers *registers = REGISTERS_OF_CALLER;
-    struct actor *actor = actor_running_on(cpu, registers);
+    struct restart restart = {(uintptr_t)__builtin_return_address(0), hook};
+    struct actor *actor = actor_arriving_on(cpu, registers, restart);
     if (!LOAD(run_is_on)) return;
-    if (hook->role == ROLE_FAILURE) return fail(actor);
-    if (hook->role == ROLE_CREATE) {
+    if (hook->role == ROLE_FAILURE) {
+        fail(actor);
+    } else if (hook->role == ROLE_CHECK_ALLOCATION) {
+        heap_allocated(&cpus[cpu], actor, registers->general[RDX]);
+    } else if (hook->role == ROLE_CREATE) {
         LOCKED;
-        return actors_create(&cpus[cpu], registers->general[RDI]);
+        actors_create(&cpus[cpu], registers->general[RDI]);
+    } else if (actor) {
+        bool is_direct = actor->callee == hook->low;
+        if (is_direct || hook->is_for_any_caller) apply_role(actor, hook, is_direct);
+        if (is_direct) actor->callee = 0;
     }
-    if (!actor) return;
-    bool is_direct = actor->callee == hook->low;
-    if (is_direct) actor->callee = 0;
-    if (is_direct || hook->is_for_any_caller) apply_role(actor, hook, is_direct);
+    if (actor) actor_go_on(actor);
 }
 
 static void on_allocation(unsigned cpu, UNUSED void *unused) {

@@ -6,7 +6,12 @@
 
 enum { PAGE_SHIFT = 12, PRESENT = 1, LARGE = 1 << 7, IMAGE_SIZE = 512 << 20 };
 
+// Up to Linux 4.19, and from then on.
+#define OLD_DIRECT_MAP 0xFFFF880000000000ULL
+#define NEW_DIRECT_MAP 0xFFFF888000000000ULL
+
 struct cpu cpus[GUEST_CPUS];
+uint64_t direct_map = NEW_DIRECT_MAP;
 
 static const uint8_t *memory;
 
@@ -31,7 +36,7 @@ static uint64_t walk(uint64_t address) {
 
 const void *machine_at(struct cpu *cpu, uint64_t address) {
     uint64_t size = channel->layout.memory_size, page = address >> PAGE_SHIFT;
-    if (address - DIRECT_MAP < size) return memory + (address - DIRECT_MAP);
+    if (address - direct_map < size) return memory + (address - direct_map);
     if (address < KERNEL_HALF) return NULL;
     __auto_type known = &cpu->translations[page % TRANSLATIONS];
     if (known->page != page) {
@@ -59,6 +64,7 @@ bool machine_read(struct cpu *cpu, uint64_t address, void *into, size_t size) {
 void machine_begin_run(void) {
     const struct kernel_layout *layout = &channel->layout;
     const uint64_t *areas = (const uint64_t *)(memory + (layout->per_cpu_offsets - KERNEL_IMAGE));
+    direct_map = walk(OLD_DIRECT_MAP + PAGE) == PAGE ? OLD_DIRECT_MAP : NEW_DIRECT_MAP;
     EACH_CPU(cpu) {
         memset(cpu->translations, 0, sizeof cpu->translations);
         cpu->current_task = machine_at(cpu, areas[cpu - cpus] + layout->current_task);

@@ -4,7 +4,6 @@
 #include "kernel/plugin/run.h"
 
 #define KERNEL_HALF 0xFFFF800000000000ULL
-#define DIRECT_MAP 0xFFFF888000000000ULL
 #define KERNEL_IMAGE 0xFFFFFFFF80000000ULL
 
 enum { RAX = 0, RDX = 2, RSP = 4, RSI = 6, RDI = 7, INTERRUPTS_ENABLED = 1 << 9 };
@@ -21,22 +20,38 @@ struct registers {
 
 enum { TRANSLATIONS = 256 };
 
+// Where a callback may have its instruction begin again. See waiters.h.
+struct restart {
+    uintptr_t return_address; // 0 where it may not
+    const void *callback_data;
+};
+
 struct cpu {
     _Alignas(64) const struct registers *registers;
     const uint64_t *current_task;
     const uint32_t *preempt_count;
-    struct actor *actor; // that ran last
+    struct actor *actor;  // that ran last
+    struct actor *waiter; // that keeps it inside a callback
     const struct site *accessing;
-    uint64_t steps, calls, system_calls;
-    uint32_t spins; // pause instructions since it last did something else of note
+    struct restart restart;
+    uint64_t steps, calls, pauses;
+    uint64_t task_steps, entries; // steps outside interrupts; system calls and page faults
+    uint32_t spins;               // pause instructions since it last did something else of note
     bool is_idle;
+    bool has_restarted; // and its waiter has yet to come back
+    uint32_t restart_round;
+    uint64_t restarted_at;
     int host_thread;
+    clockid_t host_clock;
     struct {
         uint64_t page, frame;
     } translations[TRANSLATIONS];
 };
 
 extern struct cpu cpus[GUEST_CPUS];
+
+// Where the kernel maps all memory.
+extern uint64_t direct_map;
 
 #define EACH_CPU(name) for (struct cpu *name = cpus; name < cpus + GUEST_CPUS; name++)
 

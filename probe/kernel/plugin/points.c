@@ -1,15 +1,13 @@
 #include "kernel/plugin/points.h"
 
-#include "kernel/plugin/delays.h"
-#include "kernel/plugin/ending.h"
 #include "kernel/plugin/holds.h"
 #include "kernel/plugin/stacks.h"
+#include "kernel/plugin/turns.h"
+#include "kernel/plugin/waiters.h"
 
 // Each costs real time, and POINT_EVERY may cause thousands. After these, whole chains go.
 enum { MOST_HOLDS_GIVEN_UP = 8 };
 
-// For the second point of a rendezvous without POINT_AT_ONCE: who has passed the first.
-static const struct actor *overtakers[MAX_POINTS];
 static uint32_t holds_given_up;
 
 static struct actor *actor_of(const struct pending_points *points) {
@@ -18,9 +16,9 @@ static struct actor *actor_of(const struct pending_points *points) {
 
 // An actor that is not held is already taking its step.
 struct pending_points *points_next_thread(uint32_t *cursor) {
-    while (*cursor < GUEST_CPUS) {
-        struct actor *actor = holds_pending_on(&cpus[(*cursor)++]);
-        if (actor) return &actor->points;
+    while (*cursor < waiter_count) {
+        struct actor *actor = waiters[(*cursor)++];
+        if (actor->wait.is_before_step) return &actor->points;
     }
     return NULL;
 }
@@ -39,7 +37,6 @@ void points_begin_run(void) {
     point_rules_load(channel->points, plan->point_count);
     holds_given_up = 0;
     for (uint32_t link = plan->point_count; link > 0; link--) {
-        overtakers[link - 1] = NULL;
         struct site *site = site_for_plan(channel->points[link - 1].site);
         if (!site) continue;
         next_point_at_site[link - 1] = site->first_point;
@@ -51,64 +48,33 @@ void points_begin_run(void) {
     }
 }
 
-struct head_start {
-    const struct actor *runner;
-    uint64_t returns; // to user space; one more ends the head start
-};
-
-static bool is_head_start_over(UNUSED const struct actor *actor, const void *data) {
-    const struct head_start *start = data;
-    return LOAD(start->runner->returns) > start->returns || holds_is_held(start->runner);
-}
-
-// In the probe, one side of a rendezvous keeps the turn. Here the other side has to be delayed.
-static void give_head_start(struct actor *actor, struct head_start start, bool is_before_step) {
-    holds_wait(actor, (struct hold){.is_met = is_head_start_over,
-                                    .data = &start,
-                                    .limit = channel->plan.longest_hold / 4,
-                                    .is_delay = true,
-                                    .is_before_step = is_before_step});
-}
-
-static bool has_other_rank(const struct actor *actor, const void *rank) {
-    return point_rules_hold_rank(&actor->points) != *(const uint64_t *)rank;
-}
-
 void points_arrive(struct actor *actor) {
     const struct site *site = actor->step.site;
+    point_rules_arrive(&actor->points, (struct arrival){site->first_point, actor->step.kind,
+                                                        actor->name, !actor->is_workload});
+    actor->takes_turns |= actor->points.count && channel->plan.takes_turns;
+}
+
+static bool has_other_rank(const struct actor *actor, const struct wait *wait) {
+    return point_rules_hold_rank(&actor->points) != wait->rank;
+}
+
+void points_hold(struct actor *actor) {
     struct pending_points *points = &actor->points;
-    if (site->is_watched) delays_consider(actor);
-    point_rules_arrive(points, (struct arrival){site->first_point, actor->step.kind, actor->name,
-                                                !actor->is_workload});
     for (uint64_t rank; (rank = point_rules_hold_rank(points));) {
-        enum hold_end end = holds_wait(actor, (struct hold){.is_met = has_other_rank,
-                                                            .data = &rank,
-                                                            .limit = channel->plan.longest_hold,
-                                                            .rank = rank,
-                                                            .is_before_step = true});
+        enum hold_end end =
+            holds_wait(actor, (struct wait){WAIT_AT_POINT, has_other_rank, rank, true},
+                       channel->plan.longest_hold);
         if (end == HOLD_RUN_OVER) return;
         if (end == HOLD_MET) continue;
         bool is_whole_chain = end == HOLD_AT_LIMIT || holds_given_up++ >= MOST_HOLDS_GIVEN_UP;
         channel->tally.broken_holds += point_rules_give_up(points, is_whole_chain);
-        holds_reconsider();
+        waiters_wake();
     }
-    for (uint32_t i = 0; i < points->count; i++) {
-        const struct actor *overtaker = overtakers[points->indices[i]];
-        if (overtaker && overtaker != actor)
-            give_head_start(actor, (struct head_start){overtaker, UINT64_MAX}, true);
-    }
-    if (point_rules_is_at(points, channel->plan.stop - 1)) ending_stop_for_debugger(actor);
 }
 
 void points_pass(struct actor *actor) {
-    for (uint32_t i = 0; i < actor->points.count; i++) {
-        uint32_t index = actor->points.indices[i];
-        if (point_rules_has_met(&actor->points, index) &&
-            !(channel->points[index + 1].flags & POINT_AT_ONCE))
-            overtakers[index + 1] = actor;
-    }
     const struct pending_points *next = point_rules_pass(&actor->points);
-    holds_reconsider();
-    const struct actor *follower = next ? actor_of(next) : NULL;
-    if (follower) give_head_start(actor, (struct head_start){follower, follower->returns}, false);
+    if (next) turns_give_up(actor, actor_of(next));
+    waiters_wake();
 }

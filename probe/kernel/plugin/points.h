@@ -5,8 +5,11 @@
 
 void points_begin_run(void);
 
-// Before a step at a site that the plan names. Returns when the actor may take it.
+// Once, before a step at a site that the plan names.
 void points_arrive(struct actor *actor);
+
+// Returns when no point holds the actor, which may have lost the turn meanwhile.
+void points_hold(struct actor *actor);
 
 // After the step.
 void points_pass(struct actor *actor);

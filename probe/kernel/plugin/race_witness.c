@@ -3,9 +3,9 @@
 #include "base/race_rules.h"
 #include "kernel/plugin/ending.h"
 #include "kernel/plugin/heap.h"
-#include "kernel/plugin/holds.h"
 #include "kernel/plugin/record.h"
 #include "kernel/plugin/stacks.h"
+#include "kernel/plugin/waiters.h"
 
 // A plain move may be what atomic_read or atomic_set compiles to.
 static struct race_side race_side_of(const struct step *step) {
@@ -44,9 +44,8 @@ static void report(struct actor *waiting, struct actor *arriving) {
 
 void race_witness_check(struct actor *actor) {
     const struct step *step = &actor->step;
-    EACH_CPU(cpu) {
-        struct actor *other = holds_pending_on(cpu);
-        if (other && other != actor && is_race(&other->step, step) &&
+    EACH_WAITER(other) {
+        if (other->wait.is_before_step && other != actor && is_race(&other->step, step) &&
             !heap_is_freed(actor->cpu, step->address) &&
             race_rules_is_new(other->step.site->pc, step->site->pc))
             report(other, actor);

@@ -7,12 +7,12 @@ struct site {
     uint64_t pc;
     uint64_t name; // the same wherever its module is loaded
     struct instruction instruction;
-    bool begins_sequence, is_unpredictable;
+    bool begins_sequence, is_unpredictable, is_of_helper;
     uint32_t planned_in; // the run that the next two fields are of
     uint16_t first_point;
     bool is_watched;
     uint32_t recorded_in, recorded;
-    uint32_t delays; // in all runs
+    uint32_t reached_in, delayed_in; // runs
 };
 
 // Under the mutex. Null once the table is full.

@@ -40,6 +40,7 @@ bool stack_enter(struct actor *actor, const struct site *callee) {
     uint64_t stack_pointer = actor->cpu->registers->general[RSP], return_address = 0;
     stack_unwind(actor, stack_pointer + 1);
     while (actor->depth && stack_top(actor)->has_left) actor->depth--;
+    if (!actor->depth && !actor->is_workload) actor->takes_turns = false;
     if (actor->depth == MAX_FRAMES - 1) return false;
     machine_read(actor->cpu, stack_pointer, &return_address, sizeof return_address);
     const struct site *from = stack_top(actor)->at;
@@ -48,6 +49,8 @@ bool stack_enter(struct actor *actor, const struct site *callee) {
                        .return_address = return_address,
                        .callee = callee,
                        .is_direct = from && from->pc + from->instruction.length == return_address};
+    struct frame *frame = stack_top(actor) + 1;
+    frame->is_quiet = frame->is_direct && actor->depth ? frame[-1].is_quiet : callee->is_of_helper;
     STORE(actor->depth, actor->depth + 1);
     return true;
 }

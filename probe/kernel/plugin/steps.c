@@ -1,14 +1,17 @@
 #include "kernel/plugin/steps.h"
 
 #include "base/race_rules.h"
+#include "kernel/plugin/delays.h"
 #include "kernel/plugin/ending.h"
 #include "kernel/plugin/heap.h"
-#include "kernel/plugin/holds.h"
 #include "kernel/plugin/locks.h"
 #include "kernel/plugin/points.h"
 #include "kernel/plugin/race_witness.h"
 #include "kernel/plugin/record.h"
 #include "kernel/plugin/stacks.h"
+#include "kernel/plugin/stages.h"
+#include "kernel/plugin/turns.h"
+#include "kernel/plugin/waiters.h"
 
 #define KASAN_SHADOW 0xFFFFEC0000000000ULL
 #define KASAN_SHADOW_SIZE (1ULL << 44)
@@ -41,8 +44,18 @@ static void fail_on_freed_memory(struct actor *actor) {
     ending_fail(actor, is_free ? FAILURE_DOUBLE_FREE : FAILURE_USE_AFTER_FREE, &actor->step);
 }
 
-void step_begin(struct actor *actor, enum event_kind kind, uint64_t address, uint32_t size,
-                enum step_progress progress) {
+// A workload that takes steps at no new site may be in an endless loop.
+static void note_novelty(struct actor *actor, struct site *site) {
+    if (site->reached_in != run_number) {
+        site->reached_in = run_number;
+        channel->tally.repeated_calls = 0;
+    }
+    channel->tally.repeated_calls += actor->system_call && !actor->has_stepped_in_call;
+    actor->has_stepped_in_call = true;
+}
+
+static void describe(struct actor *actor, enum event_kind kind, uint64_t address, uint32_t size,
+                     enum step_progress progress) {
     struct step *step = &actor->step;
     *step = (struct step){stack_top(actor)->at, address, size, .kind = kind};
     step->is_guarded =
@@ -57,12 +70,37 @@ void step_begin(struct actor *actor, enum event_kind kind, uint64_t address, uin
     }
     actor->progress = progress;
     actor->cpu->steps++;
-    if (record_is_on() || site_is_planned(step->site) || LOAD(held_count)) {
-        LOCKED;
+    actor->cpu->task_steps += actor->name != INTERRUPT_NAME;
+    if (actor->is_workload) note_novelty(actor, step->site);
+}
+
+static void await_right_to_step(struct actor *actor) {
+    LOCKED;
+    struct step *step = &actor->step;
+    if (!step->has_arrived) {
+        turns_take(actor, true);
+        step->has_arrived = true;
         if (record_is_on()) record_arrival(actor);
         if (site_is_planned(step->site)) points_arrive(actor);
-        if (held_count) race_witness_check(actor);
+        if (site_is_planned(step->site) && step->site->is_watched) delays_consider(actor);
     }
+    do {
+        points_hold(actor);
+        turns_take(actor, true);
+    } while (run_is_on && point_rules_hold_rank(&actor->points));
+    if (point_rules_is_at(&actor->points, channel->plan.stop - 1)) ending_stop_for_debugger(actor);
+    if (pending_count) race_witness_check(actor);
+}
+
+void step_begin(struct actor *actor, enum event_kind kind, uint64_t address, uint32_t size,
+                enum step_progress progress) {
+    if (LIKELY(!actor->is_resuming)) {
+        if (stage_is_skipped(actor) && !heap_is_freed(actor->cpu, address)) return;
+        describe(actor, kind, address, size, progress);
+    }
+    if (record_is_on() || site_is_planned(actor->step.site) || turn_is_needed(actor) ||
+        LOAD(pending_count) || actor->is_resuming)
+        await_right_to_step(actor);
     if (UNLIKELY(heap_is_freed(actor->cpu, address))) fail_on_freed_memory(actor);
 }
 

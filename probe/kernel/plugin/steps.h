@@ -5,6 +5,7 @@
 #include "kernel/plugin/actors.h"
 
 // Returns when the actor may take the step. It is at the actor's last place in traced code.
+// For an actor that resumes its instruction, it only goes on waiting.
 void step_begin(struct actor *actor, enum event_kind kind, uint64_t address, uint32_t size,
                 enum step_progress progress);
 

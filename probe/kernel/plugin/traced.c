@@ -2,21 +2,33 @@
 
 #include "kernel/plugin/calls.h"
 #include "kernel/plugin/stacks.h"
+#include "kernel/plugin/stages.h"
 #include "kernel/plugin/steps.h"
 
-static void on_block(unsigned cpu, UNUSED void *unused) {
+// Only the workload's own count, since those of other actors come and go by chance.
+static void note_branch(struct actor *actor, uint64_t block) {
+    if (LIKELY(!(channel->plan.extras & EXTRA_BRANCHES)) || !actor->is_workload ||
+        stage_is_skipped(actor))
+        return;
+    channel->branches[scramble(scramble(actor->last_block) + block) % GUEST_BRANCHES] = 1;
+    actor->last_block = block;
+}
+
+static void on_block(unsigned cpu, void *block) {
     struct actor *actor = actor_running_on(cpu, REGISTERS_OF_CALLER);
     if (!actor) return;
     step_end_if_open(actor);
     actor->is_sleeping = false;
     stack_unwind(actor, actor->cpu->registers->general[RSP]);
+    note_branch(actor, (uint64_t)block);
 }
 
 static void on_entry(unsigned cpu, void *site) {
     struct actor *actor = actor_running_on(cpu, REGISTERS_OF_CALLER);
     if (!actor) return;
     step_end_if_open(actor);
-    if (stack_enter(actor, site)) calls_enter(actor);
+    if (stack_enter(actor, site) && !stage_is_skipped(actor)) calls_enter(actor);
+    note_branch(actor, ((const struct site *)site)->pc);
 }
 
 static void note_place(struct actor *actor, struct site *site) {
@@ -45,19 +57,21 @@ static void before_access(unsigned cpu, void *data) {
                                             [ACTION_UPDATE] = STEP_READ,
                                             [ACTION_ATOMIC] = STEP_ATOMIC_WRITE};
     struct site *site = data;
-    struct actor *actor = actor_running_on(cpu, REGISTERS_OF_CALLER);
+    const struct instruction *what = &site->instruction;
+    struct restart restart = {what->can_restart ? (uintptr_t)__builtin_return_address(0) : 0, site};
+    struct actor *actor = actor_arriving_on(cpu, REGISTERS_OF_CALLER, restart);
     cpus[cpu].accessing = NULL;
     if (!actor) return;
-    const struct instruction *what = &site->instruction;
     uint64_t address = decode_address(what, actor->cpu->registers);
     note_place(actor, site);
-    if (!step_is_shared(actor, address)) {
+    if (step_is_shared(actor, address)) {
+        step_begin(actor, kinds[what->action], address, what->size, STEP_IS_ACCESS);
+        cpus[cpu].accessing = site;
+    } else {
         // It is no step, but it may be what faults.
         actor->step = (struct step){site, address, what->size, .kind = kinds[what->action]};
-        return;
     }
-    step_begin(actor, kinds[what->action], address, what->size, STEP_IS_ACCESS);
-    cpus[cpu].accessing = site;
+    actor_go_on(actor);
 }
 
 // QEMU 7.2 also calls this for later accesses of other code, which are ignored.
@@ -89,13 +103,14 @@ void traced_instrument(struct cpu *cpu, struct qemu_plugin_insn *instruction,
     if (what.action == ACTION_JUMP && sites_function_around(what.displacement))
         what.action = ACTION_NONE;
     bool is_entry = starts_block && function->is_entry && pc == function->low;
-    if (starts_block && !is_entry) call_before(instruction, on_block, NULL);
+    if (starts_block && !is_entry) call_before(instruction, on_block, (void *)pc);
     if (what.action == ACTION_NONE && !is_entry) return;
 
     LOCKED;
     struct site *site = site_at(pc);
     if (!site) return;
     site->instruction = what;
+    site->is_of_helper = function->is_helper;
     site->begins_sequence =
         what.action == ACTION_READ && what.size == 4 && decode_begins_sequence(cpu, pc + length);
     if (is_entry) call_before(instruction, on_entry, site);

@@ -58,7 +58,7 @@ final class CampaignState implements AutoCloseable {
     this.checkpoints = checkpoints;
     this.supervisor = supervisor;
     symbolizer = new Symbolizer(modules, supervisor::mustStop);
-    endings = new RunEndings(settings);
+    endings = new RunEndings(settings, !jobs.repeatsRuns());
     SearchState earlier = checkpoints.campaign().earlierState();
     RuntimeState runtime = new RuntimeState(modules);
     known =
@@ -69,6 +69,7 @@ final class CampaignState implements AutoCloseable {
             new TriedOrders(earlier.tried()),
             settings.shard(),
             runtime::owns);
+    known.catalog().measureRemotenessBy(jobs::remotenessOf);
     checkpoints.campaign().calls().replay(() -> known.calls().beginRun(CallSink.NONE));
     budget = new Budget(settings);
     base = Plan.of(Policy.nonPreemptive(settings.seed()));

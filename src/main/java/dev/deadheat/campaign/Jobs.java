@@ -6,6 +6,7 @@ import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.TraceSink;
 import dev.deadheat.runner.Target;
 import java.time.Duration;
@@ -199,6 +200,11 @@ final class Jobs implements Target {
   public Outcome runUntouched(Duration limit) {
     beginSolo();
     return own().runUntouched(limit);
+  }
+
+  @Override
+  public int remotenessOf(Step step) {
+    return first.remotenessOf(step);
   }
 
   @Override

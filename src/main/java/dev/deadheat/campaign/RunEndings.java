@@ -19,9 +19,12 @@ final class RunEndings {
   private @Nullable Outcome lastExit;
   private @Nullable Outcome cutInHang;
   private Duration longest = Duration.ZERO;
+  private final boolean isOfKernel;
   private boolean hasPassed;
+  private boolean hasSteps;
 
-  RunEndings(Settings settings) {
+  RunEndings(Settings settings, boolean isOfKernel) {
+    this.isOfKernel = isOfKernel;
     this.settings = settings;
   }
 
@@ -31,6 +34,7 @@ final class RunEndings {
   void note(Outcome outcome, boolean wasCutShort) {
     Duration elapsed = outcome.tally().elapsed();
     last = outcome;
+    hasSteps |= outcome.tally().steps() > 0;
     hasPassed |= settings.isPass(outcome);
     if (outcome.ending() == Outcome.Ending.EXITED) {
       lastExit = outcome;
@@ -45,6 +49,13 @@ final class RunEndings {
   Optional<Untested> untested(int threads, boolean hasFailure, Optional<Outcome> unjudged) {
     Outcome unjudgedHang = unjudged.orElse(cutInHang);
     Outcome exit = lastExit;
+    if (exit != null && hasPassed && !hasSteps && isOfKernel) {
+      return because(
+          Untested.Cause.NO_THREAD,
+          "The workload never came to the traced code, so nothing was tested. Check its arguments,"
+              + " --module and --trace.",
+          exit);
+    }
     if (exit != null && threads <= 1) {
       return because(
           hasPassed ? Untested.Cause.NO_THREAD : Untested.Cause.UNEXPECTED_STATUS,

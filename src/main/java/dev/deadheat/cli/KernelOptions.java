@@ -44,7 +44,7 @@ final class KernelOptions {
       }
       return null;
     }
-    for (String option : List.of("--inputs", "--reset", "--client", "--checker")) {
+    for (String option : List.of("--reset", "--client", "--checker")) {
       if (given.hasMatchedOption(option)) {
         throw new BadInputException(
             option

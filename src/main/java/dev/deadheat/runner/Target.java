@@ -5,6 +5,7 @@ import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.TraceSink;
 import java.time.Duration;
 import java.util.List;
@@ -25,6 +26,11 @@ public interface Target extends AutoCloseable {
    */
   default boolean repeatsRuns() {
     return true;
+  }
+
+  /** How far a step is from the work that the user has set, from 0. Remote pairs are tried late. */
+  default int remotenessOf(Step step) {
+    return 0;
   }
 
   /** The modules that runs have loaded so far, the program itself first. */

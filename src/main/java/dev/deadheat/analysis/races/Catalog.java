@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +75,7 @@ public final class Catalog {
   private final Set<Site> reuseSites = new LinkedHashSet<>();
   private Set<Site> sharedSitesCopy = Set.of();
   private Predicate<Candidate> favoured = _ -> false;
+  private ToIntFunction<Step> remoteness = _ -> 0;
   private int analysedRuns;
   private int accessPairs;
   private int afterLockset;
@@ -100,6 +102,15 @@ public final class Catalog {
 
   public boolean isFavoured(Candidate candidate) {
     return favoured.test(candidate);
+  }
+
+  public void measureRemotenessBy(ToIntFunction<Step> measure) {
+    remoteness = measure;
+  }
+
+  /** How far its two steps are from the work that the user has set. */
+  public int remotenessOf(Candidate candidate) {
+    return remoteness.applyAsInt(candidate.first()) + remoteness.applyAsInt(candidate.second());
   }
 
   public Funnel funnel(int callPairs) {

@@ -248,6 +248,11 @@ public final class ElfFile {
     return unlessDamaged(() -> symbols(SymbolEntry.FUNCTION).all(), List.of());
   }
 
+  /** Of all symbols, whatever their type. */
+  public Map<String, Long> addressesByName() {
+    return unlessDamaged(() -> SymbolIndex.addressesByName(reader), Map.of());
+  }
+
   /** Every variable that has a symbol, by address. */
   public List<Symbol> variables() {
     return unlessDamaged(() -> symbols(SymbolEntry.OBJECT).all(), List.of());

@@ -6,7 +6,9 @@ import dev.deadheat.binary.elf.ElfReader.SymbolEntry;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** A file's defined symbols of one type, by address. Names are read only when asked for. */
@@ -39,6 +41,22 @@ final class SymbolIndex {
     for (int index = 1; index < reach.length; index++) {
       reach[index] = Math.max(reach[index], reach[index - 1]);
     }
+  }
+
+  /** Of every defined symbol, also of a label, which has no type and no size. */
+  static Map<String, Long> addressesByName(ElfReader reader) {
+    Map<String, Long> addresses = new HashMap<>();
+    for (Section table : reader.sections()) {
+      if (table.isSymbolTable()) {
+        long names = reader.section(table.link()).offset();
+        for (SymbolEntry symbol : ElfReader.symbols(reader.content(table))) {
+          if (symbol.isDefined()) {
+            addresses.putIfAbsent(reader.stringAt(names + symbol.name()), symbol.address());
+          }
+        }
+      }
+    }
+    return addresses;
   }
 
   Optional<Symbol> at(long address) {

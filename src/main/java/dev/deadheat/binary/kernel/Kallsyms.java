@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Decodes the kernel's own table of symbols, as its {@code scripts/kallsyms.c} writes it. The parts
@@ -111,27 +112,40 @@ final class Kallsyms {
       for (int end = at + length; at < end; at++) {
         name.append(tokens.texts().get(text.charAt(at)));
       }
-      if (name.length() < 2 || !Character.isLetter(name.charAt(0))) {
+      if (name.length() < 2 || !(Character.isLetter(name.charAt(0)) || name.charAt(0) == '?')) {
         return List.of();
       }
       texts.add(name.toString());
     }
+    // Up to Linux 4.19 a marker has eight bytes.
     int markers = aligned(at);
-    return data.getInt(markers) == 0 && data.getInt(markers + Integer.BYTES) == secondMarker
+    long first = data.getLong(markers);
+    return first == (long) secondMarker << Integer.SIZE
+            || (first == 0 && data.getLong(markers + Long.BYTES) == secondMarker)
         ? texts
         : List.of();
   }
 
-  /** The offsets and their base stand before the count up to Linux 6.3, and then at the end. */
+  /**
+   * The offsets and their base stand before the count up to Linux 6.3, and then at the end. Before
+   * 4.6 whole addresses stand there.
+   */
   private List<Entry> withAddresses(Names names, Tokens tokens, long textStart) {
     List<String> texts = names.texts();
     int size = aligned(texts.size() * Integer.BYTES);
     int known = Math.max(texts.indexOf("T_stext"), texts.indexOf("t_stext"));
-    return IntStream.of(names.start() - Long.BYTES - size, aligned(tokens.end()))
-        .filter(offsets -> known >= 0 && offsets >= 0)
-        .filter(offsets -> offsets + size + Long.BYTES <= data.limit())
-        .boxed()
-        .flatMap(offsets -> encodings(offsets, data.getLong(offsets + size)).stream())
+    int addresses = names.start() - texts.size() * Long.BYTES;
+    Stream<IntToLongFunction> absolute =
+        addresses < 0
+            ? Stream.empty()
+            : Stream.of(index -> data.getLong(addresses + index * Long.BYTES));
+    Stream<IntToLongFunction> relative =
+        IntStream.of(names.start() - Long.BYTES - size, aligned(tokens.end()))
+            .filter(offsets -> offsets >= 0 && offsets + size + Long.BYTES <= data.limit())
+            .boxed()
+            .flatMap(offsets -> encodings(offsets, data.getLong(offsets + size)).stream());
+    return Stream.concat(relative, absolute)
+        .filter(_ -> known >= 0)
         .filter(address -> address.applyAsLong(known) == textStart)
         .findFirst()
         .map(address -> entries(texts, address))

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 /** Keeps the files that are made from kernels and modules, by the content of their source. */
 public final class KernelCache {
   /** Raise it when a file is made differently. */
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   private KernelCache() {}
 

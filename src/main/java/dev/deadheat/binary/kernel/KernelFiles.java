@@ -101,6 +101,10 @@ public final class KernelFiles {
     }
   }
 
+  static boolean areOfOneBuild(Path elf, Path other) {
+    return buildId(elf).filter(id -> buildId(other).equals(Optional.of(id))).isPresent();
+  }
+
   private static Optional<String> buildId(Path elf) {
     ElfFile file = ElfFile.open(elf);
     byte[] notes =

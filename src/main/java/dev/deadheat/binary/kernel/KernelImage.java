@@ -2,17 +2,17 @@ package dev.deadheat.binary.kernel;
 
 import dev.deadheat.binary.elf.ElfEditor;
 import dev.deadheat.binary.elf.ElfFile;
-import dev.deadheat.binary.elf.ElfFile.Symbol;
 import dev.deadheat.binary.elf.ElfReader.Section;
 import dev.deadheat.model.BadInputException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An x86-64 Linux kernel. Its addresses are those that it runs at under {@code nokaslr}. */
@@ -82,7 +82,8 @@ public final class KernelImage {
   }
 
   /**
-   * The file for QEMU's {@code -kernel}: the ELF file if it can boot, which saves the unpacking.
+   * The file for QEMU's {@code -kernel}: the ELF file if it can boot, which saves the unpacking;
+   * else the bzImage, which may lie in the vmlinux's build tree.
    *
    * @throws BadInputException for a vmlinux that cannot, or a kernel without symbols
    */
@@ -99,10 +100,22 @@ public final class KernelImage {
     if (BzImage.is(path)) {
       return path;
     }
+    Path packed = path.resolveSibling("arch/x86/boot/bzImage");
+    if (BzImage.is(packed) && KernelFiles.areOfOneBuild(elf, open(packed).elf)) {
+      return packed;
+    }
     throw new BadInputException(
         path
             + " was built without CONFIG_PVH, so QEMU cannot boot it. Name arch/x86/boot/bzImage"
             + " of the same build.");
+  }
+
+  /** The options that it was built with, if they lie beside it or at the top of its build tree. */
+  public Optional<Path> configuration() {
+    return Stream.of("config-" + release, ".config", "../../../.config")
+        .map(path::resolveSibling)
+        .filter(Files::isReadable)
+        .findFirst();
   }
 
   /** As {@code uname -r} prints it. */
@@ -116,12 +129,7 @@ public final class KernelImage {
    */
   public synchronized OptionalLong address(String name) {
     if (addresses == null) {
-      addresses = new HashMap<>();
-      for (List<Symbol> symbols : List.of(file.functions(), file.variables())) {
-        for (Symbol symbol : symbols) {
-          addresses.putIfAbsent(symbol.name(), symbol.address());
-        }
-      }
+      addresses = file.addressesByName();
     }
     Long address = addresses.get(name);
     return address == null ? OptionalLong.empty() : OptionalLong.of(address);

@@ -2,6 +2,7 @@ package dev.deadheat.model.finding;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,9 @@ public record Frame(
   private static final Pattern ATOMIC_HEADER =
       Pattern.compile("/include/c\\+\\+/.*/(atomic|atomic_base\\.h|__atomic/[^/]*)$");
   private static final Pattern RUST_HASH = Pattern.compile("::h\\p{XDigit}{16}$");
+
+  /** The last three are the forms of kernels before 4.17. */
+  private static final Pattern SYSTEM_CALL = Pattern.compile("(?:__x64_sys|SyS|SYSC|sys)_(\\w+)");
 
   private static final Pattern QUALIFIER =
       Pattern.compile(" (const\\b|volatile\\b|restrict\\b|&&?)");
@@ -55,10 +59,9 @@ public record Frame(
 
   /** The system call that this frame of a kernel begins, such as {@code ioctl}. */
   public Optional<String> systemCall() {
-    String prefix = "__x64_sys_";
-    return function.startsWith(prefix)
-        ? Optional.of(function.substring(prefix.length()))
-        : Optional.empty();
+    return Optional.of(SYSTEM_CALL.matcher(function))
+        .filter(Matcher::matches)
+        .map(name -> name.group(1));
   }
 
   public boolean isOwnSource() {

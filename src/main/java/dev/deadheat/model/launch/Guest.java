@@ -16,4 +16,7 @@ public record Guest(Path kernel, List<String> patterns, @Nullable String disk) {
   public static final ThreadName KERNEL_THREAD = new ThreadName("kernel");
 
   public static final ThreadName INTERRUPT = new ThreadName("interrupt");
+
+  /** Stands for a pattern that takes all code from memory management on: mm, fs, drivers, net. */
+  public static final String ALL_BUT_THE_CORE = "";
 }

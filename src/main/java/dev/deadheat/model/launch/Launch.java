@@ -2,6 +2,7 @@ package dev.deadheat.model.launch;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,13 @@ public record Launch(
     boolean isFuzzed,
     TestSetting test,
     @Nullable Guest guest) {
+  /** In an argument of a fuzzed program, it stands for the path of the input. */
+  public static final String PLACE_OF_INPUT = "@@";
+
+  public boolean namesInput() {
+    return Stream.concat(command.stream().skip(1), Stream.ofNullable(client))
+        .anyMatch(word -> word.contains(PLACE_OF_INPUT));
+  }
 
   public Launch as(TestSetting other) {
     return new Launch(

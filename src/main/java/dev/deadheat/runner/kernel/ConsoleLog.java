@@ -20,13 +20,17 @@ public final class ConsoleLog {
           "(RIP: 0010:| +)([\\w.]+)\\+0x(\\p{XDigit}{1,8})/0x(\\p{XDigit}{1,8})(?:"
               + " \\[(\\w+)[^]]*])? *");
 
+  /** Before Linux 4.10 a frame begins with its address. */
+  private static final Pattern ADDRESS = Pattern.compile("(\\[<\\p{XDigit}{16}>] +)+");
+
   private static final Pattern END_OF_STACK =
-      Pattern.compile(" *</TASK>|---\\[ end .*|(Allocated|Freed) by .*|The buggy address .*|");
+      Pattern.compile(
+          " *</TASK>|Code: .*|---\\[ end .*|(Allocated|Freed) by .*|The buggy address .*|");
 
   private static final Pattern REPORTING_CODE =
       Pattern.compile(
           "_*(dump_stack\\w*|v?panic|print_report|print_address_description|k?asan_\\w+|kfence_\\w+"
-              + "|object_err|slab_err|check_(bytes_and_report|object|slab)|\\w*ubsan_\\w+)(\\..*)?");
+              + "|warn_slowpath_\\w+|__warn|print_trailer|object_err|slab_err|check_(bytes_and_report|object|slab)|\\w*ubsan_\\w+)(\\..*)?");
 
   /** The kernel prints no longer line. */
   private static final int LONGEST_LINE = 1024;
@@ -81,7 +85,7 @@ public final class ConsoleLog {
     if (hasStack) {
       return;
     }
-    Matcher frame = FRAME.matcher(line);
+    Matcher frame = FRAME.matcher(ADDRESS.matcher(line).replaceFirst(""));
     // KFENCE prints its stack with no title.
     if (line.equals("Call Trace:") || line.matches(".* kfence-#\\d+.*:")) {
       isInStack = true;

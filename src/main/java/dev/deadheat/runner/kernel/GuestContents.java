@@ -27,6 +27,7 @@ record GuestContents(
     List<KernelModule> traced,
     List<String> patterns) {
   private static final String SCRATCH = "/scratch";
+  private static final String INPUT = "/deadheat/input";
 
   /**
    * Finds the files. With nothing named, the disk's filesystem is traced, or else the kernel.
@@ -47,9 +48,14 @@ record GuestContents(
       available.find(name).ifPresentOrElse(traced::add, () -> patterns.add("*" + name + "_*"));
     }
     if (isNothingNamed && traced.isEmpty()) {
-      patterns.add(disk == null ? TracedCode.ALL_BUT_THE_CORE : "*" + disk + "_*");
+      patterns.add(disk == null ? Guest.ALL_BUT_THE_CORE : "*" + disk + "_*");
     }
     return new GuestContents(launch, guest, kernel, traced, patterns);
+  }
+
+  /** Whether nothing says where in the kernel to look. */
+  boolean hasNoHint() {
+    return patterns.contains(Guest.ALL_BUT_THE_CORE);
   }
 
   /** One of the files that the build of the probe makes. */
@@ -78,6 +84,12 @@ record GuestContents(
     List<String> setup =
         new ArrayList<>(
             disk == null ? List.of("", launch.directory().toString()) : List.of(disk, SCRATCH));
+    setup.add(launch.isFuzzed() && !launch.namesInput() ? INPUT : "");
+    // Tests such as LTP's read it, to see whether they apply.
+    Path configuration = kernel.configuration().orElse(null);
+    if (configuration != null) {
+      files.addFile("/boot/config-" + kernel.release(), Files.readAllBytes(configuration));
+    }
     for (List<String> list : List.of(files.addModules(modules), environment(), command())) {
       setup.add(String.valueOf(list.size()));
       setup.addAll(list);
@@ -96,6 +108,7 @@ record GuestContents(
   /** A workload that starts on the disk must still find the files that it is given. */
   private List<String> command() {
     return launch.command().stream()
+        .map(word -> launch.isFuzzed() ? word.replace(Launch.PLACE_OF_INPUT, INPUT) : word)
         .map(
             word -> {
               Path file = launch.directory().resolve(word);

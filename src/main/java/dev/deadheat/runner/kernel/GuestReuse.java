@@ -2,8 +2,12 @@ package dev.deadheat.runner.kernel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.Outcome;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,8 +19,28 @@ final class GuestReuse {
   private static final int DOUBTS_THAT_DECIDE = 3;
 
   private @Nullable Outcome ofFreshGuest;
+  private @Nullable Set<Site> onlyWhenFresh;
   private int doubts;
   private boolean isTrusted;
+
+  boolean hasCompared() {
+    return onlyWhenFresh != null;
+  }
+
+  /** Takes the sites that one plan came to in a fresh guest, and then in the same guest again. */
+  void compare(Set<Site> ofFresh, Set<Site> ofUsed) {
+    onlyWhenFresh = new HashSet<>(ofFresh);
+    onlyWhenFresh.removeAll(ofUsed);
+  }
+
+  /** Whether it names a step that the kernel takes only once, such as growing a buffer. */
+  boolean needsFreshGuest(Plan plan) {
+    Set<Site> sites = onlyWhenFresh;
+    return sites != null
+        && plan.chains().stream()
+            .flatMap(chain -> chain.points().stream())
+            .anyMatch(point -> sites.contains(point.site()));
+  }
 
   /** Takes a run that the workload ended. */
   boolean allows(boolean wasFresh, Outcome outcome) {

@@ -18,6 +18,12 @@ final class Hooks {
     SYSTEM_CALL,
     SLEEPING_CALL,
     WAITING_CALL,
+    LOADING_CALL,
+    EXECUTING_CALL,
+    FORKING_CALL,
+    PAGE_FAULT,
+    RELEASE_FILE,
+    IDLE,
     RETURN,
     SLEEP,
     CREATE,
@@ -31,9 +37,14 @@ final class Hooks {
     RCU_LOCK,
     RCU_UNLOCK,
     GRACE_PERIOD,
+    QUEUE_WORK,
+    ARM_TIMER,
+    ARM_HRTIMER,
     ALLOCATE,
+    CHECK_ALLOCATION,
     FREE,
     CACHE_FREE,
+    BULK_FREE,
     FILL,
     COPY,
     FAILURE
@@ -48,6 +59,14 @@ final class Hooks {
     }
   }
 
+  /** Before Linux 4.17 the prefix is sys_ or SyS_, which a few other functions have too. */
+  private static final String CALL = "__x64_sys_";
+
+  private static final Pattern OLD_CALL =
+      Pattern.compile("^(sys|SyS)_(?!fillrect|copyarea|imageblit|dmi_|mmap_pgoff)");
+
+  private static final String CHECK_OF_ALLOCATION = "alloc_debug_processing";
+
   private static final String WAITING = "(_(interruptible|killable|io))?(_nested)?";
   private static final String MASKING = "(_(bh|irq|irqsave|irqrestore))?(_nested)?";
 
@@ -57,9 +76,19 @@ final class Hooks {
    */
   private static final List<Rule> RULES =
       List.of(
-          new Rule(Role.SLEEPING_CALL, true, "__x64_sys_((clock_)?nanosleep|p?select6?|p?poll)"),
-          new Rule(Role.WAITING_CALL, true, "__x64_sys_(futex|wait4|waitid)"),
-          new Rule(Role.SYSTEM_CALL, true, "__x64_sys_\\w+"),
+          new Rule(Role.SLEEPING_CALL, true, CALL + "((clock_)?nanosleep|p?select6?|p?poll)"),
+          new Rule(Role.WAITING_CALL, true, CALL + "(futex|wait4|waitid)"),
+          new Rule(
+              Role.LOADING_CALL,
+              true,
+              CALL
+                  + "(brk|mmap|mprotect|munmap|access|open(at)?|newf?stat(at)?|read|pread64|close)"),
+          new Rule(Role.EXECUTING_CALL, true, CALL + "execve(at)?"),
+          new Rule(Role.FORKING_CALL, true, CALL + "(clone3?|v?fork)"),
+          new Rule(Role.SYSTEM_CALL, true, CALL + "\\w+"),
+          new Rule(Role.PAGE_FAULT, true, "(do|exc)_page_fault"),
+          new Rule(Role.RELEASE_FILE, true, "__fput"),
+          new Rule(Role.IDLE, true, "arch_cpu_idle_enter|tick_nohz_idle_enter"),
           new Rule(
               Role.RETURN,
               true,
@@ -78,7 +107,14 @@ final class Hooks {
           new Rule(Role.TRY_READ_LOCK, false, "(down|_raw)_read_trylock"),
           new Rule(Role.RCU_LOCK, true, "__s?rcu_read_lock"),
           new Rule(Role.RCU_UNLOCK, true, "__s?rcu_read_unlock"),
-          new Rule(Role.GRACE_PERIOD, true, "synchronize_s?rcu(_expedited)?|rcu_core"),
+          new Rule(
+              Role.GRACE_PERIOD,
+              true,
+              "synchronize_(s?rcu|sched)(_expedited)?|rcu_core|rcu_process_callbacks"),
+          new Rule(Role.QUEUE_WORK, true, "queue_work_on"),
+          new Rule(Role.ARM_TIMER, true, "(mod|add)_timer(_(on|global|local))?|timer_reduce"),
+          new Rule(Role.ARM_HRTIMER, false, "hrtimer_start_range_ns"),
+          new Rule(Role.CHECK_ALLOCATION, true, CHECK_OF_ALLOCATION),
           new Rule(
               Role.ALLOCATE,
               true,
@@ -86,9 +122,13 @@ final class Hooks {
           new Rule(Role.FREE, true, "kfree"),
           new Rule(Role.FREE, false, "kvfree"),
           new Rule(Role.CACHE_FREE, true, "kmem_cache_free"),
+          new Rule(Role.BULK_FREE, true, "kmem_cache_free_bulk"),
           new Rule(Role.FILL, false, "_*memset"),
           new Rule(Role.COPY, false, "_*mem(cpy|move)"),
-          new Rule(Role.FAILURE, true, "oops_begin|__warn|v?panic|kasan_report\\w*|slab_bug"));
+          new Rule(
+              Role.FAILURE,
+              true,
+              "oops_begin|__warn|warn_slowpath_common|v?panic|kasan_report\\w*|slab_bug"));
 
   /** Spares most of the kernel's names the rules. */
   private static final Pattern ANY_RULE =
@@ -100,13 +140,21 @@ final class Hooks {
   /** By address. Where a found lock also has a known name, the name says more. */
   static Collection<Hook> of(KernelImage kernel, List<LockPair> foundLocks) {
     Map<Long, Hook> hooks = new TreeMap<>();
+    boolean hasOldCalls = kernel.address(CALL + "read").isEmpty();
+    // Each way to allocate passes that check, so it serves for them all.
+    boolean checksAllocations = kernel.address(CHECK_OF_ALLOCATION).isPresent();
     for (Symbol symbol : kernel.file().functions()) {
-      if (ANY_RULE.matcher(symbol.name()).matches()) {
+      String name =
+          hasOldCalls ? OLD_CALL.matcher(symbol.name()).replaceFirst(CALL) : symbol.name();
+      if (ANY_RULE.matcher(name).matches()) {
         Rule rule =
             RULES.stream()
-                .filter(each -> each.names().matcher(symbol.name()).matches())
+                .filter(each -> each.names().matcher(name).matches())
                 .findFirst()
                 .orElseThrow();
+        if (rule.role() == Role.ALLOCATE && checksAllocations) {
+          continue;
+        }
         long low = symbol.address();
         long high = low + Math.max(symbol.size(), 1);
         hooks.putIfAbsent(low, new Hook(low, high, rule.role(), rule.isForAnyCaller()));

@@ -7,13 +7,16 @@ import dev.deadheat.binary.locks.KernelLocks;
 import dev.deadheat.model.Durations;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.plan.Plan;
-import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Replay;
+import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.probe.Plugin.GuestTally;
 import dev.deadheat.model.run.Failure;
+import dev.deadheat.model.run.Input;
 import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Outcome;
+import dev.deadheat.model.run.Recording;
 import dev.deadheat.model.run.RunOptions;
+import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.TraceSink;
 import dev.deadheat.runner.Target;
 import dev.deadheat.runner.gdb.DebugRequest;
@@ -25,22 +28,28 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A kernel in a throw-away guest, driven by a workload. Its CPUs run side by side, so a plan holds
- * them at its points and no more; a random policy becomes random delays at the sites it watches.
+ * A kernel in a throw-away guest, driven by a workload. The workload's tasks take turns, while the
+ * kernel's own threads and its interrupts run beside them. So a plan's points and its policy's seed
+ * decide a run, and no switches are saved.
  */
 public final class KernelTarget implements Target {
   private static final Duration LEAST_HOLD_LIMIT = Duration.ofSeconds(1);
   private static final int DELAYS_A_RUN = 6;
+  private static final int STEPS_OF_A_LEAD_UP = 20_000;
   private static final int CANNOT_START = 127;
 
   /** What the targets of one hunt share. */
@@ -50,6 +59,7 @@ public final class KernelTarget implements Target {
       TracedCode code,
       Collection<Hooks.Hook> hooks,
       Contexts contexts,
+      OwnCalls ownCalls,
       BooleanSupplier isStopped) {}
 
   private final Shared shared;
@@ -61,12 +71,16 @@ public final class KernelTarget implements Target {
   private final Capture out;
   private final Capture err;
   private final GuestReuse reuse = new GuestReuse();
+  private final EndlessWorkload endless = new EndlessWorkload();
   private @Nullable LiveGuest guest;
   private @Nullable GuestDebugger debugger;
   private Duration shortestRun = LEAST_HOLD_LIMIT.multipliedBy(3);
+  private @Nullable Duration usualRun;
+  private byte[] input = {};
+  private int trialRuns;
+  private boolean hasSlabLayout = true;
   private long watchedSteps;
   private boolean hasTraced;
-  private String lastErrors = "";
 
   private KernelTarget(Shared shared, boolean isTwin, OutputStream echoOut, OutputStream echoErr)
       throws IOException {
@@ -77,7 +91,8 @@ public final class KernelTarget implements Target {
     folder = snapshot.newFolder();
     disk = snapshot.contents().createDisk(folder);
     channel = new PluginChannel(folder.resolve("channel"), snapshot.addresses());
-    channel.describe(shared.layout(), shared.code(), shared.hooks());
+    channel.describe(
+        shared.layout(), shared.code(), shared.hooks(), snapshot.contents().hasNoHint());
     out = new Capture(folder.resolve("stdout"), echoOut);
     err = new Capture(folder.resolve("stderr"), echoErr);
   }
@@ -99,7 +114,15 @@ public final class KernelTarget implements Target {
       Snapshot snapshot = Snapshot.boot(contents, isStopped);
       try {
         TracedCode code = new TracedCode(contents, snapshot.addresses());
-        Shared shared = new Shared(snapshot, layout, code, hooks.join(), new Contexts(), isStopped);
+        Shared shared =
+            new Shared(
+                snapshot,
+                layout,
+                code,
+                hooks.join(),
+                new Contexts(),
+                new OwnCalls(kernel),
+                isStopped);
         return new KernelTarget(shared, false, echoOut, echoErr);
       } catch (RuntimeException | IOException e) {
         snapshot.close();
@@ -128,11 +151,48 @@ public final class KernelTarget implements Target {
 
   @Override
   public Outcome run(Plan plan, RunOptions runOptions, TraceSink sink) {
-    boolean isRandom = plan.policy().kind() != Policy.Kind.NON_PREEMPTIVE;
+    Input given = runOptions.input();
+    input = given == null ? input : given.bytes();
+    if (reuse.needsFreshGuest(plan) && guest != null && !guest.isFresh()) {
+      dropGuest();
+    }
+    if (runOptions.recording().mode() != Recording.Mode.DISTINCT
+        || guest != null
+        || reuse.hasCompared()
+        || given != null) {
+      return runPlan(plan, runOptions, sink);
+    }
+    Set<Site> ofFresh = new HashSet<>();
+    Set<Site> ofUsed = new HashSet<>();
+    Outcome outcome =
+        runPlan(plan, runOptions, new StepWatch(sink, step -> ofFresh.add(step.site())));
+    if (guest != null) {
+      trialRuns++;
+      runPlan(plan, runOptions, step -> ofUsed.add(step.site()));
+      reuse.compare(ofFresh, ofUsed);
+    }
+    return outcome;
+  }
+
+  private Outcome runPlan(Plan plan, RunOptions runOptions, TraceSink sink) {
+    boolean isRandom = plan.policy().kind().isRandom();
     long delayGap = isRandom ? Math.max(2, watchedSteps / DELAYS_A_RUN) : 0;
     PluginChannel.Stop stop = debugger == null ? PluginChannel.Stop.NOWHERE : debugger.stop();
-    channel.write(plan, runOptions, delayGap, LEAST_HOLD_LIMIT.plus(shortestRun), stop);
+    // Sleeps are real here, so a hold need outwait only those of a usual run.
+    Duration patience =
+        usualRun == null
+            ? runOptions.patience()
+            : Durations.min(runOptions.patience(), usualRun.multipliedBy(2));
+    channel.write(
+        plan,
+        runOptions.withPatience(patience),
+        delayGap,
+        LEAST_HOLD_LIMIT.plus(shortestRun),
+        stop);
     Outcome outcome = run(true, runOptions.timeLimit(), sink);
+    if (runOptions.recording().extras().contains(Recording.Extra.BRANCHES)) {
+      channel.drainBranches(sink.feedback());
+    }
     if (outcome.ending() == Outcome.Ending.EXITED && !plan.policy().watched().isEmpty()) {
       watchedSteps = outcome.tally().switchPoints();
     }
@@ -146,17 +206,22 @@ public final class KernelTarget implements Target {
   }
 
   private Outcome run(boolean hasPlugin, Duration limit, TraceSink sink) {
-    RecentSteps leadUp = new RecentSteps(sink);
+    Queue<Step> leadUp = new ArrayDeque<>();
+    StepWatch watch = new StepWatch(sink, step -> keepRecent(step, leadUp));
     EventDecoder decoder =
-        new EventDecoder(shared.contexts(), shared.snapshot().addresses()::siteAt, leadUp);
+        new EventDecoder(shared.contexts(), shared.snapshot().addresses()::siteAt, watch);
     boolean isReusable = false;
     try {
       LiveGuest live = prepare(hasPlugin);
       boolean wasFresh = live.isFresh();
-      LiveGuest.End end = live.run(limit, () -> catchUp(live.qemu, decoder));
+      endless.beginRun();
+      LiveGuest.End end = live.run(limit, input, () -> catchUp(live.qemu, decoder));
       Outcome outcome = outcome(live, end, decoder, leadUp);
       learn(live, outcome);
-      isReusable = outcome.ending() == Outcome.Ending.EXITED && reuse.allows(wasFresh, outcome);
+      isReusable =
+          outcome.ending() == Outcome.Ending.EXITED
+              && (shared.snapshot().contents().launch().isFuzzed()
+                  || reuse.allows(wasFresh, outcome));
       return outcome;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -165,6 +230,13 @@ public final class KernelTarget implements Target {
         dropGuest();
       }
     }
+  }
+
+  private static void keepRecent(Step step, Queue<Step> recent) {
+    if (recent.size() == STEPS_OF_A_LEAD_UP) {
+      recent.remove();
+    }
+    recent.add(step);
   }
 
   private LiveGuest prepare(boolean hasPlugin) throws IOException {
@@ -187,6 +259,9 @@ public final class KernelTarget implements Target {
   private boolean catchUp(Qemu qemu, EventDecoder decoder) throws IOException {
     out.catchUp();
     err.catchUp();
+    if (endless.mustEndAt(channel.count(GuestTally.REPEATED_CALLS))) {
+      qemu.cutRunShort();
+    }
     if (debugger != null) {
       debugger.attend(qemu, channel);
     }
@@ -194,7 +269,7 @@ public final class KernelTarget implements Target {
   }
 
   private Outcome outcome(
-      LiveGuest live, LiveGuest.End end, EventDecoder decoder, RecentSteps leadUp)
+      LiveGuest live, LiveGuest.End end, EventDecoder decoder, Queue<Step> leadUp)
       throws IOException {
     Failure failure = decoder.failure();
     if (failure != null && failure.kind() == Failure.Kind.SIGNAL && end.status().isEmpty()) {
@@ -230,7 +305,7 @@ public final class KernelTarget implements Target {
     return new Outcome(
         ending,
         failure != null ? failure.signal() : signal != 0 ? signal : status >> Byte.SIZE,
-        failure == null ? null : failure.after(leadUp.steps()),
+        failure == null ? null : failure.after(List.copyOf(leadUp)),
         decoder.witnesses(),
         List.of(),
         tally(decoder, end.elapsed()),
@@ -258,7 +333,6 @@ public final class KernelTarget implements Target {
 
   private void learn(LiveGuest live, Outcome outcome) throws IOException {
     hasTraced |= outcome.tally().steps() > 0;
-    lastErrors = outcome.output().errorTail().strip();
     if (outcome.ending() != Outcome.Ending.EXITED) {
       return;
     }
@@ -266,7 +340,12 @@ public final class KernelTarget implements Target {
       throw live.qemu.refusal(
           "the workload cannot start in the guest, which has only the files that its command or"
               + " script names.\n"
-              + lastErrors);
+              + outcome.output().errorTail().strip());
+    }
+    endless.noteEnd();
+    hasSlabLayout &= !live.hasPlugin || channel.count(GuestTally.HAS_SLAB_LAYOUT) != 0;
+    if (outcome.tally().stalled().isZero() && outcome.tally().brokenHolds() == 0) {
+      usualRun = outcome.tally().elapsed().plusNanos(channel.count(GuestTally.HELD));
     }
     shortestRun = Durations.min(shortestRun, outcome.tally().elapsed());
   }
@@ -290,7 +369,12 @@ public final class KernelTarget implements Target {
 
   @Override
   public int trialRuns() {
-    return 0;
+    return trialRuns;
+  }
+
+  @Override
+  public int remotenessOf(Step step) {
+    return shared.snapshot().contents().hasNoHint() ? shared.ownCalls().remotenessOf(step) : 0;
   }
 
   @Override
@@ -301,10 +385,11 @@ public final class KernelTarget implements Target {
   @Override
   public List<String> blindSpots() {
     List<String> notes = new ArrayList<>(reuse.note().stream().toList());
-    if (!hasTraced) {
+    endless.note().ifPresent(notes::add);
+    if (!hasSlabLayout) {
       notes.add(
-          "The workload never came to the traced code. Check --module and --trace."
-              + (lastErrors.isEmpty() ? "" : " It said: " + lastErrors));
+          "The kernel's slabs could not be read, so only its own checks saw a use after free. Build"
+              + " it with CONFIG_SLUB and CONFIG_SLUB_DEBUG.");
     }
     return notes;
   }

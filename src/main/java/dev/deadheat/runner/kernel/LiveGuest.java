@@ -63,11 +63,11 @@ final class LiveGuest implements AutoCloseable {
    *
    * @throws BadInputException if the workload cannot start
    */
-  End run(Duration limit, Poll catchUp) throws IOException {
+  End run(Duration limit, byte[] input, Poll catchUp) throws IOException {
     consoleStart = consoleEnd;
     long start = System.nanoTime();
     Duration allowed = runs++ == 0 ? limit.plus(WARMING_UP) : limit;
-    qemu.startRun();
+    qemu.startRun(input);
     OptionalInt status = OptionalInt.empty();
     while (status.isEmpty()
         && channel.phase() != Plugin.PHASE_FAILED

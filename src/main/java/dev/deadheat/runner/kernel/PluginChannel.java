@@ -11,6 +11,7 @@ import dev.deadheat.model.probe.Plugin.GuestChannel;
 import dev.deadheat.model.probe.Plugin.GuestPlan;
 import dev.deadheat.model.probe.Plugin.GuestTally;
 import dev.deadheat.model.probe.Probe;
+import dev.deadheat.model.run.FeedbackSink;
 import dev.deadheat.model.run.RunOptions;
 import dev.deadheat.runner.protocol.EventDecoder;
 import dev.deadheat.runner.protocol.PlanWriter;
@@ -61,7 +62,11 @@ final class PluginChannel {
     return SharedMemory.at(memory, offset);
   }
 
-  void describe(KernelLayout layout, TracedCode code, Collection<Hooks.Hook> hooks) {
+  void describe(
+      KernelLayout layout,
+      TracedCode code,
+      Collection<Hooks.Hook> hooks,
+      boolean skipsStartAndExit) {
     if (code.functions().size() > Plugin.MAX_FUNCTIONS) {
       throw new BadInputException(
           "at most %,d functions can be traced. Pick fewer with --trace or --module."
@@ -73,7 +78,9 @@ final class PluginChannel {
         .putLong(Plugin.KernelLayout.PER_CPU_OFFSETS, layout.perCpuOffsets())
         .putLong(Plugin.KernelLayout.CURRENT_TASK, layout.currentTask())
         .putLong(Plugin.KernelLayout.PREEMPT_COUNT, layout.preemptCount())
-        .putLong(Plugin.KernelLayout.CACHE_OF_SLAB, layout.cacheOfSlab())
+        .putLong(Plugin.KernelLayout.CACHE_OF_CACHES, layout.cacheOfCaches())
+        .putLong(Plugin.KernelLayout.JIFFIES, layout.jiffies())
+        .putLong(Plugin.KernelLayout.SKIPS_START_AND_EXIT, skipsStartAndExit ? 1 : 0)
         .putLong(Plugin.KernelLayout.FUNCTION_COUNT, code.functions().size())
         .putLong(Plugin.KernelLayout.HOOK_COUNT, hooks.size());
     int entry = GuestChannel.FUNCTIONS;
@@ -81,7 +88,8 @@ final class PluginChannel {
       memory
           .putLong(entry + Plugin.Function.LOW, function.low())
           .putLong(entry + Plugin.Function.HIGH, function.high())
-          .putLong(entry + Plugin.Function.IS_ENTRY, function.isEntry() ? 1 : 0);
+          .putLong(entry + Plugin.Function.IS_ENTRY, function.isEntry() ? 1 : 0)
+          .putLong(entry + Plugin.Function.IS_HELPER, function.isHelper() ? 1 : 0);
       entry += Plugin.Function.SIZEOF;
     }
     ByteBuffer table = at(GuestChannel.HOOKS).limit(Plugin.MAX_HOOKS * Plugin.Hook.SIZEOF);
@@ -117,6 +125,7 @@ final class PluginChannel {
     at(GuestChannel.PLAN)
         .putLong(GuestPlan.SEED, policy.seed())
         .putLong(GuestPlan.DELAY_GAP, delayGap)
+        .putLong(GuestPlan.TAKES_TURNS, policy.kind() == Policy.Kind.PLAIN ? 0 : 1)
         .putLong(GuestPlan.PATIENCE, runOptions.patience().toNanos())
         .putLong(GuestPlan.LONGEST_HOLD, longestHold.toNanos())
         .putLong(GuestPlan.RECORDING, PlanWriter.MODES.encode(runOptions.recording().mode()))
@@ -175,5 +184,15 @@ final class PluginChannel {
     VarHandle.releaseFence();
     memory.putLong(GuestChannel.RING_TAIL, head);
     return head > first;
+  }
+
+  /** Those that the last run took. */
+  void drainBranches(FeedbackSink sink) {
+    for (int branch = 0; branch < Plugin.GUEST_BRANCHES; branch++) {
+      if (memory.get(GuestChannel.BRANCHES + branch) != 0) {
+        memory.put(GuestChannel.BRANCHES + branch, (byte) 0);
+        sink.branch(branch);
+      }
+    }
   }
 }

@@ -9,6 +9,8 @@ import dev.deadheat.os.Scratch;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -29,7 +31,8 @@ final class Qemu implements AutoCloseable {
       "console=ttyS0 quiet nokaslr noreplace-smp mitigations=off oops=panic panic=-1 nowatchdog"
           + " rcupdate.rcu_cpu_stall_suppress=1 rcupdate.rcu_expedited=1 irqaffinity=0"
           + " tsc=reliable no_timer_check slub_debug=FZP init_on_alloc=1 cryptomgr.notests"
-          + " 8250.nr_uarts=4";
+          + " 8250.nr_uarts=4 nopti isolcpus=%d-%d"
+              .formatted(Plugin.AGENT_CPU + 1, Plugin.QUEUED_WORK_CPU - 1);
 
   private final Process process;
   private final Path folder;
@@ -111,10 +114,22 @@ final class Qemu implements AutoCloseable {
     return process.isAlive();
   }
 
-  /** Has the agent make one run. */
-  void startRun() {
+  /** Has the agent make one run, with as much of the input as it takes. */
+  void startRun(byte[] input) {
+    int length = Math.min(input.length, Plugin.MAX_GUEST_INPUT);
+    ByteBuffer order =
+        ByteBuffer.allocate(1 + Integer.BYTES + length).order(ByteOrder.LITTLE_ENDIAN);
+    tellAgent(order.put((byte) 'r').putInt(length).put(input, 0, length).array());
+  }
+
+  /** Has the agent end the workload, as if it had passed. */
+  void cutRunShort() {
+    tellAgent(new byte[] {'k'});
+  }
+
+  private void tellAgent(byte[] order) {
     try {
-      process.getOutputStream().write('r');
+      process.getOutputStream().write(order);
       process.getOutputStream().flush();
     } catch (IOException _) {
       // QEMU has ended, which its owner sees next.

@@ -5,6 +5,7 @@ import dev.deadheat.binary.elf.ElfFile.Symbol;
 import dev.deadheat.binary.kernel.KernelImage;
 import dev.deadheat.binary.kernel.KernelModule;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.launch.Guest;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.run.LoadedModule;
 import java.util.ArrayList;
@@ -17,9 +18,6 @@ import java.util.stream.Stream;
 
 /** The functions whose accesses are seen, at their addresses in the guest. */
 final class TracedCode {
-  /** Stands for a pattern that takes all code from memory management on: mm, fs, drivers, net. */
-  static final String ALL_BUT_THE_CORE = "";
-
   private static final String FIRST_AFTER_THE_CORE = "filemap_check_errors";
 
   /** The allocator, its checkers and what they call read freed memory by right. */
@@ -27,12 +25,19 @@ final class TracedCode {
       Pattern.compile(
           "slab|slub|kmem_|k[vm]?(m|z|re)alloc|kv?free|freelist|_object|(get|set|print)_track"
               + "|check_(bytes|pad)|memchr_inv|^_*mem(cpy|set|move)|[ka]san_|stack_depot|^__pfx_"
-              + "|^__SCT__|^__x86_");
+              + "|^__SCT__|^__x86_|_debug_processing|(_to|get|put_cpu|unfreeze|put|_any|_from)_partial"
+              + "|fixup_red_left|nofault|probe_kernel");
+
+  /** The scheduler and the timers use these too, under locks that are not seen. */
+  private static final Pattern HELPER =
+      Pattern.compile(
+          "_*(rb|timerqueue|p?list|llist|bitmap|cpumask|find_(first|next|last)|idr|ida|radix_tree|xas?"
+              + "|refcount|percpu_(counter|ref)|cpuidle|cpufreq|rht|hlist)_.*|str.*|mem(cmp|chr|scan).*");
 
   /** A part that the compiler split off is reached by a jump. */
   private static final Pattern PART = Pattern.compile("\\.cold(\\.\\d+)?$");
 
-  record Function(long low, long high, boolean isEntry) {}
+  record Function(long low, long high, boolean isEntry, boolean isHelper) {}
 
   private final NavigableMap<Long, Function> functions = new TreeMap<>();
   private final List<LoadedModule> modules = new ArrayList<>();
@@ -57,7 +62,7 @@ final class TracedCode {
     for (Symbol symbol : ElfFile.open(module.linked()).functions()) {
       long address = addresses.addressOf(new Site(path, symbol.address()));
       if (address != 0 && symbol.address() < module.textSize()) {
-        add(symbol, address);
+        add(symbol, address, false);
       }
     }
     for (KernelModule.Section section : module.sections()) {
@@ -69,10 +74,11 @@ final class TracedCode {
     modules.add(new LoadedModule(path, true, 1));
   }
 
-  private void add(Symbol symbol, long address) {
+  private void add(Symbol symbol, long address, boolean isHelper) {
     if (symbol.size() > 0) {
       boolean isEntry = !PART.matcher(symbol.name()).find();
-      functions.putIfAbsent(address, new Function(address, address + symbol.size(), isEntry));
+      functions.putIfAbsent(
+          address, new Function(address, address + symbol.size(), isEntry, isHelper));
     }
   }
 
@@ -80,18 +86,18 @@ final class TracedCode {
     long reached = low;
     for (Function function : List.copyOf(functions.subMap(low, high).values())) {
       if (reached < function.low()) {
-        functions.put(reached, new Function(reached, function.low(), false));
+        functions.put(reached, new Function(reached, function.low(), false, false));
       }
       reached = function.high();
     }
     if (reached < high) {
-      functions.put(reached, new Function(reached, high, false));
+      functions.put(reached, new Function(reached, high, false, false));
     }
   }
 
   /** The code of the scheduler, of locks and of entry follows all else in the kernel's text. */
   private void addBuiltIn(KernelImage kernel, String pattern) {
-    boolean isAll = pattern.equals(ALL_BUT_THE_CORE);
+    boolean isAll = pattern.equals(Guest.ALL_BUT_THE_CORE);
     long start = kernel.address(isAll ? FIRST_AFTER_THE_CORE : "_stext").orElse(Long.MIN_VALUE);
     long end =
         Stream.of("__noinstr_text_start", "__sched_text_start", "_etext")
@@ -110,7 +116,8 @@ final class TracedCode {
           "no function of %s that can be traced matches %s. Check the pattern; for a module's functions use --module."
               .formatted(kernel.path(), pattern));
     }
-    matching.forEach(symbol -> add(symbol, symbol.address()));
+    matching.forEach(
+        symbol -> add(symbol, symbol.address(), isAll && HELPER.matcher(symbol.name()).matches()));
   }
 
   /** A function's clones, such as {@code name.isra.0}, match with it. */

@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,8 +18,6 @@ import org.jspecify.annotations.Nullable;
  * of {@code @@}, or else as standard input.
  */
 final class InputFile implements AutoCloseable {
-  private static final String PLACE = "@@";
-
   private final Path folder;
   private final Path file;
   private final Path heldFile;
@@ -36,28 +33,25 @@ final class InputFile implements AutoCloseable {
     file = folder.resolve("input");
     heldFile = scratch.resolve("held-input");
     standardInput =
-        isNamedIn(launch)
+        launch.namesInput()
             ? null
             : FileChannel.open(
                 Files.createLink(file, Files.createFile(heldFile)), StandardOpenOption.WRITE);
   }
 
-  static boolean isNamedIn(Launch launch) {
-    return Stream.concat(launch.command().stream().skip(1), Stream.ofNullable(launch.client()))
-        .anyMatch(word -> word.contains(PLACE));
-  }
-
   /** The launch as the program is to see it. */
   Launch placedIn(Launch launch) {
     List<String> command = new ArrayList<>(launch.command());
-    command.subList(1, command.size()).replaceAll(word -> word.replace(PLACE, file.toString()));
+    command
+        .subList(1, command.size())
+        .replaceAll(word -> word.replace(Launch.PLACE_OF_INPUT, file.toString()));
     String client = launch.client();
     return new Launch(
         command,
         launch.directory(),
         standardInput == null ? launch.input() : file,
         launch.reset(),
-        client == null ? null : client.replace(PLACE, file.toString()),
+        client == null ? null : client.replace(Launch.PLACE_OF_INPUT, file.toString()),
         launch.modules(),
         launch.isPrebuilt(),
         launch.isFuzzed(),

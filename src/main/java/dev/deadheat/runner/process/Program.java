@@ -112,7 +112,7 @@ public final class Program {
   /** Given no file, libFuzzer's own main would make up inputs, and never end. */
   static void checkTakesInput(Launch launch) {
     Path file = Path.of(launch.command().getFirst());
-    if (!InputFile.isNamedIn(launch)
+    if (!launch.namesInput()
         && ElfFile.open(file).importedSymbols().stream()
             .anyMatch(name -> name.startsWith("LLVMFuzzerCustom"))) {
       throw new BadInputException(

@@ -153,7 +153,9 @@ final class Attempts {
         };
     boolean isHarmful = isHarmful(candidate.first()) || isHarmful(candidate.second());
     boolean reads = candidate.first().kind().isRead() || candidate.second().kind().isRead();
+    int remoteness = catalog.remotenessOf(candidate);
     return rank
+        + remoteness * remoteness * LATER
         + (catalog.isFavoured(candidate) ? FAVOURED : 0)
         + (candidate.is(Candidate.Trait.DEEP) ? -1 : 0)
         + (candidate.is(Candidate.Trait.ORDERED) ? 2 * LATER : 0)

@@ -1,0 +1,30 @@
+// The workload's tasks run through the kernel one at a time, so that a plan repeats its run. Each
+// needs the turn for a system call and for a step. The turn passes on when the guest is quiescent,
+// so its holder keeps it until it blocks, spins or is held.
+//
+// Kernel threads and interrupts run freely, but one that comes to a point takes turns too, until it
+// has left the traced code.
+#pragma once
+
+#include "kernel/plugin/actors.h"
+
+extern const struct actor *turn_holder;
+
+// Grows while QEMU translates code, which is no sign of a task that only waits.
+extern uint64_t translations;
+
+static inline bool turn_is_needed(const struct actor *actor) {
+    return actor->takes_turns && LOAD(turn_holder) != actor;
+}
+
+// The rest are under the mutex.
+void turns_begin_run(void);
+
+// Returns when the actor has the turn or needs none, or when the run is over.
+void turns_take(struct actor *actor, bool is_before_step);
+
+// If the actor has the turn, it goes to another that wants it; to `next` unless that is null.
+void turns_give_up(const struct actor *actor, const struct actor *next);
+
+// At the start of a system call.
+void turns_enter_call(struct actor *actor);
