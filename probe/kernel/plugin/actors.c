@@ -102,6 +102,7 @@ void actors_create(struct cpu *cpu, uint64_t task) {
     child->takes_turns = channel->plan.takes_turns;
     child->stage = STAGE_FORKING;
     if (creator->is_agent) {
+        child->stage = STAGE_LOADING;
         child->name = MAIN_THREAD_NAME;
         child->number = 0;
         return;

@@ -25,6 +25,7 @@ struct step {
     uint32_t size, nth, context;
     uint8_t kind;
     bool is_guarded;    // a read in an RCU section, or a free after a grace period
+    bool is_indirect;   // taken inside an untraced function that was called there
     bool has_arrived;   // at the plan's points
     bool is_optimistic; // a read that a sequence count will check
 };
@@ -95,7 +96,7 @@ struct actor {
     const void *restart_data;
     bool is_resuming; // that instruction
     bool takes_turns;
-    uint64_t last_turn;
+    uint64_t turns, last_turn, system_calls;
     uint64_t held_in_call; // the name of the breakpoint that holds it
     struct registers kept; // for a debugger: as they were before its last step or call
 

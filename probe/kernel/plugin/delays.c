@@ -22,13 +22,9 @@ struct visit {
     bool has_written, is_contended;
 };
 static struct visit visits[VISITS];
-static uint64_t random_state;
 static uint32_t delay_count;
 
-void delays_begin_run(void) {
-    random_state = channel->plan.seed;
-    delay_count = 0;
-}
+void delays_begin_run(void) { delay_count = 0; }
 
 static bool is_contended(const struct actor *actor) {
     const struct step *step = &actor->step;
@@ -57,18 +53,21 @@ void delays_consider(struct actor *actor) {
     uint64_t gap = channel->plan.delay_gap;
     if (!gap || delay_count == MOST_DELAYS) return;
     struct site *site = actor->step.site;
+    // A draw depends on nothing that other actors do, so that it is the same in each run of a plan.
+    uint64_t draw =
+        scramble(scramble(channel->plan.seed + actor->name) + site->name + actor->step.nth);
     bool is_long = gap > LARGEST_GAP_OF_A_SHORT_RUN;
     bool is_drawn =
         is_long ? is_contended(actor) && actor->step.kind <= STEP_WRITE &&
                       site->delayed_in != run_number &&
                       scramble(site->name + channel->plan.seed) % SITES_FOR_EACH_DELAYED == 0
-                : next_random(&random_state) % gap == 0;
+                : draw % gap == 0;
     if (!is_drawn) return;
     delay_count++;
     site->delayed_in = run_number;
     if (actor->takes_turns) return turns_give_up(actor, NULL);
     uint64_t doublings = is_long ? DOUBLINGS_IN_A_LONG_RUN : DOUBLINGS_IN_A_SHORT_RUN;
-    uint64_t limit = MILLISECOND << next_random(&random_state) % doublings;
+    uint64_t limit = MILLISECOND << scramble(draw) % doublings;
     // A restart would end the delay.
     actor->cpu->restart.return_address = 0;
     holds_wait(actor, (struct wait){.kind = WAIT_DELAY, .is_before_step = true}, limit);

@@ -27,6 +27,7 @@ static void enter_call(struct actor *actor, const struct hook *hook) {
     if (!actor->is_resuming) {
         leave_kernel(actor);
         actor->system_call = hook;
+        actor->system_calls++;
         actor->cpu->entries++;
     }
     if (actor->takes_turns) {
@@ -54,8 +55,14 @@ static void acquire(struct actor *actor, enum role role, uint64_t address, bool 
     bool is_attempt = role == ROLE_TRY_LOCK || role == ROLE_TRY_READ_LOCK;
     enum event_kind kind = role == ROLE_LOCK || role == ROLE_TRY_LOCK ? STEP_LOCK : STEP_READ_LOCK;
     if (address < KERNEL_HALF) return;
-    if (is_direct) {
+    // One that untraced code takes for traced code is a step too, so that a hold can come before
+    // it.
+    if (!actor->is_resuming && actor->progress == STEP_IS_CALL && actor->step.is_indirect)
+        step_end(actor);
+    if (is_direct || actor->is_resuming ||
+        (actor->progress == STEP_IS_OVER && actor->depth && stack_top(actor)->at)) {
         step_begin(actor, kind, address, 1, is_attempt ? STEP_IS_ATTEMPT : STEP_IS_CALL);
+        actor->step.is_indirect = !is_direct;
     } else if (actor->progress == STEP_IS_OVER) {
         locks_take(actor, (struct step){.address = address, .size = 1, .kind = kind});
     }

@@ -37,7 +37,7 @@ enum role {
     ROLE_SYSTEM_CALL,
     ROLE_SLEEPING_CALL, // a system call that waits for a time
     ROLE_WAITING_CALL,  // one that may wait for a task's end
-    ROLE_LOADING_CALL,  // one that the dynamic loader makes too
+    ROLE_LOADING_CALL,  // one that the agent or the dynamic loader makes to start a program
     ROLE_EXECUTING_CALL,
     ROLE_FORKING_CALL,
     ROLE_PAGE_FAULT,

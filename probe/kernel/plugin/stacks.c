@@ -62,6 +62,8 @@ static uint32_t callers_of(struct actor *actor, uint32_t depth) {
     if (frame->context) return frame->context;
     const struct site *from = frame[-1].at;
     uint64_t caller = frame->return_address - 1;
+    // A system call's own function may be traced too.
+    if (call && depth == 1 && frame->callee->pc == call->low) return 0;
     bool is_called_by_system_call = call && caller >= call->low && caller < call->high;
     uint32_t context = is_called_by_system_call ? 0 : callers_of(actor, depth - 1);
     if (from) context = context_within(context, from->pc);

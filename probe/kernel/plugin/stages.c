@@ -1,6 +1,8 @@
 #include "kernel/plugin/stages.h"
 
 void stages_note(struct actor *actor, enum role role) {
+    // An old kernel's exit makes system calls of its own.
+    if (actor->stage == STAGE_EXITING && role != ROLE_RELEASE_FILE) return;
     switch (role) {
     case ROLE_EXECUTING_CALL:
         actor->stage = STAGE_LOADING;

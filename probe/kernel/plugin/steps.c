@@ -80,7 +80,7 @@ static void await_right_to_step(struct actor *actor) {
     if (!step->has_arrived) {
         turns_take(actor, true);
         step->has_arrived = true;
-        if (record_is_on()) record_arrival(actor);
+        if (record_is_on() || site_is_planned(step->site)) record_arrival(actor);
         if (site_is_planned(step->site)) points_arrive(actor);
         if (site_is_planned(step->site) && step->site->is_watched) delays_consider(actor);
     }

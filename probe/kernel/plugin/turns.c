@@ -14,13 +14,12 @@ const struct actor *turn_holder;
 uint64_t translations;
 
 static const struct actor *preferred, *avoided;
-static uint64_t turn_count, calls_in_turn, random_state;
+static uint64_t turn_count, calls_in_turn;
 static uint64_t progress_seen, used_before[GUEST_CPUS];
 
 void turns_begin_run(void) {
     turn_holder = preferred = avoided = NULL;
     turn_count = 0;
-    random_state = ~channel->plan.seed;
 }
 
 static uint64_t used_by(const struct cpu *cpu) {
@@ -50,6 +49,12 @@ static bool is_stalled(void) {
     return false;
 }
 
+// It depends on nothing that other actors do, so that it is the same in each run of a plan.
+static uint64_t draw_for(const struct actor *actor) {
+    return scramble(scramble(~channel->plan.seed + actor->name) +
+                    (actor->turns << 32 | actor->system_calls));
+}
+
 // The lowest goes first. Among equals that is the one that has waited longest, or a random one.
 static uint64_t rank_of(const struct actor *actor) {
     uint64_t class = actor->cpu->waiter != actor             ? 4
@@ -57,9 +62,8 @@ static uint64_t rank_of(const struct actor *actor) {
                      : point_rules_is_urgent(&actor->points) ? 1
                      : actor == avoided                      ? 3
                                                              : 2;
-    uint64_t place = channel->plan.delay_gap
-                         ? scramble(scramble(channel->plan.seed + turn_count) + actor->name) >> 8
-                         : actor->last_turn << 16 | (uint16_t)actor->number;
+    uint64_t place = channel->plan.delay_gap ? draw_for(actor) >> 8
+                                             : actor->last_turn << 16 | (uint16_t)actor->number;
     return class << 56 | place;
 }
 
@@ -67,6 +71,7 @@ static void pass_turn(struct actor *next) {
     EACH_WAITER(other)
     if (other->wait.kind == WAIT_FOR_TURN && rank_of(other) < rank_of(next)) next = other;
     next->last_turn = ++turn_count;
+    next->turns++;
     calls_in_turn = 0;
     preferred = avoided = NULL;
     STORE(turn_holder, next);
@@ -99,8 +104,7 @@ void turns_give_up(const struct actor *actor, const struct actor *next) {
 
 void turns_enter_call(struct actor *actor) {
     if (turn_holder == actor && !actor->is_resuming && actor->stage != STAGE_LOADING) {
-        bool is_preempted =
-            channel->plan.delay_gap && next_random(&random_state) % CALLS_A_RANDOM_TURN == 0;
+        bool is_preempted = channel->plan.delay_gap && draw_for(actor) % CALLS_A_RANDOM_TURN == 0;
         if (++calls_in_turn >= CALLS_A_TURN || is_preempted) turns_give_up(actor, NULL);
     }
     turns_take(actor, false);

@@ -1,11 +1,18 @@
 package dev.deadheat.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.deadheat.binary.kernel.KernelImage;
+import dev.deadheat.binary.kernel.KernelModule;
+import dev.deadheat.binary.kernel.KernelModules;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.launch.Guest;
+import dev.deadheat.model.probe.Plugin;
+import dev.deadheat.model.run.Input;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
@@ -56,5 +63,19 @@ final class KernelOptions {
           "--trace takes a pattern such as 'pipe_*', and --disk a filesystem such as ext4.");
     }
     return new Guest(KernelImage.open(kernel).path(), patterns, disk);
+  }
+
+  /** Of these names, those that the kernel has a module of. */
+  List<String> loadable(Set<String> names) {
+    KernelModules available = new KernelModules(KernelImage.open(requireNonNull(kernel)));
+    return available.findLoadable(List.copyOf(names)).stream().map(KernelModule::name).toList();
+  }
+
+  void checkSeeds(List<Input> seeds) {
+    if (kernel != null && seeds.stream().anyMatch(seed -> seed.length() > Plugin.MAX_GUEST_INPUT)) {
+      throw new BadInputException(
+          "a workload's input may have %d KB, and a seed has more. Shorten it, or name the file in an argument."
+              .formatted(Plugin.MAX_GUEST_INPUT >> 10));
+    }
   }
 }

@@ -4,6 +4,7 @@ import dev.deadheat.diagnosis.Goal;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.TsanVerdict;
+import dev.deadheat.runner.kernel.OopsLog;
 import dev.deadheat.sanitizer.TsanWarningGoal;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,7 +28,14 @@ final class ReproduceCommand extends SearchCommand {
       description = "The program or library that a log without names is from. May be repeated.")
   List<Path> builds = new ArrayList<>();
 
+  @Option(
+      names = "--from-oops",
+      paramLabel = "LOG",
+      description = "With --kernel: aim at the oops, or the report of KASAN or KCSAN, in this log.")
+  @Nullable Path oopsLog;
+
   private @Nullable TsanWarningGoal warnings;
+  private @Nullable OopsGoal oops;
 
   ReproduceCommand() {
     super(true);
@@ -40,12 +48,29 @@ final class ReproduceCommand extends SearchCommand {
     } else if (!builds.isEmpty()) {
       throw new BadInputException("--tsan-build names the frames of a log. Add --from-tsan LOG.");
     }
+    if (oopsLog != null) {
+      if (kernelOptions.kernel == null || log != null) {
+        throw new BadInputException(
+            "--from-oops takes the report of a kernel. Use it with --kernel FILE, and without"
+                + " --from-tsan.");
+      }
+      OopsLog report = OopsLog.read(oopsLog);
+      oops = new OopsGoal(report);
+      if (modules.isEmpty() && kernelOptions.patterns.isEmpty()) {
+        modules.addAll(kernelOptions.loadable(report.modules()));
+      }
+    }
     return super.call();
   }
 
   @Override
   Goal goal() {
-    return warnings == null ? super.goal() : warnings;
+    return oops != null ? oops : warnings != null ? warnings : super.goal();
+  }
+
+  @Override
+  String postscript(HuntResult result) {
+    return oops == null ? "" : oops.verdict(result.everyFinding());
   }
 
   @Override

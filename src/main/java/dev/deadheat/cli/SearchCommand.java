@@ -95,6 +95,7 @@ abstract class SearchCommand implements Callable<Integer> {
     Guest guest = kernelOptions.guest(requireNonNull(spec).commandLine().getParseResult());
     Settings settings = options.settings(stopsAtFirstFailure);
     boolean isFuzzed = !settings.inputs().isEmpty();
+    kernelOptions.checkSeeds(settings.inputs());
     Path directory = main.folder.toAbsolutePath();
     Supervisor supervisor = Interruption.supervisor(settings.deadline());
     warnOfLateOptions();
@@ -191,6 +192,11 @@ abstract class SearchCommand implements Callable<Integer> {
     return List.of();
   }
 
+  /** What is printed after the report. */
+  String postscript(HuntResult result) {
+    return "";
+  }
+
   private int search(Launch launch, Settings settings, OutFolder folder, CampaignFolder state) {
 
     Hunt hunt;
@@ -214,6 +220,6 @@ abstract class SearchCommand implements Callable<Integer> {
       warnings = checker == null ? "" : checker.save(hunt.result(), out);
     }
     publisher.include(verdicts(hunt.result()));
-    return publisher.publish(hunt, launch.command(), folder, warnings);
+    return publisher.publish(hunt, launch.command(), folder, warnings + postscript(hunt.result()));
   }
 }

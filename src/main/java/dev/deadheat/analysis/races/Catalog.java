@@ -108,6 +108,11 @@ public final class Catalog {
     remoteness = measure;
   }
 
+  /** Whether the step is of no work that the user has set, or that such work has queued. */
+  public boolean isRemote(Step step) {
+    return remoteness.applyAsInt(step) > 1;
+  }
+
   /** How far its two steps are from the work that the user has set. */
   public int remotenessOf(Candidate candidate) {
     return remoteness.applyAsInt(candidate.first()) + remoteness.applyAsInt(candidate.second());

@@ -33,7 +33,7 @@ final class DebugInfo {
       (isGlobal ? globals : functions)
           .computeIfAbsent(Types.withoutArguments(entry.name()), _ -> new ArrayList<>())
           .add(entry);
-      if (entry.offset > 0) {
+      if (entry.offset != 0 && entry.offset != Entry.UNKNOWN) {
         byAddress.putIfAbsent(entry.offset, entry);
       }
     }

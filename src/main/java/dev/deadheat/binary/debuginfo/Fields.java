@@ -10,21 +10,30 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Finds the member of a variable or heap block that some bytes belong to, by debug information. */
 public final class Fields {
   private static final Pattern WORD = Pattern.compile("\\w+");
   private static final long MOST_DEBUG_BYTES = 50L << 20;
 
+  /** Each takes a second or more to find. */
+  private static final int MOST_KERNEL_UNITS = 24;
+
+  private static final int MOST_KERNEL_SITES = 3;
+
   private final Modules modules;
   private final Symbolizer symbolizer;
   private final BooleanSupplier mustStop;
   private final Map<String, DebugInfo> debugInfo = new HashMap<>();
+  private final Map<Site, DebugInfo> kernelUnits = new HashMap<>();
+  private final Map<String, Optional<String>> kernelFiles = new HashMap<>();
   private final Map<Site, List<Scope>> scopes = new HashMap<>();
 
   Fields(Modules modules, Symbolizer symbolizer, BooleanSupplier mustStop) {
@@ -64,7 +73,14 @@ public final class Fields {
   /** The sites run from the inside out. */
   public synchronized Optional<Part> inBlock(
       long size, Touch touch, List<Site> allocation, List<Site> accesses) {
-    return new HeapBlock(size, touch).part(scopesOf(allocation), scopesOf(accesses));
+    boolean isOfKernel =
+        Stream.concat(allocation.stream(), accesses.stream())
+            .anyMatch(site -> kernelFileOf(site).isPresent());
+    int most = isOfKernel ? MOST_KERNEL_SITES : Integer.MAX_VALUE;
+    return new HeapBlock(size, isOfKernel, touch)
+        .part(
+            scopesOf(allocation.stream().limit(most).toList()),
+            scopesOf(accesses.stream().limit(most).toList()));
   }
 
   /** The words on the source lines of these frames. */
@@ -107,19 +123,42 @@ public final class Fields {
     return new DebugInfo.Symbol(symbol.name(), last, symbol.address(), symbol.size());
   }
 
+  /** Of a file with too much to read, only a kernel's code has any: that of its own unit. */
   private DebugInfo debugInfoOf(Site site) {
-    return debugInfo.computeIfAbsent(
-        site.module(),
-        module ->
-            new DebugInfo(isTooLarge(module) ? List.of() : Readelf.unitsOf(module, mustStop)));
+    Optional<String> kernel = kernelFileOf(site);
+    String file = kernel.orElse(site.module());
+    if (!isTooLarge(file, kernel.isPresent() ? MOST_DEBUG_BYTES / 10 : MOST_DEBUG_BYTES)) {
+      return debugInfo.computeIfAbsent(file, _ -> new DebugInfo(Readelf.unitsOf(file, mustStop)));
+    }
+    OptionalLong offset =
+        kernel
+            .flatMap(modules::of)
+            .map(elf -> UnitRanges.unitAt(elf, site.offset()))
+            .orElse(OptionalLong.empty());
+    Site unit = new Site(file, offset.orElse(-1));
+    return offset.isPresent()
+            && (kernelUnits.size() < MOST_KERNEL_UNITS || kernelUnits.containsKey(unit))
+        ? kernelUnits.computeIfAbsent(
+            unit, _ -> new DebugInfo(Readelf.unitAt(file, unit.offset(), mustStop)))
+        : new DebugInfo(List.of());
   }
 
-  private boolean isTooLarge(String module) {
-    return KernelFiles.isKernelCode(Path.of(module))
-        || modules
-            .of(module)
-            .flatMap(file -> file.section(".debug_info"))
-            .filter(section -> section.size() > MOST_DEBUG_BYTES)
-            .isPresent();
+  /** The file that has the debug information, if the site is in a kernel or a module. */
+  private Optional<String> kernelFileOf(Site site) {
+    return kernelFiles.computeIfAbsent(
+        site.module(),
+        module ->
+            modules
+                .of(module)
+                .filter(KernelFiles::isKernelCode)
+                .map(_ -> KernelFiles.withDebugInfo(Path.of(module)).toString()));
+  }
+
+  private boolean isTooLarge(String module, long limit) {
+    return modules
+        .of(module)
+        .flatMap(file -> file.section(".debug_info"))
+        .filter(section -> section.size() > limit)
+        .isPresent();
   }
 }

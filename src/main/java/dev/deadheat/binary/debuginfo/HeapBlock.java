@@ -11,8 +11,10 @@ import java.util.stream.Stream;
  * Works out what a heap block holds. Debug information has no type for a block, so it comes from
  * the line that allocates it, or else from one that uses the very member that lies at the touched
  * bytes.
+ *
+ * @param isRoundedUp whether the block may be larger than what was asked for, as a kernel's is
  */
-record HeapBlock(long size, Touch touch) {
+record HeapBlock(long size, boolean isRoundedUp, Touch touch) {
   private static final Pattern NEW =
       Pattern.compile("\\bnew\\s+(?:\\([^()]*\\)\\s*)?(?:\\w+::)*(\\w+)\\s*[<({\\[;,)]");
   private static final Pattern SIZEOF =
@@ -93,7 +95,7 @@ record HeapBlock(long size, Touch touch) {
     Types types = scope.types();
     return Expression.allIn(scope).stream()
         .flatMap(expression -> expression.uses().stream())
-        .filter(use -> types.sizeOf(use.struct()) == size)
+        .filter(use -> isRoundedUp || types.sizeOf(use.struct()) == size)
         .flatMap(
             use ->
                 in(types, use.struct(), false)
@@ -107,7 +109,7 @@ record HeapBlock(long size, Touch touch) {
       return Optional.empty();
     }
     boolean isFlexible = endsInOpenArray(types, type);
-    if (stride == size || isFlexible || !mayBeArray) {
+    if (stride == size || isFlexible || !mayBeArray || isRoundedUp) {
       return touch.offset() < stride || isFlexible
           ? new FieldWalk(types, type, touch).fromType()
           : Optional.empty();

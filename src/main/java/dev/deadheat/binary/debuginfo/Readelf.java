@@ -23,11 +23,12 @@ final class Readelf {
   /** About 50 MB of debug information. Of a module with more, nothing is known. */
   private static final long MOST_LINES = 20_000_000;
 
+  private static final int SHORTEST_HEADER = 11;
   private static final int DEEPEST_ENTRY = 200;
 
   private static final Pattern LOCATION =
       Pattern.compile(
-          "\\(DW_OP_(addr|fbreg|breg6|breg7)(?: \\(\\w+\\))?: (-?\\p{XDigit}{1,15})\\)");
+          "\\(DW_OP_(addr|fbreg|breg6|breg7)(?: \\(\\w+\\))?: (-?\\p{XDigit}{1,16})\\)");
 
   private static final int LINES_BETWEEN_STOP_CHECKS = 200_000;
 
@@ -42,14 +43,33 @@ final class Readelf {
   private final @Nullable Entry[] parents = new Entry[DEEPEST_ENTRY];
   private @Nullable Entry current;
 
-  private Readelf() {}
+  private final boolean readsOneUnit;
+
+  private Readelf(boolean readsOneUnit) {
+    this.readsOneUnit = readsOneUnit;
+  }
 
   /** None if the tool is missing or fails. */
   static List<Entry> unitsOf(String module, BooleanSupplier mustStop) {
+    return new Readelf(false).read(mustStop, "readelf", "--debug-dump=info,follow-links", module);
+  }
+
+  /** The one that begins at this offset. Its first entry comes after a header of 11 or 12 bytes. */
+  static List<Entry> unitAt(String module, long offset, BooleanSupplier mustStop) {
+    return new Readelf(true)
+        .read(
+            mustStop,
+            "readelf",
+            "--debug-dump=info",
+            "--dwarf-start=" + (offset + SHORTEST_HEADER),
+            module);
+  }
+
+  private List<Entry> read(BooleanSupplier mustStop, String... command) {
     try {
-      Process tool = LineTool.start("readelf", "--debug-dump=info,follow-links", module);
+      Process tool = LineTool.start(command);
       try (BufferedReader lines = tool.inputReader(UTF_8)) {
-        return new Readelf().read(lines, mustStop);
+        return read(lines, mustStop);
       } finally {
         tool.destroyForcibly().onExit().join();
       }
@@ -64,7 +84,7 @@ final class Readelf {
         break;
       }
       String line = lines.readLine();
-      if (line == null) {
+      if (line == null || (readsOneUnit && !units.isEmpty() && line.startsWith(" <0>"))) {
         endSection();
         return units;
       }
@@ -223,7 +243,10 @@ final class Readelf {
             case "breg6" -> Base.RBP;
             default -> Base.RSP;
           };
-      entry.offset = Long.parseLong(plain.group(2), entry.base == Base.MODULE ? 16 : 10);
+      entry.offset =
+          entry.base == Base.MODULE
+              ? Long.parseUnsignedLong(plain.group(2), 16)
+              : Long.parseLong(plain.group(2));
     } else if ((value.contains("DW_OP_addr") || value.contains("DW_OP_GNU_addr_index"))
         && (value.contains("DW_OP_piece") || !value.contains("DW_OP_stack_value"))) {
       entry.base = value.contains(";") ? Base.PIECES : Base.MODULE;

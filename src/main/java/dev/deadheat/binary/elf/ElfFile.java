@@ -201,6 +201,12 @@ public final class ElfFile {
     return new String(bytesOf(section), ISO_8859_1);
   }
 
+  /** Of a section that is not loaded, such as one of debug information; empty if there is none. */
+  public ByteBuffer contentOf(String section) {
+    ByteBuffer none = ByteBuffer.allocate(0);
+    return unlessDamaged(() -> reader.section(section).map(reader::content).orElse(none), none);
+  }
+
   public boolean hasSection(String name) {
     return section(name).isPresent();
   }

@@ -39,7 +39,7 @@ final class Kallsyms {
   /**
    * The symbols in the kernel's read-only data, by address; none if it has no table.
    *
-   * @param textStart the address of {@code _stext}, by which the encoding of addresses is told
+   * @param textStart the address of {@code _text}, by which the encoding of addresses is told
    */
   static List<Entry> decode(ByteBuffer data, long textStart) {
     Kallsyms table = new Kallsyms(data);
@@ -133,7 +133,12 @@ final class Kallsyms {
   private List<Entry> withAddresses(Names names, Tokens tokens, long textStart) {
     List<String> texts = names.texts();
     int size = aligned(texts.size() * Integer.BYTES);
-    int known = Math.max(texts.indexOf("T_stext"), texts.indexOf("t_stext"));
+    int known =
+        Stream.of("T_text", "t_text", "T_stext", "t_stext")
+            .mapToInt(texts::indexOf)
+            .filter(index -> index >= 0)
+            .findFirst()
+            .orElse(-1);
     int addresses = names.start() - texts.size() * Long.BYTES;
     Stream<IntToLongFunction> absolute =
         addresses < 0

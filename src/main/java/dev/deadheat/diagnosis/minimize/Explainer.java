@@ -150,7 +150,10 @@ public final class Explainer {
             escapes -> EdgeFinder.find(first.trace(), failure, context.catalog(), escapes),
             trials::record);
     Shrinker.Result result =
-        shrinker.shrink(edges, UnaryOperator.identity()).orElseGet(() -> lastResort(edges.all()));
+        (context.executor().repeatsRuns()
+                ? shrinker.shrink(edges, UnaryOperator.identity())
+                : new KernelShrinker(context.catalog(), trials, first).shrinkWith(shrinker))
+            .orElseGet(() -> lastResort(edges.all()));
     trials.beginPhase(TIME_TO_CHECK);
     List<Chain> order = result.order();
     Story.Rate rate = result.rate();

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 public record Frame(
     String function, @Nullable String file, int line, boolean isPrebuilt, @Nullable String module) {
   private static final Pattern SYSTEM_HEADER =
-      Pattern.compile("^/usr/(include|lib|bin)/|/include/c\\+\\+/|^/(usr/src/)?rustc");
+      Pattern.compile(
+          "^/usr/(include|lib|bin)/|/include/c\\+\\+/|^/(usr/src/)?rustc|/include/(linux|asm|asm-generic)/|/lib/list_debug\\.c$");
 
   private static final Pattern ATOMIC_HEADER =
       Pattern.compile("/include/c\\+\\+/.*/(atomic|atomic_base\\.h|__atomic/[^/]*)$");

@@ -51,10 +51,7 @@ public final class ConsoleLog {
   public static List<KernelReport> parse(String console) {
     List<ConsoleLog> reports = new ArrayList<>();
     for (String printed : console.lines().toList()) {
-      String line =
-          PREFIX
-              .matcher(printed.substring(0, Math.min(printed.length(), LONGEST_LINE)))
-              .replaceFirst("");
+      String line = withoutPrefix(printed);
       Optional<ReportHeader> header = ReportHeader.of(line);
       if (header.isPresent()
           && (reports.isEmpty() || !reports.getLast().goesOnWith(header.get()))) {
@@ -65,6 +62,12 @@ public final class ConsoleLog {
       }
     }
     return reports.stream().map(ConsoleLog::report).toList();
+  }
+
+  static String withoutPrefix(String printed) {
+    return PREFIX
+        .matcher(printed.substring(0, Math.min(printed.length(), LONGEST_LINE)))
+        .replaceFirst("");
   }
 
   private boolean goesOnWith(ReportHeader next) {

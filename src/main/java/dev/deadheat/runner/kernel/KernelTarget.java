@@ -176,7 +176,8 @@ public final class KernelTarget implements Target {
 
   private Outcome runPlan(Plan plan, RunOptions runOptions, TraceSink sink) {
     boolean isRandom = plan.policy().kind().isRandom();
-    long delayGap = isRandom ? Math.max(2, watchedSteps / DELAYS_A_RUN) : 0;
+    // It is rounded, so that a plan means the same from run to run.
+    long delayGap = isRandom ? Long.highestOneBit(Math.max(2, watchedSteps / DELAYS_A_RUN)) : 0;
     PluginChannel.Stop stop = debugger == null ? PluginChannel.Stop.NOWHERE : debugger.stop();
     // Sleeps are real here, so a hold need outwait only those of a usual run.
     Duration patience =

@@ -7,12 +7,16 @@ import java.time.Duration;
 import java.util.OptionalInt;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
 
 /**
  * A guest in which runs are made, one after another, until one of them leaves it unfit for more.
  */
 final class LiveGuest implements AutoCloseable {
   private static final long POLL_NANOSECONDS = 1_000_000;
+
+  /** A warning's stack comes after the panic that it causes. The guest then ends by itself. */
+  private static final Pattern END_OF_REPORT = Pattern.compile("Kernel panic - not syncing: Fatal");
 
   private static final Duration LONG_PAUSE = Duration.ofSeconds(1);
 
@@ -118,7 +122,9 @@ final class LiveGuest implements AutoCloseable {
 
   /** The kernel has begun to report a failure. Most reports end in a panic. */
   void awaitReport() throws IOException {
-    await(() -> statusFromAgent().isPresent() || console().contains("Kernel panic"), () -> false);
+    await(
+        () -> statusFromAgent().isPresent() || END_OF_REPORT.matcher(console()).find(),
+        () -> false);
   }
 
   /** What the kernel has printed since the run before the last. */
