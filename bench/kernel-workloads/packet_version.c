@@ -11,7 +11,7 @@ static void set_version(int version) {
 static void go_back_a_version(void) { set_version(TPACKET_V1); }
 
 static void set_ring(void) {
-    struct tpacket_req3 ring = {4096, 1, 4096, 1, .tp_retire_blk_tov = 20};
+    struct tpacket_req3 ring = {4096, 1, 4096, 1, .tp_retire_blk_tov = 100};
     setsockopt(file, SOL_PACKET, PACKET_RX_RING, &ring, sizeof ring);
 }
 

@@ -5,7 +5,7 @@
 #include "base/point_rules.h"
 #include "kernel/plugin/sites.h"
 
-enum { MAX_ACTORS = 4096, MAX_FRAMES = 64, MAX_LOCKS = 32, NO_NUMBER = -1 };
+enum { MAX_ACTORS = 4096, MAX_FRAMES = 64, MAX_LOCKS = 32, MAX_LOCKS_PASSED = 4, NO_NUMBER = -1 };
 
 // A traced function that is running. Frame 0 represents whatever called the outermost.
 struct frame {
@@ -99,6 +99,10 @@ struct actor {
     uint64_t turns, last_turn, system_calls;
     uint64_t held_in_call; // the name of the breakpoint that holds it
     struct registers kept; // for a debugger: as they were before its last step or call
+
+    // Its last acquisitions since a recorded step, of locks that it has released again.
+    struct step locks_passed[MAX_LOCKS_PASSED];
+    uint32_t passed_count;
 
     struct held_lock locks[MAX_LOCKS];
     struct frame frames[MAX_FRAMES];

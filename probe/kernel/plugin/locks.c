@@ -6,10 +6,22 @@
 
 enum { LONGEST_CYCLE = 16 };
 
+// The search needs these, to let the actor through a lock before another is held inside it.
+static void note_passed(struct actor *actor, const struct step *acquisition) {
+    uint32_t kept = 0;
+    for (uint32_t i = actor->passed_count == MAX_LOCKS_PASSED; i < actor->passed_count; i++)
+        if (actor->locks_passed[i].address != acquisition->address)
+            actor->locks_passed[kept++] = actor->locks_passed[i];
+    actor->locks_passed[kept] = *acquisition;
+    actor->passed_count = kept + 1;
+}
+
 static void drop(struct actor *actor, struct held_lock *lock) {
     if (lock->is_reported) {
         LOCKED;
         record_bare_step(actor, STEP_UNLOCK, lock->acquisition.address);
+    } else if (channel->plan.recording == RECORD_DISTINCT && lock->acquisition.site) {
+        note_passed(actor, &lock->acquisition);
     }
     actor->lock_count--;
     memmove(lock, lock + 1, (actor->locks + actor->lock_count - lock) * sizeof *lock);

@@ -52,6 +52,11 @@ void record_bare_step(struct actor *actor, enum event_kind kind, uint64_t addres
 static void report_locks(struct actor *actor) {
     if (actor->was_woken) record_bare_step(actor, STEP_IO, actor->key);
     actor->was_woken = false;
+    for (uint32_t i = 0; i < actor->passed_count; i++) {
+        run_emit(record_event_of(actor, &actor->locks_passed[i]));
+        record_bare_step(actor, STEP_UNLOCK, actor->locks_passed[i].address);
+    }
+    actor->passed_count = 0;
     for (struct held_lock *lock = actor->locks; lock < actor->locks + actor->lock_count; lock++) {
         if (!lock->is_reported) run_emit(record_event_of(actor, &lock->acquisition));
         lock->is_reported = true;

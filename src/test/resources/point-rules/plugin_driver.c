@@ -1,10 +1,10 @@
 // Replaces what is around probe/kernel/plugin/points.c. That blocks while it holds an actor, so
-// each arrival is a coroutine. Each thread has a CPU of its own.
-#include "kernel/plugin/delays.h"
-#include "kernel/plugin/ending.h"
+// each arrival is a coroutine.
 #include "kernel/plugin/holds.h"
 #include "kernel/plugin/points.h"
 #include "kernel/plugin/stacks.h"
+#include "kernel/plugin/turns.h"
+#include "kernel/plugin/waiters.h"
 
 #include <string.h>
 #include <ucontext.h>
@@ -14,7 +14,6 @@
 struct task {
     struct actor actor;
     struct step_to_take step;
-    const struct hold *hold; // null unless it waits
     enum hold_end end;
     ucontext_t context;
     char stack[1 << 16];
@@ -22,12 +21,13 @@ struct task {
 
 static struct guest_channel memory;
 struct guest_channel *channel = &memory;
-struct cpu cpus[GUEST_CPUS];
+struct actor *waiters[THREADS];
+uint32_t waiter_count;
 
 static struct task tasks[THREADS + 1];
 static struct site sites[SITES];
 static ucontext_t driver;
-static const struct actor *awaited;
+static const struct actor *preferred;
 
 #define EACH_TASK(name) for (struct task *name = tasks + 1; name <= tasks + THREADS; name++)
 
@@ -35,11 +35,9 @@ struct site *site_for_plan(uint64_t pc) {
     return &sites[pc];
 }
 
-void delays_consider(UNUSED struct actor *actor) {}
+void waiters_wake(void) {}
 
-void ending_stop_for_debugger(UNUSED struct actor *actor) {}
-
-void holds_reconsider(void) {}
+void turns_give_up(UNUSED const struct actor *actor, const struct actor *next) { preferred = next; }
 
 bool stack_matches(struct actor *actor, const struct point *point) {
     const struct step_to_take *step = &((struct task *)actor)->step;
@@ -47,24 +45,17 @@ bool stack_matches(struct actor *actor, const struct point *point) {
            !memcmp(point->callers, step->callers, point->caller_count * sizeof *point->callers);
 }
 
-struct actor *holds_pending_on(const struct cpu *cpu) {
-    EACH_TASK(task) if (task->hold && task->actor.cpu == cpu) return &task->actor;
-    return NULL;
+static void set_wait(struct actor *actor, struct wait wait) {
+    actor->wait = wait;
+    waiter_count = 0;
+    EACH_TASK(task) if (task->actor.wait.kind) waiters[waiter_count++] = &task->actor;
 }
 
-// The condition of a delay asks this about the actor that gets a head start.
-bool holds_is_held(const struct actor *actor) {
-    awaited = actor;
-    return false;
-}
-
-enum hold_end holds_wait(struct actor *actor, struct hold terms) {
+enum hold_end holds_wait(struct actor *actor, struct wait wait, UNUSED uint64_t limit) {
     struct task *task = (struct task *)actor;
-    if (terms.is_met(actor, terms.data)) return HOLD_MET;
-    if (terms.is_delay) return HOLD_ALL_IDLE;
-    task->hold = &terms;
+    set_wait(actor, wait);
     swapcontext(&task->context, &driver);
-    task->hold = NULL;
+    set_wait(actor, (struct wait){0});
     return task->end;
 }
 
@@ -75,7 +66,7 @@ static void end_hold(struct task *task, enum hold_end end) {
 
 static void end_holds_that_are_met(void) {
     EACH_TASK(task) {
-        if (!task->hold || !task->hold->is_met(&task->actor, task->hold->data)) continue;
+        if (!wait_is_met(&task->actor)) continue;
         end_hold(task, HOLD_MET);
         return end_holds_that_are_met();
     }
@@ -86,12 +77,14 @@ static void begin(void) {
         int number = task - tasks;
         task->actor.is_workload = number < FIRST_KERNEL_THREAD;
         task->actor.name = NAME_OF_THREAD_0 + MIN(number, FIRST_KERNEL_THREAD);
-        task->actor.cpu = &cpus[number - 1];
     }
     points_begin_run();
 }
 
-static void run_arrival(int thread) { points_arrive(&tasks[thread].actor); }
+static void run_arrival(int thread) {
+    points_arrive(&tasks[thread].actor);
+    points_hold(&tasks[thread].actor);
+}
 
 static void arrive(int thread, const struct step_to_take *step) {
     struct task *task = &tasks[thread];
@@ -106,9 +99,9 @@ static void arrive(int thread, const struct step_to_take *step) {
 }
 
 static int pass(int thread) {
-    awaited = NULL;
+    preferred = NULL;
     points_pass(&tasks[thread].actor);
-    int follower = awaited ? (const struct task *)awaited - tasks : 0;
+    int follower = preferred ? (const struct task *)preferred - tasks : 0;
     end_holds_that_are_met();
     return follower;
 }
@@ -116,11 +109,11 @@ static int pass(int thread) {
 static void give_up(bool is_whole_chain) {
     struct task *first = NULL;
     EACH_TASK(task)
-    if (task->hold && (!first || task->hold->rank > first->hold->rank)) first = task;
+    if (task->actor.wait.rank > (first ? first->actor.wait.rank : 0)) first = task;
     if (first) end_hold(first, is_whole_chain ? HOLD_AT_LIMIT : HOLD_ALL_IDLE);
     end_holds_that_are_met();
 }
 
-static bool is_held(int thread) { return tasks[thread].hold; }
+static bool is_held(int thread) { return tasks[thread].actor.wait.kind; }
 
 static const struct pending_points *points_of(int thread) { return &tasks[thread].actor.points; }

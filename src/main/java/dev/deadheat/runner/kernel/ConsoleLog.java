@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 public final class ConsoleLog {
   /** A log level, a time, and a task or CPU; each is optional. */
   private static final Pattern PREFIX =
-      Pattern.compile("^(<\\d+>)?(\\[ *\\d+\\.\\d+])?(\\[ *[TC]\\d+])? ?");
+      Pattern.compile("^(<\\d+>)?((\\[ *\\d+\\.\\d+]|\\[ *[TC]\\d+])+ ?)?");
 
   private static final Pattern FRAME =
       Pattern.compile(
@@ -21,7 +21,7 @@ public final class ConsoleLog {
               + " \\[(\\w+)[^]]*])? *");
 
   /** Before Linux 4.10 a frame begins with its address. */
-  private static final Pattern ADDRESS = Pattern.compile("(\\[<\\p{XDigit}{16}>] +)+");
+  private static final Pattern ADDRESS = Pattern.compile("(<[A-Z]+> +)?(\\[<\\p{XDigit}{16}>] +)+");
 
   private static final Pattern END_OF_STACK =
       Pattern.compile(

@@ -31,6 +31,8 @@ import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class KernelHuntTest {
   private static final Guest GUEST = new Guest(StockKernel.image(), List.of(), null);
@@ -65,6 +67,111 @@ class KernelHuntTest {
     assertThat(debugged.expect(66).out())
         .containsPattern("#0 .*end_transaction .*one_context.c:24\n#1 .*commit_lazily")
         .endsWith("reproduced 1 of 1\n");
+  }
+
+  private Hunt search(String verb, Object... words) {
+    return Hunt.run(
+        Shell.in(folder).warm().timeout(Duration.ofMinutes(5)),
+        verb,
+        "--kernel",
+        StockKernel.image(),
+        words);
+  }
+
+  /** The limit on time only cuts the shrinking short. */
+  @ParameterizedTest
+  @CsvSource({"0, count_in_work", "1, count_in_timer"})
+  void ordersATaskAgainstItsOwnWorkAndItsOwnTimer(int command, String callback) {
+    Hunt hunt =
+        search(
+                "reproduce",
+                "--time",
+                "25s",
+                "--module",
+                StockKernel.module("own_work"),
+                StockKernel.workload("own_work"),
+                command)
+            .expect(66);
+
+    assertThat(hunt.text()).contains("null pointer read in " + callback, "`state.counter`");
+    assertThat(hunt.replay(hunt.findings().getFirst(), 2).out()).endsWith("reproduced 2 of 2\n");
+  }
+
+  @Test
+  void bringsAboutTheOopsOfALogWithAWorkloadThatNeverEnds() {
+    Shell.in(folder)
+        .write(
+            "oops",
+            String.join(
+                "\r\n",
+                "BUG: kernel NULL pointer dereference, address: 0",
+                "RIP: 0010:end_transaction+0x5/0x10 [one_context]"));
+    Hunt hunt =
+        search(
+                "reproduce",
+                "--time",
+                "30s",
+                "--from-oops",
+                folder.resolve("oops"),
+                "--module",
+                StockKernel.module("one_context"),
+                StockKernel.workload("one_context_endless"))
+            .expect(66);
+
+    assertThat(hunt.text())
+        .contains("null pointer read in end_transaction", "remount", "after its first rounds")
+        .contains("The log's report, in end_transaction, is finding");
+  }
+
+  @Test
+  void withNoHintThreadsThatDoNothingDoNotFail() {
+    Hunt hunt =
+        search(
+            "reproduce",
+            "--runs",
+            12,
+            "--fail-on",
+            "failures",
+            StockKernel.workload("idle_threads"));
+
+    assertThat(hunt.expect(0).stat("accessPairs")).isPositive();
+  }
+
+  @Test
+  void saysThatAWorkloadNeverCameToTheTracedCode() {
+    Hunt hunt =
+        search(
+            "hunt",
+            "--runs",
+            2,
+            "--module",
+            StockKernel.module("one_context"),
+            StockKernel.workload("idle_threads"));
+
+    assertThat(hunt.expect(2).text()).contains("never came to the traced code");
+  }
+
+  @Test
+  void keepsInputsThatTakeNewBranches() {
+    Path examples = Shell.HOME.resolve("examples/kernel");
+    Hunt hunt =
+        search(
+                "hunt",
+                "--runs",
+                30,
+                "--fail-on",
+                "failures",
+                "--trace",
+                "shmem_*",
+                "--trace",
+                "ramfs_*",
+                "--inputs",
+                examples.resolve("file_calls_seeds"),
+                examples.resolve("file_calls.c"))
+            .expect(0);
+
+    assertThat(hunt.stat("inputs")).isGreaterThan(3);
+    assertThat(hunt.stat("branches")).isGreaterThan(50);
   }
 
   @Test
