@@ -12,7 +12,7 @@ import dev.deadheat.runner.kernel.KernelTarget;
 /**
  * Runs one workload in plain QEMU and under the plugin, with no holds.
  *
- * <p>Arguments: KERNEL MODULE DISK|- RUNS WORKLOAD. A plain run is in a QEMU with no plugin.
+ * <p>Arguments: KERNEL MODULE|- DISK|- RUNS WORKLOAD [plain]. A plain run is in a QEMU with no plugin.
  */
 void main(String[] words) {
   Path here = Path.of("").toAbsolutePath();
@@ -24,7 +24,7 @@ void main(String[] words) {
           null,
           null,
           null,
-          List.of(words[1]),
+          words[1].equals("-") ? List.of() : List.of(words[1]),
           false,
           false,
           TestSetting.NONE,
@@ -34,8 +34,10 @@ void main(String[] words) {
   RunOptions conditions = new RunOptions(limit, limit, 0, Set.of(), Recording.NOTHING, null);
   Set<Recording.Extra> calls = Set.of(Recording.Extra.CALLS);
   Map<String, Recording> recordings = new LinkedHashMap<>();
+  if (words.length == 5) {
   recordings.put("traced", Recording.NOTHING.with(calls));
   recordings.put("recorded", Recording.distinct(2048).with(calls));
+  }
   OutputStream nowhere = OutputStream.nullOutputStream();
   try (KernelTarget target = KernelTarget.boot(launch, nowhere, nowhere, () -> false)) {
     long plain = measure("plain", runs, 0, () -> target.runUntouched(limit));

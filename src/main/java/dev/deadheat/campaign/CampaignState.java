@@ -91,7 +91,7 @@ final class CampaignState implements AutoCloseable {
             settings.expectedStatus(),
             supervisor,
             afterNewFailure);
-    testCases = new TestCases(settings, known, base, seed, earlier);
+    testCases = new TestCases(settings, known, base, seed, earlier, !jobs.repeatsRuns());
   }
 
   /** Without those made before a resume. */

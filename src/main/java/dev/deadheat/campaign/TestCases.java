@@ -34,8 +34,12 @@ final class TestCases {
   /** A hold seldom fits another input, so most new inputs run under the first plan. */
   private static final int PARENTS_PLAN_ONE_IN = 4;
 
+  /** A kernel's runs are few, and each kept input brings thousands of candidates. */
+  private static final int KERNEL_RUNS_A_TRIAL = 8;
+
   private final Settings settings;
   private final SharedState known;
+  private final boolean isOfKernel;
   private final Plan base;
   private final long seed;
   private final SplittableRandom random;
@@ -49,7 +53,14 @@ final class TestCases {
   private Set<Site> tolerated = Set.of();
   private long chosen;
 
-  TestCases(Settings settings, SharedState known, Plan base, long seed, SearchState earlier) {
+  TestCases(
+      Settings settings,
+      SharedState known,
+      Plan base,
+      long seed,
+      SearchState earlier,
+      boolean isOfKernel) {
+    this.isOfKernel = isOfKernel;
     this.settings = settings;
     this.known = known;
     this.base = base;
@@ -98,8 +109,9 @@ final class TestCases {
 
   TestCase next() {
     long turn = chosen++;
-    if (fuzzer != null && (turn % 2 == 0 || threaded.isEmpty())) {
-      return trial(fuzzer.next());
+    if (fuzzer != null
+        && (turn % (isOfKernel ? KERNEL_RUNS_A_TRIAL : 2) == 0 || threaded.isEmpty())) {
+      return trial(isOfKernel ? fuzzer.nextWithoutComparisons() : fuzzer.next());
     }
     InputSearch inputSearch = turn % 8 == 7 || directed.isEmpty() ? contender() : nextDirected();
     Plan lead = inputSearch.leads.poll();

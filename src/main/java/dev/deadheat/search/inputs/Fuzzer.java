@@ -48,6 +48,11 @@ public final class Fuzzer {
   }
 
   /** First each seed once, in order. */
+  /** For a target that reports no comparisons, where only mutation is of use. */
+  public Trial nextWithoutComparisons() {
+    return trials < seeds.size() ? next() : mutation();
+  }
+
   public Trial next() {
     long number = trials++;
     if (number < seeds.size()) {

@@ -46,7 +46,7 @@ class KernelHuntTest {
         Hunt.run(
                 shell,
                 "reproduce",
-                List.of("--kernel", StockKernel.image(), "--runs", 100),
+                List.of("--kernel", StockKernel.image(), "--time", "50s"),
                 List.of("--module", StockKernel.module("one_context")),
                 StockKernel.workload("one_context"))
             .expect(66);
@@ -158,7 +158,7 @@ class KernelHuntTest {
         search(
                 "hunt",
                 "--runs",
-                30,
+                60,
                 "--fail-on",
                 "failures",
                 "--trace",
@@ -170,7 +170,7 @@ class KernelHuntTest {
                 examples.resolve("file_calls.c"))
             .expect(0);
 
-    assertThat(hunt.stat("inputs")).isGreaterThan(3);
+    assertThat(hunt.stat("inputs")).isGreaterThan(4);
     assertThat(hunt.stat("branches")).isGreaterThan(50);
   }
 
