@@ -111,14 +111,16 @@ static void note_wake(struct actor *actor, uint64_t task) {
     woken->was_woken = true;
 }
 
-// A join need not enter the kernel, so one is assumed if the creator waits while the task ends.
+// A join need not enter the kernel, so one is assumed unless the creator is at work in a call.
 static void note_exit(struct actor *actor) {
-    const struct hook *call = actor->creator ? LOAD(actor->creator->system_call) : NULL;
+    const struct actor *creator = actor->creator;
+    const struct hook *call = creator ? LOAD(creator->system_call) : NULL;
     leave_kernel(actor);
-    if (!record_is_on() || !call || call->role != ROLE_WAITING_CALL) return;
+    if (!record_is_on() || !creator ||
+        (call && call->role != ROLE_WAITING_CALL && call->role != ROLE_FORKING_CALL))
+        return;
     LOCKED;
-    run_emit(
-        (struct event){.kind = STEP_JOIN, .thread = actor->creator->number, .address = actor->key});
+    run_emit((struct event){.kind = STEP_JOIN, .thread = creator->number, .address = actor->key});
 }
 
 static void apply_role(struct actor *actor, const struct hook *hook, bool is_direct) {

@@ -106,7 +106,11 @@ public final class TraceAnalysis implements TraceSink {
           history.add(thread.access(step), rivals);
       case ATOMIC_READ, ATOMIC_WRITE, SYNC -> {
         history.add(thread.access(step), rivals);
-        exchange(thread, step);
+        // A kernel's atomics are mostly reference counts, which would order every call after the
+        // last.
+        if (step.address() >= 0) {
+          exchange(thread, step);
+        }
       }
       case LOCK, READ_LOCK -> {
         Access acquisition = thread.access(step);
