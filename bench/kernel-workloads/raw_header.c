@@ -10,17 +10,9 @@ static void include_header(int includes) {
 
 static void leave_header_out(void) { include_header(0); }
 
-// A call that is refused leaves a pattern on the kernel's stack, so that an unset pointer faults.
-static void mark_stack(void) {
-    struct group_source_req pattern;
-    memset(&pattern, 0xAA, sizeof pattern);
-    setsockopt(file, IPPROTO_IP, MCAST_JOIN_SOURCE_GROUP, &pattern, sizeof pattern);
-}
-
 static void send_packet(void) {
     char packet[64] = {0x45};
     struct sockaddr_in guest = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
-    mark_stack();
     sendto(file, packet, sizeof packet, 0, (struct sockaddr *)&guest, sizeof guest);
 }
 

@@ -17,6 +17,8 @@ class KallsymsTest {
   static final long TEXT = 0xffffffff81000000L;
 
   enum Layout {
+    LINUX_4_4,
+    LINUX_4_10,
     LINUX_6_1,
     LINUX_6_4,
     LINUX_6_15
@@ -61,7 +63,8 @@ class KallsymsTest {
     byte[] noise = new byte[1 << 15];
     random.nextBytes(noise);
     ByteBuffer out = ElfReader.littleEndian(noise).position(8 * random.nextInt(100));
-    if (layout == Layout.LINUX_6_1) {
+    boolean hasAddressesFirst = layout.compareTo(Layout.LINUX_6_1) <= 0;
+    if (hasAddressesFirst) {
       writeAddresses(out, entries, layout);
     }
     int names = out.putLong(entries.size()).position();
@@ -79,6 +82,9 @@ class KallsymsTest {
     align(out);
     for (int index = 0; index < starts.size(); index += 256) {
       out.putInt(starts.get(index));
+      if (layout.compareTo(Layout.LINUX_6_1) < 0) {
+        out.putInt(0);
+      }
     }
     int tokens = align(out).position();
     starts.clear();
@@ -89,13 +95,17 @@ class KallsymsTest {
     }
     align(out);
     starts.forEach(start -> out.putShort(start.shortValue()));
-    if (layout != Layout.LINUX_6_1) {
+    if (!hasAddressesFirst) {
       writeAddresses(out, entries, layout);
     }
     return out.rewind();
   }
 
   private static void writeAddresses(ByteBuffer out, List<Entry> entries, Layout layout) {
+    if (layout == Layout.LINUX_4_4) {
+      entries.forEach(entry -> out.putLong(entry.address()));
+      return;
+    }
     for (Entry entry : entries) {
       long address = entry.address();
       out.putInt(
