@@ -184,7 +184,7 @@ int main(void) {
     modules_load(setup.modules);
 
     take_cpu();
-    signal(SIGIO, on_order);
+    sigaction(SIGIO, &(struct sigaction){.sa_handler = on_order, .sa_flags = SA_RESTART}, NULL);
     fcntl(line, F_SETOWN, getpid());
     set("hung_task_timeout_secs", "2");
     set("hung_task_warnings", "-1");

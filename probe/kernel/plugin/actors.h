@@ -73,11 +73,12 @@ struct actor {
     const struct actor *creator; // in the workload
     struct cpu *cpu;
     bool is_agent, is_workload, is_sleeping, was_woken, has_waited_for_readers;
+    bool takes_turns, has_stepped_in_call;
+    bool is_resuming;      // an instruction that it has begun again
     uint64_t reported_cpu; // the CPU that was last reported as its lock, counted from 1
 
     const struct hook *system_call;
     enum stage stage;
-    bool has_stepped_in_call;
     uint64_t release_frame; // the stack pointer at which an exiting task began to release a file
     uint64_t last_block;
     uint64_t callee; // of the direct call or jump that it has just made
@@ -94,8 +95,6 @@ struct actor {
     struct hold_clock hold_clock;
     uint64_t restart_stack; // the stack pointer of the instruction that it must begin again, or 0
     const void *restart_data;
-    bool is_resuming; // that instruction
-    bool takes_turns;
     uint64_t turns, last_turn, system_calls;
     uint64_t held_in_call; // the name of the breakpoint that holds it
     struct registers kept; // for a debugger: as they were before its last step or call

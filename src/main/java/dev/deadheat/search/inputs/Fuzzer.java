@@ -47,12 +47,12 @@ public final class Fuzzer {
     firstLongest = 2 * seeds.stream().mapToInt(Input::length).max().orElseThrow() + 4 * PADDING;
   }
 
-  /** First each seed once, in order. */
   /** For a target that reports no comparisons, where only mutation is of use. */
   public Trial nextWithoutComparisons() {
     return trials < seeds.size() ? next() : mutation();
   }
 
+  /** First each seed once, in order. */
   public Trial next() {
     long number = trials++;
     if (number < seeds.size()) {
