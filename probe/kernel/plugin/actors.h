@@ -78,7 +78,6 @@ struct actor {
     uint64_t reported_cpu; // the CPU that was last reported as its lock, counted from 1
 
     const struct hook *system_call;
-    enum stage stage;
     uint64_t release_frame; // the stack pointer at which an exiting task began to release a file
     uint64_t last_block;
     uint64_t callee; // of the direct call or jump that it has just made
@@ -102,6 +101,7 @@ struct actor {
     // Its last acquisitions since a recorded step, of locks that it has released again.
     struct step locks_passed[MAX_LOCKS_PASSED];
     uint32_t passed_count;
+    enum stage stage;
 
     struct held_lock locks[MAX_LOCKS];
     struct frame frames[MAX_FRAMES];
