@@ -21,8 +21,7 @@ public interface Target extends AutoCloseable {
   int trialRuns();
 
   /**
-   * Whether threads take turns, so that a plan or a list of switches repeats a run. If not, only
-   * the plan's points are kept, and runs are slow.
+   * Whether a list of switches repeats a run exactly. If not, as in a kernel, only the plan's points are kept, and runs are slow.
    */
   default boolean repeatsRuns() {
     return true;
