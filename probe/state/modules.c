@@ -81,7 +81,7 @@ static void look_for_cxx_objects(const struct dl_phdr_info *info, const struct m
     static bool are_used;
     for (size_t i = 0; i < sizeof names / sizeof *names && !are_used; i++)
         are_used = dynamic_needs_probe(info) && dynamic_has_text(info, names[i], strlen(names[i]));
-    if (are_used && processes->patches_on_request && !wants_patches &&
+    if (are_used && !wants_patches &&
         (strstr(info->dlpi_name, "/libstdc++.so") || strstr(info->dlpi_name, "/libc++.so")) &&
         module->number) {
         cxx_library_of_objects = module;

@@ -21,7 +21,8 @@ public interface Target extends AutoCloseable {
   int trialRuns();
 
   /**
-   * Whether a list of switches repeats a run exactly. If not, as in a kernel, only the plan's points are kept, and runs are slow.
+   * Whether a list of switches repeats a run exactly. If not, as in a kernel, only the plan's
+   * points are kept, and runs are slow.
    */
   default boolean repeatsRuns() {
     return true;

@@ -7,6 +7,7 @@ import dev.deadheat.model.plan.Point;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.ThreadName;
 import dev.deadheat.model.run.Failure;
+import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 import java.util.ArrayDeque;
@@ -52,6 +53,7 @@ final class EdgeFinder {
   private final Deque<Step> longAccesses = new ArrayDeque<>();
   private final Map<Arrival, Integer> arrivals = new HashMap<>();
   private final Map<Integer, Step> lastSteps = new HashMap<>();
+  private final Map<String, Boolean> areRuntimes = new HashMap<>();
   private final List<List<Step>> escapes;
 
   /** Where an attempt on a lock has been refused, and so does not wait for the release. */
@@ -96,6 +98,7 @@ final class EdgeFinder {
     List<Step> steps =
         trace.stream()
             .filter(step -> step.canBeHeld() && step.kind() != StepKind.CALL_ERROR)
+            .filter(step -> !isRuntimesOwn(step) || step.equals(trace.getLast()))
             .toList();
     Stream.concat(steps.stream(), escapes.stream().flatMap(List::stream))
         .filter(EdgeFinder::isRefused)
@@ -130,6 +133,16 @@ final class EdgeFinder {
     }
     List<Edge> all = edges.values().stream().sorted(Comparator.comparingInt(Edge::time)).toList();
     return thinned(isFromPrefix ? SpinEdges.without(steps, all) : all);
+  }
+
+  /**
+   * An access of a language's runtime to what no other thread shares, which tells a reader nothing.
+   */
+  private boolean isRuntimesOwn(Step step) {
+    return (step.kind() == StepKind.READ || step.kind() == StepKind.WRITE)
+        && areRuntimes.computeIfAbsent(
+            step.site().module(), module -> !new LoadedModule(module, true, 1).isOwn())
+        && !catalog.sharedSites().contains(step.site());
   }
 
   /**
