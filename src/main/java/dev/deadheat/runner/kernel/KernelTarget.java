@@ -273,8 +273,8 @@ public final class KernelTarget implements Target {
       LiveGuest live, LiveGuest.End end, EventDecoder decoder, Queue<Step> leadUp)
       throws IOException {
     Failure failure = decoder.failure();
-    if (failure != null && failure.kind() == Failure.Kind.SIGNAL && end.status().isEmpty()) {
-      live.awaitReport();
+    if (failure != null && failure.kind() == Failure.Kind.SIGNAL) {
+      live.awaitReport(end);
     }
     List<KernelReport> reports = ConsoleLog.parse(live.console());
     boolean isOwnFinding =

@@ -18,6 +18,10 @@ final class LiveGuest implements AutoCloseable {
   /** A warning's stack comes after the panic that it causes. The guest then ends by itself. */
   private static final Pattern END_OF_REPORT = Pattern.compile("Kernel panic - not syncing: Fatal");
 
+  /** Those of slub_debug and KASAN, after which the kernel goes on. */
+  private static final Pattern END_OF_OTHER_REPORT =
+      Pattern.compile("(?s)BUG \\S+ \\(.*FIX |BUG: KASAN.*={60}");
+
   private static final Duration LONG_PAUSE = Duration.ofSeconds(1);
 
   /** A fresh QEMU has yet to translate the code of a run. */
@@ -120,11 +124,16 @@ final class LiveGuest implements AutoCloseable {
         : OptionalInt.empty();
   }
 
-  /** The kernel has begun to report a failure. Most reports end in a panic. */
-  void awaitReport() throws IOException {
-    await(
-        () -> statusFromAgent().isPresent() || END_OF_REPORT.matcher(console()).find(),
-        () -> false);
+  /**
+   * The kernel has begun to report a failure, perhaps on one CPU while the workload ends on
+   * another. Most reports end in a panic.
+   */
+  void awaitReport(End end) throws IOException {
+    Poll hasPanicked = () -> END_OF_REPORT.matcher(console()).find();
+    if (end.status().isEmpty()) {
+      await(() -> statusFromAgent().isPresent() || hasPanicked.test(), () -> false);
+    }
+    await(() -> hasPanicked.test() || END_OF_OTHER_REPORT.matcher(console()).find(), () -> false);
   }
 
   /** What the kernel has printed since the run before the last. */
