@@ -39,6 +39,7 @@ static struct actor *add(uint64_t key) {
     memset(actor, 0, offsetof(struct actor, locks));
     actor->key = key;
     actor->name = key < KERNEL_HALF ? INTERRUPT_NAME : KERNEL_THREAD_NAME;
+    actor->takes_turns = channel->plan.takes_turns && actor->name == KERNEL_THREAD_NAME;
     actor->number = NO_NUMBER;
     actor->frames[0] = (struct frame){.stack_pointer = UINT64_MAX};
     *slot = (struct slot){key, actor};
@@ -99,7 +100,6 @@ void actors_create(struct cpu *cpu, uint64_t task) {
     struct actor *creator = actor_of_task(*cpu->current_task), *child = add(task);
     if (!creator || !child || !(creator->is_agent || creator->is_workload)) return;
     child->is_workload = true;
-    child->takes_turns = channel->plan.takes_turns;
     child->stage = STAGE_FORKING;
     if (creator->is_agent) {
         child->stage = STAGE_LOADING;

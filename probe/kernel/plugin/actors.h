@@ -60,7 +60,8 @@ struct wait {
 
 // How far a hold has got towards its limits.
 struct hold_clock {
-    uint64_t began, last_poll, used_before, progress_seen, quiet;
+    uint64_t began, last_poll, used_before, progress_seen;
+    uint64_t quiet, quiet_in_all; // times of quiescence: since the last step, and since it began
 };
 
 // What a task is doing, if it is not the workload's own work.

@@ -1,5 +1,5 @@
 // A guest's form of the random policies: before a step at a site that the plan watches, a task
-// gives up the turn, and any other actor waits a little.
+// gives up the turn, and an interrupt waits a little.
 #pragma once
 
 #include "kernel/plugin/actors.h"

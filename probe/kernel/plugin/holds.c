@@ -65,6 +65,9 @@ static bool is_in_vain(struct actor *actor) {
     clock->progress_seen = quiescence_progress(false);
     if (!quiescence_is_reached() || !is_first_to_end(&actor->wait)) return false;
     clock->quiet += MIN(time, LONGEST_POLL);
+    clock->quiet_in_all += MIN(time, LONGEST_POLL);
+    // A task that polls between naps takes steps for ever.
+    if (clock->quiet_in_all > channel->plan.patience + 10 * QUIET_OF_A_HOLD) return true;
     if (actor->wait.kind == WAIT_DELAY) return clock->quiet >= QUIET_OF_A_DELAY;
     return clock->quiet >= QUIET_OF_A_HOLD && !spend_patience(actor->cpu, time);
 }
@@ -87,7 +90,7 @@ enum hold_end holds_wait(struct actor *actor, struct wait wait, uint64_t limit) 
     struct hold_clock *clock = &actor->hold_clock;
     if (waiters_enter(actor, wait)) {
         uint64_t now = sys_clock(CLOCK_MONOTONIC);
-        *clock = (struct hold_clock){now, now, used_by_others(), 0, 0};
+        *clock = (struct hold_clock){now, now, used_by_others(), 0, 0, 0};
         turns_give_up(actor, NULL);
     }
     enum hold_end end = wait_for_end(actor, limit);

@@ -40,7 +40,7 @@ bool stack_enter(struct actor *actor, const struct site *callee) {
     uint64_t stack_pointer = actor->cpu->registers->general[RSP], return_address = 0;
     stack_unwind(actor, stack_pointer + 1);
     while (actor->depth && stack_top(actor)->has_left) actor->depth--;
-    if (!actor->depth && !actor->is_workload) actor->takes_turns = false;
+    if (!actor->depth && actor->name == INTERRUPT_NAME) actor->takes_turns = false;
     if (actor->depth == MAX_FRAMES - 1) return false;
     machine_read(actor->cpu, stack_pointer, &return_address, sizeof return_address);
     const struct site *from = stack_top(actor)->at;

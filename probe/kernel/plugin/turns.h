@@ -1,9 +1,8 @@
-// The workload's tasks run through the kernel one at a time, so that a plan repeats its run. Each
-// needs the turn for a system call and for a step. The turn passes on when the guest is quiescent,
-// so its holder keeps it until it blocks, spins or is held.
+// Tasks run through traced code one at a time, so that a plan repeats its run. Each needs the turn
+// for a step, and a workload's for a system call too. The turn passes on when the guest is
+// quiescent, so its holder keeps it until it blocks, spins or is held.
 //
-// Kernel threads and interrupts run freely, but one that comes to a point takes turns too, until it
-// has left the traced code.
+// Interrupts run freely, but one that comes to a point takes turns until it has left traced code.
 #pragma once
 
 #include "kernel/plugin/actors.h"

@@ -38,6 +38,7 @@ public final class Explainer {
   private static final Duration TIME_TO_SHRINK = Duration.ofSeconds(15);
   private static final Duration TIME_TO_CHECK = Duration.ofSeconds(5);
   private static final int CHANCES_TO_RECORD = 8;
+  private static final int CHANCES_IN_A_KERNEL = 40;
   private static final int EDGES_OF_LAST_RESORT = 4;
   private static final int REPLAYS_TO_TRUST = 4;
   private static final int REPLAYS_OF_UNSEEN_WAITS = 24;
@@ -133,7 +134,7 @@ public final class Explainer {
   /** If the failure does not come again, what its own run recorded has to do. */
   private Optional<Recorded> recordByChance() {
     Optional<Recorded> again = Optional.empty();
-    for (int i = 0; i < CHANCES_TO_RECORD && again.isEmpty() && trials.hasBudget(); i++) {
+    for (int i = 0; i < CHANCES_IN_A_KERNEL && again.isEmpty() && trials.hasBudget(); i++) {
       again = trials.recordFailing(original.plan());
     }
     return again.or(

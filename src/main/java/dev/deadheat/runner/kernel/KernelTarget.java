@@ -42,9 +42,8 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A kernel in a throw-away guest, driven by a workload. The workload's tasks take turns, while the
- * kernel's own threads and its interrupts run beside them. So a plan's points and its policy's seed
- * decide a run, and no switches are saved.
+ * A kernel in a throw-away guest, driven by a workload. Tasks take turns, while interrupts run
+ * beside them. So a plan's points and its policy's seed decide a run, and no switches are saved.
  */
 public final class KernelTarget implements Target {
   private static final Duration LEAST_HOLD_LIMIT = Duration.ofSeconds(1);
