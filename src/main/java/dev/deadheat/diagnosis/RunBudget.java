@@ -23,9 +23,13 @@ public final class RunBudget {
   }
 
   /** A phase gets at most half of what the command has left, so that later ones get some too. */
-  public void beginPhase(Duration usual) {
+  public static Duration timeFor(Duration usual, RunExecutor executor) {
     Duration wanted = usual.multipliedBy(executor.repeatsRuns() ? 1 : TIMES_FOR_SLOW_RUNS);
-    Duration time = Durations.min(wanted, executor.timeLeft().dividedBy(2));
+    return Durations.min(wanted, executor.timeLeft().dividedBy(2));
+  }
+
+  public void beginPhase(Duration usual) {
+    Duration time = timeFor(usual, executor);
     lastRun = executor.runs() + MOST_RUNS_A_PHASE;
     endOfPhase = System.nanoTime() + time.toNanos();
   }

@@ -1,7 +1,11 @@
 package dev.deadheat.diagnosis.minimize;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.deadheat.diagnosis.RunBudget;
 import dev.deadheat.model.run.Input;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -11,7 +15,7 @@ public final class InputShrinker {
   /** As in afl-tmin: it is harmless in text, and easy to see past. */
   private static final byte FILLER = '0';
 
-  /** Each of the two passes stops after this many tries, so a large input cannot use up a hunt. */
+  /** Each pass stops after this many tries, so a large input cannot use up a hunt. */
   private static final int MOST_TRIES = 400;
 
   private final Predicate<Input> stillFails;
@@ -28,9 +32,23 @@ public final class InputShrinker {
   /** The result is the last input for which {@code stillFails} held, or else the given one. */
   public static Input shrink(Input input, Predicate<Input> stillFails, BooleanSupplier hasBudget) {
     InputShrinker shrinker = new InputShrinker(input, stillFails, hasBudget);
+    shrinker.dropLines();
     shrinker.shorten();
     shrinker.blank();
     return new Input(shrinker.bytes);
+  }
+
+  /**
+   * A stretch of bytes seldom is a whole line, so this takes far fewer tries for a list of
+   * commands.
+   */
+  private void dropLines() {
+    triesLeft = MOST_TRIES;
+    List<String> lines = List.of(new String(bytes, ISO_8859_1).split("(?<=\n)", 0));
+    if (lines.size() > 1) {
+      RunBudget.minimise(
+          lines, rest -> attempt(String.join("", rest).getBytes(ISO_8859_1)), this::mayTry);
+    }
   }
 
   /** Drops ever smaller stretches, from the end, which moves nothing that is still to be tried. */
@@ -67,10 +85,10 @@ public final class InputShrinker {
     return triesLeft > 0 && hasBudget.getAsBoolean();
   }
 
-  private void attempt(byte[] candidate) {
+  private boolean attempt(byte[] candidate) {
     triesLeft--;
-    if (stillFails.test(new Input(candidate))) {
-      bytes = candidate;
-    }
+    boolean fails = stillFails.test(new Input(candidate));
+    bytes = fails ? candidate : bytes;
+    return fails;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
+import dev.deadheat.diagnosis.RunBudget;
 import dev.deadheat.diagnosis.RunExecutor;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.plan.Plan;
@@ -37,7 +38,7 @@ public final class SmallInputs {
     RunOptions small =
         smallest(
             run.runOptions(),
-            MOST_TIME,
+            RunBudget.timeFor(MOST_TIME, context.executor()),
             other ->
                 context.repeat(run.plan(), other, run.symptom()).isPresent()
                     && !(needsOrder
