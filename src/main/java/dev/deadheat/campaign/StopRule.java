@@ -48,6 +48,7 @@ final class StopRule {
     boolean isQuiet = state.budget.isQuiet(state.ownRuns(), left, 1);
     if (state.settings.stopsAtFirstFailure()
         && state.triage.caseCount() > 0
+        && !state.triage.awaitsAnotherRun()
         && goal.isReached(namedFindings(), isQuiet)) {
       return Optional.of(HuntResult.Stop.FAILURE_FOUND);
     }

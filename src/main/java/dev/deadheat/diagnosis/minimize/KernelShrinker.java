@@ -50,6 +50,7 @@ final class KernelShrinker {
    * then by all conflicts and each passing of the turn, which together fix the run.
    */
   Optional<Shrinker.Result> shrinkWith(Shrinker shrinker) {
+    shrinker.allowForChance();
     Failure failure = failing.run().outcome().failure();
     List<Step> near = nearAmong(failing.trace());
     Optional<Shrinker.Result> first =
@@ -58,7 +59,7 @@ final class KernelShrinker {
             escapes ->
                 EdgeFinder.find(
                     near, failure, catalog, escapes.stream().map(this::nearAmong).toList()));
-    if (first.filter(result -> result.rate().isAlways()).isPresent()) {
+    if (first.filter(shrinker::isSettled).isPresent()) {
       return first;
     }
     int failures = first.map(result -> result.rate().failures()).orElse(0);

@@ -50,6 +50,8 @@ final class Shrinker {
   /** The last challenger that did not fail, with the order that it was given. */
   private @Nullable Plan escape;
 
+  private boolean missesByChance;
+
   /** Without budget it only measures, and without time it makes no run at all. */
   Shrinker(
       Predicate<Plan> fails,
@@ -63,6 +65,11 @@ final class Shrinker {
     this.hasBudget = hasBudget;
     challengers.add(nonPreemptive);
     Stream.generate(freshPolicy).limit(FIRST_CHALLENGERS).forEach(challengers::add);
+  }
+
+  /** For runs that now and then miss by chance, which would keep needless edges in an order. */
+  void allowForChance() {
+    missesByChance = true;
   }
 
   void challengeWith(Policy policy) {
@@ -91,11 +98,16 @@ final class Shrinker {
       if (best == null || result.rate().failures() >= best.rate().failures()) {
         best = result;
       }
-      if (result.rate().isAlways()) {
+      if (isSettled(result)) {
         break;
       }
     }
     return Optional.ofNullable(best);
+  }
+
+  boolean isSettled(Result result) {
+    Story.Rate rate = result.rate();
+    return rate.isAlways() || (missesByChance && rate.failures() >= FRESH_SEEDS - 1);
   }
 
   /** Empty unless this one chain gives the failure under every challenger. */
@@ -141,7 +153,7 @@ final class Shrinker {
         return false;
       }
       Plan plan = Plan.of(challengers.get(i)).withChains(order);
-      if (!fails.test(plan)) {
+      if (!fails.test(plan) && !(missesByChance && fails.test(plan))) {
         escape = plan;
         challengers.addFirst(challengers.remove(i));
         return false;
@@ -153,7 +165,7 @@ final class Shrinker {
   /** One time in three, an order that fails in 95% of runs does so under all the fresh seeds. */
   private Result confirm(List<Chain> order) {
     Result first = measure(order);
-    if (!first.rate().isAlways() || !hasBudget.getAsBoolean()) {
+    if (!first.rate().isAlways() || missesByChance || !hasBudget.getAsBoolean()) {
       return first;
     }
     Result second = measure(order);

@@ -20,6 +20,7 @@ import dev.deadheat.diagnosis.orders.ProgramFacts;
 import dev.deadheat.model.Phase;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.Effect;
+import dev.deadheat.model.finding.Story;
 import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Plan;
@@ -54,6 +55,8 @@ public final class Triage {
 
   /** How often a symptom that has been only a timing assumption is looked at again. */
   private static final int MOST_SECOND_LOOKS = 12;
+
+  private static final int RUNS_TO_WAIT_FOR_ANOTHER = 1500;
 
   private final DiagnosisContext context;
   private final int expectedStatus;
@@ -265,7 +268,9 @@ public final class Triage {
                 race ->
                     failures.stream().noneMatch(known -> known.diagnosis().races().contains(race)))
             .toList();
-    if (alike.isEmpty() || (failures.isEmpty() && deservesSecondLook(run))) {
+    if (alike.isEmpty()
+        || (failures.isEmpty() && deservesSecondLook(run))
+        || (alike.stream().allMatch(this::wantsAnotherRun) && deservesSecondLook(run))) {
       return true;
     }
     if (!failures.isEmpty()
@@ -296,6 +301,19 @@ public final class Triage {
     return false;
   }
 
+  /** A kernel may fail by a chance that no order brings back. A later run may do better. */
+  private boolean wantsAnotherRun(FailureCase known) {
+    Story.Rate rate = known.diagnosis().rate();
+    return !context.executor().repeatsRuns()
+        && 2 * rate.failures() < rate.runs()
+        && context.executor().runs() < known.foundAtRun() + RUNS_TO_WAIT_FOR_ANOTHER;
+  }
+
+  /** Whether there are failures, and all of them still lack an order that replays. */
+  public boolean awaitsAnotherRun() {
+    return !cases.isEmpty() && cases.stream().allMatch(this::wantsAnotherRun);
+  }
+
   private boolean deservesSecondLook(FailingRun run) {
     return StallCheck.surelyCounts(run)
         || (StallCheck.mayCount(run)
@@ -324,11 +342,18 @@ public final class Triage {
         .flatMap(ordinary -> hangCheck.confirm(run, ordinary));
   }
 
-  private void explain(FailingRun found, long foundAtRun) {
+  private void explain(FailingRun found, long runNumber) {
     StallCheck.Verdict verdict = StallCheck.judge(context, found);
     FailingRun run = verdict.run();
     boolean isKnown = cases.stream().anyMatch(known -> known.symptom().resembles(run.symptom()));
     if (verdict.stall() == null) {
+      // Its run count stays, so that the wait for another ends.
+      Optional<FailureCase> replaced =
+          cases.stream()
+              .filter(known -> known.symptom().resembles(run.symptom()) && wantsAnotherRun(known))
+              .findFirst();
+      replaced.ifPresent(cases::remove);
+      long foundAtRun = replaced.map(FailureCase::foundAtRun).orElse(runNumber);
       cases.add(new FailureCase(Diagnosis.unshrunk(run), foundAtRun, null, null));
       onFailure.run();
       supervisor.enter(Phase.SHRINKING);
@@ -338,7 +363,7 @@ public final class Triage {
       cases.set(cases.size() - 1, new FailureCase(diagnosis, foundAtRun, null, null));
       weakFixes.mendLast(cases).ifPresent(sequential -> explain(sequential, foundAtRun));
     } else if (!isKnown) {
-      cases.add(new FailureCase(Diagnosis.unshrunk(run), foundAtRun, verdict.stall(), null));
+      cases.add(new FailureCase(Diagnosis.unshrunk(run), runNumber, verdict.stall(), null));
     }
   }
 
