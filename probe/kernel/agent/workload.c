@@ -47,8 +47,8 @@ static void forget(pid_t task) {
 static void start(const struct setup *setup) {
     ptrace(PTRACE_TRACEME, 0, 0, 0);
     setsid();
-    if (*setup->standard_input)
-        dup2(open(setup->standard_input, O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    int input = *setup->standard_input ? open(setup->standard_input, O_RDONLY | O_CLOEXEC) : -1;
+    if (input >= 0) dup2(input, STDIN_FILENO);
     if (!chdir(setup->directory)) {
         environ = setup->environment;
         execvp(setup->command[0], setup->command);

@@ -10,7 +10,6 @@ import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Replay;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.probe.Plugin.GuestTally;
-import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Input;
 import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Outcome;
@@ -22,20 +21,16 @@ import dev.deadheat.runner.Target;
 import dev.deadheat.runner.gdb.DebugRequest;
 import dev.deadheat.runner.process.Capture;
 import dev.deadheat.runner.protocol.Contexts;
-import dev.deadheat.runner.protocol.EventDecoder;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -48,7 +43,6 @@ import org.jspecify.annotations.Nullable;
 public final class KernelTarget implements Target {
   private static final Duration LEAST_HOLD_LIMIT = Duration.ofSeconds(1);
   private static final int DELAYS_A_RUN = 6;
-  private static final int STEPS_OF_A_LEAD_UP = 20_000;
   private static final int CANNOT_START = 127;
 
   /** What the targets of one hunt share. */
@@ -206,17 +200,15 @@ public final class KernelTarget implements Target {
   }
 
   private Outcome run(boolean hasPlugin, Duration limit, TraceSink sink) {
-    Queue<Step> leadUp = new ArrayDeque<>();
-    StepWatch watch = new StepWatch(sink, step -> keepRecent(step, leadUp));
-    EventDecoder decoder =
-        new EventDecoder(shared.contexts(), shared.snapshot().addresses()::siteAt, watch);
+    RunReading reading =
+        new RunReading(shared.contexts(), shared.snapshot().addresses(), failures, channel, sink);
     boolean isReusable = false;
     try {
       LiveGuest live = prepare(hasPlugin);
       boolean wasFresh = live.isFresh();
       endless.beginRun();
-      LiveGuest.End end = live.run(limit, input, () -> catchUp(live.qemu, decoder));
-      Outcome outcome = outcome(live, end, decoder, leadUp);
+      LiveGuest.End end = live.run(limit, input, () -> catchUp(live.qemu, reading));
+      Outcome outcome = reading.outcome(live, end, out, err);
       learn(live, outcome);
       isReusable =
           outcome.ending() == Outcome.Ending.EXITED
@@ -230,13 +222,6 @@ public final class KernelTarget implements Target {
         dropGuest();
       }
     }
-  }
-
-  private static void keepRecent(Step step, Queue<Step> recent) {
-    if (recent.size() == STEPS_OF_A_LEAD_UP) {
-      recent.remove();
-    }
-    recent.add(step);
   }
 
   private LiveGuest prepare(boolean hasPlugin) throws IOException {
@@ -256,7 +241,7 @@ public final class KernelTarget implements Target {
     return guest;
   }
 
-  private boolean catchUp(Qemu qemu, EventDecoder decoder) throws IOException {
+  private boolean catchUp(Qemu qemu, RunReading reading) throws IOException {
     out.catchUp();
     err.catchUp();
     if (endless.mustEndAt(channel.count(GuestTally.REPEATED_CALLS))) {
@@ -265,70 +250,7 @@ public final class KernelTarget implements Target {
     if (debugger != null) {
       debugger.attend(qemu, channel);
     }
-    return channel.drain(decoder);
-  }
-
-  private Outcome outcome(
-      LiveGuest live, LiveGuest.End end, EventDecoder decoder, Queue<Step> leadUp)
-      throws IOException {
-    Failure failure = decoder.failure();
-    if (failure != null && failure.kind() == Failure.Kind.SIGNAL) {
-      live.awaitReport(end);
-    }
-    List<KernelReport> reports = ConsoleLog.parse(live.console());
-    boolean isOwnFinding =
-        failure != null
-            && failure.kind() != Failure.Kind.SIGNAL
-            && failure.kind() != Failure.Kind.TIMEOUT;
-    Optional<KernelReport> report =
-        isOwnFinding
-            ? Optional.empty()
-            : KernelFailures.decisive(reports, end.status().isPresent());
-    if (report.isPresent()) {
-      failure = failures.of(report.get(), failure);
-    }
-    if (failure == null && !live.qemu.isAlive() && !end.isAbandoned()) {
-      throw live.qemu.refusal(
-          "the guest ended with no report. The workload must not power it off.");
-    }
-    int status = end.status().orElse(0);
-    int signal = status & 0x7F;
-    Outcome.Ending ending;
-    if (end.isAbandoned()) {
-      ending = Outcome.Ending.ABANDONED;
-    } else if (failure == null ? end.status().isEmpty() : failure.kind() == Failure.Kind.TIMEOUT) {
-      ending = Outcome.Ending.TIMED_OUT;
-    } else {
-      ending = failure != null || signal != 0 ? Outcome.Ending.KILLED : Outcome.Ending.EXITED;
-    }
-    String errors = report.isPresent() ? report.get().text() : err.tail();
-    return new Outcome(
-        ending,
-        failure != null ? failure.signal() : signal != 0 ? signal : status >> Byte.SIZE,
-        failure == null ? null : failure.after(List.copyOf(leadUp)),
-        decoder.witnesses(),
-        List.of(),
-        tally(decoder, end.elapsed()),
-        // Threads that run side by side print in any order, so the output is not compared.
-        new Outcome.Output(OptionalLong.empty(), out.head(), errors));
-  }
-
-  private Outcome.Tally tally(EventDecoder decoder, Duration elapsed) {
-    return new Outcome.Tally(
-        decoder.threadCount(),
-        channel.count(GuestTally.STEPS),
-        channel.count(GuestTally.SWITCH_POINTS),
-        channel.count(GuestTally.CALLS),
-        Duration.ofNanos(channel.count(GuestTally.STALLED)),
-        channel.count(GuestTally.BROKEN_HOLDS),
-        0,
-        0,
-        channel.count(GuestTally.SAMPLED) != 0,
-        elapsed,
-        0,
-        Duration.ZERO,
-        Duration.ZERO,
-        0);
+    return reading.catchUp();
   }
 
   private void learn(LiveGuest live, Outcome outcome) throws IOException {
