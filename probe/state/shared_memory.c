@@ -4,7 +4,10 @@ enum { MAX_MAPPINGS = 1024 };
 
 #define LARGEST_OBJECT (1ULL << 33)
 
-static struct mapping { uintptr_t start, end, run_wide_start; } mappings[MAX_MAPPINGS];
+struct mapping {
+    uintptr_t start, end, run_wide_start;
+};
+static struct mapping mappings[MAX_MAPPINGS];
 static uint32_t mapping_count;
 
 static const struct mapping *mapping_at(uintptr_t address) {

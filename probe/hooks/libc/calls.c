@@ -47,8 +47,12 @@ struct effect {
     uint16_t unit;
 };
 
-#define BYTES(kind, at, count, items, unit)                                                        \
-    { ON_BYTES, kind, at, count, items, unit }
+// Versions of clang-format differ on a macro that is a list in braces.
+// clang-format off
+#define LISTED(...) {__VA_ARGS__}
+// clang-format on
+
+#define BYTES(kind, at, count, items, unit) LISTED(ON_BYTES, kind, at, count, items, unit)
 #define READS(at, count) BYTES(STEP_READ, at, count, NO_ARGUMENT, 1)
 #define WRITES(at, count) BYTES(STEP_WRITE, at, count, NO_ARGUMENT, 1)
 #define READS_FIRST(at) READS(at, NO_ARGUMENT)
@@ -61,8 +65,7 @@ struct effect {
 #define WRITES_WIDE(at, count) BYTES(STEP_WRITE, at, count, NO_ARGUMENT, sizeof(wchar_t))
 
 // The second argument is the text whose length counts.
-#define ONE(action, kind, at, other)                                                               \
-    { action, kind, at, other, NO_ARGUMENT, 1 }
+#define ONE(action, kind, at, other) LISTED(action, kind, at, other, NO_ARGUMENT, 1)
 #define READS_TEXT(at) ONE(ON_TEXT, STEP_READ, at, at)
 #define WRITES_TEXT(at) ONE(ON_TEXT, STEP_WRITE, at, at)
 #define COPIES_TEXT(to, from) ONE(ON_TEXT, STEP_WRITE, to, from), READS_TEXT(from)
@@ -77,9 +80,8 @@ struct effect {
 #define WROTE_LINE(at) ONE(AFTER_LINE, STEP_WRITE, at, at)
 
 #define LOCKS(lock)                                                                                \
-    { ON_LOCK, STEP_READ, NO_ARGUMENT, NO_ARGUMENT, NO_ARGUMENT, LIBRARY_LOCK_OF_##lock }
-#define UNSEEN(spot)                                                                               \
-    { ON_BLIND_SPOT, STEP_READ, NO_ARGUMENT, NO_ARGUMENT, NO_ARGUMENT, spot }
+    LISTED(ON_LOCK, STEP_READ, NO_ARGUMENT, NO_ARGUMENT, NO_ARGUMENT, LIBRARY_LOCK_OF_##lock)
+#define UNSEEN(spot) LISTED(ON_BLIND_SPOT, STEP_READ, NO_ARGUMENT, NO_ARGUMENT, NO_ARGUMENT, spot)
 #define STREAM_READ(at) ONE(ON_STREAM, STEP_FILE_READ, at, at)
 #define STREAM_WRITE(at) ONE(ON_STREAM, STEP_FILE_WRITE, at, at)
 #define CLOSES_STREAM(at) ONE(ON_CLOSE_STREAM, STEP_CLOSE, at, at)
@@ -97,8 +99,6 @@ struct effect {
 #define CREATES(at) PATH_WRITE(at), OPENED
 #define OPENS_STREAM(at, mode) ONE(ON_OPEN_STREAM, STEP_IO, at, mode)
 
-#define LISTED(...)                                                                                \
-    { __VA_ARGS__ }
 #define CALL(effects, ...) LISTED effects,
 static const struct effect rows[][MOST_EFFECTS] = {
     {{NOTHING, STEP_READ, 0, 0, 0, 0}},
