@@ -96,7 +96,8 @@ struct actor {
     uint64_t restart_stack; // the stack pointer of the instruction that it must begin again, or 0
     const void *restart_data;
     uint64_t turns, last_turn, system_calls;
-    uint64_t held_in_call; // the name of the breakpoint that holds it
+    uint64_t steps_at_turn, pauses_at_turn; // of its CPU
+    uint64_t held_in_call;                  // the name of the breakpoint that holds it
     struct registers kept; // for a debugger: as they were before its last step or call
 
     // Its last acquisitions since a recorded step, of locks that it has released again.

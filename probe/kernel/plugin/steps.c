@@ -78,6 +78,7 @@ static void await_right_to_step(struct actor *actor) {
     LOCKED;
     struct step *step = &actor->step;
     if (!step->has_arrived) {
+        if (turn_is_used_up(actor)) turns_give_up(actor, NULL);
         turns_take(actor, true);
         step->has_arrived = true;
         if (record_is_on() || site_is_planned(step->site)) record_arrival(actor);
@@ -99,7 +100,7 @@ void step_begin(struct actor *actor, enum event_kind kind, uint64_t address, uin
         describe(actor, kind, address, size, progress);
     }
     if (record_is_on() || site_is_planned(actor->step.site) || turn_is_needed(actor) ||
-        LOAD(pending_count) || actor->is_resuming)
+        turn_is_used_up(actor) || LOAD(pending_count) || actor->is_resuming)
         await_right_to_step(actor);
     if (UNLIKELY(heap_is_freed(actor->cpu, address))) fail_on_freed_memory(actor);
 }

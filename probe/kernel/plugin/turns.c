@@ -72,6 +72,8 @@ static void pass_turn(struct actor *next) {
     if (other->wait.kind == WAIT_FOR_TURN && rank_of(other) < rank_of(next)) next = other;
     next->last_turn = ++turn_count;
     next->turns++;
+    next->steps_at_turn = next->cpu->steps;
+    next->pauses_at_turn = next->cpu->pauses;
     calls_in_turn = 0;
     preferred = avoided = NULL;
     STORE(turn_holder, next);

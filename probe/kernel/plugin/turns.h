@@ -16,6 +16,14 @@ static inline bool turn_is_needed(const struct actor *actor) {
     return actor->takes_turns && LOAD(turn_holder) != actor;
 }
 
+// A loop in traced code may wait for another task, as a sequence count's reader does.
+static inline bool turn_is_used_up(const struct actor *actor) {
+    enum { STEPS_A_TURN = 50000, PAUSES_A_TURN = 64 };
+    return LOAD(turn_holder) == actor &&
+           (actor->cpu->steps - actor->steps_at_turn > STEPS_A_TURN ||
+            actor->cpu->pauses - actor->pauses_at_turn > PAUSES_A_TURN);
+}
+
 // The rest are under the mutex.
 void turns_begin_run(void);
 

@@ -1,6 +1,5 @@
 package dev.deadheat.runner.kernel;
 
-
 import dev.deadheat.model.probe.Plugin.GuestTally;
 import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Outcome;

@@ -138,6 +138,22 @@ class KernelHuntTest {
   }
 
   @Test
+  void aTaskThatSpinsInTracedCodeLetsTheOthersRun() {
+    Hunt hunt =
+        search(
+            "hunt",
+            "--runs",
+            6,
+            "--module",
+            StockKernel.module("spinning"),
+            StockKernel.workload("spinning"));
+
+    assertThat(hunt.expect(0).text())
+        .contains("Found no race and no failure")
+        .doesNotContain("time limit");
+  }
+
+  @Test
   void saysThatAWorkloadNeverCameToTheTracedCode() {
     Hunt hunt =
         search(
