@@ -67,10 +67,12 @@ static bool read_printed(const char **at, struct conversion *conversion) {
     while (is_one_of(**at, "#0- +'I")) ++*at;
     if (**at == '*') ++*at, conversion->width_place = read_place(at);
     read_number(at);
-    if (**at == '.' && *++*at == '*') {
+    bool has_precision = **at == '.';
+    *at += has_precision;
+    if (has_precision && **at == '*') {
         ++*at;
         conversion->precision_place = read_place(at);
-    } else if ((*at)[-1] == '.') {
+    } else if (has_precision) {
         long precision = read_number(at);
         conversion->precision = MAX(precision, 0);
     }
