@@ -1,6 +1,7 @@
 // One call spins in traced code until another has come.
 // expect: nothing
 #include <linux/atomic.h>
+#include <asm/processor.h>
 
 enum { WAIT, ARRIVE };
 

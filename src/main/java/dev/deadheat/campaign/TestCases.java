@@ -110,7 +110,8 @@ final class TestCases {
   TestCase next() {
     long turn = chosen++;
     if (fuzzer != null
-        && (turn % (isOfKernel ? KERNEL_RUNS_A_TRIAL : 2) == 0 || threaded.isEmpty())) {
+        && (turn % (isOfKernel && !fuzzer.hasSeedsLeft() ? KERNEL_RUNS_A_TRIAL : 2) == 0
+            || threaded.isEmpty())) {
       return trial(isOfKernel ? fuzzer.nextWithoutComparisons() : fuzzer.next());
     }
     InputSearch inputSearch = turn % 8 == 7 || directed.isEmpty() ? contender() : nextDirected();

@@ -49,7 +49,11 @@ public final class Fuzzer {
 
   /** For a target that reports no comparisons, where only mutation is of use. */
   public Trial nextWithoutComparisons() {
-    return trials < seeds.size() ? next() : mutation();
+    return hasSeedsLeft() ? next() : mutation();
+  }
+
+  public boolean hasSeedsLeft() {
+    return trials < seeds.size();
   }
 
   /** First each seed once, in order. */

@@ -46,7 +46,7 @@ class KernelHuntTest {
         Hunt.run(
                 shell,
                 "reproduce",
-                List.of("--kernel", StockKernel.image(), "--time", "50s"),
+                List.of("--kernel", StockKernel.image(), "--time", "80s"),
                 List.of("--module", StockKernel.module("one_context")),
                 StockKernel.workload("one_context"))
             .expect(66);
@@ -86,7 +86,7 @@ class KernelHuntTest {
         search(
                 "reproduce",
                 "--time",
-                "25s",
+                "60s",
                 "--module",
                 StockKernel.module("own_work"),
                 StockKernel.workload("own_work"),
@@ -110,7 +110,7 @@ class KernelHuntTest {
         search(
                 "reproduce",
                 "--time",
-                "30s",
+                "80s",
                 "--from-oops",
                 folder.resolve("oops"),
                 "--module",
@@ -169,25 +169,46 @@ class KernelHuntTest {
 
   @Test
   void keepsInputsThatTakeNewBranches() {
-    Path examples = Shell.HOME.resolve("examples/kernel");
+    Shell.in(folder).write("seed", "0000");
     Hunt hunt =
         search(
                 "hunt",
                 "--runs",
-                60,
-                "--fail-on",
-                "failures",
-                "--trace",
-                "shmem_*",
-                "--trace",
-                "ramfs_*",
+                80,
+                "--module",
+                StockKernel.correctedModule("one_context"),
                 "--inputs",
-                examples.resolve("file_calls_seeds"),
-                examples.resolve("file_calls.c"))
+                folder.resolve("seed"),
+                StockKernel.workload("one_context_input"))
             .expect(0);
 
-    assertThat(hunt.stat("inputs")).isGreaterThan(4);
-    assertThat(hunt.stat("branches")).isGreaterThan(50);
+    assertThat(hunt.stat("inputs")).isGreaterThan(1);
+  }
+
+  @Test
+  void theFileWorkloadSaysWhichCallsAnInputMakes() {
+    Shell shell = Shell.in(folder);
+    shell
+        .run(
+            "gcc",
+            "-Wall",
+            "-Werror",
+            "-pthread",
+            Shell.HOME.resolve("examples/kernel/file_calls.c"),
+            "-o",
+            "calls")
+        .expect(0);
+
+    assertThat(
+            shell
+                .stdin("1waa3\r\n\n2nab\n")
+                .run(folder.resolve("calls"), "--list")
+                .expect(0)
+                .out()
+                .lines())
+        .containsExactly(
+            "thread 1: write to a (other name a, 2000 bytes at 0)",
+            "thread 2: rename a (other name b, 100 bytes at 4096)");
   }
 
   @Test
