@@ -201,7 +201,8 @@ public final class TraceAnalysis implements TraceSink {
     List<SingleStepCandidate> singleSteps =
         Stream.of(
                 unguardedSignals.singleSteps(),
-                wakings.singleSteps(),
+                // glibc wakes a thread that is alone only at its timeout.
+                threads.size() > 1 ? wakings.singleSteps() : List.<SingleStepCandidate>of(),
                 handlerRivals.singleSteps(),
                 unloads.singleSteps(),
                 borrowedFrames.singleSteps(),
