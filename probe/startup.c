@@ -1,5 +1,5 @@
 // Takes control of the program if Deadheat started it. That happens in the probe's constructor, or
-// in an earlier one that creates a thread or enters a sandbox.
+// in an earlier one that creates a thread or enters a sandbox, or when pytest has collected.
 
 #include "base/dynamic.h"
 #include "base/kill.h"
@@ -15,6 +15,7 @@
 #include "hooks/libc/threads.h"
 #include "hooks/libc/waiting.h"
 #include "ipc/run_token.h"
+#include "ipc/tools.h"
 #include "sched/admission.h"
 #include "sched/call_pairs.h"
 #include "sched/policy.h"
@@ -23,6 +24,7 @@
 #include "state/contexts.h"
 #include "state/heap.h"
 #include "state/modules.h"
+#include "state/python_frames.h"
 #include "state/sites.h"
 
 #include <dlfcn.h>
@@ -36,10 +38,13 @@
 
 enum { LARGEST_MAIN_STACK = 1 << 30 };
 
-static bool has_started;
+static bool has_started, starts_late;
 
 // In a program of a run that shows no sign of threads, and so runs freely until it creates one.
 static bool is_dormant;
+
+// A build tool does so even then.
+static bool is_tool;
 
 // A probe that dlopen brought in comes after the C library, and so replaces nothing.
 static bool is_wanted(void) {
@@ -60,6 +65,7 @@ static void prepare_runs(void) {
     modules_refresh();
     threads_prepare();
     contexts_prepare();
+    python_frames_prepare();
     call_pairs_prepare();
     sites_prepare();
     record_prepare();
@@ -102,22 +108,34 @@ static void join_run(void) {
     if (!is_plain) begin_run();
 }
 
+static bool is_to_run_freely(void) {
+    enum tool tool = tool_of_process();
+    is_tool = tool != TOOL_NONE;
+    if (tool == TOOL_COMPILER) {
+        spawns_hide_variables();
+        spawns_keep_probe_back();
+    }
+    return is_tool || !dynamic_shows_threads();
+}
+
 static void start_child(const char *folder) {
     processes_note_execution();
     debugger_prepare(folder);
-    is_dormant = !dynamic_shows_threads();
+    is_dormant = is_to_run_freely();
     if (is_dormant) return;
     spawns_hide_variables();
     join_run();
 }
 
 static void start_server(void) {
-    is_dormant = processes->is_script && !dynamic_shows_threads();
+    is_dormant = processes->is_script && is_to_run_freely();
     wants_patches = processes->is_prebuilt;
     if (!is_dormant) {
         spawns_hide_variables();
         prepare_runs();
     }
+    // What each run would ask for at its first thread is patched once instead.
+    if (starts_late && processes->patches_on_request && !has_compiled_hooks) patching_request_all();
     fork_server_serve();
     patching_begin_run();
     if (channel->plan.is_plain) return;
@@ -127,7 +145,7 @@ static void start_server(void) {
 }
 
 static void start_up(void) {
-    if (has_started) return;
+    if (has_started || getenv(LATE_START_VARIABLE)) return;
     const char *folder = is_wanted() ? getenv(CHANNEL_VARIABLE) : NULL;
     has_started = true;
     struct channel *mapped = folder ? map_shared_file(folder, "channel", sizeof *channel) : NULL;
@@ -146,10 +164,16 @@ static void start_up(void) {
     }
 }
 
+// For Deadheat's pytest plugin, which has removed the variable. It returns once in each run.
+EXPORT void deadheat_start_runs(void) {
+    starts_late = true;
+    start_up();
+}
+
 // Most programs that a script runs never create a thread, and rewriting them would be slow.
 static void request_patches(void) {
     static bool has_been_here;
-    if (has_been_here) return;
+    if (has_been_here || !has_started) return;
     has_been_here = true;
     if (!processes->patches_on_request || wants_patches || has_compiled_hooks) return;
     struct thread *thread = probe_enter();
@@ -164,7 +188,7 @@ static void request_patches(void) {
 static int start_thread(pthread_t *handle, const pthread_attr_t *attributes,
                         void *(*routine)(void *), void *argument, uintptr_t pc) {
     start_up();
-    if (is_dormant && SYS(SYS_getpid) == SYS(SYS_gettid)) join_run();
+    if (is_dormant && !is_tool && SYS(SYS_getpid) == SYS(SYS_gettid)) join_run();
     request_patches();
     return create_thread(handle, attributes, routine, argument, pc);
 }
@@ -207,6 +231,7 @@ static void restart_with_fixed_addresses(char **arguments, char **environment) {
 
 __attribute__((constructor)) static void on_load(UNUSED int count, char **arguments,
                                                  char **environment) {
+    tools_note_arguments(arguments);
     if (is_wanted()) restart_with_fixed_addresses(arguments, environment);
     start_up();
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum {
-    PROTOCOL_VERSION = 3,
+    PROTOCOL_VERSION = 4,
     MAX_MODULES = 1024,
     MAX_WATCHED = 1 << 17,
     MAX_POINTS = 2048,
@@ -18,6 +18,9 @@ enum {
     MAX_STRENGTHENINGS = 4096,
     MAX_HOOKLESS_MARKS = 1 << 20,
     RING_EVENTS = 1 << 17,
+    MAX_DECISIONS = 4096,
+    STATES = 1 << 16,
+    VISITS_OF_A_COMMON_STATE = 16,
 };
 
 // A site is a module's number, counted from 1, above its 48-bit offset.
@@ -85,7 +88,13 @@ enum event_kind {
     EVENT_SPINNING_SITE,  // address: a site at which a thread was seen to spin
     EVENT_CALL_NAME,      // context; address and value: the function that it calls, as 16 bytes
     EVENT_MISUSE,         // as a failure, but the run goes on
+    EVENT_TEXT,           // address and value: the next 16 bytes of a Python line's text
+    EVENT_FOOTPRINT,      // of the next decision; address and size; nth: footprint_flags
+    EVENT_DECISION,       // size: decision_kind; nth: what was taken; value: open and asleep, 32:32
+    EVENT_RARE_STATE,     // nth: which; address: its visits; size: its suspicion; value: when
 };
+
+// The context of a Python line follows its text, whose length is its size. Its nth is its number.
 
 // A step in a signal handler has the signal's number above its context.
 enum { CONTEXT_SIGNAL_SHIFT = 24 };
@@ -176,6 +185,37 @@ struct event {
     uint32_t kind : 8, thread : 24;
 };
 
+// A systematic run makes a list of decisions; see sched/systematic.h. A set of threads or options
+// has a bit for each. A planned decision is what to take, below the threads that then fall asleep.
+enum { MOST_SYSTEMATIC_THREADS = 16, NO_THREAD = 16, ASLEEP_SHIFT = 8 };
+enum { MOST_SYSTEMATIC_STEPS = 30000 };
+
+enum decision_kind {
+    DECISION_THREAD,  // which takes its pending step; the address is that step's site
+    DECISION_OPTION,  // of a choice; the address is the choice_kind
+    DECISION_FORCED,  // the thread starts, or returns from a wait that the last step has ended
+    DECISION_BLOCKED, // the thread's step must wait for another's
+    DECISION_END,     // the rest of the run is not searched
+};
+
+enum footprint_flag {
+    FOOTPRINT_WRITES = 1,
+    FOOTPRINT_MAY_WRITE = 2, // a compare-and-swap that would fail now
+    FOOTPRINT_PLAIN = 4,     // an access that is not declared atomic
+    FOOTPRINT_WAITS = 8,     // until the object is free
+    FOOTPRINT_TAKES = 16,    // the object was free, and is now no other's
+    FOOTPRINT_TAKEN = 32,    // the object was not free, so that no wait could have ended here
+    FOOTPRINT_TRIES = 64,    // a lock, and so can tell whether it is held
+};
+
+// What a systematic run has met that its decisions do not cover.
+enum obstacle {
+    OBSTACLE_ANY = 1,
+    OBSTACLE_TO_WEAK_MEMORY = 2, // matters only to a program that has weak atomics
+    OBSTACLE_LENGTH = 4,
+    OBSTACLE_TO_TRIES = 8, // a loop that takes a lock was cut short
+};
+
 enum { USUAL_SLICE = 200000 };
 
 enum recording { RECORD_NOTHING, RECORD_DISTINCT, RECORD_EVERY_STEP };
@@ -245,6 +285,7 @@ struct plan {
     uint64_t extras, call_control;
     uint64_t skip_after_work, extends_timeouts;
     uint64_t rules, lists_atomics, strengthening_count;
+    uint64_t decision_count, hint_count;
     char policy[16]; // as in DEFINE_POLICY
 };
 
@@ -286,6 +327,8 @@ struct tally {
     uint64_t weak_atomics; // executed beside other threads
     uint64_t reads_from;   // a hash of which store each atomic read
     uint64_t has_handled_signal;
+    uint64_t obstacles,
+        unwatched_site; // that of a systematic run's last step, if it was no decision
 };
 
 // What code with no hook may have done since the last hook. Each is a bit of a site's mark.
@@ -380,4 +423,6 @@ struct channel {
     struct tsan_defaults tsan_defaults;
     struct point strengthenings[MAX_STRENGTHENINGS]; // with atomic_orders in place of a choice
     struct hookless hookless;
+    uint32_t decisions[MAX_DECISIONS]; // and then the hints
+    uint8_t state_visits[STATES];
 };

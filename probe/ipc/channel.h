@@ -22,6 +22,10 @@ void channel_emit_for(uint32_t process, struct event event);
 // The same with the first 16 bytes of the text as the address and the value.
 void channel_emit_text(struct event event, const char *text);
 
+static inline void channel_note_obstacle(enum obstacle obstacle) {
+    channel->tally.obstacles |= obstacle;
+}
+
 void channel_note_blind_spot(enum blind_spot spot);
 
 // Null unless the run is for a debugger.

@@ -11,6 +11,7 @@ enum {
     MAX_SHARED_OBJECTS = 4096,
     MAX_PARKED_STEPS = 64,
     MAX_SHARED_WAITS = 256,
+    TOOL_LIST_BYTES = 512,
     CREATED_FILE_BITS = 4096
 };
 
@@ -109,6 +110,8 @@ struct processes {
     struct parked_step parked[MAX_PARKED_STEPS];
     struct shared_wait waits[MAX_SHARED_WAITS];
     struct point_progress point_progress[MAX_POINTS];
+    // From Deadheat: patterns, each with its NUL. See tools.h.
+    char test_runners[TOOL_LIST_BYTES], compilers[TOOL_LIST_BYTES];
 };
 
 // Private to this process unless children are followed.

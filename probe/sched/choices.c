@@ -12,9 +12,3 @@ void choice_make(struct thread *thread, enum choice_kind kind, uint32_t option) 
     thread->step.choice = choice_with(kind, option);
     replay_save_choice(thread, thread->step.choice);
 }
-
-uint32_t choose_option(struct thread *thread, enum choice_kind kind) {
-    uint32_t option = choice_asked(thread, kind);
-    if (option) choice_make(thread, kind, option);
-    return option;
-}

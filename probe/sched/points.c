@@ -7,6 +7,8 @@
 #include "state/modules.h"
 #include "state/shared_memory.h"
 
+uint64_t stalled_at_release;
+
 static struct thread *thread_of(const struct pending_points *points) {
     return (struct thread *)((char *)points - offsetof(struct thread, points));
 }
@@ -82,6 +84,11 @@ static struct thread *first_to_yield(void) {
 
 bool points_hold_any(void) { return first_to_yield() != NULL; }
 
+bool points_hold_for_last(void) {
+    const struct thread *held = first_to_yield();
+    return held && channel->points[held->points.indices[0]].flags & POINT_LAST;
+}
+
 bool points_await_other_process(void) {
     EACH_LIVE(thread) {
         for (uint32_t i = 0; i < thread->points.count; i++) {
@@ -111,6 +118,7 @@ struct thread *points_pass(struct thread *thread) {
 }
 
 void points_release_one(void) {
+    stalled_at_release = channel->tally.stalled;
     struct thread *held = first_to_yield();
     if (held) channel->tally.broken_holds += point_rules_give_up(&held->points, false);
 }

@@ -8,6 +8,11 @@ void points_arrive(struct thread *thread, const struct site *site);
 bool points_hold(const struct thread *thread);
 bool points_hold_any(void);
 
+// Whether the thread that would be released next is at a POINT_LAST; and how long the run had been
+// stalled when one last was.
+bool points_hold_for_last(void);
+extern uint64_t stalled_at_release;
+
 // The signal that the thread's points want to land before its step; or 0.
 int points_signal(const struct thread *thread);
 

@@ -16,17 +16,20 @@
 #include "sched/deadlock.h"
 #include "sched/descriptors.h"
 #include "sched/fairness.h"
+#include "sched/footprints.h"
 #include "sched/hand_overs.h"
 #include "sched/idle.h"
 #include "sched/kernel_blocked.h"
 #include "sched/points.h"
 #include "sched/policy.h"
+#include "sched/rare_states.h"
 #include "sched/replay.h"
 #include "sched/server_mode.h"
 #include "sched/shared_waits.h"
 #include "sched/signal_landing.h"
 #include "sched/slice.h"
 #include "sched/spin.h"
+#include "sched/systematic.h"
 #include "sched/time_skip.h"
 #include "sched/timers.h"
 #include "sched/turn.h"
@@ -108,7 +111,8 @@ static struct thread *choose(struct thread *last, bool last_yields) {
         call_breakpoints_charge_work();
         struct thread *due = hand_over_take_due_thread();
         if (due) preferred = due;
-        struct thread *next = choose_among_runnable(last, last_yields);
+        struct thread *next = UNLIKELY(is_systematic) ? systematic_pick(is_runnable) : NULL;
+        if (!next) next = choose_among_runnable(last, last_yields);
         if (!next) next = idle(last);
         if (next) return next;
     }
@@ -248,11 +252,15 @@ void scheduler_step(struct thread *thread) {
     if (UNLIKELY(calls_entered)) call_pairs_catch_up(thread);
     if (UNLIKELY(replay_is_playing())) {
         while (replay_switches_now(thread)) offer_turn(thread, false);
+    } else if (UNLIKELY(is_systematic)) {
+        if (systematic_arrive(thread, is_switch_point)) offer_turn(thread, false);
     } else if (live_count > 1 || thread->points.count || slice_check_is_due() ||
                processes_are_several() || hand_over_is_due()) {
         consider_switch(thread, is_switch_point);
     }
     thread->held_until = 0;
+    thread->intention = (struct intention){0};
+    if (UNLIKELY(seeks_rare_states) && is_switch_point) rare_states_note(thread);
     check_for_deadlock(thread);
     if (UNLIKELY(debugger)) debugger_before_step(thread);
     if (UNLIKELY(has_signal_handlers)) let_signal_land(thread);
@@ -335,6 +343,8 @@ void scheduler_yield(struct thread *thread, uintptr_t pc) {
 
 void scheduler_interrupt(struct thread *thread, uintptr_t pc) {
     thread->step = (struct step){.pc = pc, .kind = STEP_YIELD};
+    // The interpreter may be in the middle of changing its frames.
+    thread->python_state = NULL;
     channel->tally.other_work += WORK_OF_AN_INTERRUPT;
     if (UNLIKELY(channel->tally.verdict)) failure_report_stuck(channel->tally.verdict);
     spin_reset(thread);
@@ -348,8 +358,8 @@ void scheduler_interrupt(struct thread *thread, uintptr_t pc) {
 uint64_t scheduler_step_limit(const struct thread *thread) {
     bool is_playing = replay_is_playing();
     bool is_watched = thread->spin.laps_watched && !is_playing && live_count > 1;
-    if (preferred || calls_entered || is_watched || thread->sampling.site ||
-        thread->handling.interrupted || hand_over_is_due())
+    if (preferred || calls_entered || (is_systematic && has_had_rivals) || is_watched ||
+        thread->sampling.site || thread->handling.interrupted || hand_over_is_due())
         return 0;
     uint64_t attention = timers_deadline, now = clock_now();
     if (!is_playing) attention = MIN(attention, slice_inspection_time());
@@ -375,6 +385,7 @@ void scheduler_take_over(void) {
 }
 
 void scheduler_end_thread(struct thread *thread) {
+    footprint_intend(NULL, INTENT_END, NULL);
     scheduler_instant(thread, STEP_YIELD, NULL, 0);
     clock_advance(THREAD_TIME);
     stacks_end(thread);

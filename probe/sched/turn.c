@@ -10,6 +10,7 @@
 #include "sched/scheduler.h"
 #include "state/contexts.h"
 #include "state/happens_before.h"
+#include "state/python_frames.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -77,6 +78,7 @@ struct thread *probe_enter(void) {
         turn_await(thread);
     }
     if (UNLIKELY(old_bytes_reader)) old_bytes_take_back();
+    if (UNLIKELY(python_state_of_caller)) thread->python_state = python_state_of_caller();
     thread->program_stack = caller_stack;
     thread->probe_stack = (uintptr_t)__builtin_dwarf_cfa();
     turn_count_steps(thread);

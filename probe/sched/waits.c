@@ -73,9 +73,10 @@ static bool waits_on(const struct thread *thread, const volatile void *object) {
     return thread->wait.object == object && !thread->wait.woken;
 }
 
-bool has_waiter(const volatile void *object) {
-    EACH_LIVE(thread) if (waits_on(thread, object)) return true;
-    return false;
+uint32_t waiters_on(const volatile void *object) {
+    uint32_t count = 0;
+    EACH_LIVE(thread) count += waits_on(thread, object);
+    return count;
 }
 
 static bool is_woken_before(const struct wait *one, const struct wait *other) {

@@ -19,7 +19,7 @@ extern __thread bool handler_forbids_restart;
 // when the scheduler noticed the deadline.
 enum wait_result wait_block(struct thread *thread, struct wait wait, unsigned flags);
 
-bool has_waiter(const volatile void *object);
+uint32_t waiters_on(const volatile void *object);
 
 // Wakes the longest waiters on the object, after any that are ahead. Returns how many it woke.
 int wake_waiters(const volatile void *object, int most);

@@ -2,6 +2,7 @@
 
 #include "detect/weak_races.h"
 #include "sched/choices.h"
+#include "sched/systematic.h"
 #include "sched/weak_memory.h"
 #include "state/contexts.h"
 #include "state/happens_before.h"
@@ -61,11 +62,34 @@ static uint32_t stale_options(const struct thread *thread, const struct location
     return options;
 }
 
+// The exhaustive search has all orders, and so needs a stale value only where the newest store must
+// come first. But it needs those that equal the newest, since they may order less.
+static uint32_t all_stale_options(const struct thread *thread, const struct location *location,
+                                  enum memory_order order, const atomic_value *expected) {
+    const struct store *newest = location->newest;
+    uint32_t options = 0, count = 1;
+    if (!comes_before(newest->lane, newest->time, thread, &thread->ordering.clocks.sequential))
+        return 0;
+    for (const struct store *missed = newest; history_may_miss(missed, thread);
+         missed = missed->older, count++) {
+        if (!single_order_allows(thread, coherence_of(location, missed->older, true), order,
+                                 missed->time))
+            break;
+        options |= (uint32_t)(!expected || missed->older->value != *expected) << count;
+    }
+    return options;
+}
+
 // The oldest that the plan asks for and the rules allow. A compare-and-swap that reads it fails, so
 // a strong one cannot read the value that it expects.
 static struct store *choose_store(struct thread *thread, const struct location *location,
                                   enum memory_order order, const atomic_value *expected) {
-    uint32_t options = stale_options(thread, location, order, expected);
+    // A replay of the exhaustive search may ask for any that the rules allow.
+    bool takes_any = is_systematic || (thread->step.stores_to_miss && channel->plan.switch_count);
+    uint32_t options = takes_any ? all_stale_options(thread, location, order, expected) : 0;
+    if (is_systematic)
+        thread->step.stores_to_miss = systematic_option(thread, CHOICE_STALE_VALUE, options);
+    if (!is_systematic) options |= stale_options(thread, location, order, expected);
     uint32_t asked = options & ((2U << thread->step.stores_to_miss) - 1);
     struct store *store = location->newest;
     if (options && !asked) weak_memory_offer(thread, CHOICE_STALE_VALUE, options, store->pc);
@@ -121,6 +145,8 @@ void weak_write(struct thread *thread, enum atomic_kind kind, uint32_t orders, a
 
 static bool fails_spuriously(struct thread *thread, uint32_t orders) {
     if (orders & NEVER_FAILS_SPURIOUSLY) return false;
+    if (is_systematic)
+        thread->step.is_to_fail = systematic_option(thread, CHOICE_SPURIOUS_FAILURE, 1 << 1);
     if (thread->step.is_to_fail) {
         choice_make(thread, CHOICE_SPURIOUS_FAILURE, 1);
     } else {

@@ -3,6 +3,7 @@
 #include "detect/recorder.h"
 #include "detect/weak_races.h"
 #include "sched/choices.h"
+#include "sched/systematic.h"
 #include "sched/turn.h"
 #include "state/contexts.h"
 #include "state/happens_before.h"
@@ -43,6 +44,8 @@ void weak_memory_access(struct thread *thread) {
     // What comes after a free is the heap guard's business.
     if (step->kind != STEP_FREE) shadow_note(thread, step);
     if (!old.count || channel->plan.rules == RULES_X86) return;
+    if (is_systematic)
+        thread->step.stores_to_miss = systematic_option(thread, CHOICE_STALE_VALUE, 1 << 1);
     if (!step->stores_to_miss)
         return weak_memory_offer(thread, CHOICE_STALE_VALUE, 1 << 1, old.writer);
     choice_make(thread, CHOICE_STALE_VALUE, 1);
@@ -78,7 +81,7 @@ void weak_memory_offer(struct thread *thread, enum choice_kind kind, uint32_t op
     static uint32_t offers_at[OFFER_COUNTERS], sent;
     uint64_t key = scramble(thread->step.pc + thread->name + kind);
     uint32_t offers = ++offers_at[key % OFFER_COUNTERS];
-    if (sent == MOST_OFFERS ||
+    if (is_systematic || sent == MOST_OFFERS ||
         scramble(key + offers + channel->plan.seed) % offers >= OFFERS_BEFORE_SAMPLING)
         return;
     sent++;

@@ -2,6 +2,7 @@
 
 #include "ipc/park_slots.h"
 #include "state/modules.h"
+#include "state/python_frames.h"
 #include "state/sites.h"
 
 #include <unwind.h>
@@ -10,6 +11,8 @@ enum { MAX_CONTEXTS = 1 << 22, FIRST_BUCKETS = 256, MAX_UNWOUND = 64, UNWINDS_A_
 
 // An old return address can survive in a gap of the probe's own frames.
 enum { PROBE_FRAMES_BYTES = 256 };
+
+enum { MOST_PYTHON_FRAMES = 16 };
 
 struct node {
     uintptr_t pc;
@@ -65,10 +68,20 @@ void frames_drop_returned(struct thread *thread, uintptr_t stack) {
     }
 }
 
+// What lies outside a thread's native frames. A Python line's address stands in for a site.
+static uint32_t outermost_context(const struct thread *thread) {
+    if (LIKELY(!thread || !thread->python_state) || thread->state == THREAD_IN_KERNEL) return 0;
+    const struct python_line *lines[MOST_PYTHON_FRAMES];
+    uint32_t context = 0;
+    for (size_t i = python_frames_read(thread->python_state, lines, MOST_PYTHON_FRAMES); i > 0; i--)
+        context = context_in(context, (uintptr_t)lines[i - 1]);
+    return context;
+}
+
 uint32_t context_of_callers(struct thread *thread) {
     uint32_t known = thread->depth;
     while (known > 0 && !thread->frames[known - 1].context) known--;
-    uint32_t context = known ? thread->frames[known - 1].context : 0;
+    uint32_t context = known ? thread->frames[known - 1].context : outermost_context(thread);
     for (; known < thread->depth; known++)
         context = thread->frames[known].context = context_in(context, thread->frames[known].caller);
     return context;
@@ -114,7 +127,7 @@ static _Unwind_Reason_Code collect(struct _Unwind_Context *frame, void *argument
 uint32_t context_unwound(void) {
     struct unwinding stack = {.count = 0};
     _Unwind_Backtrace(collect, &stack);
-    uint32_t context = 0;
+    uint32_t context = outermost_context(self);
     while (stack.count > 0) context = context_in(context, stack.pcs[--stack.count]);
     return context;
 }
@@ -125,16 +138,31 @@ static uint64_t site_after_refresh(uintptr_t pc) {
     return is_probe(pc) ? 0 : site_of(pc);
 }
 
+static void publish_node(uint32_t number) {
+    uintptr_t pc = nodes[number].pc;
+    struct event event = {.kind = EVENT_CONTEXT, .context = number, .value = nodes[number].parent};
+    if (python_is_line(pc)) {
+        const struct python_line *line = (const struct python_line *)pc;
+        for (uint32_t at = 0; at < line->length; at += 2 * sizeof(uint64_t)) {
+            const uint64_t *words = (const uint64_t *)(line->text + at);
+            channel_emit(
+                (struct event){.kind = EVENT_TEXT, .address = words[0], .value = words[1]});
+        }
+        event.size = line->length;
+        event.nth = line->number;
+    } else {
+        event.address = site_after_refresh(pc);
+    }
+    channel_emit(event);
+}
+
 uint32_t context_publish(uint32_t context) {
     while (context && !nodes[context].published) {
         uint32_t outermost = context;
         while (nodes[outermost].parent && !nodes[nodes[outermost].parent].published)
             outermost = nodes[outermost].parent;
         nodes[outermost].published = true;
-        channel_emit((struct event){.kind = EVENT_CONTEXT,
-                                    .context = outermost,
-                                    .address = site_after_refresh(nodes[outermost].pc),
-                                    .value = nodes[outermost].parent});
+        publish_node(outermost);
     }
     return context;
 }

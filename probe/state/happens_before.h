@@ -33,7 +33,10 @@ ALWAYS_INLINE void order_tick(struct thread *thread) {
 }
 
 // Everything so far, in any thread, happens before everything from now on.
-static inline void order_barrier(void) { barrier_time = logical_time++; }
+static inline void order_barrier(void) {
+    barrier_time = logical_time++;
+    if (live_count > 1) channel_note_obstacle(OBSTACLE_TO_WEAK_MEMORY);
+}
 
 void order_acquire(struct thread *thread, const struct clocks *object);
 void order_release(struct thread *thread, struct clocks *object);

@@ -98,15 +98,15 @@ static struct block *take_slot(uint32_t size_class) {
     return span ? &span->blocks[span->used++] : NULL;
 }
 
-// CLASSES if it is too large.
-static uint32_t class_for(size_t size, size_t alignment) {
+// It is CLASSES for a block that is too large.
+uint32_t heap_class_for(size_t size, size_t alignment) {
     if (size > HEAP_SIZE / 2 || alignment > HEAP_SIZE / 4) return CLASSES;
     return class_of(size + RED_ZONE + (alignment > 16 ? alignment : 0));
 }
 
 // A block that is used again at once keeps its place in the quarantine, and is passed over there.
 static struct block *give_out(struct block *block, size_t size, size_t alignment) {
-    uint32_t size_class = class_for(size, alignment);
+    uint32_t size_class = heap_class_for(size, alignment);
     uintptr_t slot = slot_of(block), start = round_up(slot, MAX(alignment, 16));
     uintptr_t end = start + size, whole_words_end = end & ~7UL;
     *block = (struct block){.start = start,
@@ -124,7 +124,7 @@ static struct block *give_out(struct block *block, size_t size, size_t alignment
 }
 
 struct block *heap_allocate(size_t size, size_t alignment) {
-    uint32_t size_class = class_for(size, alignment);
+    uint32_t size_class = heap_class_for(size, alignment);
     if (size_class == CLASSES) return NULL;
     latch_take(&heap_latch);
     struct block *block = take_slot(size_class);
@@ -133,7 +133,7 @@ struct block *heap_allocate(size_t size, size_t alignment) {
 }
 
 struct block *heap_last_freed(size_t size, size_t alignment) {
-    uint32_t size_class = class_for(size, alignment);
+    uint32_t size_class = heap_class_for(size, alignment);
     for (uint8_t age = 1; size_class < CLASSES && age <= REMEMBERED_FREES; age++) {
         struct block *block =
             last_freed[size_class][(uint8_t)(frees[size_class] - age) % REMEMBERED_FREES];

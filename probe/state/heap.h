@@ -29,6 +29,9 @@ void heap_prepare(void);
 // Nothing has been allocated beyond this.
 uintptr_t heap_top(void);
 
+// Blocks of one class take each other's places.
+uint32_t heap_class_for(size_t size, size_t alignment);
+
 // Null if there is no room.
 struct block *heap_allocate(size_t size, size_t alignment);
 

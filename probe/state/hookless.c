@@ -94,6 +94,9 @@ void hookless_arrive(struct thread *thread, uintptr_t pc, bool is_access) {
     gather(thread, mark);
     uint8_t marks = thread->ordering.marks;
     thread->ordering.marks = 0;
+    // No search can order the steps of that code.
+    if ((marks & MARK_BARRIER) && live_count > 1 && has_compiled_hooks)
+        channel_note_obstacle(OBSTACLE_ANY);
     if (marks & MARK_BARRIER) return order_barrier();
     // In the middle of its call, the runtime may have released or acquired something already.
     bool is_in_runtime = mark & IN_RUNTIME;

@@ -127,7 +127,7 @@ bool single_order_allows(const struct thread *thread, struct coherence coherence
     int32_t start = MIN(earliest_missed, missed_from);
     if (order != ORDER_SEQ_CST && last_fence_time < start) return true;
     write_next(thread, coherence, order, &thread->ordering.clocks.declared, logical_time);
-    if (start <= forgotten_time) return false;
+    if (start <= forgotten_time) return channel_note_obstacle(OBSTACLE_TO_WEAK_MEMORY), false;
     for (first = last = event_count; first > 0 && event_at(first - 1)->time >= start;) first--;
     return !closes_cycle(event_at(last));
 }

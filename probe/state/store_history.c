@@ -16,6 +16,7 @@ static struct store *take_store(struct location *location) {
         if (!location->oldest) location->oldest = unused;
         return unused++;
     }
+    channel_note_obstacle(OBSTACLE_TO_WEAK_MEMORY);
     struct store *store = location->oldest;
     location->oldest = store->newer;
     location->oldest->older = NULL;

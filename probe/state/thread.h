@@ -113,6 +113,16 @@ struct ordering {
     bool has_returned;     // from a call with MARK_LAST_CALL, and has met no hook since
 };
 
+// What a call on a lock or its like will do, beyond what its step says; see sched/footprints.h.
+enum intent { INTENT_NONE, INTENT_WAIT, INTENT_POST, INTENT_END };
+
+struct intention {
+    const volatile void *object;
+    const volatile void *released; // a mutex
+    size_t size;                   // of an allocation
+    enum intent intent;
+};
+
 struct held_lock {
     const volatile void *lock;
     bool is_shared;
@@ -147,9 +157,10 @@ struct thread {
     bool is_entering;  // is in call_pairs_enter, which a signal may interrupt
     bool has_deferred; // signals or a cancellation, which wait until it leaves the probe
     bool cancel_deferred, cancel_pending;
-    bool ignores_cancel_requests; // it has had one, or is exiting
-    bool is_first;                // of its process
-    bool has_given_stack;         // which the program may use again once the thread ends
+    bool ignores_cancel_requests;  // it has had one, or is exiting
+    bool is_at_locked_instruction; // of machine code, whose registers are saved
+    bool is_first;                 // of its process
+    bool has_given_stack;          // which the program may use again once the thread ends
     enum thread_state state;
     uint32_t index; // in order of creation, across the run
     uint32_t park_slot, children, forks, exit_rounds;
@@ -169,6 +180,8 @@ struct thread {
     uintptr_t stack_low, stack_high;
     uintptr_t frames_low, frames_high;    // surely within the stack; 0 if that is not known
     uintptr_t program_stack, probe_stack; // stack pointers at its entry into the probe
+    const void *registers, *vectors;      // as rewritten code has saved them there
+    const void *python_state;             // likewise; see python_frames.h
     struct borrowed_frame borrowed;
     uint32_t unwound_context, last_call;
     uint64_t blocked_faults; // as the program sees its mask: a bit for each signal
@@ -190,6 +203,7 @@ struct thread {
     struct sleeping sleeping;
     struct sampling sampling;
     struct ordering ordering;
+    struct intention intention;
     uint64_t reached_in; // a search of the wait-for graph
     uint32_t known_lock_count;
     struct held_lock known_locks[MAX_LOCKS_KNOWN];

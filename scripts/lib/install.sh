@@ -4,7 +4,7 @@
 
 # Each entry is a Debian package, then the command or the file (a pattern) that shows it is there.
 needed_to_run=(maven:mvn make:make gcc:gcc g++:g++ binutils:addr2line mawk:awk)
-needed_to_format=(maven:mvn make:make clang-format:clang-format)
+needed_to_format=(maven:mvn make:make clang-format:clang-format black:black)
 needed_to_package=("${needed_to_run[@]}" asciidoctor:asciidoctor dpkg:dpkg-deb)
 needed_to_test=(
   "${needed_to_package[@]}"
@@ -19,6 +19,10 @@ needed_to_test=(
   libconcurrentqueue-dev:/usr/include/concurrentqueue
   pigz:pigz xz-utils:xz lbzip2:lbzip2 pbzip2:pbzip2 zstd:zstd rustc:rustc bsdutils:script
   'python3-dev:/usr/include/python3*/Python.h' python3:/usr/bin/python3
+  python3-pytest:/usr/lib/python3/dist-packages/pytest
+  python3-setuptools:/usr/lib/python3/dist-packages/setuptools
+  black:black mypy:mypy cargo:cargo meson:meson pkgconf:pkg-config
+  catch2:/usr/include/catch2 doctest-dev:/usr/include/doctest/doctest.h
   memcached:memcached gdb:gdb
   chromium:chromium chromium-driver:chromedriver
   qemu-system-x86:qemu-system-x86_64 lz4:lz4 cpio:cpio

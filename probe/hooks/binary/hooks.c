@@ -56,8 +56,10 @@ static void counted(struct step step) {
 static void locked(enum special kind, struct step step, const struct registers *registers) {
     uint64_t wide[] = {registers->rax, registers->rdx};
     bool compares = kind == SPECIAL_COMPARE_EXCHANGE;
+    self->is_at_locked_instruction = true;
     struct thread *thread = access_enter_atomic((void *)step.address, step.size, STEP_ATOMIC_WRITE,
                                                 compares ? wide : NULL, step.pc);
+    thread->is_at_locked_instruction = false;
     race_rules_add_atomic_address(step.address);
     thread->step.kind = step_true_kind(&thread->step);
     thread->step.expected = NULL;
@@ -117,6 +119,8 @@ __attribute__((used)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned
         step.kind = STEP_READ;
     frames_drop_returned(thread, (uintptr_t)registers->stack);
     caller_stack = (uintptr_t)registers->red_zone;
+    thread->registers = registers;
+    thread->vectors = vectors;
     if (kind == REQUEST_SPECIAL) return special(address, pc, registers);
 
     thread->steps -= kind == REQUEST_UPDATE;

@@ -176,6 +176,14 @@ static bool is_patched(const struct module *module) {
     return false;
 }
 
+void patching_request_all(void) {
+    wants_patches = true;
+    for (uint64_t i = 0; i < channel->module_count; i++) {
+        COMPARE_AND_SWAP(channel->modules[i].patching, PATCHING_UNDECIDED, PATCHING_REQUESTED);
+        COMPARE_AND_SWAP(channel->modules[i].patching, PATCHING_DEFERRED, PATCHING_REQUESTED);
+    }
+}
+
 void patching_refresh(void) {
     if (client && client->is_unpatched) return;
     bool takes_all = !processes->patches_on_request || wants_patches;

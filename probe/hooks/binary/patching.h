@@ -12,3 +12,6 @@ void patching_refresh(void);
 
 // In a run, before any of the program's code.
 void patching_begin_run(void);
+
+// For the fork server before its first run. It cannot ask later, since it passes questions on.
+void patching_request_all(void);

@@ -7,6 +7,7 @@
 #include "sched/access.h"
 #include "sched/choices.h"
 #include "sched/scheduler.h"
+#include "sched/systematic.h"
 #include "sched/turn.h"
 #include "sched/weak_memory.h"
 #include "state/contexts.h"
@@ -60,9 +61,12 @@ static uintptr_t caller_past_new(uintptr_t pc, const uintptr_t *stack) {
 static struct block *take_step(struct thread *thread, size_t size, size_t alignment, uintptr_t pc) {
     static uint32_t reuses;
     thread->step = (struct step){.pc = pc, .kind = STEP_ALLOCATE, .library_lock = HEAP_LOCK};
+    thread->intention.size = size + (alignment > 16 ? alignment : 0);
     scheduler_step(thread);
     struct block *freed = live_count > 1 ? heap_last_freed(size, alignment) : NULL;
-    bool is_asked = choice_asked(thread, CHOICE_ADDRESS_REUSE);
+    bool is_asked = is_systematic
+                        ? systematic_option(thread, CHOICE_ADDRESS_REUSE, freed ? 1 << 1 : 0)
+                        : choice_asked(thread, CHOICE_ADDRESS_REUSE);
     scheduler_step_done(thread);
     if (!freed) return NULL;
     if (!is_asked || reuses == MOST_REUSES) {

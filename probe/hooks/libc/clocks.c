@@ -17,6 +17,8 @@ EXPORT int clock_gettime(clockid_t clock, struct timespec *time) {
     }
     struct thread *thread = probe_enter_adopting();
     if (thread) {
+        // What it reads depends on the order of all steps.
+        if (live_count > 1) channel_note_obstacle(OBSTACLE_ANY);
         clock_advance(CLOCK_READ_TIME);
         scheduler_instant(thread, STEP_YIELD, NULL, 0);
     }

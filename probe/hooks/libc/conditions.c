@@ -4,7 +4,7 @@
 #include "hooks/libc/lifetimes.h"
 #include "hooks/libc/mutexes.h"
 #include "hooks/libc/waiting.h"
-#include "sched/choices.h"
+#include "sched/wake_ups.h"
 #include "state/shared_memory.h"
 
 #include <limits.h>
@@ -59,7 +59,7 @@ static int wait_in_model(struct thread *thread, pthread_cond_t *condition, pthre
                          uint64_t deadline) {
     uintptr_t pc = thread->step.pc;
     mutex_check_unlock(thread, mutex);
-    enum wake_up wake_up = choose_option(thread, CHOICE_WAKE_UP);
+    enum wake_up wake_up = choose_wake_up(thread);
     record_step(thread, SYNC_AWAITS_WAKE_UP);
     scheduler_step_done(thread);
     enum wait_result result = WAIT_WOKEN;
@@ -76,6 +76,7 @@ static int wait_in_model(struct thread *thread, pthread_cond_t *condition, pthre
         if (wake_up != WAKE_SPURIOUSLY) result = wait_block(thread, wait, WAIT_CANCELLABLE);
         if (destroyers) wake_waiters(&destroyers, INT_MAX);
         record_aside(thread, STEP_SYNC, condition, pc);
+        footprint_intend(mutex, INTENT_WAIT, NULL);
         scheduler_use(thread, STEP_LOCK, mutex, pc);
         access_guard(thread);
         error = mutex_acquire(thread, mutex, NEVER);
@@ -90,7 +91,7 @@ static int wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex,
                               const struct timespec *time, uintptr_t pc) {
     if (!is_waiting_clock(clock) || (time && !is_valid_time(time))) return EINVAL;
     cancellation_point();
-
+    footprint_intend(condition, INTENT_NONE, mutex);
     struct thread *thread = controlled ? enter_to_use(STEP_SYNC, condition, pc) : NULL;
     if (!thread) return wait_for_real(condition, mutex, clock, time);
     // Cleanup handlers find the mutex locked, even if cancellation is asynchronous.
@@ -119,7 +120,7 @@ static void before_destroying(const void *condition, uintptr_t pc) {
     struct thread *thread = enter_to_destroy(condition, sizeof(pthread_cond_t), pc);
     if (!thread) return;
     destroyers++;
-    while (has_waiter(condition))
+    while (waiters_on(condition))
         wait_block(thread, (struct wait){.object = &destroyers, .deadline = NEVER}, 0);
     destroyers--;
     probe_leave(thread);

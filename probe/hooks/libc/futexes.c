@@ -1,7 +1,7 @@
 #include "hooks/libc/futexes.h"
 
 #include "hooks/libc/waiting.h"
-#include "sched/choices.h"
+#include "sched/wake_ups.h"
 #include "sched/weak_atomics.h"
 #include "state/happens_before.h"
 #include "state/memory.h"
@@ -29,7 +29,7 @@ static long wait_on(struct thread *thread, const uint32_t *word, int operation, 
                     const struct timespec *time) {
     if (time && !is_valid_length(time)) return finish(thread, SYNC_OTHER, -EINVAL);
     if (LOAD(*word) != expected) return finish(thread, SYNC_OTHER, -EAGAIN);
-    enum wake_up wake_up = choose_option(thread, CHOICE_WAKE_UP);
+    enum wake_up wake_up = choose_wake_up(thread);
     finish(thread, SYNC_AWAITS_WAKE_UP, 0);
     if (wake_up == WAKE_SPURIOUSLY) return 0;
     struct wait wait = {.object = word,

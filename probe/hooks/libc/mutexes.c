@@ -142,6 +142,7 @@ int mutex_acquire(struct thread *thread, pthread_mutex_t *mutex, uint64_t deadli
 // A null time means no limit.
 static int lock_mutex(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time,
                       uintptr_t pc) {
+    if (!time) footprint_intend(mutex, INTENT_WAIT, NULL);
     struct thread *thread = is_waiting_clock(clock) ? enter_to_use(STEP_LOCK, mutex, pc) : NULL;
     if (!thread)
         return time ? REAL(pthread_mutex_clocklock)(mutex, clock, time)

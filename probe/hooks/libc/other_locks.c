@@ -2,6 +2,7 @@
 #include "base/real.h"
 #include "hooks/libc/mutexes.h"
 #include "hooks/libc/waiting.h"
+#include "sched/systematic.h"
 
 #include <limits.h>
 
@@ -78,6 +79,8 @@ static int await_rwlock(struct thread *thread, pthread_rwlock_t *lock, enum even
 static int lock_rwlock(pthread_rwlock_t *lock, enum event_kind kind, clockid_t clock,
                        const struct timespec *time, uintptr_t pc) {
     bool is_valid = !time || (is_waiting_clock(clock) && is_valid_time(time));
+    // A writer that waits may keep readers out, and so has to be seen to wait.
+    if (is_systematic && !time && !prefers_writers(lock)) footprint_intend(lock, INTENT_WAIT, NULL);
     struct thread *thread = is_valid ? enter_to_use(kind, lock, pc) : NULL;
     if (!thread) return lock_for_real(lock, kind, clock, time);
     int error = try_rwlock(thread, lock, kind);
@@ -113,6 +116,7 @@ EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *lock) {
 }
 
 EXPORT int pthread_spin_lock(pthread_spinlock_t *lock) {
+    footprint_intend(lock, INTENT_WAIT, NULL);
     struct thread *thread = enter_to_use(STEP_LOCK, lock, CALLER);
     if (!thread) return REAL(pthread_spin_lock)(lock);
     struct wait wait = {.object = lock, .deadline = NEVER};

@@ -110,15 +110,19 @@ EXPORT long sysconf(int name) {
     return name == _SC_NPROCESSORS_ONLN ? get_nprocs() : REAL(sysconf)(name);
 }
 
+// What Python and its imports draw before the runs begin must be the same in a replay too.
+static bool has_fixed_entropy(void) { return controlled || getenv(LATE_START_VARIABLE); }
+
 EXPORT ssize_t getrandom(void *buffer, size_t length, unsigned flags) {
-    if (!controlled) return REAL(getrandom)(buffer, length, flags);
+    if (!has_fixed_entropy()) return REAL(getrandom)(buffer, length, flags);
+    uint64_t seed = controlled ? channel->plan.entropy : 0;
     for (size_t i = 0; i < length; i++)
-        ((uint8_t *)buffer)[i] =
-            scramble(scramble(channel->plan.entropy + scramble(own_number)) + ++entropy_drawn);
+        ((uint8_t *)buffer)[i] = scramble(scramble(seed + scramble(own_number)) + ++entropy_drawn);
     return (ssize_t)length;
 }
 
 EXPORT int getentropy(void *buffer, size_t length) {
-    if (!controlled || length > MOST_ENTROPY_A_CALL) return REAL(getentropy)(buffer, length);
+    if (!has_fixed_entropy() || length > MOST_ENTROPY_A_CALL)
+        return REAL(getentropy)(buffer, length);
     return getrandom(buffer, length, 0) < 0 ? -1 : 0;
 }

@@ -14,3 +14,6 @@ void process_count_status(void);
 
 // Keeps the run on one processor, where passing the turn costs least.
 void process_pin(void);
+
+// With this variable the runs begin when Deadheat's pytest plugin says so.
+#define LATE_START_VARIABLE "DEADHEAT_STARTS_LATE"

@@ -21,6 +21,7 @@ static int take(struct thread *thread, sem_t *semaphore, uint64_t deadline, unsi
 EXPORT int sem_wait(sem_t *semaphore) {
     pthread_testcancel();
     cancellation_point();
+    footprint_intend(semaphore, INTENT_WAIT, NULL);
     struct thread *thread = enter_to_use(STEP_SYNC, semaphore, CALLER);
     return thread ? take(thread, semaphore, NEVER, WAIT_RESTARTABLE) : REAL(sem_wait)(semaphore);
 }
@@ -51,6 +52,7 @@ EXPORT int sem_trywait(sem_t *semaphore) {
 }
 
 EXPORT int sem_post(sem_t *semaphore) {
+    footprint_intend(semaphore, INTENT_POST, NULL);
     struct thread *thread = enter_to_use(STEP_SYNC, semaphore, CALLER);
     if (!thread) return REAL(sem_post)(semaphore);
     int error = REAL(sem_post)(semaphore) < 0 ? errno : 0;

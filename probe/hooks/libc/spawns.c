@@ -37,6 +37,8 @@ void spawns_hide_variables(void) {
     if (probe && !rest) unsetenv("LD_PRELOAD");
 }
 
+void spawns_keep_probe_back(void) { probe_path[0] = 0; }
+
 // After a change of user or of root, the loader would only complain.
 static bool passes_probe_on(void) {
     return follows_children && SYS(SYS_access, probe_path, R_OK) == 0;

@@ -8,3 +8,6 @@ void spawns_prepare(const char *folder);
 
 // Takes the variables out of this program's sight.
 void spawns_hide_variables(void);
+
+// The programs that this process starts get no probe.
+void spawns_keep_probe_back(void);

@@ -81,6 +81,6 @@ EXPORT long syscall(long number, ...) {
     va_start(list, number);
     for (int i = 0; i < ARGUMENT_COUNT; i++) arguments[i] = va_arg(list, long);
     va_end(list);
-    return controlled ? call_under_control(number, arguments, CALLER)
-                      : call_kernel(number, arguments);
+    return controlled || number == SYS_getrandom ? call_under_control(number, arguments, CALLER)
+                                                 : call_kernel(number, arguments);
 }

@@ -146,6 +146,7 @@ static int join_until(pthread_t handle, void **result, clockid_t clock, const st
     bool is_invalid = time && !is_valid_time(time);
     if (!is_waiting_clock(clock) || (is_invalid && join_checks_time)) return EINVAL;
     cancellation_point();
+    if (!time) footprint_intend((const void *)handle, INTENT_WAIT, NULL);
     struct thread *thread = enter_for(STEP_JOIN, (const void *)handle, pc);
     if (thread)
         return join(thread, handle, result, is_invalid ? NEVER : deadline_at(clock, time), false);

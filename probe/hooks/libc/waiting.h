@@ -6,6 +6,7 @@
 #include "hooks/libc/cancellation.h"
 #include "ipc/clock.h"
 #include "sched/access.h"
+#include "sched/footprints.h"
 #include "sched/scheduler.h"
 #include "sched/shared_waits.h"
 #include "sched/turn.h"

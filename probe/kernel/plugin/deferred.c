@@ -25,20 +25,14 @@ void deferred_note_timer(uint64_t timer, bool is_high_resolution) {
     timers[timer_count++ % MAX_TIMERS] = (struct timer){timer, is_high_resolution, false};
 }
 
-static uint64_t word_at(struct cpu *cpu, uint64_t address) {
-    uint64_t word = 0;
-    machine_read(cpu, address, &word, sizeof word);
-    return word;
-}
-
 static bool is_due(struct cpu *cpu, const struct timer *timer, uint32_t ticks) {
     if (!timer->address || timer->was_freed) return timer->was_freed;
     if (timer->is_high_resolution)
         return ticks == UINT32_MAX &&
-               (word_at(cpu, timer->address + HRTIMER_STATE) & HRTIMER_IS_QUEUED);
-    uint64_t link = word_at(cpu, timer->address + TIMER_LINK);
-    uint64_t left =
-        word_at(cpu, timer->address + TIMER_EXPIRY) - word_at(cpu, channel->layout.jiffies);
+               (machine_word_at(cpu, timer->address + HRTIMER_STATE) & HRTIMER_IS_QUEUED);
+    uint64_t link = machine_word_at(cpu, timer->address + TIMER_LINK);
+    uint64_t left = machine_word_at(cpu, timer->address + TIMER_EXPIRY) -
+                    machine_word_at(cpu, channel->layout.jiffies);
     return link && (int64_t)left <= ticks;
 }
 

@@ -61,6 +61,11 @@ bool machine_read(struct cpu *cpu, uint64_t address, void *into, size_t size) {
     return true;
 }
 
+uint64_t machine_word_at(struct cpu *cpu, uint64_t address) {
+    uint64_t word = 0;
+    return machine_read(cpu, address, &word, sizeof word) ? word : 0;
+}
+
 void machine_begin_run(void) {
     const struct kernel_layout *layout = &channel->layout;
     const uint64_t *areas = (const uint64_t *)(memory + (layout->per_cpu_offsets - KERNEL_IMAGE));

@@ -67,6 +67,9 @@ const void *machine_at(struct cpu *cpu, uint64_t address);
 // False if some of it is not mapped.
 bool machine_read(struct cpu *cpu, uint64_t address, void *into, size_t size);
 
+// 0 if it is not mapped.
+uint64_t machine_word_at(struct cpu *cpu, uint64_t address);
+
 // Whether nothing but an interrupt, if that, can take the CPU from what runs on it.
 static inline bool cpu_is_reserved(const struct cpu *cpu) {
     return (*cpu->preempt_count & INT32_MAX) || !(cpu->registers->flags & INTERRUPTS_ENABLED);

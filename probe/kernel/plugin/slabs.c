@@ -11,11 +11,6 @@ enum { CACHE_SIZES = 24 };
 // The size of struct page, 0 until it is known; and the place of its cache.
 static uint64_t descriptor_size, cache_field;
 
-static uint64_t word_at(struct cpu *cpu, uint64_t address) {
-    const uint64_t *word = machine_at(cpu, address);
-    return word ? *word : 0;
-}
-
 static bool is_in_memory(uint64_t address) {
     return address - direct_map < channel->layout.memory_size && address % sizeof address == 0;
 }
@@ -24,7 +19,7 @@ static bool is_in_memory(uint64_t address) {
 static uint64_t descriptor_of_slab(struct cpu *cpu, uint64_t address, uint64_t size) {
     uint64_t page = PAGE_DESCRIPTORS + (address - direct_map) / PAGE * size;
     for (uint64_t field = 0; field < SHORTEST_DESCRIPTOR; field += sizeof field) {
-        uint64_t distance = page - (word_at(cpu, page + field) - 1);
+        uint64_t distance = page - (machine_word_at(cpu, page + field) - 1);
         if (distance && distance < MOST_PAGES_A_SLAB * size && distance % size == 0)
             return page - distance;
     }
@@ -33,14 +28,14 @@ static uint64_t descriptor_of_slab(struct cpu *cpu, uint64_t address, uint64_t s
 
 // The cache of all caches is one of its own objects, so its slab's descriptor names it.
 bool slabs_learn(struct cpu *cpu) {
-    uint64_t cache = word_at(cpu, channel->layout.cache_of_caches);
+    uint64_t cache = machine_word_at(cpu, channel->layout.cache_of_caches);
     for (uint64_t size = SHORTEST_DESCRIPTOR;
          !descriptor_size && is_in_memory(cache) && size <= LONGEST_DESCRIPTOR;
          size += sizeof size) {
         uint64_t slab = descriptor_of_slab(cpu, cache, size);
         for (uint64_t field = 0; field < size && !descriptor_size; field += sizeof field) {
             cache_field = field;
-            descriptor_size = word_at(cpu, slab + field) == cache ? size : 0;
+            descriptor_size = machine_word_at(cpu, slab + field) == cache ? size : 0;
         }
     }
     return slabs_object_size(cpu, cache);
@@ -48,7 +43,8 @@ bool slabs_learn(struct cpu *cpu) {
 
 uint32_t slabs_object_size(struct cpu *cpu, uint64_t address) {
     if (!descriptor_size || !is_in_memory(address)) return 0;
-    uint64_t cache = word_at(cpu, descriptor_of_slab(cpu, address, descriptor_size) + cache_field);
+    uint64_t cache =
+        machine_word_at(cpu, descriptor_of_slab(cpu, address, descriptor_size) + cache_field);
     struct {
         uint32_t stride, object;
     } sizes = {0, 0};

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The loop of one search: runs test cases until there is a reason to stop. */
 public final class Campaign implements AutoCloseable {
+  private static final Duration LEEWAY_OF_A_FIRST_LOOK = Duration.ofSeconds(1);
+
   private final CampaignState state;
   private final Supervisor supervisor;
   private final TestCaseRunner runner;
@@ -69,14 +71,16 @@ public final class Campaign implements AutoCloseable {
     runner.checkWith(checker);
   }
 
-  /**
-   * Makes it the search of one test among many.
-   *
-   * @param mayEndEarly whether it ends when nothing new turns up, even with budget left
-   */
-  public void joinSuite(boolean mayEndEarly) {
+  /** Makes it the search of one test among many. */
+  public void joinSuite(Membership membership) {
     isInSuite = true;
-    stopRule.endWhenQuiet(mayEndEarly);
+    stopRule.endWhenQuiet(membership.endsWhenQuiet());
+    state.jobs.shareMachine(membership.machine());
+    if (state.settings.isFirstLook()) {
+      // The other tests are still owed theirs. Its next part meets the failure again, and shrinks
+      // it.
+      state.executor.limitTime(() -> state.budget.left().plus(LEEWAY_OF_A_FIRST_LOOK));
+    }
   }
 
   /** Gives a small share of the runs to the program as it is. */
@@ -126,7 +130,9 @@ public final class Campaign implements AutoCloseable {
       state.triage.explainWeakRaces(Long.MAX_VALUE);
     }
     boolean isSpent =
-        state.stop == HuntResult.Stop.BUDGET_SPENT || state.stop == HuntResult.Stop.NOTHING_NEW;
+        state.stop == HuntResult.Stop.BUDGET_SPENT
+            || state.stop == HuntResult.Stop.NOTHING_NEW
+            || state.stop == HuntResult.Stop.EXHAUSTED;
     if (isSpent && state.budget.runsLeft(state.ownRuns()) > 0 && owesPlainRun()) {
       runPlainly();
     }

@@ -4,6 +4,7 @@ import dev.deadheat.analysis.calls.CallCoverage;
 import dev.deadheat.analysis.locks.FoundLocks;
 import dev.deadheat.analysis.races.Catalog;
 import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.RustLibrary;
 import dev.deadheat.binary.debuginfo.Symbolizer;
 import dev.deadheat.binary.x86.BranchDependence;
 import dev.deadheat.diagnosis.RunExecutor;
@@ -12,6 +13,7 @@ import dev.deadheat.diagnosis.orders.ProgramFacts;
 import dev.deadheat.diagnosis.triage.Findings;
 import dev.deadheat.diagnosis.triage.Triage;
 import dev.deadheat.model.Supervisor;
+import dev.deadheat.model.finding.CompletedOrders;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.SearchState;
 import dev.deadheat.model.plan.Plan;
@@ -21,6 +23,7 @@ import dev.deadheat.search.Search;
 import dev.deadheat.search.SharedState;
 import dev.deadheat.search.TriedOrders;
 import it.unimi.dsi.fastutil.HashCommon;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What the parts of one campaign share. The lock of {@link Jobs} guards all of it. */
@@ -69,7 +72,9 @@ final class CampaignState implements AutoCloseable {
             new TriedOrders(earlier.tried()),
             settings.shard(),
             runtime::owns);
-    known.catalog().measureRemotenessBy(jobs::remotenessOf);
+    RustLibrary rust = new RustLibrary(modules);
+    known.catalog().placeStepsBy(rust::placeOf);
+    known.catalog().measureRemotenessBy(new Remoteness(jobs, rust));
     checkpoints.campaign().calls().replay(() -> known.calls().beginRun(CallSink.NONE));
     budget = new Budget(settings);
     base = Plan.of(Policy.nonPreemptive(settings.seed()));
@@ -97,6 +102,22 @@ final class CampaignState implements AutoCloseable {
   /** Without those made before a resume. */
   long ownRuns() {
     return executor.runs() - checkpoints.earlierRuns();
+  }
+
+  /** Empty if the program does something that no run shows, or a run may have been disturbed. */
+  Optional<CompletedOrders> completedOrders() {
+    return testCases
+        .soleSearch()
+        .flatMap(search -> search.exhaustive().completed())
+        .filter(
+            _ ->
+                executor.blindSpots().isEmpty()
+                    && !jobs.wereReduced()
+                    && testCases.tolerated().isEmpty())
+        .filter(
+            _ ->
+                checkpoints.launch().client() == null
+                    && !triage.plainRuns().hasUnexplainedFailure(triage.symptoms()));
   }
 
   int raceCount() {

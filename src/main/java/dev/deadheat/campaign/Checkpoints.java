@@ -51,6 +51,10 @@ public final class Checkpoints {
     return campaign;
   }
 
+  Launch launch() {
+    return launch.get();
+  }
+
   long earlierRuns() {
     return earlier == null ? 0 : earlier.coverage().runs();
   }

@@ -20,7 +20,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class HookElision {
   /** Only a hook sees a heap fault that does not crash, so some runs keep them all. */
-  private static final int RUNS_FOR_EACH_WHOLE = 8;
+  private static final int FIRST_GAP = 8;
+
+  private static final int WIDEST_GAP = 64;
 
   record Run(Plan plan, Outcome outcome) {}
 
@@ -28,7 +30,8 @@ final class HookElision {
   private final BusySites sites;
   private @Nullable Outcome first;
   private boolean isOver;
-  private long chances;
+  private int gap = FIRST_GAP;
+  private int sinceWhole;
 
   HookElision(RunExecutor executor, BusySites sites) {
     this.executor = executor;
@@ -45,7 +48,12 @@ final class HookElision {
     if (isOver || first == null || !BusySites.matterIn(first) || mayOrderRace) {
       return Set.of();
     }
-    return ++chances % RUNS_FOR_EACH_WHOLE == 0 ? Set.of() : sites.needlessIn(plan);
+    if (++sinceWhole < gap) {
+      return sites.needlessIn(plan);
+    }
+    sinceWhole = 0;
+    gap = Math.min(2 * gap, WIDEST_GAP);
+    return Set.of();
   }
 
   /** Counts a run of the search, and gives the run that is to be judged in its place. */

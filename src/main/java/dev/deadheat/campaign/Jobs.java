@@ -19,6 +19,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -40,6 +42,7 @@ final class Jobs implements Target {
   private final Map<Thread, Target> targets = new HashMap<>();
   private final Map<String, LoadedModule> modules = new LinkedHashMap<>();
   private final Set<String> blindSpots = new LinkedHashSet<>();
+  private @Nullable ReadWriteLock machine;
   private @Nullable Thread soloThread;
   private @Nullable Throwable fault;
   private int running;
@@ -52,6 +55,11 @@ final class Jobs implements Target {
     this.twins = twins;
     targets.put(Thread.currentThread(), first);
     lock.lock();
+  }
+
+  /** With other campaigns; see {@link Membership}. */
+  void shareMachine(@Nullable ReadWriteLock shared) {
+    machine = shared;
   }
 
   /** Each job takes steps until one returns false. Returns when all have ended. */
@@ -99,6 +107,9 @@ final class Jobs implements Target {
   private void endSolo() {
     if (Thread.currentThread().equals(soloThread)) {
       soloThread = null;
+      if (machine != null) {
+        machine.writeLock().unlock();
+      }
       changed.signalAll();
     }
   }
@@ -110,7 +121,7 @@ final class Jobs implements Target {
   }
 
   boolean runSideBySide() {
-    return working > 1 && areSeveralAllowed;
+    return (working > 1 || machine != null) && areSeveralAllowed;
   }
 
   int running() {
@@ -134,11 +145,16 @@ final class Jobs implements Target {
     }
     endSolo();
     Target target = own();
+    if (working == 1) {
+      Outcome outcome = runSharing(target, plan, runOptions, sink);
+      survey(target);
+      return Optional.of(outcome);
+    }
     running++;
     lock.unlock();
     Outcome outcome = null;
     try {
-      outcome = target.run(plan, runOptions, new LockedSink(sink, lock));
+      outcome = runSharing(target, plan, runOptions, new LockedSink(sink, lock));
     } catch (BadInputException refusal) {
       // If another cause is real, the next run says so: it is made alone, on a fresh target.
       if (Shortage.behind(refusal).isPresent()) {
@@ -158,6 +174,19 @@ final class Jobs implements Target {
     return Optional.ofNullable(outcome);
   }
 
+  private Outcome runSharing(Target target, Plan plan, RunOptions runOptions, TraceSink sink) {
+    if (machine == null) {
+      return target.run(plan, runOptions, sink);
+    }
+    Lock shared = machine.readLock();
+    shared.lock();
+    try {
+      return target.run(plan, runOptions, sink);
+    } finally {
+      shared.unlock();
+    }
+  }
+
   private Target own() {
     return targets.computeIfAbsent(
         Thread.currentThread(),
@@ -168,9 +197,13 @@ final class Jobs implements Target {
   }
 
   private void beginSolo() {
+    boolean isNew = !Thread.currentThread().equals(soloThread);
     soloThread = Thread.currentThread();
     while (running > 0) {
       changed.awaitUninterruptibly();
+    }
+    if (isNew && machine != null) {
+      machine.writeLock().lock();
     }
   }
 
@@ -230,6 +263,7 @@ final class Jobs implements Target {
   /** The first target is its maker's to close. */
   @Override
   public void close() {
+    endSolo();
     lock.unlock();
     closeTwins();
   }

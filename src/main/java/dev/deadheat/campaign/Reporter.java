@@ -3,10 +3,12 @@ package dev.deadheat.campaign;
 import dev.deadheat.analysis.calls.CallGraph;
 import dev.deadheat.diagnosis.triage.Findings;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.MemoryModel;
 import dev.deadheat.model.finding.Exploration;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.Progress;
 import dev.deadheat.model.finding.Untested;
+import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.run.LoadedModule;
 import java.util.List;
 import java.util.Objects;
@@ -98,6 +100,10 @@ final class Reporter {
   /** Until the search has stopped by itself, a report says that it was interrupted. */
   HuntResult result() {
     HuntResult.Stop stop = Objects.requireNonNullElse(state.stop, HuntResult.Stop.INTERRUPTED);
+    // A last plain run may have shown what no order did.
+    if (stop == HuntResult.Stop.EXHAUSTED && state.completedOrders().isEmpty()) {
+      stop = HuntResult.Stop.NOTHING_NEW;
+    }
     Findings findings = state.findings();
     CallGraph guide = state.known.calls().guide();
     return checkpoints.joined(
@@ -112,10 +118,26 @@ final class Reporter {
                 guide.realisedCount(),
                 state.testCases.inputCount(),
                 state.testCases.branches(),
-                growth.moments()),
+                growth.moments(),
+                state.completedOrders().map(orders -> orders.within(scope())).orElse(null)),
             state.notes.all(state.executor, state.triage, state.jobs, state.settings.memoryModel()),
             List.of(),
             untested(stop).orElse(null)));
+  }
+
+  private String scope() {
+    Launch launch = checkpoints.launch();
+    boolean isSequential =
+        state.settings.memoryModel() == MemoryModel.SC
+            || state.executor.modules().stream()
+                .anyMatch(module -> module.isPatched() && module.isOwn());
+    return "with %s and %s standard input, under %s"
+        .formatted(
+            launch.command().size() > 1 ? "these arguments" : "no arguments",
+            launch.input() == null ? "no" : "this",
+            isSequential
+                ? "sequential consistency"
+                : "C++20's memory model without load buffering or early stores");
   }
 
   private Optional<Untested> untested(HuntResult.Stop stop) {

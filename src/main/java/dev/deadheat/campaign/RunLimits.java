@@ -23,7 +23,8 @@ final class RunLimits {
     Duration time = settings.time();
     Duration limit =
         Objects.requireNonNullElse(
-            settings.runLimit(), time == null ? FIRST_RUN : time.dividedBy(2));
+            settings.runLimit(),
+            time == null ? FIRST_RUN : time.dividedBy(settings.isFirstLook() ? 1 : 2));
     return new RunOptions(
         limit,
         Objects.requireNonNullElse(settings.patience(), LEAST_PATIENCE),

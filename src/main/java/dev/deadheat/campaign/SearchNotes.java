@@ -27,7 +27,7 @@ final class SearchNotes {
         && executor.modules().stream().anyMatch(module -> module.isPatched() && module.isOwn())) {
       notes.add(
           "Memory orders were not checked in prebuilt code, which does not show them. To check"
-              + " them, build with deadheat-cc.");
+              + " those of C and C++, build with deadheat-cc.");
     }
     if (jobs.wereReduced()) {
       notes.add(

@@ -55,7 +55,7 @@ public record Settings(
   }
 
   /** With another budget. */
-  public Settings within(@Nullable Long mostRuns, @Nullable Duration mostTime) {
+  public Settings within(@Nullable Long mostRuns, @Nullable Duration mostTime, int ownJobs) {
     return new Settings(
         stopsAtFirstFailure,
         strategy,
@@ -64,7 +64,7 @@ public record Settings(
         mostTime,
         patience,
         runLimit,
-        jobs,
+        ownJobs,
         shard,
         inputs,
         dictionary,
@@ -75,6 +75,11 @@ public record Settings(
 
   public boolean isPass(Outcome outcome) {
     return outcome.exitedWith(expectedStatus);
+  }
+
+  /** Whether its one run is only to show what the program is like. */
+  boolean isFirstLook() {
+    return runs != null && runs == 1;
   }
 
   public boolean isFuzzing() {

@@ -2,8 +2,10 @@ package dev.deadheat.campaign;
 
 import dev.deadheat.diagnosis.Goal;
 import dev.deadheat.diagnosis.triage.Findings;
+import dev.deadheat.model.finding.CompletedOrders;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.HuntResult;
+import dev.deadheat.search.Search;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -45,12 +47,27 @@ final class StopRule {
         && !state.hasNewConstantHeapFault()) {
       return Optional.of(HuntResult.Stop.SINGLE_THREADED);
     }
-    boolean isQuiet = state.budget.isQuiet(state.ownRuns(), left, 1);
+    // An exhaustive search that is near its end is worth waiting for.
+    left +=
+        state
+                .testCases
+                .soleSearch()
+                .filter(search -> search.exhaustive().isWithinReach())
+                .isPresent()
+            ? 1
+            : 0;
+    boolean isExhausted =
+        state.completedOrders().filter(CompletedOrders::areAll).isPresent()
+            && state.testCases.soleSearch().filter(Search::isExhausted).isPresent();
+    boolean isQuiet = isExhausted || state.budget.isQuiet(state.ownRuns(), left, 1);
     if (state.settings.stopsAtFirstFailure()
         && state.triage.caseCount() > 0
         && !state.triage.awaitsAnotherRun()
         && goal.isReached(namedFindings(), isQuiet)) {
       return Optional.of(HuntResult.Stop.FAILURE_FOUND);
+    }
+    if (isExhausted) {
+      return Optional.of(HuntResult.Stop.EXHAUSTED);
     }
     if (endsWhenQuiet && isQuiet) {
       return Optional.of(HuntResult.Stop.NOTHING_NEW);

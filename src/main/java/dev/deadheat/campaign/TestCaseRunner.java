@@ -32,6 +32,9 @@ final class TestCaseRunner {
   /** By then a race has mostly shown its harm, whose fix is also its own. */
   private static final int RUNS_BEFORE_A_FIX = 64;
 
+  /** Enough to show whether a test's threads share memory. Its search records it again. */
+  private static final Recording GLANCE = Recording.distinct(32);
+
   private final CampaignState state;
   private final Settings settings;
   private final RunExecutor executor;
@@ -50,7 +53,8 @@ final class TestCaseRunner {
     executor = state.executor;
     triage = state.triage;
     catalog = state.known.catalog();
-    recordingShare = new RecordingShare(executor.repeatsRuns());
+    recordingShare =
+        new RecordingShare(executor.repeatsRuns(), state.checkpoints.launch().client() != null);
     hookElision = new HookElision(executor, catalog.busySites());
     // Feedback needs every hook, and so do the strategies that are compared by their coverage.
     if (settings.isFuzzing() || !settings.strategy().isOwn()) {
@@ -72,8 +76,9 @@ final class TestCaseRunner {
     InputSearch inputSearch = test.inputSearch();
     Trial trial = test.trial();
     Plan plan = inputSearch.search.strategy().asRun(test.plan());
-    Recording recording = recordingOf(test, plan);
-    TraceAnalysis analysis = recording.hasSteps() ? catalog.analyse(test.plan()) : null;
+    Recording recording = isInSuite && settings.isFirstLook() ? GLANCE : recordingOf(test, plan);
+    TraceAnalysis analysis =
+        recording.hasSteps() && !plan.fixesOrder() ? catalog.analyse(test.plan()) : null;
     CallCoverage.Run calls = state.known.calls().beginRun(state.checkpoints.campaign().calls());
     TraceSink sink =
         new RunSink(
@@ -98,8 +103,14 @@ final class TestCaseRunner {
 
     HookElision.Run judged = hookElision.settle(plan, runOptions, made);
     Outcome outcome = judged.outcome();
-    recordingShare.charge(outcome.tally(), recording, analysis == null ? 0 : analysis.stepCount());
+    recordingShare.charge(
+        outcome.tally(),
+        analysis == null ? Recording.NOTHING : recording,
+        analysis == null ? 0 : analysis.stepCount());
     Discoveries discoveries = analysis == null ? Discoveries.NONE : analysis.finish().near(focus);
+    if (analysis != null) {
+      recordingShare.noteResult(discoveries.hasNews());
+    }
     List<RaceWitness> newRaces =
         outcome.witnesses().stream()
             .filter(witness -> witness.werePending() && announcedRaces.add(witness.sites()))
@@ -119,9 +130,10 @@ final class TestCaseRunner {
     boolean wasCutShort = noteEnding(outcome, !runOptions.timeLimit().equals(usualLimit));
     RunRecord runRecord =
         new RunRecord(judged.plan(), outcome, executor.runs(), hasCompany, trial != null);
-    // A test that passes with no thread can give no finding, and must cost only one run.
-    if (!(isInSuite && outcome.tally().threads() == 1 && outcome.exitedWith(0))) {
-      checkRewriting(outcome);
+    // A first look that passes with nothing to tell must cost only its one run.
+    boolean isMereLook = settings.isFirstLook() && outcome.witnesses().isEmpty();
+    if (!(isInSuite && outcome.exitedWith(0) && (isMereLook || outcome.tally().threads() == 1))) {
+      checkRewriting(outcome, isInSuite);
     }
     boolean isNewFailure = !wasCutShort && triage.examine(runRecord, inputSearch.usual);
     newRaces.forEach(race -> triage.shrinkInputOf(race, test.plan()));
@@ -140,6 +152,9 @@ final class TestCaseRunner {
   }
 
   private Recording recordingOf(TestCase test, Plan plan) {
+    if (plan.fixesOrder()) {
+      return plan.switches().isEmpty() ? Recording.everyStepFrom(0) : Recording.NOTHING;
+    }
     Set<Recording.Extra> extras = EnumSet.noneOf(Recording.Extra.class);
     Trial trial = test.trial();
     if (trial != null) {
@@ -148,9 +163,10 @@ final class TestCaseRunner {
     if (test.inputSearch().search.countsCallsOf(test.plan())) {
       extras.add(Recording.Extra.CALLS);
     }
+    boolean isNeeded =
+        test.needsRecording() || test.inputSearch().search.proofs().isSurvey(test.plan());
     Recording recording =
-        (trial == null ? recordingShare.next(test.needsRecording()) : Recording.NOTHING)
-            .with(extras);
+        (trial == null ? recordingShare.next(isNeeded) : Recording.NOTHING).with(extras);
     return recording.hasSteps() || plan.followsOrders()
         ? recording
         : recording.eliding(hookElision.sitesToElide(test.plan()));
@@ -166,12 +182,15 @@ final class TestCaseRunner {
     return timedOut && hadLessTime;
   }
 
-  private void checkRewriting(Outcome outcome) {
+  private void checkRewriting(Outcome outcome, boolean isInSuite) {
     if (!isRewritingChecked
         && executor.repeatsRuns()
         && executor.modules().stream().anyMatch(module -> module.isPatched() && module.isOwn())) {
       isRewritingChecked = true;
-      Duration limit = state.budget.within(RunLimits.ofPlainRun(executor.runOptions()));
+      Duration plain = RunLimits.ofPlainRun(executor.runOptions());
+      // The start of a test's program may have used up its share.
+      Duration limit =
+          isInSuite ? state.budget.withinOrSoonAfter(plain) : state.budget.within(plain);
       RewriteCheck.run(executor, outcome, limit).ifPresent(state.notes::add);
     }
   }

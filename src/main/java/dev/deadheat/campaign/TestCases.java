@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
@@ -84,7 +85,8 @@ final class TestCases {
             runOptions.input(),
             seed + inputSearches.size(),
             !settings.stopsAtFirstFailure(),
-            settings.memoryModel());
+            settings.memoryModel(),
+            isOfKernel);
     return new InputSearch(search, runOptions.tolerating(tolerated), base);
   }
 
@@ -120,11 +122,7 @@ final class TestCases {
       return new TestCase(inputSearch, lead, true, null);
     }
     Plan plan =
-        inputSearch
-            .search
-            .strategy()
-            .propose()
-            .orElseGet(() -> Plan.of(Policy.nonPreemptive(seed + chosen)));
+        inputSearch.search.propose().orElseGet(() -> Plan.of(Policy.nonPreemptive(seed + chosen)));
     return new TestCase(inputSearch, plan, false, null);
   }
 
@@ -157,7 +155,7 @@ final class TestCases {
     Trial trial = test.trial();
     boolean wasDirected = inputSearch.hasDirectedWork();
     inputSearch.note(test.plan(), observation.outcome(), newCallPairs);
-    inputSearch.search.strategy().learn(observation);
+    inputSearch.search.learn(observation);
     if (fuzzer == null || input == null) {
       return false;
     }
@@ -189,6 +187,11 @@ final class TestCases {
           RunLimits.first(settings).tolerating(sites).withInput(inputSearch.input());
     }
     threaded.forEach(inputSearch -> inputSearch.leads.addFirst(base));
+  }
+
+  /** That of a program with one input. */
+  Optional<Search> soleSearch() {
+    return fuzzer == null ? Optional.of(inputSearches.getFirst().search) : Optional.empty();
   }
 
   int candidatesTried() {

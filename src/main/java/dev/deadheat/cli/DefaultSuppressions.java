@@ -4,6 +4,7 @@ import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.TsanDefaults;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.os.Environment;
 import dev.deadheat.report.Suppressions;
 import dev.deadheat.report.TsanOptions;
 import dev.deadheat.runner.Target;
@@ -64,7 +65,7 @@ final class DefaultSuppressions {
             Suppressions.read(
                 TsanOptions.defaultSuppressionFile(
                         defaults.options(),
-                        Publisher.environmentOf(launch),
+                        Environment.of(launch),
                         launch.directory(),
                         Path.of(launch.command().getFirst()))
                     .stream()

@@ -42,6 +42,7 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
    * Wires a campaign, lets the caller prepare it, and runs it. It saves its own results.
    *
    * @param given null for the environment of the campaign that is resumed, or else a new one
+   * @param hasTerminal false if other campaigns go on beside it
    */
   static Hunt run(
       Launch launch,
@@ -50,6 +51,7 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
       OutFolder folder,
       CampaignFolder state,
       DefaultSuppressions defaults,
+      boolean hasTerminal,
       Consumer<Campaign> preparation) {
     VirtualEnvironment virtualEnvironment =
         given != null
@@ -58,7 +60,8 @@ record Hunt(HuntResult result, Optional<BadInputException> complaint, Optional<P
     Supervisor supervisor = Interruption.supervisor(settings.deadline());
     try (Targets targets = Targets.open(launch, virtualEnvironment, supervisor);
         DefaultSuppressions.Watch _ = defaults.watch(launch, targets.first());
-        StatusScreen status = new StatusScreen(Proc.isTerminal(2), supervisor::phase);
+        StatusScreen status =
+            new StatusScreen(hasTerminal && Proc.isTerminal(2), supervisor::phase);
         Campaign campaign =
             new Campaign(
                 targets.first(),

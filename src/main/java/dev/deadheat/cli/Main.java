@@ -38,6 +38,7 @@ public sealed class Main {
   @Command(
       subcommands = {
         HuntCommand.class,
+        TestCommand.class,
         ReproduceCommand.class,
         ReplayCommand.class,
         VerifyCommand.class,

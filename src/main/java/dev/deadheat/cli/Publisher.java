@@ -10,6 +10,7 @@ import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.HuntResult;
 import dev.deadheat.model.finding.TsanVerdict;
 import dev.deadheat.model.launch.Launch;
+import dev.deadheat.os.Environment;
 import dev.deadheat.report.Criteria;
 import dev.deadheat.report.HtmlReport;
 import dev.deadheat.report.JunitReport;
@@ -25,7 +26,6 @@ import dev.deadheat.store.ReportForm;
 import dev.deadheat.store.SavedReport;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -93,13 +93,7 @@ final class Publisher {
 
   private static Optional<Path> suppressionFile(Launch test) {
     return TsanOptions.suppressionFile(
-        environmentOf(test), test.directory(), Path.of(test.command().getFirst()));
-  }
-
-  static Map<String, String> environmentOf(Launch launch) {
-    Map<String, String> variables = new HashMap<>(System.getenv());
-    launch.test().environment().forEach(change -> change.applyTo(variables));
-    return variables;
+        Environment.of(test), test.directory(), Path.of(test.command().getFirst()));
   }
 
   private void prepare(Path workingFolder, Stream<Path> ofTsanOptions, Assessment saved) {

@@ -10,7 +10,7 @@ import dev.deadheat.replay.BuildMatch;
 import dev.deadheat.runner.process.Executable;
 import dev.deadheat.runner.process.Program;
 import dev.deadheat.runner.process.SourceBuild;
-import dev.deadheat.suite.Googletest;
+import dev.deadheat.suite.cases.Cases;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -48,7 +48,7 @@ final class Relaunch {
     // Arguments that the user types are relative to here.
     boolean keepsFolder = words.isEmpty() || (words.size() == 1 && saved.test().name() != null);
     Path directory = keepsFolder && Files.isDirectory(saved.directory()) ? saved.directory() : here;
-    return Googletest.keepingCases(saved.startedAs(command, directory));
+    return Cases.keepingCases(saved.startedAs(command, directory));
   }
 
   static BuildMatch match(Schedule schedule, Modules modules, Symbolizer symbolizer) {

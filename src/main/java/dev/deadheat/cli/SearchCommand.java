@@ -17,8 +17,8 @@ import dev.deadheat.runner.process.Program;
 import dev.deadheat.runner.process.SourceBuild;
 import dev.deadheat.store.CampaignFolder;
 import dev.deadheat.store.OutFolder;
-import dev.deadheat.suite.Googletest;
 import dev.deadheat.suite.TestList;
+import dev.deadheat.suite.cases.Cases;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -132,9 +132,10 @@ abstract class SearchCommand implements Callable<Integer> {
             isFuzzed,
             TestSetting.NONE,
             guest);
+    QuickerWay.of(launch).ifPresent(Main::warn);
     Optional<TestList> cases =
         guest == null && splitsIntoCases(launch)
-            ? Googletest.casesOf(launch, supervisor)
+            ? new Cases(supervisor).of(launch)
             : Optional.empty();
     if (cases.isPresent()) {
       Hunt hunt =
@@ -174,7 +175,7 @@ abstract class SearchCommand implements Callable<Integer> {
         .toList();
   }
 
-  /** Whether a googletest program is hunted case by case too. */
+  /** Whether the program of a test framework is hunted case by case too. */
   boolean splitsIntoCases(Launch launch) {
     return false;
   }
@@ -211,6 +212,7 @@ abstract class SearchCommand implements Callable<Integer> {
               folder,
               state,
               publisher.defaults,
+              true,
               campaign -> {
                 campaign.aimAt(goal());
                 if (checker != null) {

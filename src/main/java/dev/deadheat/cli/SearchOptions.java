@@ -45,8 +45,8 @@ final class SearchOptions {
       names = "--strategy",
       paramLabel = "NAME",
       description =
-          "mix (the default), pairs, calls or sample; or a baseline: pct, plain, delay or"
-              + " calls-insensitive.")
+          "mix (the default), pairs, calls, sample or exhaustive; or a baseline: pct, plain, delay"
+              + " or calls-insensitive.")
   Search.Name strategy = Search.Name.MIX;
 
   @Option(

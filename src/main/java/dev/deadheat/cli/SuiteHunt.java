@@ -3,6 +3,7 @@ package dev.deadheat.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.campaign.Campaign;
+import dev.deadheat.campaign.Membership;
 import dev.deadheat.campaign.Settings;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.launch.Launch;
@@ -14,19 +15,19 @@ import dev.deadheat.suite.SuiteResult;
 import dev.deadheat.suite.TestList;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** Wires the hunt of a suite. Each test is a campaign of its own, inside the suite's folder. */
-final class SuiteHunt {
+final class SuiteHunt implements Suite.Hunter {
   private final Path out;
   private final boolean resumes;
   private final DefaultSuppressions defaults;
   private final Consumer<Campaign> preparation;
-  private final Map<Path, Long> runsSoFar = new HashMap<>();
+  private final Map<Path, Long> runsSoFar = new ConcurrentHashMap<>();
 
   /** {@code preparation} is given each campaign before it runs. */
   SuiteHunt(
@@ -60,14 +61,28 @@ final class SuiteHunt {
                 finding -> requireNonNull(suite.schedules().get(finding.id())));
           };
       SuiteResult suite =
-          new Suite(tests, settings, this::hunt, Interruption.supervisor(settings.deadline()), save)
+          new Suite(tests, settings, this, Interruption.supervisor(settings.deadline()), save)
               .run();
       save.accept(suite);
       return new Hunt(suite.result(), Optional.empty(), lock.setAside());
     }
   }
 
-  private Suite.ResumedPart hunt(Launch test, Settings settings, boolean endsWhenQuiet) {
+  @Override
+  public Optional<SavedReport> earlier(Launch test) {
+    Path place = CampaignFolder.ofTest(out, String.valueOf(test.test().name()));
+    if (!resumes || !CampaignFolder.holdsCampaign(place)) {
+      return Optional.empty();
+    }
+    try (CampaignFolder _ = CampaignFolder.open(place, test, true)) {
+      SavedReport report = SavedReport.read(place);
+      runsSoFar.put(place, report.result().coverage().runs());
+      return Optional.of(report);
+    }
+  }
+
+  @Override
+  public Suite.ResumedPart hunt(Launch test, Settings settings, Membership membership) {
     String name = String.valueOf(test.test().name());
     Path place = CampaignFolder.ofTest(out, name);
     if (!Files.isDirectory(test.directory())) {
@@ -75,12 +90,8 @@ final class SuiteHunt {
           "its working folder " + test.directory() + " does not exist. Create it.");
     }
     Long ownRuns = runsSoFar.get(place);
-    boolean goesOn = ownRuns != null || (resumes && CampaignFolder.holdsCampaign(place));
-    long runsBefore =
-        ownRuns != null ? ownRuns : goesOn ? SavedReport.read(place).result().coverage().runs() : 0;
     OutFolder folder = OutFolder.open(place);
-    try (CampaignFolder state = CampaignFolder.open(place, test, goesOn)) {
-
+    try (CampaignFolder state = CampaignFolder.open(place, test, ownRuns != null)) {
       Hunt.run(
               test,
               settings,
@@ -88,7 +99,8 @@ final class SuiteHunt {
               folder,
               state,
               defaults,
-              preparation.andThen(campaign -> campaign.joinSuite(endsWhenQuiet)))
+              membership.machine() == null,
+              preparation.andThen(campaign -> campaign.joinSuite(membership)))
           .throwComplaint();
     }
     SavedReport report = SavedReport.read(place);
@@ -98,6 +110,6 @@ final class SuiteHunt {
       Main.warn(
           "%s: runs %d, findings %d".formatted(name, runs, report.result().findings().size()));
     }
-    return new Suite.ResumedPart(report, runs - runsBefore);
+    return new Suite.ResumedPart(report, runs - (ownRuns == null ? 0 : ownRuns));
   }
 }

@@ -129,6 +129,7 @@ final class VerifyCommand implements Callable<Integer> {
                   folder,
                   state,
                   new DefaultSuppressions(),
+                  true,
                   focus);
         }
       } else {

@@ -27,9 +27,19 @@ public final class Environment {
     return builder;
   }
 
+  /** The user's variables, as the launch's test changes them. */
+  public static Map<String, String> of(Launch launch) {
+    Map<String, String> variables = asUser(launch.command()).environment();
+    launch.test().environment().forEach(change -> change.applyTo(variables));
+    return variables;
+  }
+
   public static ProcessBuilder forRun(List<String> command, Launch launch, Path temporaryFolder) {
     ProcessBuilder builder = asUser(command).directory(launch.directory().toFile());
     NO_SPINNING.forEach(builder.environment()::putIfAbsent);
+    // To print a backtrace, Rust reads its debug information: a million steps that tell nothing
+    // new.
+    builder.environment().put("RUST_BACKTRACE", "0");
     builder.environment().put("TMPDIR", temporaryFolder.toString());
     launch.test().environment().forEach(change -> change.applyTo(builder.environment()));
     return builder;

@@ -137,6 +137,7 @@ final class FindingText {
                 !hasOwnSource
                     || stack.get(i).isOwnSource()
                     || stack.get(i).systemCall().isPresent()
+                    || stack.get(i).isOwnPython()
                     || (i + 1 < stack.size() && stack.get(i + 1).isOwnSource()))
         .mapToObj(stack::get)
         .toList();

@@ -2,6 +2,7 @@ package dev.deadheat.report;
 
 import dev.deadheat.model.Durations;
 import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.CompletedOrders;
 import dev.deadheat.model.finding.Exploration;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.Funnel;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The sentences on a whole search that all forms of the report share. */
@@ -31,6 +33,7 @@ final class SearchWords {
   /** The verdict, the notes and the coverage; with the papers' counts if it is verbose. */
   static List<String> paragraphs(ReportContent content, boolean isVerbose) {
     List<String> paragraphs = new ArrayList<>(List.of(verdict(content)));
+    ordersRun(content.result()).ifPresent(paragraphs::add);
     paragraphs.addAll(setAside(content));
     suite(content.result()).ifPresent(paragraphs::add);
     content.result().tests().stream()
@@ -61,6 +64,28 @@ final class SearchWords {
                     : ", but %s of %d not hunted"
                         .formatted(Text.counted(missed, "test"), result.tests().size()));
     return found + ending(result).map(why -> " " + why).orElse("");
+  }
+
+  private static Optional<String> ordersRun(HuntResult result) {
+    CompletedOrders orders = result.exploration().completed();
+    if (orders == null) {
+      return Optional.empty();
+    }
+    Integer bound = orders.preemptions();
+    String code =
+        result.coverage().modules().stream()
+            .filter(LoadedModule::isInstrumented)
+            .map(LoadedModule::fileName)
+            .collect(Collectors.joining(", "));
+    return Optional.of(
+        "%s %s %s%s run, %s, in the code of %s."
+            .formatted(
+                bound == null ? "The search is exhausted: all" : "All",
+                Text.counted(orders.count(), "order"),
+                bound == null ? "" : "with at most " + Text.counted(bound, "preemption") + " ",
+                orders.count() == 1 ? "was" : "were",
+                orders.scope(),
+                code));
   }
 
   /** Why the search ended, where the reader must know. */
@@ -214,7 +239,8 @@ final class SearchWords {
           "Inputs: %s kept, which take %s branches."
               .formatted(Text.number(exploration.inputs()), Text.number(exploration.branches())));
     }
-    if (coverage.candidatesTried() + coverage.candidatesLeft() > 0) {
+    if (coverage.candidatesTried() + coverage.candidatesLeft() > 0
+        && result.stop() != HuntResult.Stop.EXHAUSTED) {
       lines.add(
           "Candidates: %d tried, %d left."
               .formatted(coverage.candidatesTried(), coverage.candidatesLeft()));

@@ -34,7 +34,8 @@ record StepView(
   }
 
   private static Call call(Frame frame, ReportContent content) {
-    boolean isOwn = frame.isOwnSource() || (frame.file() == null && !frame.isPrebuilt());
+    boolean isOwn =
+        frame.isOwnSource() || frame.isOwnPython() || (frame.file() == null && !frame.isPrebuilt());
     return new Call(frame.shortName(), frame.function(), content.placeOf(frame), isOwn);
   }
 

@@ -80,10 +80,7 @@ final class AddressReuse implements Strategy {
     search.learn(observation);
     Outcome outcome = observation.outcome();
     Failure failure = outcome.failure();
-    hasSeenHeapFault |=
-        failure != null
-            && (failure.kind() == Failure.Kind.USE_AFTER_FREE
-                || failure.kind() == Failure.Kind.DOUBLE_FREE);
+    hasSeenHeapFault |= failure != null && failure.isOnFreedMemory();
     if (outcome.ending() != Outcome.Ending.EXITED) {
       return;
     }

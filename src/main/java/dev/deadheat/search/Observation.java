@@ -22,6 +22,16 @@ public record Observation(
     LongList newCallPairs,
     boolean isNewFailure) {
 
+  public boolean hasNewState() {
+    return outcome.search().rareVisits().stream()
+        .anyMatch(visit -> visit.count() == 1 || visit.isSuspect());
+  }
+
+  /** The same, as if another plan had led to it. */
+  Observation of(Plan other) {
+    return new Observation(other, outcome, discoveries, newRaces, newCallPairs, isNewFailure);
+  }
+
   /** Call pairs do not count: a large program gives new ones for days. */
   public boolean hasNews() {
     return isNewFailure || !newRaces.isEmpty() || discoveries.hasNews();

@@ -5,15 +5,20 @@ import dev.deadheat.analysis.orders.WeakTries;
 import dev.deadheat.analysis.races.Catalog;
 import dev.deadheat.model.Labelled;
 import dev.deadheat.model.MemoryModel;
+import dev.deadheat.model.finding.CompletedOrders;
 import dev.deadheat.model.plan.CallControl;
 import dev.deadheat.model.plan.Plan;
+import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.run.Input;
 import dev.deadheat.search.calls.CallSearch;
 import dev.deadheat.search.calls.CheckedCallSearch;
 import dev.deadheat.search.calls.WhileCovering;
+import dev.deadheat.search.exhaustive.ExhaustiveSearch;
+import dev.deadheat.search.pairs.BatchedProofs;
 import dev.deadheat.search.pairs.BothOrders;
 import dev.deadheat.search.pairs.PairSearch;
 import dev.deadheat.search.pairs.UnmetPairs;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +27,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pairs counts the candidates tried and left; none, unless it is part of the strategy
  */
-public record Search(Name name, WeakSearch strategy, PairSearch pairs) {
+public record Search(
+    Name name,
+    WeakSearch strategy,
+    PairSearch pairs,
+    BatchedProofs proofs,
+    ExhaustiveSearch exhaustive) {
   public enum Name implements Labelled {
     MIX,
     PAIRS,
@@ -31,7 +41,9 @@ public record Search(Name name, WeakSearch strategy, PairSearch pairs) {
     PCT,
     PLAIN,
     DELAY,
-    CALLS_INSENSITIVE;
+    CALLS_INSENSITIVE,
+    /** The mix, once the exhaustive search has had all the runs that it wants. */
+    EXHAUSTIVE;
 
     @Override
     public String toString() {
@@ -40,7 +52,11 @@ public record Search(Name name, WeakSearch strategy, PairSearch pairs) {
 
     /** Whether it is Deadheat's own, and so may save runs or add to them as it likes. */
     public boolean isOwn() {
-      return this == MIX || this == PAIRS || this == SAMPLE;
+      return isMix() || this == PAIRS || this == SAMPLE;
+    }
+
+    private boolean isMix() {
+      return this == MIX || this == EXHAUSTIVE;
     }
 
     private boolean hasChecker() {
@@ -57,19 +73,26 @@ public record Search(Name name, WeakSearch strategy, PairSearch pairs) {
       @Nullable Input input,
       long seed,
       boolean runsBothOrders,
-      MemoryModel model) {
+      MemoryModel model,
+      boolean isOfKernel) {
     SplittableRandom random = new SplittableRandom(seed);
     Catalog catalog = known.catalog();
     CallGraph graph = known.calls().guide();
     PairSearch pairs = new PairSearch(known, input, name.hasChecker(), random.split());
+    BatchedProofs proofs = new BatchedProofs(catalog);
     Strategy strategy =
         switch (name) {
-          case MIX -> {
+          case MIX, EXHAUSTIVE -> {
             Strategy directed = new UnmetPairs(pairs, catalog, new SplittableRandom(~seed));
             Strategy calls =
                 new CallSearch(graph, CallControl.Kind.HELD, new SplittableRandom(-seed));
-            yield new Mix()
-                .add(directed, HEAD_START_OF_PAIRS)
+            Mix mix = new Mix();
+            // A kernel's runs do not repeat, and each hold in it may cost real time.
+            if (!isOfKernel) {
+              mix.addLate(proofs, HEAD_START_OF_PAIRS)
+                  .addLate(new StateSearch(catalog, new SplittableRandom(seed + 3)), 0);
+            }
+            yield mix.add(directed, HEAD_START_OF_PAIRS)
                 .add(Sampling.mixed(catalog, random), 0)
                 .add(new WhileCovering(calls), 0);
           }
@@ -93,7 +116,31 @@ public record Search(Name name, WeakSearch strategy, PairSearch pairs) {
             runsBothOrders ? new BothOrders(checked) : checked,
             isWeak,
             new WeakTries(known.isOfRuntime(), new SplittableRandom(seed + 1)));
-    return new Search(name, weak, pairs);
+    ExhaustiveSearch exhaustive =
+        new ExhaustiveSearch(catalog, isWeak, pairs::hasTriesLeft, name == Name.EXHAUSTIVE);
+    if (!name.isMix() || input != null || isOfKernel) {
+      exhaustive.end();
+    }
+    return new Search(name, weak, pairs, proofs, exhaustive);
+  }
+
+  public Optional<Plan> propose() {
+    return exhaustive.propose().or(strategy::propose);
+  }
+
+  public void learn(Observation observation) {
+    exhaustive.learn(observation);
+    // No hold can be added to a plan that fixes its own order.
+    strategy.learn(
+        observation.plan().policy().kind() == Policy.Kind.SYSTEMATIC
+            ? observation.of(Plan.of(Policy.nonPreemptive(0)))
+            : observation);
+  }
+
+  /** Whether all orders have been run, and each race has had its tries for harm. */
+  public boolean isExhausted() {
+    return exhaustive.completed().filter(CompletedOrders::areAll).isPresent()
+        && !pairs.hasTriesLeft();
   }
 
   public int candidatesTried() {
@@ -106,6 +153,6 @@ public record Search(Name name, WeakSearch strategy, PairSearch pairs) {
 
   /** Where a strategy runs alone, the runs that only prove races add nothing to its coverage. */
   public boolean countsCallsOf(Plan plan) {
-    return name == Name.MIX || name == Name.PAIRS || plan.chains().isEmpty();
+    return name.isMix() || name == Name.PAIRS || plan.chains().isEmpty();
   }
 }

@@ -1,6 +1,7 @@
 package dev.deadheat.store;
 
 import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.CompletedOrders;
 import dev.deadheat.model.finding.Exploration;
 import dev.deadheat.model.finding.FailOn;
 import dev.deadheat.model.finding.Finding;
@@ -40,6 +41,7 @@ public final class Merging {
           HuntResult.Stop.BUDGET_SPENT,
           HuntResult.Stop.FAILURE_FOUND,
           HuntResult.Stop.NOTHING_NEW,
+          HuntResult.Stop.EXHAUSTED,
           HuntResult.Stop.LEFTOVER_STATE,
           HuntResult.Stop.SINGLE_THREADED);
 
@@ -229,7 +231,14 @@ public final class Merging {
         largest(all, Exploration::branches),
         Collections.max(results, Comparator.comparingInt(result -> result.funnel().callPairs()))
             .exploration()
-            .growth());
+            .growth(),
+        all.stream()
+            .flatMap(each -> Stream.ofNullable(each.completed()))
+            .max(
+                Comparator.comparing(
+                    CompletedOrders::preemptions,
+                    Comparator.nullsLast(Comparator.<Integer>naturalOrder())))
+            .orElse(null));
   }
 
   /** Each note once. Those that differ only in a closing count become one, with the sum. */

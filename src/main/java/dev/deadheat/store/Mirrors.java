@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import dev.deadheat.model.finding.Activity;
 import dev.deadheat.model.finding.Actor;
 import dev.deadheat.model.finding.CheckerReport;
+import dev.deadheat.model.finding.CompletedOrders;
 import dev.deadheat.model.finding.Exploration;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.Frame;
@@ -15,8 +16,7 @@ import dev.deadheat.model.identity.Identity;
 import dev.deadheat.model.identity.Place;
 import dev.deadheat.model.identity.RaceIdentity;
 import dev.deadheat.model.launch.Guest;
-import dev.deadheat.model.launch.TestSetting;
-import dev.deadheat.model.launch.VariableChange;
+import dev.deadheat.model.launch.PassRule;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.CallControl;
@@ -69,10 +69,13 @@ final class Mirrors {
   @JsonPropertyOrder({"kernel", "disk"})
   record GuestJson(Path kernel, List<String> trace, @Nullable String disk) {}
 
-  @Of(TestSetting.Fixture.class)
-  @JsonPropertyOrder({"name", "directory"})
-  record FixtureJson(
-      String name, List<String> command, Path directory, List<VariableChange> environment) {}
+  @Of(PassRule.class)
+  record PassRuleJson(
+      @Defaulted boolean willFail,
+      @Nullable Integer skipStatus,
+      List<String> passPatterns,
+      List<String> failPatterns,
+      List<String> skipPatterns) {}
 
   @Of(Anchor.Line.class)
   record LineJson(
@@ -164,6 +167,9 @@ final class Mirrors {
       Json.check(sides.size() == 2, "a race does not have two \"sides\"");
     }
   }
+
+  @Of(CompletedOrders.class)
+  record OrdersRunJson(long count, @Omissible @Nullable Integer preemptions, String scope) {}
 
   // In checker.json.
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.deadheat.model.finding.Assessment;
+import dev.deadheat.model.finding.CompletedOrders;
 import dev.deadheat.model.finding.Exploration;
 import dev.deadheat.model.finding.FailOn;
 import dev.deadheat.model.finding.Finding;
@@ -43,6 +44,7 @@ record ReportJson(
     StatsJson stats,
     @Defaulted List<LoadedModule> modules,
     @Omissible @Nullable Untested untested,
+    @Omissible @Nullable CompletedOrders ordersRun,
     List<String> notes,
     List<FindingJson> findings,
     List<FindingJson> timingAssumptions,
@@ -120,7 +122,7 @@ record ReportJson(
     }
 
     Exploration toExploration(List<Exploration.Moment> growth) {
-      return new Exploration(generatedCallPairs, realisedCallPairs, inputs, branches, growth);
+      return new Exploration(generatedCallPairs, realisedCallPairs, inputs, branches, growth, null);
     }
   }
 
@@ -171,6 +173,7 @@ record ReportJson(
         StatsJson.of(result, assessment == null ? null : suppressed.size()),
         result.coverage().modules(),
         result.untested(),
+        result.exploration().completed(),
         result.notes(),
         result.findings().stream().filter(isHidden.negate()).map(entry).toList(),
         result.timingAssumptions().stream().filter(isHidden.negate()).map(entry).toList(),
@@ -203,7 +206,7 @@ record ReportJson(
             map(timingAssumptions, finding), hidden.stream().filter(Finding::isTimingAssumption)),
         stats.toFunnel(),
         stats.toCoverage(modules),
-        stats.toExploration(growth),
+        stats.toExploration(growth).having(ordersRun),
         notes,
         tests,
         untested);

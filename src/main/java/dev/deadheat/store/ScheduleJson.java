@@ -9,9 +9,7 @@ import dev.deadheat.model.finding.Schedule;
 import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.launch.Guest;
 import dev.deadheat.model.launch.Launch;
-import dev.deadheat.model.launch.PassRule;
 import dev.deadheat.model.launch.TestSetting;
-import dev.deadheat.model.launch.VariableChange;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.Anchor;
 import dev.deadheat.model.plan.Pace;
@@ -79,42 +77,6 @@ record ScheduleJson(
   record CmakeJson(Path build, String source) {}
 
   record SymptomJson(Effect effect, @Hex long detail, List<Site> sites) {}
-
-  /** What a suite adds to a launch. */
-  record TestSettingJson(
-      @Nullable String name,
-      List<VariableChange> environment,
-      @Defaulted boolean willFail,
-      @Nullable Integer skipStatus,
-      List<String> passPatterns,
-      List<String> failPatterns,
-      List<String> skipPatterns,
-      List<TestSetting.Fixture> setUp,
-      List<TestSetting.Fixture> cleanUp) {
-
-    static TestSettingJson of(TestSetting test) {
-      PassRule rule = test.passRule();
-      return new TestSettingJson(
-          test.name(),
-          test.environment(),
-          rule.isInverted(),
-          rule.skipStatus(),
-          rule.required(),
-          rule.forbidden(),
-          rule.skipping(),
-          test.setUp(),
-          test.cleanUp());
-    }
-
-    TestSetting toModel() {
-      return new TestSetting(
-          name,
-          environment,
-          new PassRule(willFail, skipStatus, passPatterns, failPatterns, skipPatterns),
-          setUp,
-          cleanUp);
-    }
-  }
 
   /** A site in words of the source. */
   record AnchorJson(

@@ -4,7 +4,9 @@ import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Deadline;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.launch.TestSetting;
+import dev.deadheat.model.run.Signals;
 import dev.deadheat.os.Subprocess;
+import dev.deadheat.runner.process.PassCheck;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -48,14 +50,17 @@ public final class Fixtures implements AutoCloseable {
 
   private Optional<BadInputException> setUp(TestSetting.Fixture fixture) {
     Subprocess ended = run(fixture, supervisor::mustStop);
-    if (ended.status() == 0) {
+    boolean hasExited = Signals.ofStatus(ended.status()).isEmpty() && !fixture.command().isEmpty();
+    if (hasExited
+        && new PassCheck(fixture.passRule()).status(ended.status(), ended.out() + ended.err())
+            == 0) {
       return Optional.empty();
     }
     return Optional.of(
         supervisor.mustStopSoon()
             ? supervisor.stoppedIn("the fixture " + fixture.name())
             : new BadInputException(
-                "the fixture %s ended with status %d. See that it passes under ctest.\n%s"
+                "the fixture %s failed, with status %d. See that it passes under ctest.\n%s"
                     .formatted(fixture.name(), ended.status(), ended.lastWords())
                     .strip()));
   }

@@ -3,8 +3,8 @@ package dev.deadheat.suite;
 import static java.util.Objects.requireNonNull;
 
 import dev.deadheat.model.BadInputException;
-import dev.deadheat.model.Durations;
 import dev.deadheat.model.finding.Activity;
+import dev.deadheat.model.finding.CompletedOrders;
 import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Finding;
 import dev.deadheat.model.finding.HuntResult;
@@ -56,7 +56,7 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
         List<Finding> findings = claims.newAmong(own.findings(), name, report, ids);
         List<Finding> timing = claims.newAmong(own.timingAssumptions(), name, report, ids);
         results.add(own.with(findings, timing, List.of()));
-        for (String note : notesOf(own)) {
+        for (String note : notesOf(own, test.isOpen())) {
           testsOfNote.computeIfAbsent(note, _ -> new ArrayList<>()).add(name);
         }
       }
@@ -69,32 +69,68 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
     HuntResult merged = Merging.of(results);
     Set<String> kept = merged.everyFinding().stream().map(Finding::id).collect(Collectors.toSet());
     HuntResult.Coverage sum = merged.coverage();
+    // A framework's own threads do not count.
+    int threads =
+        tests.stream().allMatch(test -> test.state() == HuntedTest.State.NO_THREADS)
+            ? 1
+            : sum.mostThreads();
+    CompletedOrders orders = ordersOfAll(progresses);
     return new SuiteResult(
         new HuntResult(
-            stop == HuntResult.Stop.NOTHING_NEW && sum.mostThreads() <= 1
-                ? HuntResult.Stop.SINGLE_THREADED
-                : stop,
+            orders != null
+                ? HuntResult.Stop.EXHAUSTED
+                : stop == HuntResult.Stop.NOTHING_NEW && threads <= 1
+                    ? HuntResult.Stop.SINGLE_THREADED
+                    : stop,
             merged.findings(),
             merged.timingAssumptions(),
             merged.funnel(),
             new HuntResult.Coverage(
                 sum.runs(),
                 sum.completeRuns(),
-                Durations.max(elapsed, sum.elapsed()),
-                sum.mostThreads(),
+                elapsed,
+                threads,
                 results.stream().mapToInt(each -> each.coverage().candidatesTried()).sum(),
                 results.stream().mapToInt(each -> each.coverage().candidatesLeft()).sum(),
                 sum.racesProved(),
                 sum.modules()),
-            merged.exploration(),
+            merged.exploration().having(orders),
             testsOfNote.entrySet().stream()
-                .map(note -> named(note.getValue()) + ": " + note.getKey())
+                .map(
+                    note ->
+                        (note.getValue().size() == results.size() && results.size() > 1
+                                ? ""
+                                : named(note.getValue()) + ": ")
+                            + note.getKey())
                 .toList(),
             tests.stream()
                 .map(test -> test.showing(test.findings().stream().filter(kept::contains).toList()))
                 .toList(),
             untested(progresses, tests)),
         claims.schedules);
+  }
+
+  /** Null unless each test with threads is exhausted, and none was missed. */
+  private static @Nullable CompletedOrders ordersOfAll(List<TestProgress> progresses) {
+    List<TestProgress> threaded =
+        progresses.stream()
+            .filter(test -> test.summary().state() != HuntedTest.State.NO_THREADS)
+            .toList();
+    List<CompletedOrders> all =
+        threaded.stream()
+            .filter(TestProgress::isExhausted)
+            .flatMap(test -> test.report().stream())
+            .flatMap(report -> Stream.ofNullable(report.result().exploration().completed()))
+            .toList();
+    return all.isEmpty() || all.size() < threaded.size()
+        ? null
+        : new CompletedOrders(
+            all.stream().mapToLong(CompletedOrders::count).sum(),
+            null,
+            all.stream()
+                .map(CompletedOrders::scope)
+                .distinct()
+                .collect(Collectors.joining(", or ")));
   }
 
   /** Only if no test was hunted. One that passed without threads is the least likely cause. */
@@ -111,7 +147,7 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
         .orElse(null);
   }
 
-  static BadInputException noneHunted(List<HuntedTest> tests) {
+  public static BadInputException noneHunted(List<HuntedTest> tests) {
     return new BadInputException(
         tests.stream()
             .sorted(Comparator.comparing(HuntedTest::state).reversed())
@@ -120,9 +156,9 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
             .collect(Collectors.joining("\n", "no test could be hunted.\n", "")));
   }
 
-  private static List<String> notesOf(HuntResult own) {
+  private static List<String> notesOf(HuntResult own, boolean isOpen) {
     List<String> notes = new ArrayList<>(own.notes());
-    if (own.coverage().runs() == 1 && own.coverage().mostThreads() > 1) {
+    if (own.coverage().runs() == 1 && own.coverage().mostThreads() > 1 && isOpen) {
       notes.add("It got only its first run. Give a larger budget, or choose fewer tests.");
     }
     return notes;
@@ -141,6 +177,11 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
   private static final class Claims {
     private record Origin(Effect effect, Set<String> files) {}
 
+    private record Claim(String id, int list) {}
+
+    /** A case that fails alone fails in its whole too, perhaps in another order. */
+    private final Map<@Nullable String, Claim> expectations = new HashMap<>();
+
     private final SharedIds<Origin> shared = new SharedIds<>(Origin::equals);
     private final Map<String, Schedule> schedules = new HashMap<>();
     private final Set<String> unsure = new HashSet<>();
@@ -153,8 +194,20 @@ public record SuiteResult(HuntResult result, Map<String, Schedule> schedules) {
       lists++;
       for (Finding finding : findings) {
         Schedule schedule = requireNonNull(report.schedules().get(finding.id()));
+        TestPlace place = finding.test();
+        TestPlace.Expectation failed =
+            finding.effect() == Effect.EXIT_STATUS ? place.expectation() : null;
+        String key =
+            failed == null ? null : place.testCase() + "\n" + failed.file() + ":" + failed.line();
+        Claim earlier = expectations.get(key);
         String id =
-            shared.of(finding, lists, new Origin(finding.effect(), filesOf(finding, schedule)));
+            earlier != null && earlier.list() != lists
+                ? earlier.id()
+                : shared.of(
+                    finding, lists, new Origin(finding.effect(), filesOf(finding, schedule)));
+        if (key != null && !finding.isTimingAssumption() && place.testCase() != null) {
+          expectations.putIfAbsent(key, new Claim(id, lists));
+        }
         ids.add(id);
         if (!schedules.containsKey(id) || (!finding.isUnsure() && unsure.remove(id))) {
           schedules.put(id, schedule);

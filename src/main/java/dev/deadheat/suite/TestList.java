@@ -17,10 +17,13 @@ public record TestList(List<Member> members, List<HuntedTest> others) {
    *
    * @param isAdded whether it is Deadheat's own idea, and no command that the user has given
    * @param whole the name of the test that it is one case of
+   * @param runsAlone whether its runner keeps other tests from running beside it
+   * @param baseThreads how many threads it has if it starts none itself
    */
-  public record Member(Launch launch, boolean isAdded, @Nullable String whole) {
-    static Member given(Launch launch) {
-      return new Member(launch, false, null);
+  public record Member(
+      Launch launch, boolean isAdded, @Nullable String whole, boolean runsAlone, int baseThreads) {
+    public static Member given(Launch launch, boolean runsAlone) {
+      return new Member(launch, false, null, runsAlone, 1);
     }
 
     public String name() {
@@ -29,11 +32,12 @@ public record TestList(List<Member> members, List<HuntedTest> others) {
   }
 
   public static TestList of(List<Launch> launches) {
-    return new TestList(launches.stream().map(Member::given).toList(), List.of());
+    return new TestList(
+        launches.stream().map(test -> Member.given(test, false)).toList(), List.of());
   }
 
   /** Counts a use of the name, and numbers each after the first. */
-  static String numbered(String name, Map<String, Integer> uses) {
+  public static String numbered(String name, Map<String, Integer> uses) {
     int use = uses.merge(name, 1, Integer::sum);
     return use == 1 ? name : name + " (" + use + ")";
   }

@@ -16,23 +16,59 @@ import org.jspecify.annotations.Nullable;
 final class TestProgress {
   final TestList.Member member;
 
+  private final boolean hasCases;
   private @Nullable SavedReport report;
   private @Nullable HuntedTest refusal;
   private int parts;
+  private boolean isRecalled;
+  private boolean mayHaveClashed;
 
   /** Of its first part, which is one run unless that failed. */
   private Duration runTime = Duration.ZERO;
 
-  TestProgress(TestList.Member member) {
+  TestProgress(TestList.Member member, boolean hasCases) {
+    this.hasCases = hasCases;
     this.member = member;
   }
 
-  void note(Suite.ResumedPart part) {
-    report = part.report();
-    if (parts++ == 0) {
-      HuntResult.Coverage coverage = report.result().coverage();
+  /** {@code hadCompany} says that other tests ran beside it. */
+  void note(SavedReport latest, boolean hadCompany) {
+    if (report == null) {
+      HuntResult.Coverage coverage = latest.result().coverage();
       runTime = coverage.elapsed().dividedBy(Math.max(1, coverage.runs()));
     }
+    report = latest;
+    parts++;
+    mayHaveClashed |=
+        parts == 1 && hadCompany && isMissed(latest.result()) && hasEnded(latest.result());
+  }
+
+  /** From the hunt that is resumed. */
+  void recall(SavedReport earlier) {
+    note(earlier, false);
+    isRecalled = true;
+  }
+
+  /** A test that has failed beside others may share a port or a file with them. */
+  boolean runsAlone() {
+    return member.runsAlone() || mayHaveClashed;
+  }
+
+  /** Whether its threads have shown anything to order, which no smaller test shows too. */
+  boolean isFavoured() {
+    return !hasCases
+        && report != null
+        && report.result().coverage().candidatesTried()
+                + report.result().coverage().candidatesLeft()
+            > 0;
+  }
+
+  long runs() {
+    return report == null ? 0 : report.result().coverage().runs();
+  }
+
+  private boolean hasThreads(HuntResult result) {
+    return result.coverage().mostThreads() > member.baseThreads();
   }
 
   void refuse(HuntedTest.State state, String remark) {
@@ -71,8 +107,13 @@ final class TestProgress {
     return refusal == null
         && report != null
         && report.result().stop() != HuntResult.Stop.LEFTOVER_STATE
-        && (report.result().coverage().mostThreads() > 1
-            || (parts == 1 && !hasEnded(report.result())));
+        && !isExhausted()
+        && (hasThreads(report.result())
+            || (parts == 1 && (mayHaveClashed || !hasEnded(report.result()))));
+  }
+
+  boolean isExhausted() {
+    return report != null && report.result().stop() == HuntResult.Stop.EXHAUSTED;
   }
 
   boolean isUntried() {
@@ -82,17 +123,27 @@ final class TestProgress {
   /** Whether it has yet to be searched until nothing new turns up. */
   boolean wantsMore() {
     return isUntried()
-        || (isOpen() && requireNonNull(report).result().stop() == HuntResult.Stop.BUDGET_SPENT);
+        || (isOpen()
+            && ((isRecalled && parts == 1)
+                || requireNonNull(report).result().stop() == HuntResult.Stop.BUDGET_SPENT));
   }
 
   boolean hasEndedWithoutThreads() {
     return report != null
-        && report.result().coverage().mostThreads() == 1
+        && !hasThreads(report.result())
         && report.result().coverage().completeRuns() > 0;
   }
 
   private static boolean hasEnded(HuntResult result) {
     return result.coverage().completeRuns() > 0 || !result.findings().isEmpty();
+  }
+
+  /** A test that passes with no thread has had all that a hunt can give it. */
+  private static boolean isMissed(HuntResult result) {
+    Untested untested = result.untested();
+    return untested != null
+        && untested.cause() != Untested.Cause.NO_THREAD
+        && result.findings().stream().allMatch(finding -> finding.harm() == null);
   }
 
   HuntedTest summary() {
@@ -102,24 +153,19 @@ final class TestProgress {
           : HuntedTest.without(
               member.name(),
               HuntedTest.State.NOT_HUNTED,
-              "the hunt ended before its turn. Give a larger budget, or choose fewer tests.");
+              "the hunt ended before its turn. Give a larger budget, or go on with --resume.");
     }
     HuntResult.Coverage coverage = report.result().coverage();
     Untested untested = report.result().untested();
-    // A test that passes with no thread has had all that a hunt can give it.
-    boolean isMissed =
-        untested != null
-            && untested.cause() != Untested.Cause.NO_THREAD
-            && report.result().findings().stream().allMatch(finding -> finding.harm() == null);
+    boolean hasThreads = hasThreads(report.result());
     HuntedTest.State state =
-        isMissed || (coverage.mostThreads() <= 1 && !hasEnded(report.result()))
+        isMissed(report.result()) || (!hasThreads && !hasEnded(report.result()))
             ? HuntedTest.State.NOT_HUNTED
-            : coverage.mostThreads() > 1 ? HuntedTest.State.HUNTED : HuntedTest.State.NO_THREADS;
+            : hasThreads ? HuntedTest.State.HUNTED : HuntedTest.State.NO_THREADS;
     String remark =
         state != HuntedTest.State.NOT_HUNTED
             ? refusal == null ? "" : refusal.remark()
-            : untested == null
-                    || (untested.cause() == Untested.Cause.NO_END && coverage.mostThreads() <= 1)
+            : untested == null || (untested.cause() == Untested.Cause.NO_END && !hasThreads)
                 ? "it was stopped before it had ended or started a thread. Raise --time or"
                     + " --run-limit."
                 : untested.message();

@@ -1,4 +1,4 @@
-/** Test suites: what CTest and googletest list, and one hunt of all their tests. */
+/** Test suites: one hunt of all their tests. */
 @NullMarked
 package dev.deadheat.suite;
 

@@ -126,7 +126,14 @@ class KillsTest {
     ProcessBuilder builder =
         new ProcessBuilder(
                 Stream.concat(
-                        Stream.of(Shell.DEADHEAT, "hunt", "--out", "out", "--time", "5m"),
+                        Stream.of(
+                            Shell.DEADHEAT,
+                            "hunt",
+                            "--out",
+                            "out",
+                            "--time",
+                            "5m",
+                            "--strategy=pairs"),
                         Stream.of(words))
                     .map(Object::toString)
                     .toList())

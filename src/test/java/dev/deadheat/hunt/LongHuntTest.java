@@ -23,7 +23,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LongHuntTest {
-  private static final String RACY = Snippets.RACE + "int main(void) { race(); }";
+  /** The nap keeps its hunts from ending exhausted. */
+  private static final String RACY =
+      Snippets.RACE + "void nap(void) { usleep(1); }\nint main(void) { race(); both(nap, nap); }";
 
   /** Starts a hunt, and waits until its report has a crash. $hunt is its process. */
   private static final String STARTED =
@@ -164,8 +166,10 @@ class LongHuntTest {
 
   @Test
   void jobsFindWhatOneFindsAndKeepToTheBudget() {
-    Snippets.build(shell, RACY);
-    Hunt hunt = Hunt.run(shell, "hunt", "--jobs", 3, "--runs", 600, "./program").expect(66);
+    Snippets.build(shell, Snippets.RACE + "int main(void) { race(); }");
+    Hunt hunt =
+        Hunt.run(shell, "hunt", "--jobs", 3, "--runs", 600, "--strategy=pairs", "./program")
+            .expect(66);
     assertThat(hunt.effects()).containsExactly("crash");
     assertThat(hunt.stat("runs")).isEqualTo(600);
     assertThat(hunt.report().required("notes")).isEmpty();

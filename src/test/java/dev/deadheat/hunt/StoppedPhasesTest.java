@@ -72,7 +72,8 @@ class StoppedPhasesTest {
   void theDeadlineEndsAFixtureAndACleanUpThatOutlastsItsGrace() throws Exception {
     Supervisor late = new Supervisor(() -> false, Deadline.after(Duration.ofMinutes(-1)));
     TestSetting.Fixture fixture =
-        new TestSetting.Fixture("slow", List.of(endless.toString()), folder, List.of());
+        new TestSetting.Fixture(
+            "slow", List.of(endless.toString()), folder, List.of(), PassRule.PLAIN);
     try (Fixtures fixtures = new Fixtures(late)) {
       TestSetting test =
           new TestSetting("test", List.of(), PassRule.PLAIN, List.of(fixture), List.of(fixture));

@@ -119,8 +119,8 @@ class UnrulyProgramsTest {
                 """);
     // With job control the hunt has a process group of its own, as on a terminal.
     String script =
-        "set -m; \"$0\" hunt --out out --time 1h --run-limit 1h \"$1\" & until [ -e ready ]; do"
-            + " sleep 0.05; done; kill -INT -- -$!; wait $!";
+        "set -m; \"$0\" hunt --out out --time 1h --run-limit 1h --strategy pairs \"$1\" &"
+            + " until [ -e ready ]; do sleep 0.05; done; kill -INT -- -$!; wait $!";
     Hunt hunt =
         new Hunt(
                 shell,

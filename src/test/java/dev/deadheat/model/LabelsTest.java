@@ -39,15 +39,18 @@ class LabelsTest {
           entry(HuntedTest.State.class, "hunted no-threads left-out not-hunted"),
           entry(
               HuntResult.Stop.class,
-              "budget-spent nothing-new failure-found single-threaded leftover-state interrupted"),
+              "budget-spent nothing-new failure-found single-threaded leftover-state interrupted"
+                  + " exhausted"),
           entry(LockKind.class, "test-and-set counting ticket queue"),
           entry(MemoryModel.class, "c11 sc"),
           entry(Atomic.Kind.class, "load store update compare-and-swap fence"),
           entry(WeakOrder.Strength.class, "relaxed acquire release acq_rel seq_cst weak strong"),
           entry(Point.Flag.class, "EVERY MEET AT_ONCE LAST"),
-          entry(Policy.Kind.class, "FREE CALM PARTIAL_ORDER WALK PRIORITY"),
+          entry(Policy.Kind.class, "FREE CALM PARTIAL_ORDER WALK PRIORITY BURSTS SYSTEMATIC"),
           entry(Race.Doubt.class, "atomics runtime-state"),
-          entry(Search.Name.class, "mix pairs calls sample pct plain delay calls-insensitive"),
+          entry(
+              Search.Name.class,
+              "mix pairs calls sample pct plain delay calls-insensitive exhaustive"),
           entry(Story.Caveat.class, "not-isolated in-context cut-short unrepeatable"),
           entry(TsanVerdict.Fate.class, "harmful no-harm-seen not-met"),
           entry(Untested.Cause.class, "no-thread no-end unexpected-status unjudged-hang"),

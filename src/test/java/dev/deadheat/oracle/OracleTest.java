@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.deadheat.testing.Hunt;
 import dev.deadheat.testing.Shell;
-import dev.deadheat.testing.Toolchain;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -44,29 +43,16 @@ class OracleTest {
     return Survey.numbers(PROGRAMS);
   }
 
-  /**
-   * The number also chooses the build, so that any eight programs in a row have all builds. Two in
-   * three may poll, nap and wait with a timeout.
-   */
+  /** Two in three may poll, nap and wait with a timeout. */
   @ParameterizedTest(name = "program {0}")
   @MethodSource("programs")
   void reportsWhatCanHappenAndNothingElse(int number) {
-    boolean isStripped = number % 2 == 0;
-    Toolchain toolchain = number / 2 % 2 == 0 ? Toolchain.GCC : Toolchain.CLANG;
-    String optimisation = number / 4 % 2 == 0 ? "-O0" : "-O1";
-    Puzzle puzzle = Puzzle.draw(new SplittableRandom(number), isStripped, number % 3 != 1);
+    Build build = Build.numbered(number);
+    Puzzle puzzle = Puzzle.draw(new SplittableRandom(number), build.isStripped(), number % 3 != 1);
     Program program = puzzle.program();
-    Shell shell = toolchain.in(folder);
-    Path source = shell.write("program.c", program.source());
-    Path withLines = folder.resolve("program");
-    Path hunted = isStripped ? folder.resolve("program-stripped") : withLines;
-    Object compiler = isStripped ? toolchain.cc() : Shell.CC;
-    shell.run(compiler, optimisation, "-gdwarf-4", "-pthread", source, "-o", withLines).expect(0);
-    if (isStripped) {
-      shell.run("strip", withLines, "-o", hunted).expect(0);
-    }
+    Build.Files files = build.compile(program, folder);
 
-    Hunt hunt = Hunt.run(Shell.in(folder).timeout(LONGEST_HUNT).warm(), "hunt", hunted);
+    Hunt hunt = Hunt.run(Shell.in(folder).timeout(LONGEST_HUNT).warm(), "hunt", files.hunted());
 
     Results required = puzzle.required();
     boolean canHang = required.failures().contains(Results.Failure.HANG);
@@ -78,9 +64,10 @@ class OracleTest {
     } else {
       assertThat(status).as(hunt.result().err()).isIn(0, 66);
     }
-    Results reported = ReportedResults.of(hunt, withLines, program);
-    String story = "program %d, %s %s%n%s".formatted(number, toolchain, optimisation, program);
+    Results reported = ReportedResults.of(hunt, files.withLines(), program);
+    String story = "program %d, %s%n%s".formatted(number, build, program);
     assertThat(Survey.without(reported.all(), puzzle.possible().all())).as(story).isEmpty();
+    TOTALS.checkIfExhausted(hunt, required.places(), reported.places(), story);
     TOTALS.count("programs", 1);
     TOTALS.count("clean programs", puzzle.possible().all().isEmpty() ? 1 : 0);
     TOTALS.count("programs that can hang", canHang ? 1 : 0);

@@ -56,6 +56,11 @@ record Results(Set<Race> races, Set<Failure> failures, Set<Set<Integer>> deadloc
     return new TreeSet<>(failures.stream().map(Failure::place).toList());
   }
 
+  /** As a report tells them apart. */
+  List<String> places() {
+    return Stream.of(raceLines(), failurePlaces()).flatMap(Set::stream).toList();
+  }
+
   List<Object> all() {
     return Stream.of(races, failures, deadlocks).<Object>flatMap(Set::stream).toList();
   }

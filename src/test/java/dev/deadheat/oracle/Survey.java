@@ -2,6 +2,7 @@ package dev.deadheat.oracle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.deadheat.testing.Hunt;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -55,5 +56,16 @@ public final class Survey {
   @Override
   public String toString() {
     return totals.toString();
+  }
+
+  /** A hunt that claims to have run all orders may miss nothing. */
+  public void checkIfExhausted(
+      Hunt hunt, Collection<?> required, Collection<?> reported, String story) {
+    if (hunt.report().required("stop").asText().equals("exhausted")) {
+      count("exhausted hunts", 1);
+      assertThat(required.stream().filter(each -> !reported.contains(each)))
+          .as("missed in %s", story)
+          .isEmpty();
+    }
   }
 }

@@ -19,8 +19,12 @@ class LaunchTextTest {
             "case",
             List.of(VariableChange.setting("MODE", "a b")),
             PassRule.PLAIN,
-            List.of(new TestSetting.Fixture("up", List.of("touch", "db"), folder, List.of())),
-            List.of(new TestSetting.Fixture("down", List.of("rm", "db"), folder, List.of())));
+            List.of(
+                new TestSetting.Fixture(
+                    "up", List.of("touch", "db"), folder, List.of(), PassRule.PLAIN)),
+            List.of(
+                new TestSetting.Fixture(
+                    "down", List.of("rm", "db"), folder, List.of(), PassRule.PLAIN)));
     List<String> command = List.of("/app", "it's", "");
     Launch launch =
         new Launch(

@@ -68,7 +68,9 @@ class CtestTest {
       test(skips RUNS program either WITH SKIP_RETURN_CODE 77)
       test(forbids RUNS program says WITH FAIL_REGULAR_EXPRESSION "ba[a-z]{1}")
       test(needs RUNS program needs made WITH FIXTURES_REQUIRED file)
-      test(makes RUNS touch made WITH FIXTURES_SETUP file)
+      test(makes RUNS sh -c "touch made && echo done && false"
+        WITH FIXTURES_SETUP file PASS_REGULAR_EXPRESSION done)
+      test(declines RUNS sh -c "exit 77" WITH FIXTURES_SETUP file SKIP_RETURN_CODE 77)
       test(removes RUNS rm made WITH FIXTURES_CLEANUP file)
       test(stranded RUNS program ends 0 WITH FIXTURES_REQUIRED never)
       test(refuses RUNS false WITH FIXTURES_SETUP never)
@@ -114,7 +116,8 @@ class CtestTest {
   @Test
   void testsShareOneBudgetAndOneReport() throws IOException {
     Files.deleteIfExists(build.resolve("single.log"));
-    Hunt hunt = ctest("--runs", 400, "-E", "inverted|skips|forbids|needs").expect(66);
+    Hunt hunt =
+        ctest("--runs", 400, "--strategy=pairs", "-E", "inverted|skips|forbids|needs").expect(66);
 
     Map<String, JsonNode> tests = tests(hunt);
     assertThat(

@@ -20,7 +20,9 @@ public final class Verdicts {
         String status = sample.header("status").orElse("0");
         Hunt hunt =
             Hunt.run(shell, "hunt", "--runs", runs, "--expect-status", status, program).expect(0);
-        assertThat(hunt.stat("completeRuns")).isGreaterThan(runs / 2);
+        boolean isExhausted = hunt.report().required("stop").asText().equals("exhausted");
+        assertThat(hunt.stat("completeRuns"))
+            .isGreaterThan((isExhausted ? hunt.stat("runs") : runs) / 2);
       }
       case "no-failure" -> {
         Hunt hunt = Hunt.run(shell, "hunt", "--runs", runs, program);

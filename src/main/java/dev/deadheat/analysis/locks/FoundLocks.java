@@ -1,22 +1,30 @@
 package dev.deadheat.analysis.locks;
 
 import dev.deadheat.binary.Modules;
+import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.kernel.KernelImage;
 import dev.deadheat.binary.locks.LockFinder;
 import dev.deadheat.binary.locks.LockProtocol;
+import dev.deadheat.model.Fingerprints;
 import dev.deadheat.model.Phase;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.plan.Site;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The sites that the lock finder takes for acquisitions, and what runs have shown of each. */
 public final class FoundLocks {
+  /** Each case of a test program is a campaign, and all have the same code. */
+  private static final Map<String, Map<Long, LockProtocol>> BY_CONTENT = new ConcurrentHashMap<>();
+
   private final Function<String, Map<Long, LockProtocol>> finder;
   private final Map<String, Map<Long, LockProtocol>> searched = new HashMap<>();
   private final Set<Site> confirmed = new HashSet<>();
@@ -34,11 +42,16 @@ public final class FoundLocks {
             modules
                 .of(path)
                 .filter(file -> !KernelImage.isKernel(file))
-                .flatMap(
-                    file ->
-                        supervisor.unlessStopped(
-                            Phase.FINDING_LOCKS, () -> LockFinder.find(file).protocols()))
+                .flatMap(file -> find(path, file, supervisor))
                 .orElse(Map.of()));
+  }
+
+  private static Optional<Map<Long, LockProtocol>> find(
+      String path, ElfFile file, Supervisor supervisor) {
+    String content = Fingerprints.of(Path.of(path)).orElse(path);
+    return supervisor.unlessStopped(
+        Phase.FINDING_LOCKS,
+        () -> BY_CONTENT.computeIfAbsent(content, _ -> LockFinder.find(file).protocols()));
   }
 
   /** Judges the sites by these steps, and gives the holds that can be trusted after that. */

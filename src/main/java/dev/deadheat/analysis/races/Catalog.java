@@ -3,6 +3,7 @@ package dev.deadheat.analysis.races;
 import dev.deadheat.analysis.locks.FoundLocks;
 import dev.deadheat.model.finding.Funnel;
 import dev.deadheat.model.plan.Chain;
+import dev.deadheat.model.plan.Context;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.ThreadName;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +48,7 @@ public final class Catalog {
     private boolean passedLockset;
     private boolean isRoot;
     private boolean isCheck;
+    private boolean wasUnordered;
 
     /** The variant's number among its kind; -1 if it is known already, or one too many. */
     int addVariant(Candidate.Kind kind, long key) {
@@ -55,6 +58,13 @@ public final class Catalog {
       }
       variantCounts.put(kind, count + 1);
       return count;
+    }
+
+    /** Returns whether it is the first time that happens-before leaves the two unordered. */
+    boolean noteUnordered() {
+      boolean isFirst = !wasUnordered;
+      wasUnordered = true;
+      return isFirst;
     }
 
     boolean isCheck() {
@@ -76,6 +86,7 @@ public final class Catalog {
   private Set<Site> sharedSitesCopy = Set.of();
   private Predicate<Candidate> favoured = _ -> false;
   private ToIntFunction<Step> remoteness = _ -> 0;
+  private UnaryOperator<Context> place = context -> context;
   private int analysedRuns;
   private int accessPairs;
   private int afterLockset;
@@ -104,11 +115,19 @@ public final class Catalog {
     return favoured.test(candidate);
   }
 
+  /** Pairs are told apart by these callers of their steps, where many share one site. */
+  public void placeStepsBy(UnaryOperator<Context> caller) {
+    place = caller;
+  }
+
   public void measureRemotenessBy(ToIntFunction<Step> measure) {
     remoteness = measure;
   }
 
-  /** Whether the step is of no work that the user has set, or that such work has queued. */
+  /**
+   * Whether the step is of no work that the user has set, or that such work has queued: as in a
+   * runtime.
+   */
   public boolean isRemote(Step step) {
     return remoteness.applyAsInt(step) > 1;
   }
@@ -168,7 +187,7 @@ public final class Catalog {
 
   /** Null for a new pair once the catalog is full. */
   @Nullable Entry entry(Step a, Step b) {
-    long key = unordered(a.context().siteId(), b.context().siteId());
+    long key = unordered(place.apply(a.context()).siteId(), place.apply(b.context()).siteId());
     return entries.size() < MOST_PAIRS
         ? entries.computeIfAbsent(key, _ -> new Entry())
         : entries.get(key);

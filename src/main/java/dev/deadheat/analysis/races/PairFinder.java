@@ -61,7 +61,11 @@ final class PairFinder {
     }
     long key = flavour(a, firstStep, kind) + flavour(b, secondStep, kind);
     int variant = entry.addVariant(kind, key);
-    if (variant < 0 || catalog.areBothCrowded(firstStep.site(), secondStep.site())) {
+    boolean isOrdered = thread.followsInThisRun(earlier);
+    if (kind == Candidate.Kind.RACE && !isOrdered && entry.noteUnordered()) {
+      // It is all but sure to be a race, however often it has been seen in order.
+      variant = 0;
+    } else if (variant < 0 || catalog.areBothCrowded(firstStep.site(), secondStep.site())) {
       return;
     }
     catalog.addRivals(firstStep.site(), secondStep.site());
@@ -77,8 +81,7 @@ final class PairFinder {
     if (!catalog.isFirstRun()) {
       traits.add(Candidate.Trait.DEEP);
     }
-    if ((kind == Candidate.Kind.RACE || kind == Candidate.Kind.FILES)
-        && thread.followsInThisRun(earlier)) {
+    if ((kind == Candidate.Kind.RACE || kind == Candidate.Kind.FILES) && isOrdered) {
       traits.add(Candidate.Trait.ORDERED);
     }
     HeldLock heldWhilePending = common == null ? earlier.held() : common.outer();

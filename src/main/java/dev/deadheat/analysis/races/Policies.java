@@ -28,6 +28,13 @@ public final class Policies {
     return windowed(Policy.Kind.POS, seed, switchPoints, watched, Policy.Walk.NONE);
   }
 
+  /** One site in {@code rarity} plus 1 may end a burst. */
+  public static Policy bursts(long seed, int rarity, Set<Site> watched) {
+    Policy.Window start = new Policy.Window(0, 8 * LONGEST_WINDOW);
+    return new Policy(
+        Policy.Kind.BURSTS, seed, rarity, start, Policy.USUAL_SLICE, watched, Policy.Walk.NONE);
+  }
+
   /** A policy that preempts only in a random window of the run. */
   public static Policy windowed(
       Policy.Kind kind, long seed, long switchPoints, Set<Site> watched, Policy.Walk walk) {

@@ -30,10 +30,8 @@ public record SourceAtomics(Symbolizer symbolizer) {
   private static final Pattern LIBRARY_FUNCTION =
       Pattern.compile("^std::(__\\w+::)?(__(cxx_)?)?atomic|^core::sync::atomic::");
 
-  /** Without its type arguments, a generic function of Rust ends with two colons. */
-  private static final Pattern LOADER = Pattern.compile("(^|::|_)(load|test)(::)?$");
-
-  private static final Pattern STORER = Pattern.compile("(^|::|_)(store|clear)(::)?$");
+  private static final Pattern LOADER = Pattern.compile("(^|::|_)(load|test)$");
+  private static final Pattern STORER = Pattern.compile("(^|::|_)(store|clear)$");
 
   private static final Pattern LOAD = Pattern.compile("\\b(__|__c11_)?atomic_load\\w*\\s*\\(");
   private static final Pattern TYPED_STORE =

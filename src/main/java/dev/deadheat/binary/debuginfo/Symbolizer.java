@@ -49,7 +49,8 @@ public final class Symbolizer implements AutoCloseable {
   /** The source name of a symbol. */
   public synchronized String demangle(String symbol) {
     String name = STATIC_SUFFIX.matcher(symbol).replaceFirst("");
-    if (!name.startsWith("_Z") || name.chars().anyMatch(Character::isISOControl)) {
+    if (!(name.startsWith("_Z") || name.startsWith("_R"))
+        || name.chars().anyMatch(Character::isISOControl)) {
       return name;
     }
     return demangled.computeIfAbsent(

@@ -102,7 +102,8 @@ public final class FailureDescriber {
     }
     List<Finding.Excerpt> excerpts = new ArrayList<>();
     TestPlace.Expectation expectation = output.failedTest().expectation();
-    if (expectation != null) {
+    // The panic of a program that is no test is in its errors.
+    if (expectation != null && !(expectation.isPanic() && output.failedTest().testCase() == null)) {
       excerpts.add(new Finding.Excerpt("failed expectation", expectation.text()));
     }
     if (!output.errorTail().isBlank()) {

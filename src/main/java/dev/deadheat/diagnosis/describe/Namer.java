@@ -83,9 +83,12 @@ public final class Namer {
   }
 
   Activity activity(RunThread thread, Context context, String action) {
-    List<Site> sites = context.sites();
     return new Activity(
-        actor(thread, stack(sites, Integer.MAX_VALUE)), action, stack(sites, MOST_FRAMES));
+        actor(thread, stack(context, Integer.MAX_VALUE)), action, stack(context, MOST_FRAMES));
+  }
+
+  private List<Frame> stack(Context context, int most) {
+    return PythonFrames.around(stack(context.sites(), most), context.python());
   }
 
   Activity activity(RunThread thread, Site site, String action) {
@@ -125,7 +128,6 @@ public final class Namer {
     return own.contains(site.module());
   }
 
-  /** A C++ thread begins in its library, so its outermost frame of own source names it. */
   private Actor actor(RunThread thread, List<Frame> stack) {
     String routine;
     Optional<String> systemCall = stack.isEmpty() ? Optional.empty() : stack.getLast().systemCall();
@@ -141,18 +143,27 @@ public final class Namer {
       Site start = thread.routine();
       routine =
           start.isInFile() ? "main of " + Path.of(start.module()).getFileName() : "forked child";
-    } else if (isOwn(thread.routine())) {
-      routine = symbolizer.frames(thread.routine()).getLast().shortName();
     } else {
-      routine =
-          stack.reversed().stream()
-              .filter(Frame::isOwnSource)
-              .findFirst()
-              .map(Frame::shortName)
-              .orElse("");
+      routine = routineOf(thread, stack);
     }
     return new Actor(
-        thread.number(), thread.name(), routine, stack(thread.creation().sites(), MOST_FRAMES));
+        thread.number(), thread.name(), routine, stack(thread.creation(), MOST_FRAMES));
+  }
+
+  /** A thread of C++, Rust or Python begins in a library, so its outermost own frame names it. */
+  private String routineOf(RunThread thread, List<Frame> stack) {
+    Optional<Frame> start =
+        Optional.of(thread.routine()).filter(this::isOwn).map(site -> frames(site).getLast());
+    return start
+        .filter(frame -> frame.file() == null || frame.isOwnSource())
+        .or(
+            () ->
+                stack.reversed().stream()
+                    .filter(frame -> frame.isOwnSource() || frame.isOwnPython())
+                    .findFirst())
+        .or(() -> start.filter(frame -> !frame.isRust()))
+        .map(Frame::routineName)
+        .orElse("");
   }
 
   public Map<Site, Anchor> anchors(Replay replay) {
@@ -185,7 +196,7 @@ public final class Namer {
   private WeakOrder weakOrder(OrderFix.Change change) {
     SourceOrder order = change.order();
     return new WeakOrder(
-        stack(change.context().sites(), MOST_FRAMES),
+        stack(change.context(), MOST_FRAMES),
         order.kind(),
         order.declared(),
         change.needed(),

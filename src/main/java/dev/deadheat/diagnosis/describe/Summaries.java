@@ -1,6 +1,7 @@
 package dev.deadheat.diagnosis.describe;
 
 import dev.deadheat.diagnosis.FailingRun;
+import dev.deadheat.model.finding.Effect;
 import dev.deadheat.model.finding.Symptom;
 import dev.deadheat.model.finding.TestPlace;
 import dev.deadheat.model.launch.PassRule;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Failures in one line. */
 public final class Summaries {
   private static final long NULL_PAGE = 4096;
+  private static final int LONGEST_QUOTE = 100;
 
   private Summaries() {}
 
@@ -40,7 +42,15 @@ public final class Summaries {
     if (failure != null && failure.headline() != null && !isNullFault(failure)) {
       return failure.headline();
     }
-    return switch (run.symptom().effect()) {
+    TestPlace test = run.outcome().output().failedTest();
+    TestPlace.Expectation panic = test.expectation();
+    Effect effect = run.symptom().effect();
+    if (panic != null
+        && panic.isPanic()
+        && (effect == Effect.EXIT_STATUS || effect == Effect.ABORT)) {
+      return ofPanic(test.testCase(), panic);
+    }
+    return switch (effect) {
       case CRASH -> isNullFault(failure) ? "null pointer " + access : signal;
       case ABORT ->
           run.outcome().output().errorTail().contains("Assertion") ? "failed assertion" : signal;
@@ -55,6 +65,16 @@ public final class Summaries {
       case MUTEX_MISUSE -> ofMisuse(failure);
       case NONE_SEEN -> "data race";
     };
+  }
+
+  private static String ofPanic(@Nullable String testCase, TestPlace.Expectation panic) {
+    String message =
+        panic.text().substring(TestPlace.Expectation.PANIC.length()).lines().findFirst().orElse("");
+    return "panic "
+        + (testCase == null
+            ? "at " + panic.position()
+            : "in " + testCase + " (" + panic.position() + ")")
+        + (message.isEmpty() || message.length() > LONGEST_QUOTE ? "" : ": " + message);
   }
 
   private static String ofMisuse(@Nullable Failure failure) {

@@ -1,5 +1,6 @@
 package dev.deadheat.diagnosis.minimize;
 
+import dev.deadheat.analysis.races.Catalog;
 import dev.deadheat.diagnosis.DiagnosisContext;
 import dev.deadheat.diagnosis.FailingRun;
 import dev.deadheat.diagnosis.minimize.Trials.Recorded;
@@ -145,14 +146,10 @@ public final class Explainer {
   }
 
   private Hypothesis shrinkWhole(Recorded first) {
-    Failure failure = first.run().outcome().failure();
-    EdgeSet edges =
-        new EdgeSet(
-            escapes -> EdgeFinder.find(first.trace(), failure, context.catalog(), escapes),
-            trials::record);
+    EdgeSet edges = edgesOf(first, _ -> true);
     Shrinker.Result result =
         (context.executor().repeatsRuns()
-                ? shrinker.shrink(edges, UnaryOperator.identity())
+                ? shrinkNearSteps(first).or(() -> shrinker.shrink(edges, UnaryOperator.identity()))
                 : new KernelShrinker(context.catalog(), trials, first).shrinkWith(shrinker))
             .orElseGet(() -> lastResort(edges.all()));
     trials.beginPhase(TIME_TO_CHECK);
@@ -171,6 +168,29 @@ public final class Explainer {
         .map(ofFirst::withTold)
         .filter(simpler -> simpler.keepsConflictsOf(ofFirst))
         .orElse(ofFirst);
+  }
+
+  private EdgeSet edgesOf(Recorded first, Predicate<Step> counts) {
+    UnaryOperator<List<Step>> kept = steps -> steps.stream().filter(counts).toList();
+    Failure failure = first.run().outcome().failure();
+    return new EdgeSet(
+        escapes ->
+            EdgeFinder.find(
+                kept.apply(first.trace()),
+                failure,
+                context.catalog(),
+                escapes.stream().map(kept).toList()),
+        trials::record);
+  }
+
+  /** The steps of a runtime, such as those on the GIL, differ from run to run and seldom matter. */
+  private Optional<Shrinker.Result> shrinkNearSteps(Recorded first) {
+    Catalog catalog = context.catalog();
+    return first.trace().stream().noneMatch(catalog::isRemote)
+        ? Optional.empty()
+        : shrinker
+            .shrink(edgesOf(first, step -> !catalog.isRemote(step)), UnaryOperator.identity())
+            .filter(shrinker::isSettled);
   }
 
   /** No order makes the failure certain, so the one that found it is shrunk and its odds given. */

@@ -142,6 +142,10 @@ public final class PlainRuns {
     return symptom;
   }
 
+  public boolean hasUnexplainedFailure(List<Symptom> known) {
+    return failures.keySet().stream().anyMatch(symptom -> !isExplained(symptom, known));
+  }
+
   /** The failures that came only in plain runs. */
   List<FailureCase> casesBesides(List<Symptom> known) {
     return failures.entrySet().stream()

@@ -16,11 +16,22 @@ public record Frame(
     String function, @Nullable String file, int line, boolean isPrebuilt, @Nullable String module) {
   private static final Pattern SYSTEM_HEADER =
       Pattern.compile(
-          "^/usr/(include|lib|bin)/|/include/c\\+\\+/|^/(usr/src/)?rustc|/include/(linux|asm|asm-generic)/|/lib/list_debug\\.c$");
+          "^/usr/(include|lib|bin)/|/include/c\\+\\+/|^/(usr/src/)?rustc|/lib/rustlib/src/|^/rust/deps/|^library/(std|core|alloc|test)/|/include/(linux|asm|asm-generic)/|/lib/list_debug\\.c$");
 
   private static final Pattern ATOMIC_HEADER =
       Pattern.compile("/include/c\\+\\+/.*/(atomic|atomic_base\\.h|__atomic/[^/]*)$");
+  private static final Pattern PYTHON_LIBRARY =
+      Pattern.compile("/lib/python3[.\\dt]*/|/(site|dist)-packages/");
   private static final Pattern RUST_HASH = Pattern.compile("::h\\p{XDigit}{16}$");
+
+  /**
+   * {@code <Type as Trait>}, {@code <Type>} and {@code <impl Trait for Type>}, without arguments.
+   */
+  private static final Pattern RUST_IMPLEMENTATION =
+      Pattern.compile(
+          "^(?:.*::(?=<impl ))?<(?:impl (?:.* for )?)?[&*]?(?:(?:mut|const|dyn) )?([\\w:]+)");
+
+  private static final Pattern RUST_CLOSURE = Pattern.compile("::\\{(\\{closure}|closure#\\d+)}");
 
   /** The last three are the forms of kernels before 4.17. */
   private static final Pattern SYSTEM_CALL = Pattern.compile("(?:__x64_sys|SyS|SYSC|sys)_(\\w+)");
@@ -69,6 +80,21 @@ public record Frame(
     return !isPrebuilt && file != null && !SYSTEM_HEADER.matcher(file).find();
   }
 
+  public boolean isRust() {
+    return file != null && file.endsWith(".rs");
+  }
+
+  /** Whether it is a line of Python, and of no installed library. */
+  public boolean isOwnPython() {
+    return file != null && file.endsWith(".py") && !PYTHON_LIBRARY.matcher(file).find();
+  }
+
+  /** As a thread's name. That of Rust lacks its modules and closures, which would fill a column. */
+  public String routineName() {
+    String name = shortName();
+    return isRust() ? RUST_CLOSURE.matcher(name).replaceAll("").replaceFirst(".*::", "") : name;
+  }
+
   /** Such as {@code log.c:10}; empty without a file. */
   public String position() {
     return file == null ? "" : file.substring(file.lastIndexOf('/') + 1) + ":" + line;
@@ -81,9 +107,17 @@ public record Frame(
 
   /** The function without its parameters and template arguments. */
   public String shortName() {
-    StringBuilder name = new StringBuilder();
+    if (file != null && file.endsWith(".py")) {
+      return function;
+    }
     String plain =
         RUST_HASH.matcher(function.replace("(anonymous namespace)::", "")).replaceFirst("");
+    // A method of Rust has its type in brackets, and its own arguments after two colons.
+    Matcher type = RUST_IMPLEMENTATION.matcher(plain);
+    boolean isMethod = type.find() && plain.contains(">::");
+    StringBuilder name = new StringBuilder(isMethod ? type.group(1) : "");
+    plain =
+        plain.substring(isMethod ? plain.indexOf('<') : 0).replace("::<", "<").replace(" -> ", " ");
     int depth = 0;
     for (int i = 0; i < plain.length(); i++) {
       if (depth == 0

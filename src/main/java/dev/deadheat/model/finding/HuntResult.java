@@ -57,7 +57,9 @@ public record HuntResult(
     FAILURE_FOUND,
     SINGLE_THREADED,
     LEFTOVER_STATE,
-    INTERRUPTED
+    INTERRUPTED,
+    /** Every order that can differ was run. */
+    EXHAUSTED
   }
 
   /**

@@ -5,15 +5,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where in a test suite a finding showed.
  *
- * @param test the name of what was hunted: a CTest test, a googletest case, or both
- * @param testCase the googletest case that failed
+ * @param test the name of what was hunted: a runner's test, a framework's case, or both
+ * @param testCase the case that failed
  */
 public record TestPlace(
     @Nullable String test, @Nullable String testCase, @Nullable Expectation expectation) {
   public static final TestPlace NONE = new TestPlace(null, null, null);
 
-  /** The first that failed, with googletest's message. */
+  /** The first that failed, with the framework's message; or a panic of Rust. */
   public record Expectation(String file, int line, String text) {
+    /** How the text of a panic begins. */
+    public static final String PANIC = "panicked: ";
+
+    public boolean isPanic() {
+      return text.startsWith(PANIC);
+    }
+
     /** Such as {@code queue_test.cc:10}. */
     public String position() {
       return new Frame("", file, line).position();
@@ -29,6 +36,9 @@ public record TestPlace(
     if (test == null || testCase == null) {
       return test == null ? testCase : test;
     }
-    return test.contains(testCase) ? test : test + ": " + testCase;
+    // Catch2 wraps a long name, which may add a space.
+    return test.replace(" ", "").contains(testCase.replace(" ", ""))
+        ? test
+        : test + ": " + testCase;
   }
 }

@@ -40,6 +40,22 @@ public record Launch(
         command, directory, input, reset, client, modules, isPrebuilt, isFuzzed, other, guest);
   }
 
+  /** A test of a suite, with nothing else special. */
+  public static Launch ofTest(
+      List<String> command, Path directory, List<String> modules, TestSetting test) {
+    return new Launch(command, directory, null, null, null, modules, false, false, test, null);
+  }
+
+  /** The first words, and then those that choose its case. */
+  public Launch selecting(List<String> first, List<String> selection) {
+    return startedAs(Stream.concat(first.stream(), selection.stream()).toList(), directory)
+        .as(test.selecting(selection));
+  }
+
+  public Launch named(String name) {
+    return as(test.named(name));
+  }
+
   public Launch prebuilt(boolean is) {
     return new Launch(command, directory, input, reset, client, modules, is, isFuzzed, test, guest);
   }

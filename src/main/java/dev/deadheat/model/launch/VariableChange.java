@@ -31,6 +31,10 @@ public record VariableChange(String name, Operation operation, String value) {
     return new VariableChange(name, Operation.SET, value);
   }
 
+  public static VariableChange unsetting(String name) {
+    return new VariableChange(name, Operation.UNSET, "");
+  }
+
   /** Throws an {@link IllegalArgumentException} unless the text is NAME=OPERATION:VALUE. */
   public static VariableChange parse(String text) {
     Matcher parts = FORM.matcher(text);

@@ -43,6 +43,11 @@ public record Plan(Policy policy, List<Chain> chains, List<Switch> switches, Mem
     return rules.kind() == MemoryRules.Kind.NONE ? under(MemoryRules.C11) : this;
   }
 
+  /** Whether it plays an order step by step, so that its run is no origin for other plans. */
+  public boolean fixesOrder() {
+    return !switches.isEmpty() || policy.kind() == Policy.Kind.SYSTEMATIC;
+  }
+
   public boolean landsSignal() {
     return Chain.choicesOf(chains).anyMatch(choice -> choice.kind() == Choice.Kind.SIGNAL);
   }

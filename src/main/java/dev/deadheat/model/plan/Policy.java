@@ -2,18 +2,21 @@ package dev.deadheat.model.plan;
 
 import dev.deadheat.model.Labelled;
 import dev.deadheat.model.probe.Probe;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /**
  * How a run picks the next thread where no point does.
  *
- * @param depth for PCT, one more than the number of priority changes
+ * @param depth for PCT, one more than the number of priority changes; for bursts, how rare the
+ *     sites that end one are
  * @param window the switch points at which a thread may be preempted
  * @param slice virtual nanoseconds after which a thread lets the others run
  * @param watched sites whose plain accesses are switch points too
  * @param walk what a weighted walk needs
  * @param calls the calls inside which threads are held
+ * @param decisions those that a systematic run begins with
  */
 public record Policy(
     Kind kind,
@@ -23,7 +26,20 @@ public record Policy(
     long slice,
     Set<Site> watched,
     Walk walk,
-    CallControl calls) {
+    CallControl calls,
+    Decisions decisions) {
+
+  public Policy(
+      Kind kind,
+      long seed,
+      int depth,
+      Window window,
+      long slice,
+      Set<Site> watched,
+      Walk walk,
+      CallControl calls) {
+    this(kind, seed, depth, window, slice, watched, walk, calls, Decisions.NONE);
+  }
 
   public Policy(
       Kind kind, long seed, int depth, Window window, long slice, Set<Site> watched, Walk walk) {
@@ -40,7 +56,10 @@ public record Policy(
     NON_PREEMPTIVE("CALM"),
     POS("PARTIAL_ORDER"),
     SURW("WALK"),
-    PCT("PRIORITY");
+    PCT("PRIORITY"),
+    BURSTS("BURSTS"),
+    /** For the exhaustive search. */
+    SYSTEMATIC("SYSTEMATIC");
 
     private final String label;
 
@@ -53,10 +72,19 @@ public record Policy(
       return label;
     }
 
-    /** Whether its seed decides the order, so that it is worth sampling. */
+    /** Whether its seed alone decides the order, so that it is worth sampling. */
     public boolean isRandom() {
-      return this != PLAIN && this != NON_PREEMPTIVE;
+      return this != PLAIN && this != NON_PREEMPTIVE && this != BURSTS && this != SYSTEMATIC;
     }
+  }
+
+  /**
+   * As probe/sched/systematic.h has them.
+   *
+   * @param hints the threads that are to follow, where they can
+   */
+  public record Decisions(List<Integer> planned, List<Integer> hints) {
+    public static final Decisions NONE = new Decisions(List.of(), List.of());
   }
 
   public record Window(long start, long length) {}
@@ -67,15 +95,21 @@ public record Policy(
   }
 
   public Policy withSlice(long other) {
-    return new Policy(kind, seed, depth, window, other, watched, walk, calls);
+    return new Policy(kind, seed, depth, window, other, watched, walk, calls, decisions);
   }
 
   public Policy watching(Set<Site> sites) {
-    return new Policy(kind, seed, depth, window, slice, sites, walk, calls);
+    return new Policy(kind, seed, depth, window, slice, sites, walk, calls, decisions);
   }
 
   public Policy controlling(CallControl other) {
-    return new Policy(kind, seed, depth, window, slice, watched, walk, other);
+    return new Policy(kind, seed, depth, window, slice, watched, walk, other, decisions);
+  }
+
+  public static Policy systematic(Set<Site> watched, Decisions decisions) {
+    Window all = new Window(0, Integer.MAX_VALUE);
+    return new Policy(
+        Kind.SYSTEMATIC, 0, 0, all, USUAL_SLICE, watched, Walk.NONE, CallControl.NONE, decisions);
   }
 
   public static Policy plain() {

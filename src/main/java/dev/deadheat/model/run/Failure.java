@@ -44,6 +44,10 @@ public record Failure(
   /** The step that a thread was about to take or was blocked in, and who had its mutex. */
   public record PendingStep(Step step, boolean isBlocked, @Nullable RunThread lockOwner) {}
 
+  public boolean isOnFreedMemory() {
+    return kind == Kind.USE_AFTER_FREE || kind == Kind.DOUBLE_FREE;
+  }
+
   public boolean isStuck() {
     return kind == Kind.DEADLOCK || kind == Kind.PARTIAL_DEADLOCK || kind == Kind.TIMEOUT;
   }

@@ -25,7 +25,8 @@ public record Outcome(
     Tally tally,
     Output output,
     OrderLog orders,
-    List<Failure> misuses) {
+    List<Failure> misuses,
+    SearchLog search) {
   public Outcome(
       Ending ending,
       int status,
@@ -34,7 +35,17 @@ public record Outcome(
       List<Switch> switches,
       Tally tally,
       Output output) {
-    this(ending, status, failure, witnesses, switches, tally, output, OrderLog.NONE, List.of());
+    this(
+        ending,
+        status,
+        failure,
+        witnesses,
+        switches,
+        tally,
+        output,
+        OrderLog.NONE,
+        List.of(),
+        SearchLog.NONE);
   }
 
   public enum Ending {
@@ -102,7 +113,7 @@ public record Outcome(
    * @param head the start of its standard output
    * @param tail its end, if the run failed; else the head again
    * @param errorTail the end of its standard error
-   * @param failedTest what googletest said of a run that failed
+   * @param failedTest what a test framework, or a panic, said of a run that failed
    */
   public record Output(
       OptionalLong digest, String head, String tail, String errorTail, TestPlace failedTest) {
@@ -117,7 +128,7 @@ public record Outcome(
 
   public Outcome withoutWitnesses() {
     return new Outcome(
-        ending, status, failure, List.of(), switches, tally, output, orders, misuses);
+        ending, status, failure, List.of(), switches, tally, output, orders, misuses, search);
   }
 
   /** Whether it read a stale value, or had a compare-and-swap fail spuriously. */

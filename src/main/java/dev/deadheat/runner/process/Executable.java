@@ -70,8 +70,7 @@ public final class Executable {
   /** What the probe cannot enter, such as a sanitizer's build, can still be replayed natively. */
   private static boolean isWrapper(Launch launch) {
     try {
-      return Program.kindOf(launch.command(), launch.directory()) == Program.Kind.WRAPPER
-          || Program.isInterpreter(launch);
+      return Program.kindOf(launch) == Program.Kind.WRAPPER || Program.isInterpreter(launch);
     } catch (BadInputException _) {
       return false;
     }

@@ -150,7 +150,10 @@ final class ForkServer implements Closeable {
       throw complaint(
           mayBeWrapper
               ? NO_THREADED_PROGRAM
-              : "ended before its own code began. Check that it starts on its own.");
+              : PytestPlugin.serves(launch)
+                  ? "ended before any test began. See that pytest passes.\n"
+                      + environment.outputOfFailure().tail()
+                  : "ended before its own code began. Check that it starts on its own.");
     }
     if (channel.version() != Probe.PROTOCOL_VERSION) {
       link.close();
@@ -180,6 +183,9 @@ final class ForkServer implements Closeable {
     Map<String, String> variables = new HashMap<>(Map.of("DEADHEAT_CHANNEL", shared.toString()));
     if (launch.isPrebuilt() || isScript || replacesProbe) {
       variables.put("LD_PRELOAD", shared.resolve(Program.PROBE).toString());
+    }
+    if (PytestPlugin.serves(launch)) {
+      variables.put(PytestPlugin.LATE_START, "1");
     }
     channel.offer(!mayBeWrapper);
     Process process = environment.start(variables);

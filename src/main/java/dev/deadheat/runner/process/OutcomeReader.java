@@ -81,6 +81,8 @@ final class OutcomeReader {
         output,
         decoder.orderLog(
             channel.count(Probe.Tally.WEAK_ATOMICS), channel.count(Probe.Tally.READS_FROM)),
-        List.copyOf(decoder.misuses()));
+        List.copyOf(decoder.misuses()),
+        decoder.searchLog(
+            (int) channel.count(Probe.Tally.OBSTACLES), channel.count(Probe.Tally.UNWATCHED_SITE)));
   }
 }

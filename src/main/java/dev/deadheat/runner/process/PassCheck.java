@@ -8,13 +8,13 @@ import java.util.List;
 import java.util.Objects;
 
 /** Says whether a test that exited has passed, as CTest does. */
-final class PassCheck {
+public final class PassCheck {
   private final PassRule rule;
   private final List<Pattern> required;
   private final List<Pattern> forbidden;
   private final List<Pattern> skipping;
 
-  PassCheck(PassRule rule) {
+  public PassCheck(PassRule rule) {
     this.rule = rule;
     required = rule.required().stream().map(PassCheck::compile).toList();
     forbidden = rule.forbidden().stream().map(PassCheck::compile).toList();
@@ -22,7 +22,7 @@ final class PassCheck {
   }
 
   /** 0 for a pass or a skip. */
-  int status(int status, String output) {
+  public int status(int status, String output) {
     boolean isSuccess =
         (required.isEmpty() ? status == 0 : matches(required, output))
             && !matches(forbidden, output);

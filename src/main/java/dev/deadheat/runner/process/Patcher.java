@@ -35,6 +35,8 @@ final class Patcher {
   private final Supervisor supervisor;
   private final List<String> wanted;
   private final boolean isFuzzed;
+  private final boolean isPytest;
+  private final PythonLibraries ofPython;
   private final boolean waitsForRequests;
   private final Map<String, Double> seenShares = new HashMap<>();
   private final Set<String> withoutCode = new HashSet<>();
@@ -48,7 +50,8 @@ final class Patcher {
     this.scratch = scratch;
     wanted = launch.modules();
     isFuzzed = launch.isFuzzed();
-
+    ofPython = new PythonLibraries(channel);
+    isPytest = PytestPlugin.serves(launch);
     waitsForRequests = launch.client() == null && wanted.isEmpty() && !isFuzzed;
   }
 
@@ -92,7 +95,7 @@ final class Patcher {
     String path = channel.modulePath(index);
     boolean isWanted =
         wanted.isEmpty()
-            ? isPrebuilt && !LoadedModule.isOfInterpreter(path)
+            ? isPrebuilt && !isOfInterpreter(path)
             : wanted.stream().anyMatch(name -> LoadedModule.isNamed(path, name));
     Path image = LoadedModule.isInterposed(path) ? null : imageOf(path, isWanted);
     if (image != null) {
@@ -104,6 +107,10 @@ final class Patcher {
       }
     }
     channel.decidePatching(index, image != null);
+  }
+
+  private boolean isOfInterpreter(String path) {
+    return LoadedModule.isOfInterpreter(path) || (isPytest && ofPython.includes(path));
   }
 
   private void handOver(int number, @Nullable Path image) throws IOException {
@@ -142,6 +149,13 @@ final class Patcher {
     List<LoadedModule> modules = new ArrayList<>();
     for (int index = 0; index < channel.moduleCount(); index++) {
       String path = channel.modulePath(index);
+      if (isPytest
+          && index > 0
+          && !channel.isPatched(index)
+          && !channel.hasOwnHooks(index)
+          && isOfInterpreter(path)) {
+        continue;
+      }
       boolean isPatched = channel.isPatched(index) && !channel.hasOwnHooks(index);
       double share =
           channel.hasOwnHooks(index) || withoutCode.contains(path)

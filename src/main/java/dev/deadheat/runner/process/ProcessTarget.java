@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.Supervisor;
 import dev.deadheat.model.finding.TsanDefaults;
+import dev.deadheat.model.launch.BuildTools;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.VirtualEnvironment;
 import dev.deadheat.model.plan.Plan;
@@ -93,7 +94,7 @@ public final class ProcessTarget implements Target {
     this.virtualEnvironment = virtualEnvironment;
     this.contexts = contexts;
     this.deaths = deaths;
-    Program.Kind kind = Program.kindOf(launch.command(), launch.directory());
+    Program.Kind kind = Program.kindOf(launch);
     if (kind == Program.Kind.PREBUILT && launch.isFuzzed()) {
       Program.checkTakesInput(launch);
     }
@@ -121,6 +122,10 @@ public final class ProcessTarget implements Target {
                   asRun.isPrebuilt(),
                   patcher.waitsForRequests())
               : null;
+      if (processes != null) {
+        processes.listTools(
+            BuildTools.testRunners(launch.modules()), BuildTools.compilers(launch.modules()));
+      }
       feedback = launch.isFuzzed() ? new FeedbackFile(shared.path().resolve("feedback")) : null;
       client =
           launch.client() == null ? null : new Client(shared.path(), environment, echoOut, echoErr);

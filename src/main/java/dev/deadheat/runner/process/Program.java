@@ -2,6 +2,7 @@ package dev.deadheat.runner.process;
 
 import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.model.BadInputException;
+import dev.deadheat.model.launch.BuildTools;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.run.LoadedModule;
 import java.io.IOException;
@@ -60,7 +61,8 @@ public final class Program {
     }
   }
 
-  private static Optional<Path> find(String word, Path directory) {
+  /** The same, with no complaint. */
+  public static Optional<Path> find(String word, Path directory) {
     Stream<Path> onPath =
         Stream.of(System.getenv().getOrDefault("PATH", "").split(":", -1))
             .filter(_ -> !word.contains("/"))
@@ -103,6 +105,12 @@ public final class Program {
     boolean namesAnother =
         command.stream().skip(1).anyMatch(word -> mayNameProgram(word, directory));
     return startsAnother && namesAnother ? Kind.WRAPPER : Kind.PREBUILT;
+  }
+
+  /** The same, but a test runner such as cargo is a wrapper whatever its arguments. */
+  static Kind kindOf(Launch launch) {
+    Kind kind = kindOf(launch.command(), launch.directory());
+    return kind == Kind.PREBUILT && BuildTools.isTestRunner(launch) ? Kind.WRAPPER : kind;
   }
 
   static boolean isInterpreter(Launch launch) {

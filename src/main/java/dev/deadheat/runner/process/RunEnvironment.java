@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.deadheat.model.BadInputException;
 import dev.deadheat.model.launch.Launch;
 import dev.deadheat.model.launch.PassRule;
+import dev.deadheat.model.launch.VariableChange;
 import dev.deadheat.model.run.Input;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.model.run.Signals;
@@ -12,6 +13,7 @@ import dev.deadheat.os.CleanupWatchdog;
 import dev.deadheat.os.Environment;
 import dev.deadheat.os.Scratch;
 import dev.deadheat.os.Subprocess;
+import dev.deadheat.runner.output.FailedTests;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -40,6 +42,7 @@ public final class RunEnvironment implements AutoCloseable {
   private final TemporaryFolder temporary = new TemporaryFolder(files.path());
 
   private final @Nullable InputFile inputFile;
+  private final List<VariableChange> plugin;
   private @Nullable PassCheck judge;
 
   /** The program's output is copied to the two streams. */
@@ -52,6 +55,7 @@ public final class RunEnvironment implements AutoCloseable {
       throw new UncheckedIOException(e);
     }
     this.launch = inputFile == null ? launch : inputFile.placedIn(launch);
+    plugin = PytestPlugin.serves(launch) ? PytestPlugin.install(scratch()) : List.of();
   }
 
   Path scratch() {
@@ -101,7 +105,9 @@ public final class RunEnvironment implements AutoCloseable {
 
   /** How to start the program, with these further variables. */
   public ProcessBuilder program(Map<String, String> variables) {
-    return builder(launch.command(), launch.input(), variables);
+    ProcessBuilder builder = builder(launch.command(), launch.input(), variables);
+    plugin.forEach(change -> change.applyTo(builder.environment()));
+    return builder;
   }
 
   /** How to start the --client command, if there is one. Its output joins the program's. */
@@ -184,11 +190,11 @@ public final class RunEnvironment implements AutoCloseable {
     return new Outcome.Output(out.digest(), out.head(), err.tail());
   }
 
-  /** With the failed case, if the program is a googletest one. */
+  /** With the failed case, if the program tells of one. */
   Outcome.Output outputOfFailure() throws IOException {
     catchUp();
     return new Outcome.Output(
-        out.digest(), out.head(), out.tail(), err.tail(), GoogletestOutput.failureIn(out.text()));
+        out.digest(), out.head(), out.tail(), err.tail(), FailedTests.in(out.text(), err.text()));
   }
 
   /** An exit status, made 0 exactly if the launch's test has passed or was skipped. */

@@ -38,7 +38,7 @@ final class ServerLink implements AutoCloseable {
         SocketChannel socket = listener.accept();
         if (socket != null) {
           ServerLink link = new ServerLink(process, socket);
-          if (link.receive() == Probe.MESSAGE_HELLO) {
+          if (link.speaksBefore(givesUp) && link.receive() == Probe.MESSAGE_HELLO) {
             return link;
           }
           socket.close();
@@ -46,6 +46,18 @@ final class ServerLink implements AutoCloseable {
       }
     }
     return null;
+  }
+
+  private boolean speaksBefore(BooleanSupplier givesUp) throws IOException {
+    boolean speaks = false;
+    try (Selector selector = Selector.open()) {
+      socket.configureBlocking(false).register(selector, SelectionKey.OP_READ);
+      while (!speaks && !givesUp.getAsBoolean()) {
+        speaks = selector.select(POLL_MILLISECONDS) > 0;
+      }
+    }
+    socket.configureBlocking(true);
+    return speaks;
   }
 
   void send(int what) {

@@ -17,9 +17,11 @@ import dev.deadheat.model.run.Memory;
 import dev.deadheat.model.run.OrderLog;
 import dev.deadheat.model.run.RaceWitness;
 import dev.deadheat.model.run.RunThread;
+import dev.deadheat.model.run.SearchLog;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 import dev.deadheat.model.run.TraceSink;
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -45,6 +47,7 @@ public final class EventDecoder {
   private final Contexts allContexts;
   private final LongFunction<Site> sites;
   private final TraceSink sink;
+  private final SearchLogReader searchLog;
   private final List<RunThread> threads = new ArrayList<>(List.of(RunThread.MAIN));
   private final Map<Long, List<Context>> contextsByProcess = new HashMap<>();
   private final List<Switch> switches = new ArrayList<>();
@@ -54,6 +57,7 @@ public final class EventDecoder {
   private final List<Atomic> atomics = new ArrayList<>();
   private final List<Failure> misuses = new ArrayList<>();
   private final Map<Long, String> calls = new HashMap<>();
+  private final ByteArrayOutputStream text = new ByteArrayOutputStream();
   private boolean hasMadeWeakChoice;
   private List<Failure.PendingStep> pending = new ArrayList<>();
   private List<Context> contexts = contextsOf(0);
@@ -69,7 +73,8 @@ public final class EventDecoder {
     this.allContexts = allContexts;
     this.sites = sites;
     this.sink = sink;
-    this.nextStep = sink::step;
+    searchLog = new SearchLogReader(sites);
+    this.nextStep = this::pass;
   }
 
   /** Decodes the event at this offset of a little-endian buffer. */
@@ -103,8 +108,19 @@ public final class EventDecoder {
   private void decodeOther(Event event) {
     switch (event.kind) {
       case Probe.EVENT_CONTEXT -> defineContext(event);
+      case Probe.EVENT_TEXT -> text.writeBytes(bytesOf(event));
       case Probe.EVENT_THREAD -> defineThread(event);
-      case Probe.EVENT_FRESH -> sink.fresh(placed(event.address), event.value);
+      case Probe.EVENT_FRESH -> {
+        searchLog.addFresh(event.address, event.value);
+        sink.fresh(placed(event.address), event.value);
+      }
+      case Probe.EVENT_FOOTPRINT -> searchLog.addTouch(event.address, event.size, event.nth);
+      case Probe.EVENT_DECISION ->
+          searchLog.addDecision(event.size, event.nth, event.value, event.address);
+      case Probe.EVENT_RARE_STATE ->
+          searchLog.addVisit(
+              new SearchLog.Visit(
+                  event.nth, (int) event.address, event.size, switches.size(), event.value));
       case Probe.EVENT_STACK -> sink.stack(event.thread, placed(event.address), event.value);
       case Probe.EVENT_PROCESS -> {
         process = event.value;
@@ -155,10 +171,15 @@ public final class EventDecoder {
     }
   }
 
+  private void pass(Step step) {
+    searchLog.addStep(step);
+    sink.step(step);
+  }
+
   private void divertOne(Consumer<Step> receiver) {
     nextStep =
         step -> {
-          nextStep = sink::step;
+          nextStep = this::pass;
           receiver.accept(step);
         };
   }
@@ -205,8 +226,20 @@ public final class EventDecoder {
     while (contexts.size() <= event.context) {
       contexts.add(Context.NONE);
     }
+    Context caller = context((int) event.value);
     contexts.set(
-        event.context, allContexts.of(sites.apply(event.address), context((int) event.value)));
+        event.context,
+        text.size() == 0
+            ? allContexts.of(sites.apply(event.address), caller)
+            : allContexts.of(pythonLine(event), caller));
+  }
+
+  private Context.PythonLine pythonLine(Event event) {
+    String[] parts =
+        new String(text.toByteArray(), 0, Math.clamp(event.size, 0, text.size()), UTF_8)
+            .split("\0", 2);
+    text.reset();
+    return new Context.PythonLine(parts[0], parts[parts.length - 1], event.nth);
   }
 
   private void defineThread(Event event) {
@@ -240,8 +273,12 @@ public final class EventDecoder {
   }
 
   private static String text(Event event) {
+    return new String(bytesOf(event), UTF_8).trim();
+  }
+
+  private static byte[] bytesOf(Event event) {
     ByteBuffer bytes = ByteBuffer.allocate(2 * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    return new String(bytes.putLong(event.address).putLong(event.value).array(), UTF_8).trim();
+    return bytes.putLong(event.address).putLong(event.value).array();
   }
 
   private void addSwitch(Switch next) {
@@ -322,6 +359,11 @@ public final class EventDecoder {
   /** Takes the two counts of the run's tally. */
   public OrderLog orderLog(long weakAtomics, long readsFrom) {
     return new OrderLog(weakAtomics > 0, readsFrom, offers, unordered, atomics);
+  }
+
+  /** Likewise. */
+  public SearchLog searchLog(int obstacles, long unwatchedSite) {
+    return searchLog.log(obstacles, unwatchedSite);
   }
 
   public List<Switch> switches() {

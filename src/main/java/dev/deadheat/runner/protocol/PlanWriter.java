@@ -71,12 +71,17 @@ public record PlanWriter(Channel channel, VirtualEnvironment virtualEnvironment)
         .putLong(Probe.Plan.RULES, RULES.encode(rules.kind()))
         .putLong(Probe.Plan.LISTS_ATOMICS, rules.listsAtomics() ? 1 : 0)
         .putLong(Probe.Plan.STRENGTHENING_COUNT, writeStrengthenings(rules.strengthenings()))
+        .putLong(Probe.Plan.DECISION_COUNT, policy.decisions().planned().size())
+        .putLong(Probe.Plan.HINT_COUNT, policy.decisions().hints().size())
         .put(
             Probe.Plan.POLICY,
             Arrays.copyOf(
                 policy.kind().name().getBytes(StandardCharsets.US_ASCII),
                 Probe.Plan.POLICY_ELEMENTS));
     writeCalls(channel.at(Probe.Channel.CALL_PLAN), policy.calls());
+    ByteBuffer decisions = channel.at(Probe.Channel.DECISIONS);
+    policy.decisions().planned().forEach(decisions::putInt);
+    policy.decisions().hints().forEach(decisions::putInt);
   }
 
   public static void writeCalls(ByteBuffer table, CallControl calls) {

@@ -1,11 +1,14 @@
 package dev.deadheat.runner.protocol;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.deadheat.model.probe.Probe;
 import dev.deadheat.model.probe.Probe.Processes;
 import java.io.IOException;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * The memory that a run's processes share: {@code struct processes}. The probe follows children
@@ -35,6 +38,12 @@ public final class ProcessRecord {
         .putLong(Processes.IS_SCRIPT, isScript ? 1 : 0)
         .putLong(Processes.IS_PREBUILT, isPrebuilt ? 1 : 0)
         .putLong(Processes.PATCHES_ON_REQUEST, patchesOnRequest ? 1 : 0);
+  }
+
+  /** Programs of these names are not under control. */
+  public void listTools(List<String> testRunners, List<String> compilers) {
+    memory.put(Processes.TEST_RUNNERS, String.join("\0", testRunners).getBytes(UTF_8));
+    memory.put(Processes.COMPILERS, String.join("\0", compilers).getBytes(UTF_8));
   }
 
   /** If so, its failure is in the ring, and it waits for its fate. */

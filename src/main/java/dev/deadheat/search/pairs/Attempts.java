@@ -26,6 +26,9 @@ final class Attempts {
   /** Puts every try at a favoured candidate before the first at any other. */
   private static final int FAVOURED = -100;
 
+  /** As for a pair of two remote steps. */
+  private static final int REMOTE = 16 * LATER;
+
   private final Catalog catalog;
 
   Attempts(Catalog catalog) {
@@ -95,7 +98,7 @@ final class Attempts {
     return new Attempt(-LATER, cycle.origin(), holds);
   }
 
-  static Attempt use(SingleStepCandidate singleStep, Plan origin) {
+  Attempt use(SingleStepCandidate singleStep, Plan origin) {
     int rank =
         switch (singleStep.kind()) {
           case UNHEARD_SIGNAL, TIMER_TICK, AFTER_UNLOADING -> 0;
@@ -105,7 +108,8 @@ final class Attempts {
           case OTHER_WAITER -> 5;
           case BORROWING -> 4 * LATER;
         };
-    return new Attempt(rank, origin, singleStep.chains());
+    return new Attempt(
+        rank + (catalog.isRemote(singleStep.step()) ? REMOTE : 0), origin, singleStep.chains());
   }
 
   static Attempt delayExit(Plan origin) {

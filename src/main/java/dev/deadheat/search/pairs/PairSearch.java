@@ -10,7 +10,6 @@ import dev.deadheat.model.plan.Policy;
 import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.SitePair;
 import dev.deadheat.model.run.Input;
-import dev.deadheat.model.run.LoadedModule;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.search.Observation;
 import dev.deadheat.search.SharedState;
@@ -52,9 +51,6 @@ public final class PairSearch implements Strategy {
   /** What a try loses in a crowd for each doubt about it. */
   private static final int RANKS_A_DOUBT = 3;
 
-  /** An interpreter's own calls give many candidates, and its lock keeps nearly all apart. */
-  private static final int RANKS_OF_AN_INTERPRETER = 50;
-
   private record Queued(Attempt attempt, int rank, long sequence, boolean isCandidatesFirst) {}
 
   private static final Comparator<Queued> BY_RANK =
@@ -70,7 +66,6 @@ public final class PairSearch implements Strategy {
   private final List<List<Chain>> kept = new ArrayList<>();
   private final IdentityHashMap<Plan, Attempt> running = new IdentityHashMap<>();
   private final Map<Site, Integer> vainTriesAt = new HashMap<>();
-  private final Map<String, Boolean> interpreters = new HashMap<>();
   private long sequence;
   private long quietTries;
   private int candidates;
@@ -204,7 +199,7 @@ public final class PairSearch implements Strategy {
       return;
     }
     discoveries.cycles().forEach(cycle -> enqueue(Attempts.close(cycle), true));
-    discoveries.singleSteps().forEach(step -> enqueue(Attempts.use(step, origin), true));
+    discoveries.singleSteps().forEach(step -> enqueue(attempts.use(step, origin), true));
     if (discoveries.leftThreadsRunning() && !hasDelayedExit) {
       hasDelayedExit = true;
       enqueue(Attempts.delayExit(origin), false);
@@ -220,12 +215,6 @@ public final class PairSearch implements Strategy {
 
   private void enqueue(Attempt attempt, boolean isCandidatesFirst) {
     candidates += isCandidatesFirst ? 1 : 0;
-    boolean isOfInterpreter =
-        sitesOf(attempt)
-            .map(Site::module)
-            .allMatch(
-                module -> interpreters.computeIfAbsent(module, LoadedModule::isOfInterpreter));
-    int rank = attempt.rank() + (isOfInterpreter ? RANKS_OF_AN_INTERPRETER : 0);
-    queue.add(new Queued(attempt, rank, sequence++, isCandidatesFirst));
+    queue.add(new Queued(attempt, attempt.rank(), sequence++, isCandidatesFirst));
   }
 }

@@ -66,6 +66,7 @@ class WeakOracleTest {
     assertThat(Survey.without(reported.all(), puzzle.possible().all()))
         .as("%s%s", story, hunt.result().out())
         .isEmpty();
+    TOTALS.checkIfExhausted(hunt, puzzle.required().all(), reported.all(), story);
     TOTALS.count("programs", 1);
     TOTALS.count("clean programs", puzzle.isClean() ? 1 : 0);
     TOTALS.count("runs", (int) hunt.stat("runs"));

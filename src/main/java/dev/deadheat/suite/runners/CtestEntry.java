@@ -1,4 +1,4 @@
-package dev.deadheat.suite;
+package dev.deadheat.suite.runners;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
@@ -24,13 +24,9 @@ final class CtestEntry {
 
   CtestEntry(JsonNode node) {
     name = node.path("name").asText();
-    command = texts(node.path("command"));
+    command = Tool.texts(node.path("command"));
     node.path("properties")
         .forEach(each -> properties.put(each.path("name").asText(), each.path("value")));
-  }
-
-  private static List<String> texts(JsonNode array) {
-    return array.valueStream().map(JsonNode::asText).toList();
   }
 
   private JsonNode property(String key) {
@@ -38,11 +34,18 @@ final class CtestEntry {
   }
 
   List<String> list(String key) {
-    return texts(property(key));
+    return Tool.texts(property(key));
   }
 
   boolean isDisabled() {
     return property("DISABLED").asBoolean();
+  }
+
+  /** Those that depend on others keep their order by running alone. */
+  boolean runsAlone() {
+    return property("RUN_SERIAL").asBoolean()
+        || !list("RESOURCE_LOCK").isEmpty()
+        || (!list("DEPENDS").isEmpty() && list("FIXTURES_REQUIRED").isEmpty());
   }
 
   /** Whether it has CMake configure or build something, and not run a command or a script. */
@@ -92,7 +95,7 @@ final class CtestEntry {
                 parts ->
                     parts.length == 2
                         ? VariableChange.setting(parts[0], parts[1])
-                        : new VariableChange(parts[0], VariableChange.Operation.UNSET, ""));
+                        : VariableChange.unsetting(parts[0]));
     return Stream.concat(settings, modifications.stream()).toList();
   }
 }

@@ -1,4 +1,4 @@
-package dev.deadheat.runner.process;
+package dev.deadheat.runner.output;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -24,7 +24,7 @@ class GoogletestOutputTest {
             + "second\n"
             + "\033[0;31m[  FAILED  ] \033[mIn/B.Fails/0, where GetParam() = 1\n"
             + "[  FAILED  ] 1 test, listed below:\n";
-    assertThat(GoogletestOutput.failureIn(output))
+    assertThat(FailedTests.in(output, ""))
         .isEqualTo(
             new TestPlace(
                 null, "In/B.Fails/0", new TestPlace.Expectation("/a b/c:d.cc", 12, "Expected: 1")));

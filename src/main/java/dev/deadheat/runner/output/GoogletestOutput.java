@@ -1,4 +1,4 @@
-package dev.deadheat.runner.process;
+package dev.deadheat.runner.output;
 
 import dev.deadheat.model.finding.TestPlace;
 import java.util.regex.Matcher;
@@ -6,14 +6,11 @@ import java.util.regex.Pattern;
 
 /** Reads what googletest printed in a run that failed. */
 final class GoogletestOutput {
-  private static final int LONGEST_MESSAGE = 2048;
-  private static final Pattern COLOUR = Pattern.compile("\\e\\[[0-9;]*m");
-
   /** A case's own output may lack its last newline, so these need not begin a line. */
   private static final Pattern EVENT =
       Pattern.compile(
-          "\\[ RUN      \\] (?<begun>[^\\s,]+)"
-              + "|\\[  FAILED  \\] (?<failed>[^\\s,.]+\\.[^\\s,]+)"
+          "\\[ RUN      \\] (?<begun>.+)"
+              + "|\\[  FAILED  \\] (?<failed>[^\\s\\d].*?\\.[\\w/]+)(, where | \\(\\d+ ms\\)|$)"
               + "|\\[(       OK |  SKIPPED )\\] "
               + "|^(?<place>.*): Failure$",
           Pattern.MULTILINE);
@@ -23,11 +20,10 @@ final class GoogletestOutput {
   private GoogletestOutput() {}
 
   /** The first case that failed, or else the one in which the run ended. */
-  static TestPlace failureIn(String output) {
-    if (!output.contains("[ RUN      ] ") && !output.contains("[  FAILED  ] ")) {
+  static TestPlace failureIn(String text) {
+    if (!text.contains("[ RUN      ] ") && !text.contains("[  FAILED  ] ")) {
       return TestPlace.NONE;
     }
-    String text = COLOUR.matcher(output).replaceAll("");
     String running = null;
     TestPlace.Expectation expectation = null;
     Matcher event = EVENT.matcher(text);
@@ -44,11 +40,7 @@ final class GoogletestOutput {
       isFound = event.find();
       Matcher parts = FILE_AND_LINE.matcher(place == null ? "" : place);
       if (place != null && expectation == null) {
-        String message =
-            text.substring(
-                    start,
-                    Math.min(isFound ? event.start() : text.length(), start + LONGEST_MESSAGE))
-                .strip();
+        String message = FailedTests.message(text, start, isFound ? event.start() : text.length());
         // An exception that a case lets out has no line.
         expectation =
             parts.matches()

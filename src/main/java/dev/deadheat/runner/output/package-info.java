@@ -1,0 +1,5 @@
+/** Reads what test frameworks print of a failure. */
+@NullMarked
+package dev.deadheat.runner.output;
+
+import org.jspecify.annotations.NullMarked;
