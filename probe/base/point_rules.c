@@ -116,6 +116,11 @@ uint64_t point_rules_hold_rank(const struct pending_points *thread) {
     return link ? (points[link - 1].chain + 1) * MAX_POINTS - (link - 1) : 0;
 }
 
+bool point_rules_is_held_briefly(const struct pending_points *thread) {
+    uint32_t link = holding_point(thread);
+    return link && has(link - 1, POINT_BRIEF);
+}
+
 bool point_rules_is_urgent(const struct pending_points *thread) {
     for (uint32_t i = 0; i < thread->count; i++) {
         uint32_t index = thread->indices[i];

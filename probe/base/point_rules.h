@@ -55,6 +55,9 @@ bool point_rules_is_at(const struct pending_points *thread, uint32_t index);
 // 0 if the thread is not held. Of several holds, the one of the highest rank is given up first.
 uint64_t point_rules_hold_rank(const struct pending_points *thread);
 
+// Whether the point that holds the thread has POINT_BRIEF.
+bool point_rules_is_held_briefly(const struct pending_points *thread);
+
 // Whether the point has POINT_MEET, and another thread is pending at the next one to meet this.
 bool point_rules_has_met(const struct pending_points *thread, uint32_t index);
 

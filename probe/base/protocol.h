@@ -233,7 +233,8 @@ enum point_flag {
     POINT_MEET = 2,
     POINT_AT_ONCE = 4,
     POINT_LAST = 8,
-    POINT_ACROSS_PROCESSES = 16, // its chain names threads of more than one
+    POINT_BRIEF = 16,
+    POINT_ACROSS_PROCESSES = 32, // its chain names threads of more than one
 };
 enum switch_cause { SWITCH_PREEMPTED, SWITCH_WAITED, SWITCH_IN_KERNEL, SWITCH_INTERRUPTED };
 

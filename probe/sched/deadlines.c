@@ -6,8 +6,6 @@
 #include "sched/real_timers.h"
 #include "sched/timers.h"
 
-enum { MANY_POINTS = 8, HOLDS_THAT_WAIT = 6 };
-
 uint64_t deadlines_last_jump;
 
 // A sleep waits for nothing but its deadline. Any other wait with one has a timeout.
@@ -53,11 +51,7 @@ uint64_t deadlines_patience(void) {
     if (awaits_tick())
         return channel->watch.alarm_deadline - MIN(channel->watch.alarm_deadline, clock_now());
     uint64_t left = channel->plan.patience - MIN(channel->plan.patience, channel->tally.stalled);
-    // Beside a timer, the first of many holds would leave none for the others.
-    if (channel->plan.point_count >= MANY_POINTS && points_hold_for_last()) {
-        uint64_t share = channel->plan.patience / HOLDS_THAT_WAIT;
-        left = MIN(left, share - MIN(share, channel->tally.stalled - stalled_at_release));
-    }
+    left = MIN(left, points_patience());
     // A timer cannot be extended, so such a stall ends just before it.
     if (!channel->plan.extends_timeouts) return left;
     return MIN(left, timers_deadline - MIN(timers_deadline, clock_now() + 1));

@@ -7,7 +7,10 @@
 #include "state/modules.h"
 #include "state/shared_memory.h"
 
-uint64_t stalled_at_release;
+// Beside a timer, the first of many holds would leave no patience for the others.
+enum { BRIEF_HOLDS_THAT_WAIT = 6 };
+
+static uint64_t stalled_at_release;
 
 static struct thread *thread_of(const struct pending_points *points) {
     return (struct thread *)((char *)points - offsetof(struct thread, points));
@@ -84,9 +87,11 @@ static struct thread *first_to_yield(void) {
 
 bool points_hold_any(void) { return first_to_yield() != NULL; }
 
-bool points_hold_for_last(void) {
+uint64_t points_patience(void) {
     const struct thread *held = first_to_yield();
-    return held && channel->points[held->points.indices[0]].flags & POINT_LAST;
+    if (!held || !point_rules_is_held_briefly(&held->points)) return NEVER;
+    uint64_t share = channel->plan.patience / BRIEF_HOLDS_THAT_WAIT;
+    return share - MIN(share, channel->tally.stalled - stalled_at_release);
 }
 
 bool points_await_other_process(void) {

@@ -8,10 +8,8 @@ void points_arrive(struct thread *thread, const struct site *site);
 bool points_hold(const struct thread *thread);
 bool points_hold_any(void);
 
-// Whether the thread that would be released next is at a POINT_LAST; and how long the run had been
-// stalled when one last was.
-bool points_hold_for_last(void);
-extern uint64_t stalled_at_release;
+// How much longer the hold that would be given up next may stall the run; NEVER unless it is brief.
+uint64_t points_patience(void);
 
 // The signal that the thread's points want to land before its step; or 0.
 int points_signal(const struct thread *thread);

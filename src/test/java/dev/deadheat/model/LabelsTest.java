@@ -45,7 +45,7 @@ class LabelsTest {
           entry(MemoryModel.class, "c11 sc"),
           entry(Atomic.Kind.class, "load store update compare-and-swap fence"),
           entry(WeakOrder.Strength.class, "relaxed acquire release acq_rel seq_cst weak strong"),
-          entry(Point.Flag.class, "EVERY MEET AT_ONCE LAST"),
+          entry(Point.Flag.class, "EVERY MEET AT_ONCE LAST BRIEF"),
           entry(Policy.Kind.class, "FREE CALM PARTIAL_ORDER WALK PRIORITY BURSTS SYSTEMATIC"),
           entry(Race.Doubt.class, "atomics runtime-state"),
           entry(

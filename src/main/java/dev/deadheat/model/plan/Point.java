@@ -36,7 +36,9 @@ public record Point(
     /** Runs straight after the point before it. */
     AT_ONCE,
     /** Waits until nothing else can run. */
-    LAST;
+    LAST,
+    /** Is one of many holds in a run, and so has only a share of the patience. */
+    BRIEF;
 
     @Override
     public String label() {

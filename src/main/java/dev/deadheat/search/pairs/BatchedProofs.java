@@ -68,7 +68,7 @@ public final class BatchedProofs implements Strategy {
     Chain nextChain() {
       Step held = tries > 0 && tries % 2 == 0 ? candidate.second() : candidate.first();
       if (tries > 0) {
-        return Chain.of(Point.inContextOf(held).with(Point.Flag.LAST));
+        return Chain.of(Point.inContextOf(held).with(Point.Flag.LAST).with(Point.Flag.BRIEF));
       }
       // Ordered steps may never meet, and then a second held thread would only be in the way.
       return candidate.is(Candidate.Trait.ORDERED)
