@@ -97,6 +97,10 @@ final class CampaignState implements AutoCloseable {
             supervisor,
             afterNewFailure);
     testCases = new TestCases(settings, known, base, seed, earlier, !jobs.repeatsRuns());
+    // When a client's requests come is no decision of a run.
+    if (checkpoints.launch().client() != null) {
+      testCases.soleSearch().ifPresent(search -> search.exhaustive().end());
+    }
   }
 
   /** Without those made before a resume. */
@@ -113,10 +117,7 @@ final class CampaignState implements AutoCloseable {
             _ ->
                 executor.blindSpots().isEmpty()
                     && !jobs.wereReduced()
-                    && testCases.tolerated().isEmpty())
-        .filter(
-            _ ->
-                checkpoints.launch().client() == null
+                    && testCases.tolerated().isEmpty()
                     && !triage.plainRuns().hasUnexplainedFailure(triage.symptoms()));
   }
 

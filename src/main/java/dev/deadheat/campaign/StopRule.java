@@ -47,18 +47,14 @@ final class StopRule {
         && !state.hasNewConstantHeapFault()) {
       return Optional.of(HuntResult.Stop.SINGLE_THREADED);
     }
+    Search search = state.testCases.soleSearch().orElse(null);
     // An exhaustive search that is near its end is worth waiting for.
-    left +=
-        state
-                .testCases
-                .soleSearch()
-                .filter(search -> search.exhaustive().isWithinReach())
-                .isPresent()
-            ? 1
-            : 0;
+    left += search != null && search.exhaustive().isWithinReach() ? 1 : 0;
+    // Each race must also have had its tries for harm.
     boolean isExhausted =
-        state.completedOrders().filter(CompletedOrders::areAll).isPresent()
-            && state.testCases.soleSearch().filter(Search::isExhausted).isPresent();
+        search != null
+            && !search.pairs().hasTriesLeft()
+            && state.completedOrders().filter(CompletedOrders::areAll).isPresent();
     boolean isQuiet = isExhausted || state.budget.isQuiet(state.ownRuns(), left, 1);
     if (state.settings.stopsAtFirstFailure()
         && state.triage.caseCount() > 0

@@ -16,9 +16,6 @@ final class Mix implements Strategy {
 
   private static final double MOST_CREDIT = 4;
 
-  /** By then the others have found what comes easily to them. */
-  private static final double MOST_LATE_CREDIT = 20;
-
   private static final class Member {
     final Strategy strategy;
     final double mostCredit;
@@ -47,9 +44,12 @@ final class Mix implements Strategy {
     return this;
   }
 
-  /** It has no share until its first plan, and so changes nothing for the others before that. */
+  /**
+   * It has no share until its first plan, and so changes nothing for the others before that. By
+   * then they have found what comes easily to them, so its credit has no cap.
+   */
   Mix addLate(Strategy strategy, double headStart) {
-    waiting.add(new Member(strategy, headStart, MOST_LATE_CREDIT));
+    waiting.add(new Member(strategy, headStart, Double.POSITIVE_INFINITY));
     return this;
   }
 

@@ -5,7 +5,6 @@ import dev.deadheat.analysis.orders.WeakTries;
 import dev.deadheat.analysis.races.Catalog;
 import dev.deadheat.model.Labelled;
 import dev.deadheat.model.MemoryModel;
-import dev.deadheat.model.finding.CompletedOrders;
 import dev.deadheat.model.plan.CallControl;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Policy;
@@ -18,7 +17,10 @@ import dev.deadheat.search.pairs.BatchedProofs;
 import dev.deadheat.search.pairs.BothOrders;
 import dev.deadheat.search.pairs.PairSearch;
 import dev.deadheat.search.pairs.UnmetPairs;
+import dev.deadheat.model.plan.SitePair;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -26,13 +28,15 @@ import org.jspecify.annotations.Nullable;
  * The strategy that a name stands for, on one input.
  *
  * @param pairs counts the candidates tried and left; none, unless it is part of the strategy
+ * @param proved the pairs of sites at which its runs have had a race witness
  */
 public record Search(
     Name name,
     WeakSearch strategy,
     PairSearch pairs,
     BatchedProofs proofs,
-    ExhaustiveSearch exhaustive) {
+    ExhaustiveSearch exhaustive,
+    Set<SitePair> proved) {
   public enum Name implements Labelled {
     MIX,
     PAIRS,
@@ -79,11 +83,12 @@ public record Search(
     Catalog catalog = known.catalog();
     CallGraph graph = known.calls().guide();
     PairSearch pairs = new PairSearch(known, input, name.hasChecker(), random.split());
-    BatchedProofs proofs = new BatchedProofs(catalog);
+    Set<SitePair> proved = new HashSet<>();
+    BatchedProofs proofs = new BatchedProofs(catalog, proved);
     Strategy strategy =
         switch (name) {
           case MIX, EXHAUSTIVE -> {
-            Strategy directed = new UnmetPairs(pairs, catalog, new SplittableRandom(~seed));
+            Strategy directed = new UnmetPairs(pairs, catalog, proved, new SplittableRandom(~seed));
             Strategy calls =
                 new CallSearch(graph, CallControl.Kind.HELD, new SplittableRandom(-seed));
             Mix mix = new Mix();
@@ -117,11 +122,11 @@ public record Search(
             isWeak,
             new WeakTries(known.isOfRuntime(), new SplittableRandom(seed + 1)));
     ExhaustiveSearch exhaustive =
-        new ExhaustiveSearch(catalog, isWeak, pairs::hasTriesLeft, name == Name.EXHAUSTIVE);
+        new ExhaustiveSearch(catalog, proved, isWeak, pairs::hasTriesLeft, name == Name.EXHAUSTIVE);
     if (!name.isMix() || input != null || isOfKernel) {
       exhaustive.end();
     }
-    return new Search(name, weak, pairs, proofs, exhaustive);
+    return new Search(name, weak, pairs, proofs, exhaustive, proved);
   }
 
   public Optional<Plan> propose() {
@@ -129,18 +134,13 @@ public record Search(
   }
 
   public void learn(Observation observation) {
+    observation.outcome().witnesses().forEach(witness -> proved.add(witness.sites()));
     exhaustive.learn(observation);
     // No hold can be added to a plan that fixes its own order.
     strategy.learn(
         observation.plan().policy().kind() == Policy.Kind.SYSTEMATIC
             ? observation.of(Plan.of(Policy.nonPreemptive(0)))
             : observation);
-  }
-
-  /** Whether all orders have been run, and each race has had its tries for harm. */
-  public boolean isExhausted() {
-    return exhaustive.completed().filter(CompletedOrders::areAll).isPresent()
-        && !pairs.hasTriesLeft();
   }
 
   public int candidatesTried() {

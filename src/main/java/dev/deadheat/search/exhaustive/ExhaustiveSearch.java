@@ -10,7 +10,6 @@ import dev.deadheat.model.run.Failure;
 import dev.deadheat.model.run.Outcome;
 import dev.deadheat.search.Observation;
 import dev.deadheat.search.Strategy;
-import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -41,7 +40,7 @@ public final class ExhaustiveSearch implements Strategy {
   private final boolean followsOrders;
   private final BooleanSupplier isDirectedSearchBusy;
   private final boolean goesFirst;
-  private final Set<SitePair> proved = new HashSet<>();
+  private final Set<SitePair> proved;
   private @Nullable Enumeration enumeration;
   private @Nullable Plan running;
   private @Nullable CompletedOrders completed;
@@ -53,10 +52,12 @@ public final class ExhaustiveSearch implements Strategy {
   /** If it {@code goesFirst}, it takes every run after the first until it is over. */
   public ExhaustiveSearch(
       Catalog catalog,
+      Set<SitePair> proved,
       boolean followsOrders,
       BooleanSupplier isDirectedSearchBusy,
       boolean goesFirst) {
     this.catalog = catalog;
+    this.proved = proved;
     this.followsOrders = followsOrders;
     this.isDirectedSearchBusy = isDirectedSearchBusy;
     this.goesFirst = goesFirst;
@@ -118,7 +119,6 @@ public final class ExhaustiveSearch implements Strategy {
   public void learn(Observation observation) {
     Outcome outcome = observation.outcome();
     isOver |= observed++ == 0 && outcome.tally().steps() > MOST_STEPS;
-    outcome.witnesses().forEach(witness -> proved.add(witness.sites()));
     Failure failure = outcome.failure();
     hasSeenHeapFault |= failure != null && failure.isOnFreedMemory();
     if (enumeration == null || observation.plan() != running) {
@@ -133,12 +133,12 @@ public final class ExhaustiveSearch implements Strategy {
       case COMPLETE -> {
         completed = new CompletedOrders(tree.runs(), isBounded ? tree.bound() : null);
         isOver = !isBounded || tree.bound() == HIGHEST_BOUND;
-        enumeration = begin(tree.bound() + 1, enumeration.watched());
+        enumeration = isOver ? null : begin(tree.bound() + 1, enumeration.watched());
       }
       case UNDER_WAY -> {
         if (isTooLarge(tree, outcome.search().decisions().size())) {
           isOver = isBounded;
-          enumeration = begin(1, enumeration.watched());
+          enumeration = isOver ? null : begin(1, enumeration.watched());
         }
       }
     }

@@ -79,7 +79,7 @@ public final class BatchedProofs implements Strategy {
 
   private final Catalog catalog;
   private final Map<SitePair, Unproved> unproved = new LinkedHashMap<>();
-  private final Set<SitePair> proved = new HashSet<>();
+  private final Set<SitePair> proved;
   private final Set<SitePair> givenUp = new HashSet<>();
   private final Set<Point> heldForMany = new HashSet<>();
   private @Nullable Plan survey;
@@ -87,7 +87,8 @@ public final class BatchedProofs implements Strategy {
   private long runs;
   private long plans;
 
-  public BatchedProofs(Catalog catalog) {
+  public BatchedProofs(Catalog catalog, Set<SitePair> proved) {
+    this.proved = proved;
     this.catalog = catalog;
   }
 
@@ -171,7 +172,6 @@ public final class BatchedProofs implements Strategy {
   @Override
   public void learn(Observation observation) {
     firstSteps = runs++ == 0 ? observation.outcome().tally().steps() : firstSteps;
-    observation.outcome().witnesses().forEach(witness -> proved.add(witness.sites()));
     observation.outcome().witnesses().forEach(witness -> unproved.remove(witness.sites()));
     for (Candidate candidate : observation.discoveries().candidates()) {
       SitePair sites = SitePair.of(candidate.first(), candidate.second());

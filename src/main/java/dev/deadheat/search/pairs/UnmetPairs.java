@@ -35,10 +35,12 @@ public final class UnmetPairs implements Strategy {
   private final SplittableRandom random;
   private final Queue<Waiting> queue = new ArrayDeque<>();
   private final Set<SitePair> queued = new HashSet<>();
-  private final Set<SitePair> settled = new HashSet<>();
+  private final Set<SitePair> proved;
+  private final Set<SitePair> givenUp = new HashSet<>();
   private long turns;
 
-  public UnmetPairs(PairSearch pairs, Catalog catalog, SplittableRandom random) {
+  public UnmetPairs(PairSearch pairs, Catalog catalog, Set<SitePair> proved, SplittableRandom random) {
+    this.proved = proved;
     this.catalog = catalog;
     this.pairs = pairs;
     this.random = random;
@@ -49,7 +51,7 @@ public final class UnmetPairs implements Strategy {
     boolean isDue = !pairs.hasTriesLeft() && ++turns % 2 == 0;
     while (isDue && !queue.isEmpty()) {
       Waiting next = queue.remove();
-      if (next.tries() < TRIES_A_PAIR && !settled.contains(next.sites())) {
+      if (next.tries() < TRIES_A_PAIR && !proved.contains(next.sites()) && !givenUp.contains(next.sites())) {
         queue.add(new Waiting(next.candidate(), next.sites(), next.tries() + 1));
         return Optional.of(planFor(next.candidate()));
       }
@@ -71,11 +73,10 @@ public final class UnmetPairs implements Strategy {
   @Override
   public void learn(Observation observation) {
     pairs.learn(observation);
-    observation.outcome().witnesses().forEach(witness -> settled.add(witness.sites()));
     // Where the others poll for the held thread, each try would use up the whole patience.
     if (observation.outcome().switches().size() > MOST_SWITCHES_OF_A_STALL
         && !observation.outcome().tally().stalled().isZero()) {
-      observation.plan().chains().forEach(chain -> settled.add(chain.sites()));
+      observation.plan().chains().forEach(chain -> givenUp.add(chain.sites()));
     }
     for (Candidate candidate : observation.discoveries().candidates()) {
       SitePair sites = SitePair.of(candidate.first(), candidate.second());
