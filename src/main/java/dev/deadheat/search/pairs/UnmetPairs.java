@@ -39,7 +39,8 @@ public final class UnmetPairs implements Strategy {
   private final Set<SitePair> givenUp = new HashSet<>();
   private long turns;
 
-  public UnmetPairs(PairSearch pairs, Catalog catalog, Set<SitePair> proved, SplittableRandom random) {
+  public UnmetPairs(
+      PairSearch pairs, Catalog catalog, Set<SitePair> proved, SplittableRandom random) {
     this.proved = proved;
     this.catalog = catalog;
     this.pairs = pairs;
@@ -51,7 +52,9 @@ public final class UnmetPairs implements Strategy {
     boolean isDue = !pairs.hasTriesLeft() && ++turns % 2 == 0;
     while (isDue && !queue.isEmpty()) {
       Waiting next = queue.remove();
-      if (next.tries() < TRIES_A_PAIR && !proved.contains(next.sites()) && !givenUp.contains(next.sites())) {
+      if (next.tries() < TRIES_A_PAIR
+          && !proved.contains(next.sites())
+          && !givenUp.contains(next.sites())) {
         queue.add(new Waiting(next.candidate(), next.sites(), next.tries() + 1));
         return Optional.of(planFor(next.candidate()));
       }
