@@ -10,13 +10,15 @@ HEADERS := $(wildcard $(FOLDERS:=/*.h))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -DDEADHEAT_DEBUG=$(DEBUG) -I. -mcx16 -Wall -Wextra -Werror
 # The probe defines memcpy and malloc, so the compiler must not turn its code into calls of them.
 CODE := -O2 -g -fPIC -fno-plt -fvisibility=hidden -fno-builtin -ftls-model=initial-exec -flto
+# A run takes a fault for each page that it touches, so small variables lie together.
+LAYOUT := -fdata-sections -Wl,--sort-section=alignment
 
 .PHONY: all lint format
 
 # OUT may hold spaces, which make cannot have in a target, so freshness is the caller's business.
 all:
 	mkdir -p "$(OUT)"
-	gcc $(LANGUAGE) $(CODE) -flto-partition=one -shared -Wl,-soname,libdeadheat.so,-z,now,-z,defs \
+	gcc $(LANGUAGE) $(CODE) $(LAYOUT) -flto-partition=one -shared -Wl,-soname,libdeadheat.so,-z,now,-z,defs \
 		$(SOURCES) $(wildcard $(FOLDERS:=/*.S)) -lgcc_s -o "$(OUT)/libdeadheat.so.new"
 	@# The linker names this member when a program has neither a main nor a harness.
 	gcc $(LANGUAGE) -O2 -fPIC -c $(HARNESS) -o "$(OUT)/needs-main-or-harness.o"

@@ -18,7 +18,10 @@ enum {
     // After this many, each site's allowance is cut by the divisor.
     EVENTS_OF_A_LONG_RUN = 200000,
     LONG_RUN_DIVISOR = 16,
-    RECENT_COUNTERS = 4096,
+    // For each step of a site's allowance.
+    STEPS_OF_FREE_REPEATS = 2048,
+    RECENT_COUNTERS = 1 << 14,
+    LONGEST_SAMPLED = 64,
     // A ticket lock is released by a plain write beside its atomic's word.
     LOCK_REACH = 128,
 };
@@ -104,18 +107,19 @@ static bool is_recording(void) {
     return plan->recording == RECORD_DISTINCT;
 }
 
+static uint64_t bit_of_caller(const struct thread *thread) {
+    uintptr_t caller = thread->depth ? thread->frames[thread->depth - 1].caller : 0;
+    return 1ULL << (((caller + thread->locks_held) * 0x9E3779B97F4A7C15ULL) >> 58);
+}
+
 // Each time a site has used up its allowance, it records half as many lines of memory. The lines
 // are chosen by address, so that all threads keep the same ones.
 // An arrival from a new caller is always kept.
-static bool is_sampled_out(struct counter *counter, const struct thread *thread,
-                           const struct step *step) {
-    uintptr_t caller = thread->depth ? thread->frames[thread->depth - 1].caller : 0;
-    uint64_t caller_bit = 1ULL << (((caller + thread->locks_held) * 0x9E3779B97F4A7C15ULL) >> 58);
-    bool is_new_caller = !(counter->callers_seen & caller_bit);
-    if (step == &thread->step) counter->callers_seen |= caller_bit;
-    if (!counter->skip_mask || step->size > 64 || is_new_caller) return false;
-    return (((step->address >> 6) + channel->plan.seed) * 0x9E3779B97F4A7C15ULL >> 32) &
-           counter->skip_mask;
+ALWAYS_INLINE bool is_sampled_out(const struct counter *counter, const struct thread *thread,
+                                  uintptr_t address) {
+    return (((address >> 6) + channel->plan.seed) * 0x9E3779B97F4A7C15ULL >> 32) &
+               counter->skip_mask &&
+           counter->callers_seen & bit_of_caller(thread);
 }
 
 // An access that an annotation hides still orders things, as an atomic does.
@@ -123,22 +127,47 @@ static bool counts_as_atomic(const struct step *step) {
     return step->ignored || step_is_atomic(step);
 }
 
+static bool is_near_last_atomic(const struct thread *thread, uintptr_t address) {
+    return address - (thread->last_atomic_write - LOCK_REACH) <= 2UL * LOCK_REACH;
+}
+
 static bool may_lock_or_unlock(const struct thread *thread, const struct step *step) {
     if (atomic_writes == ATOMIC_WRITES_KEPT) return false;
     if (step->kind != STEP_WRITE) return step->kind == STEP_ATOMIC_WRITE;
-    uintptr_t lowest = thread->last_atomic_write - LOCK_REACH;
-    return step->address - lowest <= 2UL * LOCK_REACH || counts_as_atomic(step);
+    return is_near_last_atomic(thread, step->address) || counts_as_atomic(step);
 }
 
-bool record_passes_over(struct thread *thread, const struct step *step) {
-    struct counter *counter = recent_counter(thread, step->pc);
-    if (!counter || counter->arrivals == BUSY_ARRIVALS - 1 ||
-        thread->steps >= thread->limit_unless_recording || thread->unfinished_write.size ||
-        site_may_be_watched(step->pc) || heap_may_object(step->address, step->size) ||
-        (has_had_rivals &&
-         (!is_sampled_out(counter, thread, step) || may_lock_or_unlock(thread, step))))
-        return false;
+// Null if the arrival must take the slow path.
+ALWAYS_INLINE struct counter *counter_to_pass(const struct thread *thread, uintptr_t pc,
+                                              uintptr_t address) {
+    struct counter *counter = recent_counter(thread, pc);
+    return counter && counter->arrivals != BUSY_ARRIVALS - 1 && !site_may_be_watched(pc) &&
+                   (!has_had_rivals || is_sampled_out(counter, thread, address))
+               ? counter
+               : NULL;
+}
+
+ALWAYS_INLINE bool may_pass(const struct thread *thread, uintptr_t address, size_t size,
+                            bool writes) {
+    return thread->steps < thread->limit_unless_recording && !thread->unfinished_write.size &&
+           !heap_may_object(address, size) &&
+           !(writes && atomic_writes < ATOMIC_WRITES_KEPT && has_had_rivals &&
+             (is_near_last_atomic(thread, address) || race_rules_is_atomic_address(address)));
+}
+
+bool record_passes_over(const struct thread *thread, uintptr_t pc, uintptr_t address, size_t size,
+                        bool writes) {
+    struct counter *counter = counter_to_pass(thread, pc, address);
+    if (!counter || !may_pass(thread, address, size, writes)) return false;
     counter->arrivals++;
+    return true;
+}
+
+bool record_passes_over_update(const struct thread *thread, uintptr_t pc, uintptr_t address,
+                               size_t size) {
+    struct counter *read = counter_to_pass(thread, pc, address);
+    if (!read || !record_passes_over(thread, pc + 1, address, size, true)) return false;
+    read->arrivals++;
     return true;
 }
 
@@ -161,6 +190,11 @@ static void charge(struct counter *counter) {
     channel->tally.sampled = true;
 }
 
+// A late one may store the harmful value. But they are most of what a very long run would cost.
+static bool are_repeated_writes_free(void) {
+    return channel->tally.steps / STEPS_OF_FREE_REPEATS < channel->plan.record_limit;
+}
+
 static void emit_access(struct thread *thread, struct event event) {
     if (event.kind == STEP_ATOMIC_WRITE && atomic_writes < ATOMIC_WRITES_KEPT) {
         atomic_writes++;
@@ -168,9 +202,8 @@ static void emit_access(struct thread *thread, struct event event) {
         // The thread may now hold other locks, so what it does next is no repeat.
         thread->epoch++;
     } else if (channel->plan.recording == RECORD_DISTINCT && !thread->step.choice) {
-        // Repeated writes cost no allowance, because a late one may store the harmful value.
         bool repeats = is_repeat(thread, &event);
-        if (!repeats || event.kind == STEP_READ)
+        if (!repeats || event.kind == STEP_READ || !are_repeated_writes_free())
             charge(counter_for(thread->index, thread->step.pc));
         if (repeats) return;
     }
@@ -185,9 +218,12 @@ static bool is_worth_recording(const struct thread *thread) {
     if (!has_had_rivals || !is_recording() ||
         (thread->step.is_raw && is_in_cxx_library_of_objects(thread->step.address)))
         return false;
-    return channel->plan.recording == RECORD_EVERY_STEP ||
-           !is_sampled_out(counter_for(thread->index, thread->step.pc), thread, &thread->step) ||
-           may_lock_or_unlock(thread, &thread->step);
+    if (channel->plan.recording == RECORD_EVERY_STEP) return true;
+    const struct step *step = &thread->step;
+    struct counter *counter = counter_for(thread->index, step->pc);
+    bool is_kept = step->size > LONGEST_SAMPLED || !is_sampled_out(counter, thread, step->address);
+    counter->callers_seen |= bit_of_caller(thread);
+    return is_kept || may_lock_or_unlock(thread, step);
 }
 
 static struct event access_event(struct thread *thread) {

@@ -13,7 +13,12 @@ uint32_t record_count_arrival(const struct thread *thread, uintptr_t pc);
 
 // Counts a plain access that the recording would leave out, and that nothing else needs to see.
 // Returns false if it must take the slow path after all. The thread need not be inside the probe.
-bool record_passes_over(struct thread *thread, const struct step *step);
+bool record_passes_over(const struct thread *thread, uintptr_t pc, uintptr_t address, size_t size,
+                        bool writes);
+
+// The same for both halves of an instruction that reads and writes.
+bool record_passes_over_update(const struct thread *thread, uintptr_t pc, uintptr_t address,
+                               size_t size);
 
 // Records thread->step, which is being performed. If it synchronises, that takes effect here.
 void record_step(struct thread *thread, uint64_t value);

@@ -20,6 +20,8 @@ static void put(struct event event) {
         known_tail = LOAD(channel->ring_tail);
         if (head - known_tail >= RING_EVENTS) sys_sleep(200 * MICROSECOND);
     }
+    // Linux maps the pages around one that is read, but only the one that is written.
+    (void)LOAD(channel->ring[head % RING_EVENTS].address);
     channel->ring[head % RING_EVENTS] = event;
     STORE(channel->ring_head, head + 1);
 }

@@ -41,16 +41,20 @@ void access_counted(struct step step) {
     probe_leave(thread);
 }
 
+bool access_is_only_recorded(void) { return channel->plan.recording && !follows_orders; }
+
 bool access_passes_over(struct thread *thread, const struct step *step) {
     if (follows_orders) return weak_memory_passes_over(thread, step);
-    if (channel->plan.recording) return record_passes_over(thread, step);
-    return !heap_check(step->address, step->size) &&
+    return !channel->plan.recording && !heap_check(step->address, step->size) &&
            !stacks_may_be_borrowed(thread, step->address) && scheduler_passes_over(thread, step);
 }
 
 // Kept out of line, so that the hooks need no stack frame.
 __attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, enum event_kind kind,
                                              uintptr_t pc, bool is_volatile) {
+    if (access_is_only_recorded() &&
+        record_passes_over(self, pc, address, size, kind == STEP_WRITE))
+        return;
     struct step step = {.pc = pc,
                         .address = address,
                         .size = size,

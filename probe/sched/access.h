@@ -14,6 +14,9 @@ void access_guard(struct thread *thread);
 // The whole of a plain access that has been counted.
 void access_counted(struct step step);
 
+// Whether it is the recorder that may pass over accesses, before access_passes_over is asked.
+bool access_is_only_recorded(void);
+
 // Deals with a counted plain access without entering the probe, where that comes to the same.
 // Returns false if it needs access_counted after all.
 bool access_passes_over(struct thread *thread, const struct step *step);

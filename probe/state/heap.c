@@ -28,7 +28,7 @@ static uint32_t *first_unit_of_span;
 static uintptr_t arena_top = HEAP_START;
 static struct span *open_spans[CLASSES];
 static struct block *reusable[CLASSES], *oldest_freed, *newest_freed;
-static size_t quarantined;
+static size_t quarantined, live_bytes;
 
 // For each class, a ring of the blocks that were freed last.
 static struct block *last_freed[CLASSES][REMEMBERED_FREES];
@@ -42,6 +42,8 @@ void heap_prepare(void) {
 }
 
 uintptr_t heap_top(void) { return LOAD(arena_top); }
+
+size_t heap_live_bytes(void) { return LOAD(live_bytes); }
 
 static uintptr_t round_up(uintptr_t value, uintptr_t unit) { return (value + unit - 1) & -unit; }
 
@@ -128,6 +130,7 @@ struct block *heap_allocate(size_t size, size_t alignment) {
     if (size_class == CLASSES) return NULL;
     latch_take(&heap_latch);
     struct block *block = take_slot(size_class);
+    live_bytes += block ? size : 0;
     latch_drop(&heap_latch);
     return block ? give_out(block, size, alignment) : NULL;
 }
@@ -145,6 +148,7 @@ struct block *heap_last_freed(size_t size, size_t alignment) {
 struct block *heap_reuse(struct block *block, size_t size, size_t alignment) {
     latch_take(&heap_latch);
     block = block->is_quarantined ? give_out(block, size, alignment) : NULL;
+    live_bytes += block ? size : 0;
     latch_drop(&heap_latch);
     return block ? block : heap_allocate(size, alignment);
 }
@@ -166,6 +170,7 @@ void heap_release(struct block *block) {
     paint(block->start, round_up(block->start + block->size, 8), SHADOW_FREED);
     latch_take(&heap_latch);
     block->is_freed = true;
+    live_bytes -= block->size;
     last_freed[block->size_class][frees[block->size_class]++ % REMEMBERED_FREES] = block;
     if (!block->is_quarantined) {
         block->is_quarantined = true;

@@ -29,6 +29,8 @@ void heap_prepare(void);
 // Nothing has been allocated beyond this.
 uintptr_t heap_top(void);
 
+size_t heap_live_bytes(void);
+
 // Blocks of one class take each other's places.
 uint32_t heap_class_for(size_t size, size_t alignment);
 

@@ -7,11 +7,13 @@ jar=$home/target/deadheat.jar
 aot_cache=$home/target/deadheat.aot
 
 # The optimising compiler costs a hunt more than it saves: most time goes to the program under test.
+# The quick one costs so little that it may start early.
 # Standard output belongs to the report, and an AOT cache that does not fit is not worth a word.
 # Most commands are short: compiling all that the training ran, or a class for each reflective call
 # of Jackson's, would take longer than it saves.
 jvm_options=(
-  -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:+DisplayVMOutputToStderr
+  -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.3
+  -XX:-UsePerfData -XX:+DisplayVMOutputToStderr
   -Xlog:disable '-Xlog:all=warning,aot*=off,cds*=off:stderr'
   -XX:+UnlockDiagnosticVMOptions -XX:-AOTReplayTraining -Djdk.reflect.useNativeAccessorOnly=true
   "-Ddeadheat.home=$home"

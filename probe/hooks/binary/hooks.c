@@ -101,9 +101,9 @@ static bool stores_same_table(const struct step *step, const struct registers *s
 }
 
 // An update is a read at its instruction's first byte, and a write at the second.
-__attribute__((used)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned request,
-                                       const struct registers *registers,
-                                       const uint64_t (*vectors)[2]) {
+__attribute__((noinline)) static void take_step(uintptr_t address, uintptr_t pc, unsigned request,
+                                                const struct registers *registers,
+                                                const uint64_t (*vectors)[2]) {
     struct thread *thread = self;
     unsigned kind = request & ~0xFFU;
     size_t size = request & 0xFF;
@@ -130,6 +130,19 @@ __attribute__((used)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned
     write.completes_update = true;
     thread->steps++;
     access_counted(write);
+}
+
+__attribute__((used, flatten)) void hook_slowly(uintptr_t address, uintptr_t pc, unsigned request,
+                                                const struct registers *registers,
+                                                const uint64_t (*vectors)[2]) {
+    unsigned kind = request & ~0xFFU;
+    size_t size = request & 0xFF;
+    if (kind != REQUEST_SPECIAL && access_is_only_recorded() &&
+        (kind == REQUEST_UPDATE
+             ? record_passes_over_update(self, pc, address, size)
+             : record_passes_over(self, pc, address, size, kind == REQUEST_WRITE)))
+        return;
+    take_step(address, pc, request, registers, vectors);
 }
 
 KEEPS_REGISTERS void hook_entry(const uintptr_t *return_slot, uintptr_t callee) {

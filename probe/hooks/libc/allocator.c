@@ -137,7 +137,7 @@ static struct thread *schedule_release(const struct block *block, uintptr_t pc) 
 }
 
 static void release(struct block *block, void *successor, size_t successor_size, uintptr_t pc) {
-    if (!block->is_freed) allocations_note_release((void *)block->start, block->size);
+    if (!block->is_freed) allocations_note_release((void *)block->start);
     struct thread *thread = schedule_release(block, pc);
     if (successor) REAL(memcpy)(successor, (void *)block->start, MIN(block->size, successor_size));
     if (!block->is_freed) {

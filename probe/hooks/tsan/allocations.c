@@ -18,7 +18,6 @@ struct hooks {
 // Those that the program defines come first.
 static struct hooks hooks[1 + MOST_INSTALLED];
 static uint32_t installed;
-static size_t live_bytes;
 
 static int asks_about_heap(struct dl_phdr_info *module, UNUSED size_t size, UNUSED void *data) {
     static const char *const prefixes[] = {
@@ -51,15 +50,13 @@ void allocations_start(malloc_hook *on_malloc, free_hook *on_free) {
 static bool is_for_program(void) { return !self || !self->inside; }
 
 void allocations_note(const void *memory, size_t size) {
-    __atomic_add_fetch(&live_bytes, size, __ATOMIC_RELAXED);
     for (uint32_t i = 0; i <= LOAD(installed); i++)
         if (hooks[i].on_malloc && is_for_program()) hooks[i].on_malloc(memory, size);
 }
 
-void allocations_note_release(const void *memory, size_t size) {
+void allocations_note_release(const void *memory) {
     for (uint32_t i = 0; i <= LOAD(installed); i++)
         if (hooks[i].on_free && is_for_program()) hooks[i].on_free(memory);
-    __atomic_sub_fetch(&live_bytes, size, __ATOMIC_RELAXED);
 }
 
 EXPORT int __sanitizer_install_malloc_and_free_hooks(malloc_hook *on_malloc, free_hook *on_free) {
@@ -93,7 +90,7 @@ EXPORT int __sanitizer_get_ownership(const void *memory) {
 }
 
 EXPORT size_t __sanitizer_get_estimated_allocated_size(size_t size) { return size; }
-EXPORT size_t __sanitizer_get_current_allocated_bytes(void) { return LOAD(live_bytes); }
+EXPORT size_t __sanitizer_get_current_allocated_bytes(void) { return heap_live_bytes(); }
 EXPORT size_t __sanitizer_get_heap_size(void) { return heap_top() - HEAP_START; }
 
 // ThreadSanitizer counts neither, and gives this.

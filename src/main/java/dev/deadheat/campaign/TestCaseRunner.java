@@ -7,6 +7,7 @@ import dev.deadheat.analysis.races.TraceAnalysis;
 import dev.deadheat.diagnosis.RunExecutor;
 import dev.deadheat.diagnosis.RunRecord;
 import dev.deadheat.diagnosis.triage.Triage;
+import dev.deadheat.model.plan.CallControl;
 import dev.deadheat.model.plan.Pace;
 import dev.deadheat.model.plan.Plan;
 import dev.deadheat.model.plan.Site;
@@ -160,16 +161,20 @@ final class TestCaseRunner {
     if (trial != null) {
       extras.addAll(trial.extras());
     }
-    if (test.inputSearch().search.countsCallsOf(test.plan())) {
-      extras.add(Recording.Extra.CALLS);
-    }
     boolean isNeeded =
         test.needsRecording() || test.inputSearch().search.proofs().isSurvey(test.plan());
-    Recording recording =
-        (trial == null ? recordingShare.next(isNeeded) : Recording.NOTHING).with(extras);
-    return recording.hasSteps() || plan.followsOrders()
-        ? recording
-        : recording.eliding(hookElision.sitesToElide(test.plan()));
+    Recording recording = trial == null ? recordingShare.next(isNeeded) : Recording.NOTHING;
+    Set<Site> elided =
+        recording.hasSteps() || plan.followsOrders()
+            ? Set.of()
+            : hookElision.sitesToElide(test.plan());
+    // To follow calls would be most of what an elided run costs beyond a plain one.
+    boolean followsCalls =
+        elided.isEmpty() || plan.policy().calls().kind() != CallControl.Kind.FREE;
+    if (followsCalls && test.inputSearch().search.countsCallsOf(test.plan())) {
+      extras.add(Recording.Extra.CALLS);
+    }
+    return recording.with(extras).eliding(elided);
   }
 
   /** Returns whether the budget cut the run short, so that its timeout says nothing. */

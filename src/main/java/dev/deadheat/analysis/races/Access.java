@@ -11,11 +11,6 @@ public record Access(
     return step.thread().number();
   }
 
-  /** Of another thread; or of one thread, in a handler and outside it. */
-  boolean isRivalOf(Access other) {
-    return thread() != other.thread() || (step.signal() == 0) != (other.step.signal() == 0);
-  }
-
   boolean admitsSignal(int signal) {
     return (signalMask >>> (signal - 1) & 1) == 0;
   }

@@ -3,8 +3,6 @@ package dev.deadheat.analysis.races;
 import dev.deadheat.model.run.Step;
 import it.unimi.dsi.fastutil.longs.Long2ObjectMap;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -23,8 +21,6 @@ final class AccessHistory {
   private static final int PARTS = 1 << LEVEL_SHIFT;
   private static final int LONGEST_WORD_ACCESS = 16;
   private static final int MOST_CELLS_AN_ACCESS = 16;
-  private static final int MOST_ACCESSES_A_CELL = 32;
-  private static final int MOST_THREADS_A_SITE = 4;
 
   /** About 200 MB. Later memory is compared with what is known, but not remembered. */
   private static final int MOST_ACCESSES = 1_500_000;
@@ -35,7 +31,7 @@ final class AccessHistory {
   private static final @Nullable Cell[] NO_PARTS = {};
 
   private static final class Cell {
-    final List<Access> accesses = new ArrayList<>(0);
+    final AccessList accesses = new AccessList();
     final @Nullable Cell[] parts;
 
     Cell(int shift) {
@@ -53,6 +49,8 @@ final class AccessHistory {
     if (step.size() == 0) {
       return;
     }
+    long tag = AccessList.tagOf(step);
+    int home = shiftFor(step.size());
     for (long number = step.address() >>> TOP_SHIFT; number <= end >>> TOP_SHIFT; number++) {
       Cell top = tops.get(number);
       if (top == null && size < MOST_ACCESSES) {
@@ -60,18 +58,26 @@ final class AccessHistory {
         tops.put(number, top);
       }
       if (top != null) {
-        add(top, number << TOP_SHIFT, TOP_SHIFT, access, rivals);
+        add(top, number << TOP_SHIFT, TOP_SHIFT, home, access, tag, rivals);
       }
     }
   }
 
   private void add(
-      Cell cell, long start, int shift, Access access, BiConsumer<Access, Access> rivals) {
+      Cell cell,
+      long start,
+      int shift,
+      int home,
+      Access access,
+      long tag,
+      BiConsumer<Access, Access> rivals) {
     Step step = access.step();
-    int home = shiftFor(step.size());
-    showRivals(cell.accesses, access, rivals);
-    if (shift == home) {
-      remember(cell.accesses, access);
+    cell.accesses.showRivals(access, tag, rivals);
+    if (shift == home && cell.accesses.remember(access, tag)) {
+      size++;
+    }
+    if (shift == WORD_SHIFT) {
+      return;
     }
     int partShift = shift - LEVEL_SHIFT;
     int last = partAt(cell, step.address() + step.size() - 1 - start, partShift);
@@ -82,7 +88,7 @@ final class AccessHistory {
         cell.parts[i] = part;
       }
       if (part != null) {
-        add(part, start + ((long) i << partShift), partShift, access, rivals);
+        add(part, start + ((long) i << partShift), partShift, home, access, tag, rivals);
       }
     }
   }
@@ -103,13 +109,11 @@ final class AccessHistory {
   }
 
   private void forget(Cell cell, long start, int shift, long address, long end) {
-    size -= cell.accesses.size();
-    cell.accesses.removeIf(
-        old ->
-            shift == WORD_SHIFT
-                || (old.step().address() <= end
-                    && address < old.step().address() + old.step().size()));
-    size += cell.accesses.size();
+    size -=
+        cell.accesses.removeIf(
+            old ->
+                shift == WORD_SHIFT
+                    || (old.address() <= end && address < old.address() + old.size()));
     int partShift = shift - LEVEL_SHIFT;
     int last = partAt(cell, end - start, partShift);
     for (int i = Math.max(0, partAt(cell, address - start, partShift)); i <= last; i++) {
@@ -147,47 +151,5 @@ final class AccessHistory {
   /** -1 before the cell and for a word; the last part beyond the cell. */
   private static int partAt(Cell cell, long offset, int partShift) {
     return Math.clamp(offset >> partShift, -1, cell.parts.length - 1);
-  }
-
-  private static void showRivals(
-      List<Access> known, Access access, BiConsumer<Access, Access> rivals) {
-    for (int i = 0; i < known.size(); i++) {
-      Access earlier = known.get(i);
-      if (earlier.isRivalOf(access) && earlier.step().overlaps(access.step())) {
-        rivals.accept(earlier, access);
-      }
-    }
-  }
-
-  /** Of like accesses it keeps the first of the latest epoch, and of many threads a few. */
-  private void remember(List<Access> known, Access access) {
-    int atSameSite = 0;
-    int replaceable = -1;
-    for (int i = 0; i < known.size(); i++) {
-      Access earlier = known.get(i);
-      if (earlier.step().context().siteId() != access.step().context().siteId()) {
-        continue;
-      }
-      if (earlier.isLike(access)) {
-        if (earlier.certainEpoch() != access.certainEpoch()) {
-          known.set(i, access);
-        }
-        return;
-      }
-      if (ValueKind.of(earlier.step()) == ValueKind.of(access.step())
-          && earlier.step().overlaps(access.step())) {
-        atSameSite++;
-        replaceable = i;
-      }
-    }
-    if (atSameSite >= MOST_THREADS_A_SITE) {
-      known.set(replaceable, access);
-    } else if (known.size() >= MOST_ACCESSES_A_CELL) {
-      known.remove(MOST_ACCESSES_A_CELL / 2);
-      known.add(access);
-    } else {
-      known.add(access);
-      size++;
-    }
   }
 }
