@@ -2,17 +2,21 @@ package dev.deadheat.replay;
 
 import dev.deadheat.model.plan.Chain;
 import dev.deadheat.model.plan.Point;
+import dev.deadheat.model.plan.Site;
 import dev.deadheat.model.plan.ThreadName;
 import dev.deadheat.model.run.OrderResult;
 import dev.deadheat.model.run.Step;
 import dev.deadheat.model.run.StepKind;
 import dev.deadheat.model.run.ThreadStack;
 import dev.deadheat.model.run.TraceSink;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the steps of a run, to see whether its order was kept and, if not, what blocked it. */
@@ -21,6 +25,7 @@ final class OrderTrace implements TraceSink {
   record Broken(OrderResult.Breach breach, String obstacle) {}
 
   private final Map<Chain, Chain> savedChains;
+  private final Map<Site, List<Map.Entry<Chain, Chain>>> chainsBySite = new HashMap<>();
   private final Set<Point> reached = new HashSet<>();
   private final Map<Long, Step> locks = new HashMap<>();
   private final Map<ThreadName, Step> waits = new HashMap<>();
@@ -33,6 +38,11 @@ final class OrderTrace implements TraceSink {
   /** Takes the chains that are run, each with the schedule's that it stands for. */
   OrderTrace(Map<Chain, Chain> savedChains) {
     this.savedChains = savedChains;
+    for (Map.Entry<Chain, Chain> entry : savedChains.entrySet()) {
+      Stream.of(entry.getKey().first().site(), entry.getKey().last().site())
+          .distinct()
+          .forEach(site -> chainsBySite.computeIfAbsent(site, _ -> new ArrayList<>()).add(entry));
+    }
   }
 
   @Override
@@ -41,19 +51,20 @@ final class OrderTrace implements TraceSink {
     if (broken != null && obstacle == null && thread.equals(broken.first().thread())) {
       obstacle = step;
     }
-    savedChains.forEach(
-        (chain, saved) -> {
-          if (chain.first().admits(step)) {
-            reached.add(saved.first());
-          } else if (chain.last().admits(step)) {
-            reached.add(saved.last());
-            if (broken == null && !reached.contains(saved.first())) {
-              broken = saved;
-              locksAtBreach = Map.copyOf(locks);
-              obstacle = waits.get(saved.first().thread());
-            }
-          }
-        });
+    for (Map.Entry<Chain, Chain> entry : chainsBySite.getOrDefault(step.site(), List.of())) {
+      Chain chain = entry.getKey();
+      Chain saved = entry.getValue();
+      if (chain.first().admits(step)) {
+        reached.add(saved.first());
+      } else if (chain.last().admits(step)) {
+        reached.add(saved.last());
+        if (broken == null && !reached.contains(saved.first())) {
+          broken = saved;
+          locksAtBreach = Map.copyOf(locks);
+          obstacle = waits.get(saved.first().thread());
+        }
+      }
+    }
     if (step.kind().isAcquisition()) {
       locks.put(step.address(), step);
     } else if (step.kind() == StepKind.UNLOCK) {
