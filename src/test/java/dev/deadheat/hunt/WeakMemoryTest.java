@@ -167,6 +167,39 @@ class WeakMemoryTest {
     hunt("./user").expect(0);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"gcc", "clang"})
+  void callsOfALibraryWithHooksOrderNothing(String compiler) {
+    Shell shell = shell().env("DEADHEAT_CC", compiler);
+    String counter = "static int calls; void count(void) { __atomic_fetch_add(&calls, 1, 0); }";
+    shell.write("flag.c", FLAG_LIBRARY.replace("RELEASE", "RELAXED") + counter);
+    shell.run(Shell.CC, "-O1", "-g", "-fPIC", "-shared", "flag.c", "-o", "libflag.so").expect(0);
+    shell.write(
+        "user.c",
+        "void count(void);\n"
+            + FLAG_USER
+                .replaceAll("atomic_store.*", "count(); count();")
+                .replaceAll("assert\\(.*&& ", "count(); count(); assert("));
+    shell.run(Shell.CC, "-O1", "-g", "user.c", "./libflag.so", "-o", "user").expect(0);
+
+    assertThat(hunt("./user").expect(66).text())
+        .contains("Fix: make the store in give (flag.c:2) `release`");
+  }
+
+  @Test
+  void aFunctionWithNoHooksInALibraryWithHooksMayOrderThreads() {
+    Shell shell = shell();
+    shell.write(
+        "flag.c",
+        FLAG_LIBRARY.replaceAll("(?m)^(?=void|int)", "__attribute__((no_sanitize_thread)) ")
+            + "int hooked(int *pointer) { return *pointer; }");
+    shell.run(Shell.CC, "-O1", "-g", "-fPIC", "-shared", "flag.c", "-o", "libflag.so").expect(0);
+    Path user = shell.write("user.c", FLAG_USER);
+    shell.run(Shell.CC, "-O1", "-g", user, "./libflag.so", "-o", "user").expect(0);
+
+    hunt("./user").expect(0);
+  }
+
   @Test
   void aLibraryThatIsOpenedLateIsCheckedAndReplayed() {
     Shell shell = shell();

@@ -48,6 +48,12 @@ final class DynamicSymbols {
         .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
+  Map<String, List<SymbolEntry>> definitions() {
+    return symbols.stream()
+        .filter(SymbolEntry::isDefined)
+        .collect(Collectors.groupingBy(symbol -> file.dynamicString(symbol.name())));
+  }
+
   Map<String, Long> definedAmong(List<String> names) {
     Map<String, Long> found = new HashMap<>();
     String table =

@@ -226,6 +226,11 @@ public final class ElfFile {
     return unlessDamaged(() -> dynamicSymbols().names(true), Set.of());
   }
 
+  /** By name; one with several versions has an entry for each. */
+  public Map<String, List<SymbolEntry>> exportedDefinitions() {
+    return unlessDamaged(() -> dynamicSymbols().definitions(), Map.of());
+  }
+
   /**
    * For each slot that the loader fills with a symbol of this same file, that symbol's address. A
    * library calls its own exported functions through such slots.

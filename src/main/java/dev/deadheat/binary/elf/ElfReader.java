@@ -90,7 +90,7 @@ public sealed class ElfReader permits ElfEditor {
       return section != 0;
     }
 
-    int type() {
+    public int type() {
       return info & 0x0f;
     }
 

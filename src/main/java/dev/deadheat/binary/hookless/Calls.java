@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -24,26 +25,26 @@ final class Calls {
   /** Compiled code comes to a hook much sooner. */
   private static final int LONGEST_WALK = 2000;
 
+  private static final int LONGEST_PROLOGUE = 64;
+
   /** {@code name} is empty unless it leads to a symbol that the loader binds. */
   record Callee(String name, boolean looksForMark, boolean neverReturns) {
-    static Callee named(String name) {
-      return new Callee(name, LOOKS_FOR_MARK.matcher(name).matches(), Imports.neverReturns(name));
-    }
-
     boolean isHook() {
       return name.startsWith("__tsan_");
     }
   }
 
-  private static final Callee UNNAMED = Callee.named("");
+  private static final Callee UNKNOWN = new Callee("", false, false);
 
   private final ElfFile file;
   private final Disassembly code;
+  private final Imports imports;
   private final Map<Long, Callee> byTarget = new HashMap<>();
 
-  Calls(ElfFile file, Disassembly code) {
+  Calls(ElfFile file, Disassembly code, Imports imports) {
     this.file = file;
     this.code = code;
+    this.imports = imports;
   }
 
   static boolean isDirect(Instruction branch) {
@@ -54,15 +55,42 @@ final class Calls {
     if (isDirect(branch)) {
       return byTarget.computeIfAbsent(
           branch.getNearBranchTarget(),
-          stub -> code.slotOfStub(stub).map(this::in).orElse(UNNAMED));
+          target ->
+              importOf(branch)
+                  .map(this::named)
+                  .orElseGet(() -> new Callee("", beginsWithHook(target), false)));
     }
     return branch.isIPRelativeMemoryOperand()
-        ? byTarget.computeIfAbsent(branch.ipRelativeMemoryAddress(), this::in)
-        : UNNAMED;
+        ? byTarget.computeIfAbsent(
+            branch.ipRelativeMemoryAddress(),
+            _ -> importOf(branch).map(this::named).orElse(UNKNOWN))
+        : UNKNOWN;
   }
 
-  private Callee in(long slot) {
-    return file.importAt(slot).map(Callee::named).orElse(UNNAMED);
+  /** Whether the function there calls the entry hook before it branches. */
+  boolean beginsWithHook(long address) {
+    Instruction instruction = code.at(address);
+    for (int i = 0; i < LONGEST_PROLOGUE && instruction.getFlowControl() == FlowControl.NEXT; i++) {
+      instruction = code.at(instruction.getNextIP());
+    }
+    return Disassembly.isCall(instruction)
+        && importOf(instruction).filter("__tsan_func_entry"::equals).isPresent();
+  }
+
+  private Optional<String> importOf(Instruction branch) {
+    if (isDirect(branch)) {
+      return code.slotOfStub(branch.getNearBranchTarget()).flatMap(file::importAt);
+    }
+    return branch.isIPRelativeMemoryOperand()
+        ? file.importAt(branch.ipRelativeMemoryAddress())
+        : Optional.empty();
+  }
+
+  private Callee named(String name) {
+    return new Callee(
+        name,
+        LOOKS_FOR_MARK.matcher(name).matches() || imports.beginsWithHook(name),
+        Imports.neverReturns(name));
   }
 
   /**

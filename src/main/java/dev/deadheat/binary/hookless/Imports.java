@@ -1,9 +1,13 @@
 package dev.deadheat.binary.hookless;
 
 import dev.deadheat.binary.elf.ElfFile;
+import dev.deadheat.binary.elf.ElfReader.SymbolEntry;
+import dev.deadheat.binary.x86.Disassembly;
 import dev.deadheat.model.probe.Probe;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -42,12 +46,15 @@ public final class Imports {
   private static final Pattern IS_BARRIER =
       Pattern.compile("m(map|map64|unmap|remap|protect|advise)|dl(open|close)|v?fork|clone");
 
+  private final List<ElfFile> files = new ArrayList<>();
+  private final Map<ElfFile, Map<String, List<SymbolEntry>>> definitions = new HashMap<>();
   private final Set<String> ofForeignLibraries = new HashSet<>();
   private final Map<String, Integer> ofOthers = new HashMap<>();
   private final Map<String, Integer> marks = new HashMap<>();
 
   /** Takes in a module that may serve imports. What none of them serves is the runtime's. */
   public void add(String path, ElfFile file, boolean hasHooks) {
+    files.add(file);
     if (MATHEMATICS.matcher(path).find()) {
       file.exportedSymbols().forEach(name -> ofOthers.putIfAbsent(name, 0));
     } else if (isRuntime(path)) {
@@ -73,11 +80,31 @@ public final class Imports {
     return marks.computeIfAbsent(name, this::judge);
   }
 
+  /** Whether the call comes to an entry hook at once, whichever module the loader binds it to. */
+  boolean beginsWithHook(String name) {
+    return ofOthers.getOrDefault(name, 0) == Probe.MARK_UNKNOWN_CALL
+        && files.stream().allMatch(file -> beginsWithHookIn(file, name));
+  }
+
+  private boolean beginsWithHookIn(ElfFile file, String name) {
+    return definitions
+        .computeIfAbsent(file, ElfFile::exportedDefinitions)
+        .getOrDefault(name, List.of())
+        .stream()
+        .allMatch(
+            symbol ->
+                symbol.type() == SymbolEntry.FUNCTION
+                    && new Calls(file, new Disassembly(file), this)
+                        .beginsWithHook(symbol.address()));
+  }
+
   private int judge(String name) {
     if (IS_BARRIER.matcher(name).matches() || ofForeignLibraries.contains(name)) {
       return Probe.MARK_BARRIER;
     }
-    return neverReturns(name) || ORDERS_NOTHING_UNSEEN.matcher(name).matches()
+    return neverReturns(name)
+            || ORDERS_NOTHING_UNSEEN.matcher(name).matches()
+            || beginsWithHook(name)
         ? 0
         : ofOthers.getOrDefault(name, Probe.MARK_RUNTIME_CALL);
   }
