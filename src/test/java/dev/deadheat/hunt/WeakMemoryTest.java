@@ -168,9 +168,9 @@ class WeakMemoryTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"gcc", "clang"})
-  void callsOfALibraryWithHooksOrderNothing(String compiler) {
-    Shell shell = shell().env("DEADHEAT_CC", compiler);
+  @EnumSource(Toolchain.class)
+  void callsOfALibraryWithHooksOrderNothing(Toolchain toolchain) {
+    Shell shell = toolchain.in(folder);
     String counter = "static int calls; void count(void) { __atomic_fetch_add(&calls, 1, 0); }";
     shell.write("flag.c", FLAG_LIBRARY.replace("RELEASE", "RELAXED") + counter);
     shell.run(Shell.CC, "-O1", "-g", "-fPIC", "-shared", "flag.c", "-o", "libflag.so").expect(0);

@@ -1,6 +1,7 @@
 package dev.deadheat.analysis.races;
 
 import dev.deadheat.model.run.Step;
+import dev.deadheat.model.run.StepKind;
 import java.util.Arrays;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
@@ -29,15 +30,12 @@ final class AccessList {
   private int size;
 
   static long tagOf(Step step) {
-    long passive =
-        switch (step.kind()) {
-          case READ, ATOMIC_READ, LOCK, READ_LOCK, UNLOCK -> PASSIVE;
-          default -> 0;
-        };
+    StepKind kind = step.kind();
+    boolean isPassive = kind.isRead() || kind.isAcquisition() || kind == StepKind.UNLOCK;
     return (long) step.context().siteId() << SITE_SHIFT
         | (long) step.thread().number() << THREAD_SHIFT
         | (step.signal() == 0 ? 0 : IN_HANDLER)
-        | passive;
+        | (isPassive ? PASSIVE : 0);
   }
 
   /**

@@ -3,7 +3,6 @@ package dev.deadheat.binary.hookless;
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.OpKind;
-import dev.deadheat.binary.elf.ElfFile;
 import dev.deadheat.binary.x86.Disassembly;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -11,7 +10,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -36,13 +34,11 @@ final class Calls {
 
   private static final Callee UNKNOWN = new Callee("", false, false);
 
-  private final ElfFile file;
   private final Disassembly code;
   private final Imports imports;
   private final Map<Long, Callee> byTarget = new HashMap<>();
 
-  Calls(ElfFile file, Disassembly code, Imports imports) {
-    this.file = file;
+  Calls(Disassembly code, Imports imports) {
     this.code = code;
     this.imports = imports;
   }
@@ -56,34 +52,25 @@ final class Calls {
       return byTarget.computeIfAbsent(
           branch.getNearBranchTarget(),
           target ->
-              importOf(branch)
+              code.importOf(branch)
                   .map(this::named)
-                  .orElseGet(() -> new Callee("", beginsWithHook(target), false)));
+                  .orElseGet(() -> new Callee("", beginsWithHook(code, target), false)));
     }
     return branch.isIPRelativeMemoryOperand()
         ? byTarget.computeIfAbsent(
             branch.ipRelativeMemoryAddress(),
-            _ -> importOf(branch).map(this::named).orElse(UNKNOWN))
+            _ -> code.importOf(branch).map(this::named).orElse(UNKNOWN))
         : UNKNOWN;
   }
 
   /** Whether the function there calls the entry hook before it branches. */
-  boolean beginsWithHook(long address) {
+  static boolean beginsWithHook(Disassembly code, long address) {
     Instruction instruction = code.at(address);
     for (int i = 0; i < LONGEST_PROLOGUE && instruction.getFlowControl() == FlowControl.NEXT; i++) {
       instruction = code.at(instruction.getNextIP());
     }
     return Disassembly.isCall(instruction)
-        && importOf(instruction).filter("__tsan_func_entry"::equals).isPresent();
-  }
-
-  private Optional<String> importOf(Instruction branch) {
-    if (isDirect(branch)) {
-      return code.slotOfStub(branch.getNearBranchTarget()).flatMap(file::importAt);
-    }
-    return branch.isIPRelativeMemoryOperand()
-        ? file.importAt(branch.ipRelativeMemoryAddress())
-        : Optional.empty();
+        && code.importOf(instruction).filter("__tsan_func_entry"::equals).isPresent();
   }
 
   private Callee named(String name) {

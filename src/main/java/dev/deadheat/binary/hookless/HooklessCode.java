@@ -44,7 +44,7 @@ public final class HooklessCode {
   private HooklessCode(ElfFile file, Imports imports) {
     this.file = file;
     Disassembly code = new Disassembly(file);
-    calls = new Calls(file, code, imports);
+    calls = new Calls(code, imports);
     for (ElfFile.Range range : functionRanges()) {
       functions.put(range.address(), new FunctionScan(file, code, calls, imports, range));
     }

@@ -94,8 +94,7 @@ public final class Imports {
         .allMatch(
             symbol ->
                 symbol.type() == SymbolEntry.FUNCTION
-                    && new Calls(file, new Disassembly(file), this)
-                        .beginsWithHook(symbol.address()));
+                    && Calls.beginsWithHook(new Disassembly(file), symbol.address()));
   }
 
   private int judge(String name) {

@@ -3,6 +3,7 @@ package dev.deadheat.binary.x86;
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.dec.Decoder;
 import com.github.icedland.iced.x86.info.InstructionInfo;
 import com.github.icedland.iced.x86.info.InstructionInfoFactory;
@@ -80,16 +81,29 @@ public final class Disassembly {
 
   /** The name of the function that a call reaches directly, through the PLT or through the GOT. */
   Optional<String> callee(Instruction call) {
-    if (call.isIPRelativeMemoryOperand()) {
-      return file.importAt(call.ipRelativeMemoryAddress());
-    }
-    if (call.getFlowControl() != FlowControl.CALL
+    if (!call.isIPRelativeMemoryOperand()
+        && call.getFlowControl() != FlowControl.CALL
         && call.getFlowControl() != FlowControl.UNCONDITIONAL_BRANCH) {
       return Optional.empty();
     }
-    long target = call.getNearBranchTarget();
-    Optional<Long> slot = slotOfStub(target);
-    return slot.isPresent() ? file.importAt(slot.get()) : file.functionAt(target).map(Symbol::name);
+    Optional<Long> slot = slotOf(call);
+    return slot.isPresent()
+        ? file.importAt(slot.get())
+        : file.functionAt(call.getNearBranchTarget()).map(Symbol::name);
+  }
+
+  /** Empty unless the branch leads to a symbol that the loader binds. */
+  public Optional<String> importOf(Instruction branch) {
+    return slotOf(branch).flatMap(file::importAt);
+  }
+
+  private Optional<Long> slotOf(Instruction branch) {
+    if (branch.isIPRelativeMemoryOperand()) {
+      return Optional.of(branch.ipRelativeMemoryAddress());
+    }
+    return branch.getOp0Kind() == OpKind.NEAR_BRANCH64
+        ? slotOfStub(branch.getNearBranchTarget())
+        : Optional.empty();
   }
 
   /** The slot that the code at the address jumps through, if it is a stub like those of the PLT. */
